@@ -1,0 +1,79 @@
+package captures
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/snapshots"
+)
+
+// Ops lists what a worker must serve for this package.
+func Ops() []worker.Handler { return []worker.Handler{restoreOp} }
+
+var restoreOp = worker.Op[Metadata, struct{}]{Name: "capture.restore", Serve: serveRestore}
+
+// Restore lays the capture over w's open box, and rewrites the paths of its origin.
+func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
+	archive, err := os.Open(filepath.Join(c.dir, archiveName))
+	if err == nil {
+		defer archive.Close()
+		_, err = restoreOp.Stream(ctx, w, c.Metadata, archive, io.Discard)
+	}
+	if err != nil {
+		return fmt.Errorf("restoring capture %s: %w", c.dir, err)
+	}
+	return nil
+}
+
+func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none struct{}, err error) {
+	b := s.Box
+	if err := clearPaths(b.Root, m.Clears); err != nil {
+		return none, err
+	}
+	hash := sha256.New()
+	tree, err := gzip.NewReader(io.TeeReader(stream, hash))
+	if err != nil {
+		return none, fmt.Errorf("%s is damaged: %w", archiveName, err)
+	}
+	from := snapshots.Roots{Box: m.OriginRoot, Stage: m.OriginStage, Repo: m.OriginRepoRoot}
+	to := snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}
+	if err := snapshots.ExtractTar(ctx, tree, b.Root, from, to); err != nil {
+		return none, err
+	}
+	if _, err := io.Copy(hash, stream); err != nil {
+		return none, err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != m.ArchiveSHA256 {
+		return none, errors.New("it changed during the run: run again")
+	}
+	return none, nil
+}
+
+func clearPaths(dir string, names []string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		if top, _, _ := strings.Cut(name, "/"); box.Ours(top) {
+			return fmt.Errorf("%s: clears names %q, which is not a file of the box", metadataName, name)
+		}
+		if err := root.RemoveAll(name); err != nil && !errors.Is(err, syscall.ENOTDIR) {
+			return err
+		}
+	}
+	return nil
+}
