@@ -1,0 +1,65 @@
+package keys
+
+import (
+	"reflect"
+	"strings"
+)
+
+// Key is one key of the table that a struct describes.
+type Key struct {
+	Name     string
+	Help     string
+	As       string
+	Required bool
+	Enum     []string
+	Type     reflect.Type
+	Index    []int // for reflect.Value.FieldByIndex
+}
+
+// Of lists the keys of a struct type in the order of its fields, with embedded structs flattened.
+func Of(t reflect.Type) []Key {
+	var list []Key
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		switch {
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
+			for _, key := range Of(field.Type) {
+				key.Index = append([]int{field.Index[0]}, key.Index...)
+				list = append(list, key)
+			}
+		case name != "" && name != "-" && field.IsExported():
+			key := Key{
+				Name: name, Help: field.Tag.Get("help"), As: field.Tag.Get("as"),
+				Required: field.Tag.Get("required") == "true", Type: field.Type, Index: field.Index,
+			}
+			if enum := field.Tag.Get("enum"); enum != "" {
+				key.Enum = strings.Split(enum, ",")
+			}
+			list = append(list, key)
+		}
+	}
+	return list
+}
+
+// Unmarshaler is a type that reads its own value.
+type Unmarshaler interface{ UnmarshalTOML(value any) error }
+
+// Shaped is a type that is not written as its Go type would be. The schema and the
+// reference take its forms from the types of the values that WrittenAs gives.
+type Shaped interface{ WrittenAs() []any }
+
+// Word is a form of a Shaped type: this very text.
+type Word string
+
+// WrittenAs gives seconds and text.
+func (Duration) WrittenAs() []any { return []any{0.0, ""} }
+
+// WrittenAs gives text and a whole number.
+func (Mode) WrittenAs() []any { return []any{"", 0} }
+
+func (OneOrMany[T]) oneOrMany() {}
+
+// IsOneOrMany says whether t is a OneOrMany.
+func IsOneOrMany(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice && t.Implements(reflect.TypeFor[interface{ oneOrMany() }]())
+}

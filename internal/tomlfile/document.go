@@ -1,0 +1,152 @@
+// Package tomlfile reads TOML files within stated limits, knows the line of
+// every key, and decodes them strictly into tagged structs (see package keys).
+package tomlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/journey/journey/internal/keys"
+)
+
+// The limits of one file.
+const (
+	MaxSize  = 4 << 20
+	MaxDepth = 64
+)
+
+// Problem is a fault at a place in a file.
+type Problem struct {
+	keys.Pos
+	Message string `json:"message"`
+}
+
+func (p *Problem) Error() string { return p.Pos.String() + ": " + p.Message }
+
+// Document is a parsed file.
+type Document struct {
+	Table map[string]any
+	name  string
+	*outline
+}
+
+// Read gives the text of the file at path as an editor shows it: with no byte
+// order mark, and with LF for CRLF, so that a script in it means the same either way.
+// Messages call the file name.
+func Read(path, name string) ([]byte, *Problem) {
+	data, err := readBounded(path)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = fmt.Errorf("cannot be read: %w", pathErr.Err)
+		}
+		return nil, &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data, nil
+}
+
+func readBounded(path string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("is not a regular file")
+	case info.Size() > MaxSize:
+		return nil, fmt.Errorf("is %d bytes, and a TOML file may be at most 4 MiB: move large content to a template, and copy it", info.Size())
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
+}
+
+// Parse reads the text that Read gave. The limits are checked first, because
+// the parser has none, and cannot recover from running out of stack.
+func Parse(text []byte, name string) (*Document, *Problem) {
+	s := scan(string(text))
+	if s.refusal != "" {
+		return nil, &Problem{keys.Pos{File: name, Line: s.refusedAt}, s.refusal}
+	}
+	// The parser hands its own map to an any, where it would copy it into a map.
+	var table any
+	if err := toml.Unmarshal(text, &table); err != nil {
+		problem := &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
+		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
+			// The parser's own line is one too far when it stops at a line's end.
+			stop := min(max(parseErr.Position.Start, 0), len(text))
+			problem.Line, problem.Message = 1+bytes.Count(text[:stop], []byte("\n")), "not valid TOML: "+parseErr.Message
+		}
+		return nil, problem
+	}
+	// The parser lets a second list replace the first, which would drop checks unseen.
+	if s.repeat != "" {
+		return nil, &Problem{keys.Pos{File: name, Line: s.repeatedAt}, s.repeat}
+	}
+	root, _ := table.(map[string]any)
+	return &Document{Table: root, name: name, outline: &s.outline}, nil
+}
+
+// Place is a key, a table or a list's member in a document. One that the file
+// does not have stands at the line of the nearest that it does.
+type Place struct {
+	doc     *Document
+	node    int32
+	missing bool
+}
+
+// Root gives the top-level table.
+func (d *Document) Root() Place { return Place{doc: d} }
+
+// Key gives a key of this table.
+func (p Place) Key(name string) Place {
+	node, ok := p.doc.children[edge{p.node, name}]
+	if !ok || p.missing {
+		return Place{p.doc, p.node, true}
+	}
+	return Place{p.doc, node, false}
+}
+
+// Index gives a member of this list.
+func (p Place) Index(i int) Place { return p.Key(strconv.Itoa(i)) }
+
+// Path follows a dotted path, in which the members of lists are numbers.
+func (p Place) Path(dotted string) Place {
+	for dotted != "" {
+		if whole := p.Key(dotted); whole.Given() {
+			return whole // a quoted key may hold dots
+		}
+		var first string
+		first, dotted, _ = strings.Cut(dotted, ".")
+		p = p.Key(first)
+	}
+	return p
+}
+
+// Given says whether the file has this key.
+func (p Place) Given() bool { return !p.missing }
+
+// Compare orders two places of one document as the file does.
+func (p Place) Compare(other Place) int { return int(p.node - other.node) }
+
+// Pos gives the file and line.
+func (p Place) Pos() keys.Pos {
+	return keys.Pos{File: p.doc.name, Line: int(p.doc.nodes[p.node].line)}
+}
