@@ -1,0 +1,231 @@
+// Package box is a box as its worker sees it: its folders, its environment, and
+// what its steps keep for the rest of the row.
+package box
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/journey/journey/internal/process"
+)
+
+// The entries of a box's root.
+const (
+	homeName    = "home"
+	projectName = "project"
+	tmpName     = "tmp"
+	runtimeName = "run"
+	markerName  = ".journey-box"
+)
+
+// Ours says whether an entry of a box's root is ours, and so is never in a snapshot or compared.
+func Ours(name string) bool { return name == runtimeName || name == markerName }
+
+// NewID gives a random id for a box.
+func NewID() string { return strings.ToLower(rand.Text()[:8]) }
+
+// Paths are a box's folders.
+type Paths struct {
+	ID, Root, Project, Home, Tmp string
+	Runtime                      string // XDG_RUNTIME_DIR
+	Stage, RepoRoot              string
+}
+
+// Spec is a box to open.
+type Spec struct {
+	ID              string
+	Stage, RepoRoot string
+	Product         []string          `cbor:",omitempty"` // the argv that a cli step appends to
+	Env             map[string]string `cbor:",omitempty"` // over the built-in environment
+	Secrets         bool              `cbor:",omitempty"` // steps may hold secrets, which must stay off command lines
+	// Reuse is the digest of the snapshot that will be forked, so that a box of it can be recycled.
+	Reuse string `cbor:",omitempty"`
+	// Existing is the root of a box that is up, to open in place of a new one.
+	Existing string `cbor:",omitempty"`
+	// GuestHome makes the user's own home the box's home and project, for a guest that is not ours.
+	GuestHome string `cbor:",omitempty"`
+}
+
+// Paths gives the folders that the box has, or will have, under the folder of boxes.
+func (s *Spec) Paths(boxes string) Paths {
+	root := s.Existing
+	if root == "" {
+		root = boxes + "/" + s.ID
+	}
+	p := Paths{
+		ID: s.ID, Root: root, Stage: s.Stage, RepoRoot: s.RepoRoot,
+		Project: root + "/" + projectName, Home: root + "/" + homeName, Tmp: root + "/" + tmpName, Runtime: root + "/" + runtimeName,
+	}
+	if s.GuestHome != "" {
+		p.Home, p.Project = s.GuestHome, s.GuestHome
+	}
+	return p
+}
+
+// Path puts a relative path under the project.
+func (p Paths) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Project, path)
+}
+
+// Box is an open box.
+type Box struct {
+	Paths
+	Product []string
+	Self    string // this binary
+	Secrets bool
+	// Baseline is what the last fork into this tree knows of it. It outlives the row when the box is recycled.
+	Baseline any
+
+	spec  Spec
+	ports *Ports
+	shape shape
+
+	mu        sync.Mutex
+	env       map[string]string
+	environ   []string // env, sorted; nil when stale
+	state     map[string]any
+	began     map[string]time.Time
+	records   map[[2]string]func() ([]map[string]any, error)
+	onClose   []func(context.Context)
+	onCheck   []func() (faults, notices []string)
+	onFailure []func(context.Context)
+	spills    []*os.File
+	private   bool // something of ours is in Runtime
+	scans     scans
+}
+
+// BasePath is the PATH of a box, before its stage.
+func BasePath() string {
+	if path := os.Getenv("PATH"); path != "" {
+		return path
+	}
+	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+}
+
+func environment(p Paths, extra map[string]string) map[string]string {
+	env := map[string]string{
+		"PATH":            BasePath(),
+		"LANG":            "C.UTF-8",
+		"TZ":              "UTC",
+		"JOURNEY_BOX_ID":  p.ID,
+		"HOME":            p.Home,
+		"TMPDIR":          p.Tmp,
+		"XDG_CONFIG_HOME": p.Home + "/.config",
+		"XDG_CACHE_HOME":  p.Home + "/.cache",
+		"XDG_DATA_HOME":   p.Home + "/.local/share",
+		"XDG_STATE_HOME":  p.Home + "/.local/state",
+		"XDG_RUNTIME_DIR": p.Runtime,
+	}
+	maps.Copy(env, extra)
+	if p.Stage != "" {
+		env["PATH"] = p.Stage + ":" + env["PATH"]
+	}
+	return env
+}
+
+// Environ gives the box's environment with extra over it.
+func (b *Box) Environ(extra map[string]string) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(extra) > 0 {
+		merged := maps.Clone(b.env)
+		maps.Copy(merged, extra)
+		return flatten(merged)
+	}
+	if b.environ == nil {
+		b.environ = flatten(b.env)
+	}
+	return slices.Clone(b.environ)
+}
+
+func flatten(env map[string]string) []string {
+	list := make([]string, 0, len(env))
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	slices.Sort(list)
+	return list
+}
+
+// Getenv reads the box's environment.
+func (b *Box) Getenv(name string) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.env[name]
+}
+
+// Setenv sets a variable for the steps that follow.
+func (b *Box) Setenv(name, value string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.env[name], b.environ = value, nil
+}
+
+// Port gives the row's free port of that name.
+func (b *Box) Port(name string) (int, error) { return b.ports.Get(name) }
+
+// Private gives a folder for our own sockets and logs. It goes when the box is closed.
+func (b *Box) Private(name string) (string, error) {
+	b.mu.Lock()
+	b.private = true
+	b.mu.Unlock()
+	dir := filepath.Join(b.privateRoot(), name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// privateRoot is apart for each worker in a box that is up, where two runs can meet.
+func (b *Box) privateRoot() string {
+	if b.spec.Existing != "" {
+		return b.Runtime + "/" + pidName("j")
+	}
+	return b.Runtime + "/j"
+}
+
+// Finding is what is known of a box once its processes have ended.
+type Finding struct {
+	Leaks    []Leak   `cbor:",omitempty"`
+	Evidence []string `cbor:",omitempty"` // paths in the box
+	Stuck    []string `cbor:",omitempty"` // processes that would not die
+}
+
+// Leak is a process that outlived the row's cleanup.
+type Leak struct {
+	PID     int
+	Command string
+}
+
+// leakGrace lets a process that was already on its way out go, before it is called a leak.
+const leakGrace = 250 * time.Millisecond
+
+// Finish runs what steps asked to be run at the end, and ends every process that is left.
+func (b *Box) Finish(ctx context.Context) (f Finding) {
+	b.mu.Lock()
+	hooks := b.onClose
+	b.onClose, b.onCheck, b.onFailure = nil, nil, nil
+	b.mu.Unlock()
+	for _, hook := range slices.Backward(hooks) {
+		hook(ctx)
+	}
+	left := process.Descendants()
+	for began := time.Now(); len(left) > 0 && time.Since(began) < leakGrace; left = process.Descendants() {
+		time.Sleep(5 * time.Millisecond)
+	}
+	for _, p := range left {
+		f.Leaks = append(f.Leaks, Leak{p.PID, p.Command})
+	}
+	for _, p := range process.EndAll() {
+		f.Stuck = append(f.Stuck, p.Command)
+	}
+	f.Evidence = b.evidenceFiles()
+	return f
+}

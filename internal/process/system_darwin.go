@@ -1,0 +1,75 @@
+package process
+
+import (
+	"os"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// macOS has no subreaper. An orphan is found by its process group, and one that leaves its group is lost.
+const (
+	canAdopt    = false
+	rssUnit     = 1
+	zombieState = 5
+)
+
+func sysProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func pipe(fds *[2]int) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := syscall.Pipe(fds[:]); err != nil {
+		return err
+	}
+	syscall.CloseOnExec(fds[0])
+	syscall.CloseOnExec(fds[1])
+	return nil
+}
+
+func becomeSubreaper() error { return nil }
+
+func hasZombie() bool { return false }
+
+func hasChildren() bool {
+	awaited.Lock()
+	defer awaited.Unlock()
+	return len(awaited.groups) > 0
+}
+
+func describe(p *unix.KinfoProc) Info {
+	return Info{
+		PID:     int(p.Proc.P_pid),
+		Start:   uint64(p.Proc.P_starttime.Nano()),
+		Command: unix.ByteSliceToString(p.Proc.P_comm[:]),
+		Parent:  int(p.Eproc.Ppid),
+		Session: int(p.Eproc.Pgid),
+		zombie:  p.Proc.P_stat == zombieState,
+	}
+}
+
+// Inspect looks one process up.
+func Inspect(pid int) (Info, bool) {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(p.Proc.P_pid) != pid {
+		return Info{}, false
+	}
+	return describe(p), true
+}
+
+func below(root int) []Info {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	all := make([]Info, len(table))
+	for i := range table {
+		all[i] = describe(&table[i])
+	}
+	slices.SortFunc(all, func(a, b Info) int { return int(int64(a.Start) - int64(b.Start)) })
+	var groups []int
+	if root == os.Getpid() {
+		awaited.Lock()
+		groups = slices.Clone(awaited.groups)
+		awaited.Unlock()
+	}
+	return family(all, func(i Info) bool { return i.Parent == root || i.Parent == 1 && slices.Contains(groups, i.Session) })
+}

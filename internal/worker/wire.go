@@ -1,0 +1,137 @@
+// Package worker is the seam between the runner and a box: the worker process
+// that serves boxes over its standard streams, and the runner's client of it.
+//
+// The worker first prints a greeting line with its protocol's version. All that
+// follows is frames: a type byte, a length of four bytes, and that much data.
+// The runner sends one call at a time. Either side may then send data frames,
+// the runner may cancel, and the worker ends the call with a reply.
+package worker
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"reflect"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+const (
+	greeting = "journey-worker "
+	protocol = "1"
+
+	// maxFrame bounds what a guest can make the runner allocate.
+	maxFrame  = 64 << 20
+	dataChunk = 128 << 10
+)
+
+type frameType byte
+
+const (
+	frameCall    frameType = iota + 1 // a byte of length, the op's name, its request
+	frameData                         // a part of a stream
+	frameEnd                          // the runner's stream is complete
+	frameCancel                       // the runner wants the call to end
+	frameReply                        // a byte of flags, the response
+	frameFailure                      // a byte of flags, the error's text
+)
+
+// The flags of a reply.
+const (
+	flagWatched     = 1 << iota // the box has checks or failure hooks
+	flagUnavailable             // the error is result.ErrUnavailable
+	flagNotExist                // the error is fs.ErrNotExist
+)
+
+// decoding keeps the types that variables have, and bytes that are not UTF-8.
+var decoding = sync.OnceValue(func() cbor.DecMode {
+	mode, err := cbor.DecOptions{
+		IntDec: cbor.IntDecConvertSignedOrBigInt, UTF8: cbor.UTF8DecodeInvalid,
+		DefaultMapType:  reflect.TypeFor[map[string]any](),
+		MaxNestedLevels: 1024, MaxArrayElements: maxFrame, MaxMapPairs: maxFrame,
+	}.DecMode()
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	return mode
+})
+
+var encoding = sync.OnceValue(func() cbor.EncMode {
+	mode, err := cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	return mode
+})
+
+// Marshal encodes a value as it crosses the seam.
+func Marshal(value any) ([]byte, error) { return encoding().Marshal(value) }
+
+// Unmarshal decodes what Marshal gave.
+func Unmarshal(data []byte, into any) error { return decoding().Unmarshal(data, into) }
+
+// frameWriter sends whole frames, from any goroutine.
+type frameWriter struct {
+	mu     sync.Mutex
+	w      io.Writer
+	buffer []byte
+}
+
+func (f *frameWriter) send(kind frameType, parts ...[]byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	frame := append(f.buffer[:0], byte(kind), 0, 0, 0, 0)
+	for _, part := range parts {
+		frame = append(frame, part...)
+	}
+	if len(frame) > maxFrame {
+		return errTooLarge
+	}
+	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-5))
+	if len(frame) <= 2*dataChunk {
+		f.buffer = frame
+	}
+	_, err := f.w.Write(frame)
+	return err
+}
+
+var errTooLarge = fmt.Errorf("a step or its result is larger than the limit of %d MiB", maxFrame>>20)
+
+// frameReader reads frames. The data of each is good until the next is read.
+type frameReader struct {
+	r      *bufio.Reader
+	buffer []byte
+}
+
+func (f *frameReader) next() (frameType, []byte, error) {
+	var header [5]byte
+	if _, err := io.ReadFull(f.r, header[:]); err != nil {
+		return 0, nil, err
+	}
+	kind, size := frameType(header[0]), int(binary.BigEndian.Uint32(header[1:]))
+	if kind < frameCall || kind > frameFailure || size > maxFrame {
+		return 0, nil, fmt.Errorf("%q is not the start of a frame", header)
+	}
+	data := f.buffer
+	if cap(data) < size {
+		if data = make([]byte, size); size <= dataChunk {
+			f.buffer = data
+		}
+	}
+	_, err := io.ReadFull(f.r, data[:size])
+	return kind, data[:size], err
+}
+
+// chunker writes a stream as data frames.
+type chunker func(data []byte) error
+
+func (send chunker) Write(p []byte) (int, error) {
+	for at := 0; at < len(p); at += dataChunk {
+		if err := send(p[at:min(at+dataChunk, len(p))]); err != nil {
+			return at, err
+		}
+	}
+	return len(p), nil
+}
