@@ -1,0 +1,121 @@
+package values
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+const (
+	shownBytes = 600 // of one value
+	diffLines  = 200
+)
+
+// JSON gives a value as compact JSON.
+func JSON(v any) string { return encode(v, "") }
+
+// Indented gives a value as JSON with a line for each member.
+func Indented(v any) string { return encode(v, "  ") + "\n" }
+
+func encode(v any, indent string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		return fmt.Sprint(v) // infinities have no JSON
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// Mask hides secrets in a text. It must come before anything that cuts the text, as half a
+// secret is no longer recognised. A nil one hides nothing.
+type Mask func(text string) string
+
+func (mask Mask) apply(text string) string {
+	if mask == nil {
+		return text
+	}
+	return mask(text)
+}
+
+// Show gives a value on one short line: text in quotes, anything else as JSON.
+func (mask Mask) Show(v any) string {
+	text, ok := v.(string)
+	if !ok {
+		return Shorten(mask.apply(JSON(v)))
+	}
+	text = mask.apply(text)
+	if len(text) <= shownBytes {
+		return strconv.Quote(text)
+	}
+	return mask.ShowEnds(text, text, int64(len(text)))
+}
+
+// ShowEnds shows a long text of which only the start and the end are at hand.
+func (mask Mask) ShowEnds(start, end string, size int64) string {
+	return fmt.Sprintf("%q … %q (%d bytes)", head(mask.apply(start)), tail(mask.apply(end)), size)
+}
+
+// Shorten leaves out the middle of a long text.
+func Shorten(text string) string {
+	if len(text) <= shownBytes {
+		return text
+	}
+	return fmt.Sprintf("%s … %s (%d bytes)", head(text), tail(text), len(text))
+}
+
+func head(text string) string {
+	end := min(len(text), shownBytes/2)
+	for limit := end - utf8.UTFMax; end < len(text) && end > limit && !utf8.RuneStart(text[end]); {
+		end--
+	}
+	return text[:end]
+}
+
+func tail(text string) string {
+	start := max(0, len(text)-shownBytes/2)
+	for limit := start + utf8.UTFMax; start > 0 && start < limit && !utf8.RuneStart(text[start]); {
+		start++
+	}
+	return text[start:]
+}
+
+// Diff gives a unified diff of two texts, cut short when it is long.
+func (mask Mask) Diff(oldName, newName, old, new string) string {
+	var out strings.Builder
+	count := 0
+	for line := range strings.Lines(udiff.Unified(oldName, newName, mask.apply(old), mask.apply(new))) {
+		if count++; count <= diffLines {
+			out.WriteString(Shorten(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+	}
+	if count > diffLines {
+		fmt.Fprintf(&out, "… and %d more lines\n", count-diffLines)
+	}
+	return out.String()
+}
+
+// DiffValues gives a diff where one helps: between texts of several lines, and between
+// lists or objects that are too long to compare by eye. Otherwise it is empty.
+func (mask Mask) DiffValues(oldName, newName string, old, new any) string {
+	if Kind(old) != Kind(new) {
+		return ""
+	}
+	switch old := old.(type) {
+	case string:
+		new := new.(string)
+		if strings.Contains(strings.TrimSuffix(old, "\n")+strings.TrimSuffix(new, "\n"), "\n") {
+			return mask.Diff(oldName, newName, old, new)
+		}
+	case []any, map[string]any:
+		if len(JSON(old))+len(JSON(new)) > 100 {
+			return mask.Diff(oldName, newName, Indented(old), Indented(new))
+		}
+	}
+	return ""
+}

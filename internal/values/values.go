@@ -1,0 +1,142 @@
+// Package values compares and shows the values of variables, JSON and expressions.
+//
+// A value is a string, bool, int64, uint64 (only above the largest int64), float64, nil,
+// []any or map[string]any.
+package values
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Normal gives v as a value, whatever Go types hold its numbers, lists and tables.
+func Normal(v any) (any, error) {
+	if isNormal(v) {
+		return v, nil
+	}
+	switch v := v.(type) {
+	case []byte:
+		return string(v), nil
+	case time.Time:
+		return v.Format(time.RFC3339Nano), nil
+	case time.Duration:
+		return v.String(), nil
+	}
+	var err error
+	switch r := reflect.ValueOf(v); {
+	case r.CanInt():
+		return r.Int(), nil
+	case r.CanUint() && r.Uint() <= math.MaxInt64:
+		return int64(r.Uint()), nil
+	case r.CanUint():
+		return r.Uint(), nil
+	case r.CanFloat():
+		return r.Float(), nil
+	case r.Kind() == reflect.String:
+		return r.String(), nil
+	case r.Kind() == reflect.Slice || r.Kind() == reflect.Array:
+		list := make([]any, r.Len())
+		for i := 0; i < len(list) && err == nil; i++ {
+			list[i], err = Normal(r.Index(i).Interface())
+		}
+		return list, err
+	case r.Kind() == reflect.Map:
+		table := make(map[string]any, r.Len())
+		for entry := r.MapRange(); err == nil && entry.Next(); {
+			table[fmt.Sprint(entry.Key())], err = Normal(entry.Value().Interface())
+		}
+		return table, err
+	}
+	return nil, fmt.Errorf("a %T is not a value: name one of its members", v)
+}
+
+func isNormal(v any) bool {
+	switch v := v.(type) {
+	case nil, string, bool, int64, float64:
+		return true
+	case []any:
+		return !slices.ContainsFunc(v, func(member any) bool { return !isNormal(member) })
+	case map[string]any:
+		for _, member := range v {
+			if !isNormal(member) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// Kind names the type of a value, for a message.
+func Kind(v any) string {
+	switch v.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "text"
+	case bool:
+		return "a boolean"
+	case int, int64, uint64, float64:
+		return "a number"
+	case []any:
+		return "a list"
+	}
+	return "an object"
+}
+
+// MissingError says that a value has no such member.
+type MissingError struct {
+	Member string
+	In     any
+}
+
+func (e *MissingError) Error() string {
+	switch in := e.In.(type) {
+	case map[string]any:
+		if len(in) == 0 {
+			return fmt.Sprintf("no member %q in an empty object", e.Member)
+		}
+		names := slices.Sorted(maps.Keys(in))
+		if len(names) > 20 {
+			names = append(names[:20], "…")
+		}
+		return fmt.Sprintf("no member %q among %s", e.Member, strings.Join(names, ", "))
+	case []any:
+		return fmt.Sprintf("no member %s in a list of %d", e.Member, len(in))
+	}
+	return fmt.Sprintf("no member %q in %s", e.Member, Kind(e.In))
+}
+
+// Member gives a member of an object, or of a list by an index, which counts from the end when negative.
+func Member(v any, name string) (any, error) {
+	switch v := v.(type) {
+	case map[string]any:
+		if member, ok := v[name]; ok {
+			return member, nil
+		}
+	case []any:
+		if i, err := strconv.Atoi(name); err == nil && -len(v) <= i && i < len(v) {
+			return v[(i+len(v))%len(v)], nil
+		}
+	}
+	return nil, &MissingError{Member: name, In: v}
+}
+
+// At follows a dotted path such as items.-1.id. The empty path is v itself.
+func At(v any, path string) (_ any, err error) {
+	if path == "" {
+		return v, nil
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		if v, err = Member(v, name); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
