@@ -23,10 +23,11 @@ const (
 	tmpName     = "tmp"
 	runtimeName = "run"
 	markerName  = ".journey-box"
+	repoName    = ".journey-repo"
 )
 
 // Ours says whether an entry of a box's root is ours, and so is never in a snapshot or compared.
-func Ours(name string) bool { return name == runtimeName || name == markerName }
+func Ours(name string) bool { return name == runtimeName || name == markerName || name == repoName }
 
 // NewID gives a random id for a box.
 func NewID() string { return strings.ToLower(rand.Text()[:8]) }
@@ -40,11 +41,12 @@ type Paths struct {
 
 // Spec is a box to open.
 type Spec struct {
-	ID              string
-	Stage, RepoRoot string
-	Product         []string          `cbor:",omitempty"` // the argv that a cli step appends to
-	Env             map[string]string `cbor:",omitempty"` // over the built-in environment
-	Secrets         bool              `cbor:",omitempty"` // steps may hold secrets, which must stay off command lines
+	ID       string
+	Stage    string
+	RepoRoot string            // none gives the box a folder of its own, for sync to fill
+	Product  []string          `cbor:",omitempty"` // the argv that a cli step appends to
+	Env      map[string]string `cbor:",omitempty"` // over the built-in environment
+	Secrets  bool              `cbor:",omitempty"` // steps may hold secrets, which must stay off command lines
 	// Reuse is the digest of the snapshot that will be forked, so that a box of it can be recycled.
 	Reuse string `cbor:",omitempty"`
 	// Existing is the root of a box that is up, to open in place of a new one.
@@ -62,6 +64,9 @@ func (s *Spec) Paths(boxes string) Paths {
 	p := Paths{
 		ID: s.ID, Root: root, Stage: s.Stage, RepoRoot: s.RepoRoot,
 		Project: root + "/" + projectName, Home: root + "/" + homeName, Tmp: root + "/" + tmpName, Runtime: root + "/" + runtimeName,
+	}
+	if p.RepoRoot == "" {
+		p.RepoRoot = root + "/" + repoName
 	}
 	if s.GuestHome != "" {
 		p.Home, p.Project = s.GuestHome, s.GuestHome
@@ -169,6 +174,14 @@ func (b *Box) Setenv(name, value string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.env[name], b.environ = value, nil
+}
+
+// Unsetenv removes a variable for the steps that follow.
+func (b *Box) Unsetenv(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.env, name)
+	b.environ = nil
 }
 
 // Port gives the row's free port of that name.

@@ -118,6 +118,8 @@ func (h *Host) recycle(b *Box) bool {
 type Fate struct {
 	// Keep, when set, is written into the box, which stays.
 	Keep *Marker `cbor:",omitempty"`
+	// Paused leaves a kept box's sensitive files, since the same row will open it again.
+	Paused bool `cbor:",omitempty"`
 	// Recycle offers the tree to a later row. Only a passing row's may be.
 	Recycle bool `cbor:",omitempty"`
 }
@@ -129,12 +131,16 @@ func (h *Host) Release(b *Box, fate Fate) error {
 	for _, file := range b.spills {
 		file.Close()
 	}
+	scrub := b.RemoveSensitive
+	if fate.Paused {
+		scrub = func() error { return nil }
+	}
 	switch {
 	case b.spec.Existing != "":
-		return errors.Join(b.RemoveSensitive(), RemoveAll(b.privateRoot()))
+		return errors.Join(scrub(), RemoveAll(b.privateRoot()))
 	case fate.Keep != nil:
 		// A step may have removed the box's folders, and the report will still send its reader there.
-		err := errors.Join(os.MkdirAll(b.Root, 0o700), os.Chmod(b.Root, 0o700), b.RemoveSensitive(), RemoveAll(b.Runtime))
+		err := errors.Join(os.MkdirAll(b.Root, 0o700), os.Chmod(b.Root, 0o700), scrub(), RemoveAll(b.Runtime), os.Mkdir(b.Runtime, 0o700))
 		if err == nil {
 			err = fate.Keep.write(b.Root)
 		}

@@ -100,8 +100,9 @@ type Row struct {
 	Steps              []*Step         `json:"steps"`
 	Assertions         []*Assertion    `json:"assertions"`
 
-	ID          string         `json:"id"`    // journey, checkpoint and matrix values, as people read them
-	Order       int            `json:"order"` // its place among all the planned rows, before sharding
+	ID          string         `json:"id"`            // journey, checkpoint and matrix values, as people read them
+	Order       int            `json:"order"`         // its place among all the planned rows, before sharding
+	Dir         string         `json:"dir,omitempty"` // what its evidence paths are relative to, where that is not the document's
 	File        string         `json:"file,omitempty"`
 	Description string         `json:"description,omitempty"`
 	Repeat      int            `json:"repeat,omitempty"`  // from 1, under --repeat

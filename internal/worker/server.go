@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,8 @@ type running struct {
 
 // Serve answers calls on the standard streams until the input closes or a
 // signal comes. It then ends all that it started, and removes its boxes.
-func Serve(handlers ...Handler) (err error) {
+// dir is where it keeps what it is sent; none puts that beside the boxes.
+func Serve(dir string, handlers ...Handler) (err error) {
 	// Handling these, also where they came to us ignored, gives steps the default dispositions.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
@@ -61,7 +63,7 @@ func Serve(handlers ...Handler) (err error) {
 	if err != nil {
 		return err
 	}
-	s := &Server{Dir: filepath.Join(host.Dir, ".data"), host: host, handlers: map[string]Handler{}, out: frameWriter{w: os.Stdout}}
+	s := &Server{Dir: cmp.Or(dir, filepath.Join(host.Dir, ".data")), host: host, handlers: map[string]Handler{}, out: frameWriter{w: os.Stdout}}
 	for _, h := range slices.Concat(boxOps(), handlers) {
 		s.handlers[h.name()] = h
 	}

@@ -1,0 +1,105 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/result"
+)
+
+// longScript is where a script stops being an argument: Linux takes none over 128 KiB.
+const longScript = 64 << 10
+
+// call is one run of a step in its box.
+type call struct {
+	Box *box.Box
+	Request
+}
+
+// spec gives a process with the box's environment and the step's env and cwd.
+func (c *call) spec(argv []string) (process.Spec, error) {
+	if len(argv) == 0 {
+		return process.Spec{}, errors.New("there is no program to run: argv is empty")
+	}
+	dir := c.Box.Project
+	if c.Cwd != "" {
+		dir = c.Box.Path(c.Cwd)
+	}
+	return process.Spec{Argv: argv, Env: c.Box.Environ(c.Env), Dir: dir}, nil
+}
+
+// command gives the whole argv of a script, of the product when kind is "cli", or else argv itself.
+func (c *call) command(kind string, argv []string, run, shell string) ([]string, error) {
+	switch {
+	case run != "":
+		return c.script(run, shell)
+	case kind != "cli":
+		return argv, nil
+	case len(c.Box.Product) == 0:
+		return nil, errors.New("there is no product here: name it as argv under [cli] in journey.toml")
+	}
+	return slices.Concat(c.Box.Product, argv), nil
+}
+
+func (c *call) script(run, shell string) ([]string, error) {
+	argv := []string{"sh", "-e"}
+	if shell == "bash" {
+		argv = []string{"bash", "-e", "-o", "pipefail"}
+	}
+	// Anyone on the machine can read a command line.
+	if !c.Box.Secrets && !c.Secrets && len(run) < longScript {
+		return append(argv, "-c", "--", run), nil
+	}
+	dir, err := c.Box.Private("scripts")
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.WriteString(run)
+	return append(argv, file.Name()), errors.Join(err, file.Close())
+}
+
+// run runs a process to its end.
+func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
+	spec, err := c.spec(argv)
+	if err != nil {
+		return nil, err
+	}
+	var stdin []byte
+	if c.Stdin != nil {
+		stdin = append([]byte{}, *c.Stdin...)
+	}
+	stdout, stderr := c.Box.NewOutput(), c.Box.NewOutput()
+	began := time.Now()
+	exit, err := process.Run(ctx, spec, stdin, stdout, stderr)
+	r := &result.Result{
+		Argv: argv, Cwd: spec.Dir, Returncode: exit.Code, MaxRSS: exit.MaxRSS, Duration: time.Since(began),
+		Stdout: stdout.Output(), Stderr: stderr.Output(),
+	}
+	if errors.Is(err, process.ErrNotFound) {
+		r.Returncode, r.NotFound, r.Stderr = result.NotFoundCode, true, result.Text(err.Error()+"\n")
+		return r, nil
+	}
+	if err != nil {
+		return r, fmt.Errorf("running %s: %w", argv[0], err)
+	}
+	return r, nil
+}
+
+// env gives what the step's own expressions see.
+func (c *call) env() expression.Env {
+	return expression.Env{Files: c.Box.Files(), Lookup: func(name string) (any, bool, error) {
+		value, found := c.Scope[name]
+		return value, found, nil
+	}}
+}
