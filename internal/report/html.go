@@ -1,0 +1,69 @@
+package report
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"io"
+)
+
+var (
+	//go:embed html/body.html
+	htmlBody string
+	//go:embed html/report.css
+	htmlStyle string
+	//go:embed html/elements.js
+	htmlElements string
+	//go:embed html/details.js
+	htmlDetails string
+	//go:embed html/grid.js
+	htmlGrid string
+)
+
+// The policy lets only our own script and style apply, and nothing load.
+const htmlHead = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src '%s'; script-src '%s'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%s</title>
+<link rel="icon" href="data:,">
+<style>%s</style>
+`
+
+// WriteHTML writes one page that needs no other file and no network. The run
+// travels in it as JSON, and its script puts every value on the page as text.
+func WriteHTML(w io.Writer, doc *Document) error {
+	script := "'use strict';\n" + htmlElements + htmlDetails + htmlGrid
+	out := bufio.NewWriterSize(w, 64<<10)
+	title := html.EscapeString(oneLine(doc.verdictLabel()) + ": " + doc.counts() + " · journey")
+	fmt.Fprintf(out, htmlHead, sourceHash(htmlStyle), sourceHash(script), title, htmlStyle)
+	out.WriteString(htmlBody)
+
+	encoder := json.NewEncoder(out) // it escapes "<", so no value can end the element
+	out.WriteString(`<script type="application/json" id="run">`)
+	if err := encoder.Encode(viewRun(doc)); err != nil {
+		return err
+	}
+	out.WriteString("</script>\n" + `<script type="application/json" id="rows">[`)
+	view := viewer{room: mostScreenshotBytes}
+	for i, row := range doc.Rows {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if err := encoder.Encode(view.row(doc, row)); err != nil {
+			return err
+		}
+	}
+	out.WriteString("]</script>\n<script>" + script + "</script>\n</html>\n")
+	return out.Flush()
+}
+
+func sourceHash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}

@@ -1,0 +1,131 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitTotals
+	Suite junitSuite `xml:"testsuite"`
+}
+
+type junitTotals struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Time     string `xml:"time,attr"`
+}
+
+type junitSuite struct {
+	junitTotals
+	Skipped    int             `xml:"skipped,attr"`
+	Timestamp  string          `xml:"timestamp,attr,omitempty"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+type junitCase struct {
+	Name      string        `xml:"name,attr"`
+	Classname string        `xml:"classname,attr"`
+	File      string        `xml:"file,attr,omitempty"`
+	Time      string        `xml:"time,attr"`
+	Skipped   *junitProblem `xml:"skipped"`
+	Error     *junitProblem `xml:"error"`
+	Failure   *junitProblem `xml:"failure"`
+	Out       string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// WriteJUnit writes the document as JUnit XML, with a test case for each row.
+// It holds a failure or an error exactly when the run is not green.
+func WriteJUnit(w io.Writer, doc *Document) error {
+	suite := junitSuite{junitTotals: junitTotals{Name: "journey", Time: junitTime(doc.DurationS)}}
+	if !doc.Started.IsZero() {
+		suite.Timestamp = doc.Started.UTC().Format("2006-01-02T15:04:05")
+	}
+	suite.Properties = []junitProperty{{"verdict", oneLine(string(doc.Verdict))}}
+	for _, entry := range doc.provenance() {
+		suite.Properties = append(suite.Properties, junitProperty{entry.label, oneLine(entry.text)})
+	}
+	// GitLab keeps only one of the cases that share a name, and --repeat makes such.
+	taken := map[string]int{}
+	for _, row := range doc.Rows {
+		testCase := junitRow(doc, row)
+		if taken[testCase.Name]++; taken[testCase.Name] > 1 {
+			testCase.Name += " #" + strconv.Itoa(taken[testCase.Name])
+		}
+		suite.Cases = append(suite.Cases, testCase)
+	}
+	if doc.ExitCode() != 0 && (doc.Reason != "" || !slices.ContainsFunc(doc.Rows, doc.blames)) {
+		suite.Cases = append(suite.Cases, junitCase{Name: "the run", Classname: "journey", Time: junitTime(0),
+			Error: &junitProblem{Message: oneLine(doc.remark()), Type: oneLine(string(doc.Verdict))}})
+	}
+	for _, testCase := range suite.Cases {
+		suite.Tests++
+		switch {
+		case testCase.Failure != nil:
+			suite.Failures++
+		case testCase.Error != nil:
+			suite.Errors++
+		case testCase.Skipped != nil:
+			suite.Skipped++
+		}
+	}
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
+	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(junitSuites{junitTotals: suite.junitTotals, Suite: suite}); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
+
+func junitRow(doc *Document, row *Row) junitCase {
+	testCase := junitCase{Name: oneLine(row.name()), Classname: oneLine(row.Journey), File: oneLine(row.File), Time: junitTime(row.DurationS)}
+	switch {
+	case row.Verdict == Skip || row.Verdict == "":
+		testCase.Skipped = &junitProblem{Message: oneLine(cmp.Or(row.Reason, row.Outcome, "not run"))}
+	case !doc.blames(row):
+		testCase.Out = story(row)
+	default:
+		problem := &junitProblem{Message: row.headline(), Type: oneLine(row.Outcome), Text: story(row)}
+		if row.Verdict == Error {
+			testCase.Error = problem
+		} else {
+			testCase.Failure = problem
+		}
+		// Both Jenkins's attachments plugin and GitLab show a screenshot that is named so.
+		for _, name := range row.screenshots() {
+			path := filepath.Join(row.Dir, name)
+			testCase.Out += "[[ATTACHMENT|" + oneLine(nearby(path)) + "]]\n"
+		}
+	}
+	return testCase
+}
+
+func junitTime(s float64) string { return strconv.FormatFloat(s, 'f', 3, 64) }
+
+func (r *Row) screenshots() []string {
+	return slices.DeleteFunc(r.evidence(), func(name string) bool { return !strings.EqualFold(filepath.Ext(name), ".png") })
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+)
+
+const (
+	// Past this many rows the failures have scrolled away, so the summary names them again.
+	recapAfter = 25
+	mostRecap  = 20
+)
+
+func (p *page) summary(doc *Document, verbose bool) {
+	p.axisTables(doc.Rows)
+	if verbose {
+		p.checkTable(doc.Rows)
+	}
+	if len(doc.Updated) > 0 {
+		for _, file := range doc.Updated {
+			p.line("", p.word("UPDATED"), oneLine(file))
+		}
+		p.gap()
+	}
+	shard := ""
+	if doc.Shard != nil {
+		shard = p.faint("shard " + doc.Shard.String())
+	}
+	took := ""
+	if !doc.DryRun && len(doc.Rows) > 0 {
+		took = p.faint(seconds(doc.DurationS))
+	}
+	p.line("", p.word(oneLine(doc.verdictLabel())), p.paint(doc.counts(), color.Bold), took, shard)
+
+	var rest facts
+	if doc.ExitCode() == 0 {
+		rest.add("note", doc.remark(), prose)
+		p.facts("  ", rest)
+		return
+	}
+	rest.add("reason", doc.remark(), prose)
+	if blamed := doc.blamed(); len(doc.Rows) > recapAfter {
+		for _, row := range blamed[:min(len(blamed), mostRecap)] {
+			rest.add(row.blame(), row.name(), prose)
+		}
+		if extra := len(blamed) - mostRecap; extra > 0 {
+			rest.add("", "and "+plural(extra, "more row"), prose)
+		}
+	}
+	if doc.Dir != "" {
+		rest.add("report", nearby(filepath.Join(doc.Dir, "report.json")), prose)
+	}
+	p.facts("  ", rest)
+}
+
+func (d *Document) blamed() []*Row {
+	return slices.DeleteFunc(slices.Clone(d.Rows), func(row *Row) bool { return !d.blames(row) })
+}
+
+// blame is one word for what a blamed row did.
+func (r *Row) blame() string {
+	switch {
+	case r.Verdict == Fail:
+		return "failed"
+	case r.Verdict == Error:
+		return "error"
+	case r.Lied:
+		return "fooled"
+	}
+	return r.Outcome
+}
+
+// axisTables sets the rows of each journey with matrix axes or declarations against their verdicts.
+func (p *page) axisTables(rows []*Row) {
+	var journeys []string
+	byJourney := map[string][]*Row{}
+	for _, row := range rows {
+		if row.Verdict == "" || len(row.Params) == 0 && row.Agrees == nil {
+			continue
+		}
+		if byJourney[row.Journey] == nil {
+			journeys = append(journeys, row.Journey)
+		}
+		byJourney[row.Journey] = append(byJourney[row.Journey], row)
+	}
+	for _, journey := range journeys {
+		p.line("", p.paint(oneLine(journey), color.Bold))
+		p.axisTable(byJourney[journey])
+		p.gap()
+	}
+}
+
+func (p *page) axisTable(rows []*Row) {
+	var heading []string
+	var words []int
+	body := make([][]string, len(rows))
+	column := func(name string, ours bool, cell func(*Row) string) {
+		if !slices.ContainsFunc(rows, func(r *Row) bool { return cell(r) != "" }) {
+			return
+		}
+		if ours {
+			words = append(words, len(heading))
+		}
+		heading = append(heading, name)
+		for i, row := range rows {
+			body[i] = append(body[i], cell(row))
+		}
+	}
+	for _, axis := range names(rows, func(r *Row) map[string]any { return r.Params }) {
+		column(axis, false, func(r *Row) string { return valueText(r.Params[axis]) })
+	}
+	column("checkpoint", false, func(r *Row) string { return r.BaseCheckpoint })
+	column("declared", false, func(r *Row) string { return r.Declared })
+	column("verdict", true, (*Row).label)
+	column("outcome", true, (*Row).nuance)
+	column("", true, (*Row).agreement)
+	p.table(heading, body, words...)
+}
+
+// checkTable lists every step, effect and assertion of the run.
+func (p *page) checkTable(rows []*Row) {
+	var body [][]string
+	for _, row := range rows {
+		name := row.name()
+		add := func(c *Check, title string) {
+			body = append(body, []string{name, title, c.state(), c.Pos.String()})
+			name = ""
+		}
+		eachStep(row.Steps, 0, func(step *Step, depth int) {
+			indent := strings.Repeat("  ", depth)
+			add(&step.Check, indent+step.title())
+			for _, effect := range step.Effects {
+				add(&effect.Check, indent+"  effect "+shorten(effect.Read, 48))
+			}
+		})
+		for _, assertion := range row.Assertions {
+			add(&assertion.Check, assertion.title())
+		}
+	}
+	if len(body) > 0 {
+		p.line("", p.paint("checks", color.Bold))
+		p.table([]string{"row", "check", "result", "where"}, body, 2)
+		p.gap()
+	}
+}
