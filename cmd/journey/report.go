@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/internal/report"
+)
+
+func newReportCommand(a *app) *cobra.Command {
+	var flags reportFlags
+	cmd := &cobra.Command{
+		Use:   "report FILE...",
+		Short: "Render a JSON report in any format, merging shards",
+		Long: `Render a report that --out or --json wrote, or a folder of .journey/runs.
+
+Several files are the shards of one run, and are merged. A shard that is missing,
+repeated, or from another product, catalogue or plan is refused with exit 2.
+Otherwise the exit code is the run's: 0 when it is green, else 1.`,
+		Example: `  journey report run.json --html run.html
+  journey report shard-*.json --out merged.json --junit junit.xml`,
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("report needs a file: give one that `journey matrix --out FILE` wrote, or a folder of .journey/runs")
+			}
+			for i := range paths {
+				paths[i] = fromDir(a, paths[i])
+			}
+			doc, err := report.Merge(paths...)
+			if err != nil {
+				return err
+			}
+			if err := flags.check(a); err != nil {
+				return err
+			}
+			if err := flags.finish(a, doc); err != nil {
+				return err
+			}
+			if code := doc.ExitCode(); code != 0 {
+				return exitError{code: code}
+			}
+			return nil
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
