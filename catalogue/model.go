@@ -1,4 +1,8 @@
 // Package catalogue finds, decodes and validates a project's TOML files.
+//
+// Load reads them in two passes, each in parallel: every file is decoded alone,
+// and then checked against the others. It reports every fault at once. The tags
+// of the structs here also make the JSON Schema and the reference page.
 package catalogue
 
 import (
@@ -23,21 +27,23 @@ type Catalogue struct {
 	Warnings     []string      // each starts with file:line
 	Digest       string        // of the files' paths and contents
 	Expressions  *expression.Cache
-	Names        *variables.Names // the variables that every file may name
+	Names        *variables.Names // built in, the project's, and what checkpoints save
+
+	workDir string // what relative paths of the command line are under
 }
 
 // Project is journey.toml.
 type Project struct {
-	Catalogue    string              `toml:"catalogue"`
-	PassEnv      []string            `toml:"pass_env"`
-	Secrets      []string            `toml:"secrets"`
-	Dialect      string              `toml:"dialect"`
-	CLI          CLI                 `toml:"cli"`
-	Env          map[string]string   `toml:"env"`
-	Vars         map[string]any      `toml:"vars"`
-	Capabilities map[string][]string `toml:"capabilities"`
-	Drivers      drivers.Config      `toml:"drivers"`
-	Inventory    InventorySource     `toml:"inventory"`
+	Catalogue    string              `toml:"catalogue" help:"The folder that holds journeys/, checkpoints/ and the rest. Default: e2e."`
+	PassEnv      []string            `toml:"pass_env" help:"Host variables let into every box. A name may be a glob, such as AWS_*."`
+	Secrets      []string            `toml:"secrets" help:"Host variables let into boxes, usable as {env.NAME}, and masked everywhere."`
+	Dialect      string              `toml:"dialect" enum:"otbox" help:"Read an otbox catalogue as it is."`
+	CLI          CLI                 `toml:"cli" help:"The product under test."`
+	Env          map[string]string   `toml:"env" help:"Environment variables set in every box."`
+	Vars         map[string]any      `toml:"vars" help:"More variables, which may use the built-in ones."`
+	Capabilities map[string][]string `toml:"capabilities" help:"Names for requires. Each holds when its command exits 0."`
+	Drivers      drivers.Config      `toml:"drivers" help:"Settings of the drivers that boxes live on."`
+	Inventory    InventorySource     `toml:"inventory" help:"Where the inventory finds the product's commands."`
 }
 
 // Otbox says whether the files are read in otbox's dialect.
@@ -45,14 +51,14 @@ func (p *Project) Otbox() bool { return p.Dialect == "otbox" }
 
 // CLI is the product under test.
 type CLI struct {
-	Argv   []string `toml:"argv"`
-	Build  []string `toml:"build"`
-	Inputs []string `toml:"inputs"`
+	Argv   []string `toml:"argv" as:"argv" help:"The product's command. A cli step appends its argv to this."`
+	Build  []string `toml:"build" as:"argv" help:"A command that builds the product into {stage}: once a run, on the host, in {repo_root}."`
+	Inputs []string `toml:"inputs" help:"Globs of more files of the repository that make up the product."`
 }
 
 // InventorySource says where the product's commands come from.
 type InventorySource struct {
-	Commands []string `toml:"commands"`
+	Commands []string `toml:"commands" as:"argv" help:"A command that prints the product's commands, one a line. Default: crawl its --help."`
 }
 
 // File is what every loaded file has.
@@ -60,41 +66,42 @@ type File struct {
 	Path  string           // relative to Root where it is inside it
 	Names *variables.Names // the variables that it may name
 	// Definition is its content without comments, layout, key order or description.
+	// Only checkpoints and flows have one: it is for cache keys.
 	Definition []byte
 }
 
 // Journey is one test.
 type Journey struct {
 	File            `toml:"-"`
-	Name            string            `toml:"name"`
-	Description     string            `toml:"description"`
-	Lane            string            `toml:"lane"` // never empty once loaded
-	Tier            int               `toml:"tier"`
-	TierLabel       string            `toml:"tier_label"` // never empty once loaded
-	Trajectories    []string          `toml:"trajectories"`
-	Requires        []string          `toml:"requires"`
-	Persona         string            `toml:"persona"`
-	CILane          string            `toml:"ci_lane"`
-	Tags            []string          `toml:"tags"`
-	FromCheckpoints []string          `toml:"from_checkpoints"`
-	Seed            string            `toml:"seed"`
-	Timeout         keys.Duration     `toml:"timeout"`
-	Vars            map[string]any    `toml:"vars"`
-	Env             map[string]string `toml:"env"`
-	Covers          []string          `toml:"covers"`
-	Locks           []string          `toml:"locks"`
-	Leaks           string            `toml:"leaks"`
-	Manual          bool              `toml:"manual"`
-	Record          []string          `toml:"record"`
-	Disposition     string            `toml:"disposition"`
-	Reason          string            `toml:"reason"`
-	Preconditions   map[string]any    `toml:"preconditions"`
-	Matrix          Matrix            `toml:"matrix"`
-	Declared        []Declared        `toml:"declared"`
-	Setup           []*Step           `toml:"setup"`
-	Steps           []*Step           `toml:"steps"`
-	Assertions      []*Assertion      `toml:"assertions"`
-	Cleanup         []*Step           `toml:"cleanup"`
+	Name            string            `toml:"name" help:"What commands and reports call it. Default: the file's name without .toml."`
+	Description     string            `toml:"description" help:"What it proves."`
+	Lane            string            `toml:"lane" enum:"core,extended,diagnostic" help:"For --lane. Default: core."` // never empty once loaded
+	Tier            int               `toml:"tier" enum:"0,1" help:"1 is opt-in: skipped unless the driver is ssh or --tier 1 is given. Default: 0."`
+	TierLabel       string            `toml:"tier_label" enum:"bronze,silver,gold" help:"How strong its evidence is. Default: bronze."` // never empty once loaded
+	Trajectories    []string          `toml:"trajectories" help:"The trajectories that it is evidence for."`
+	Requires        []string          `toml:"requires" help:"Capabilities, operating systems or programs, without which it is skipped."`
+	Persona         string            `toml:"persona" help:"A label: whose journey it is."`
+	CILane          string            `toml:"ci_lane" help:"A label: which CI job runs it."`
+	Tags            []string          `toml:"tags" help:"Labels, for --tag."`
+	FromCheckpoints []string          `toml:"from_checkpoints" help:"Checkpoints to run on, a row for each."`
+	Seed            string            `toml:"seed" help:"The one checkpoint to run on."`
+	Timeout         keys.Duration     `toml:"timeout" help:"The most that one row may take."`
+	Vars            map[string]any    `toml:"vars" help:"Its own variables."`
+	Env             map[string]string `toml:"env" help:"Environment variables of all its steps."`
+	Covers          []string          `toml:"covers" help:"Globs of the repository's files that it tests, for --changed-since."`
+	Locks           []string          `toml:"locks" help:"Names that no two rows hold at once, across runs too."`
+	Leaks           string            `toml:"leaks" enum:"report,fail" help:"What to do when a process outlives the cleanup. Default: report."`
+	Manual          bool              `toml:"manual" help:"It costs money or needs a login: skipped unless it is named or --manual is given."`
+	Record          []string          `toml:"record" help:"Variables to show in reports."`
+	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Why it is not run. Needs a reason."`
+	Reason          string            `toml:"reason" help:"What explains the disposition."`
+	Preconditions   map[string]any    `toml:"preconditions" help:"What its checkpoint must provide."`
+	Matrix          Matrix            `toml:"matrix" help:"Variables with a list of values each: plain values, or tables with a name. A row for each combination."`
+	Declared        []Declared        `toml:"declared" help:"What is claimed of some rows. The rest claim full support."`
+	Setup           []*Step           `toml:"setup" as:"nested" help:"Steps that prepare the box. A failure is an ERROR."`
+	Steps           []*Step           `toml:"steps" as:"nested" help:"The steps under test. A failure is a FAIL."`
+	Assertions      []*Assertion      `toml:"assertions" as:"nested" help:"Checks made after the steps, while services still run."`
+	Cleanup         []*Step           `toml:"cleanup" as:"nested" help:"Steps that all run last, whatever failed. A failure is an ERROR."`
 }
 
 // Matrix is a journey's axes, in the file's order.
@@ -109,10 +116,10 @@ type Axis struct {
 // Declared is what a journey claims of some of its rows.
 type Declared struct {
 	Pos     keys.Pos `toml:"-"`
-	When    string   `toml:"when" as:"expr"`
-	Support string   `toml:"support"`
-	FailsAt string   `toml:"fails_at"`
-	Reason  string   `toml:"reason"`
+	When    string   `toml:"when" as:"expr" help:"An expression over the row's variables that picks the rows. Default: all."`
+	Support string   `toml:"support" required:"true" enum:"full,partial,none" help:"full must pass, partial must fail at fails_at, none is not attempted."`
+	FailsAt string   `toml:"fails_at" as:"literal" help:"The id of the step at which a partial row must fail."`
+	Reason  string   `toml:"reason" help:"Why, for the report."`
 }
 
 // Step is the keys of every step, with those of its kind.
@@ -122,25 +129,25 @@ type Step struct {
 	// Compared says that an assertion needs the box compared before and after this step.
 	Compared bool `toml:"-"`
 
-	Type             string                 `toml:"type"` // never empty once loaded
-	ID               string                 `toml:"id"`   // never empty once loaded
-	Timeout          keys.Duration          `toml:"timeout"`
-	Env              map[string]string      `toml:"env"`
-	Cwd              string                 `toml:"cwd"`
-	Stdin            *string                `toml:"stdin"`
-	ExpectReturncode Returncodes            `toml:"expect_returncode"`
-	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr"`
-	Save             map[string]string      `toml:"save" as:"expr"`
-	If               string                 `toml:"if" as:"expr"`
-	Retry            *Retry                 `toml:"retry"`
-	Soft             bool                   `toml:"soft"`
-	Hint             Hints                  `toml:"hint"`
-	Sensitive        bool                   `toml:"sensitive"`
-	On               string                 `toml:"on"`
-	Refusal          string                 `toml:"refusal"`
-	Effects          []*Effect              `toml:"effects"`
-	Challenge        *bool                  `toml:"challenge"`
-	Reason           string                 `toml:"reason"`
+	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
+	ID               string                 `toml:"id" as:"literal" help:"Its name, unique in the file. Default: the type, a hyphen and its index from 0."` // never empty once loaded
+	Timeout          keys.Duration          `toml:"timeout" help:"Running out fails the step, with return code 124. Default: 120 seconds for most types."`
+	Env              map[string]string      `toml:"env" help:"More environment variables, for a step that starts a process."`
+	Cwd              string                 `toml:"cwd" help:"Where its process starts. Default: {project}."`
+	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
+	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass. Default: 0, or any where a returncode assertion names this step."`
+	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
+	Save             map[string]string      `toml:"save" as:"expr" help:"Variables for later steps, each from an expression. A nil value fails the step."`
+	If               string                 `toml:"if" as:"expr" help:"An expression. False skips the step."`
+	Retry            *Retry                 `toml:"retry" help:"Repeat the step until it passes."`
+	Soft             bool                   `toml:"soft" help:"A failure still fails the row, but the next step runs."`
+	Hint             Hints                  `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
+	Sensitive        bool                   `toml:"sensitive" help:"Its output is never shown or stored, and what it saves is a secret."`
+	On               string                 `toml:"on" help:"The lab, or the named box, to run in."`
+	Refusal          string                 `toml:"refusal" help:"Asks for a non-zero exit, this text in the output, and every effect (with none, every file) unchanged."`
+	Effects          []*Effect              `toml:"effects" as:"nested" help:"Independent reads before and after the step."`
+	Challenge        *bool                  `toml:"challenge" help:"false keeps journey challenge from replacing this step with a lie. Needs a reason."`
+	Reason           string                 `toml:"reason" as:"literal" help:"Why the step is not challenged."`
 }
 
 // Returncodes are those that a step accepts. The zero value says that the file names none.
@@ -152,8 +159,8 @@ type Returncodes struct {
 
 // Retry repeats a step until it passes.
 type Retry struct {
-	Within keys.Duration `toml:"within"`
-	Every  keys.Duration `toml:"every"`
+	Within keys.Duration `toml:"within" required:"true" help:"How long to keep trying."`
+	Every  keys.Duration `toml:"every" help:"The pause between tries. Default: 0.1 seconds."`
 }
 
 // Hints are tried in order. A plain text is one hint with no Match.
@@ -161,20 +168,20 @@ type Hints []Hint
 
 // Hint is what the author tells the reader of a failure.
 type Hint struct {
-	Match   string `toml:"match" as:"regexp"`
-	Say     string `toml:"say"`
-	Outcome string `toml:"outcome"`
+	Match   string `toml:"match" as:"regexp" help:"A regular expression over the output. Default: any output."`
+	Say     string `toml:"say" required:"true" help:"The text to show."`
+	Outcome string `toml:"outcome" enum:"fail,error" help:"error blames the environment, not the product. Default: fail."`
 }
 
 // Effect is an independent read before and after a step.
 type Effect struct {
 	Pos       keys.Pos      `toml:"-"`
-	Read      *Step         `toml:"read"`
-	Before    string        `toml:"before" as:"expr"`
-	After     string        `toml:"after" as:"expr"`
-	Unchanged bool          `toml:"unchanged"`
-	Within    keys.Duration `toml:"within"`
-	Restored  bool          `toml:"restored"`
+	Read      *Step         `toml:"read" as:"nested" required:"true" help:"The step that reads the state: any but a cli one."`
+	Before    string        `toml:"before" as:"expr" help:"An expression that must be true of the first read."`
+	After     string        `toml:"after" as:"expr" sees:"before" help:"An expression that must be true of the second read. The first is before. Default: the output changed."`
+	Unchanged bool          `toml:"unchanged" help:"Asks for no change, in place of after."`
+	Within    keys.Duration `toml:"within" help:"How long to poll for the effect."`
+	Restored  bool          `toml:"restored" help:"Read again after the cleanup, which must equal the first read."`
 }
 
 // Assertion is the keys of every assertion, with those of its kind.
@@ -182,83 +189,83 @@ type Assertion struct {
 	Pos   keys.Pos        `toml:"-"`
 	Check assertions.Kind `toml:"-"`
 
-	Kind string `toml:"kind"`
-	Step string `toml:"step"` // the default is filled in once loaded, but not for a stepless kind
-	If   string `toml:"if" as:"expr"`
-	Hint Hints  `toml:"hint"`
-	On   string `toml:"on"`
+	Kind string `toml:"kind" as:"literal" required:"true" help:"The assertion's kind."`
+	Step string `toml:"step" as:"literal" help:"The id of the step whose result it reads. Default: the last of steps."` // the default is filled in once loaded, but not for a stepless kind
+	If   string `toml:"if" as:"expr" help:"An expression. False skips the assertion."`
+	Hint Hints  `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
+	On   string `toml:"on" help:"The lab, or the named box, whose files it reads."`
 }
 
 // Checkpoint is a named state of a box.
 type Checkpoint struct {
 	File         `toml:"-"`
-	Name         string         `toml:"name"`
-	Description  string         `toml:"description"`
-	ComposedFrom string         `toml:"composed_from"`
-	Capture      string         `toml:"capture"`
-	Inputs       []string       `toml:"inputs"`
-	Cache        *bool          `toml:"cache"`
-	UsesCLI      *bool          `toml:"uses_cli"`
-	Requires     []string       `toml:"requires"`
-	Provides     map[string]any `toml:"provides"`
-	Steps        []*Step        `toml:"steps"`
-	Audit        []*Step        `toml:"audit"`
+	Name         string         `toml:"name" help:"What journeys call it. Default: the file's name without .toml."`
+	Description  string         `toml:"description" help:"The state that it holds."`
+	ComposedFrom string         `toml:"composed_from" help:"The checkpoint that it starts from. Default: an empty box."`
+	Capture      string         `toml:"capture" help:"A folder of captures/ to restore over the parent, when it is there, instead of running steps."`
+	Inputs       []string       `toml:"inputs" help:"Globs of the repository's files that its scripts read. They are part of its cache key."`
+	Cache        *bool          `toml:"cache" help:"false builds it in every run, and lets it have secrets. Default: true."`
+	UsesCLI      *bool          `toml:"uses_cli" help:"false keeps the staged product out of its cache key and its PATH. Default: true."`
+	Requires     []string       `toml:"requires" help:"Capabilities, operating systems or programs, without which its rows are skipped."`
+	Provides     map[string]any `toml:"provides" help:"What preconditions are matched against. A child inherits it, and may override it."`
+	Steps        []*Step        `toml:"steps" as:"nested" help:"The synthetic way to the state."`
+	Audit        []*Step        `toml:"audit" as:"nested" help:"Steps that run after either way, and read the state that is really there."`
 }
 
 // Flow is steps that journeys share.
 type Flow struct {
 	File        `toml:"-"`
-	Name        string   `toml:"name"`
-	Description string   `toml:"description"`
-	Params      []string `toml:"params"`
-	Steps       []*Step  `toml:"steps"`
+	Name        string   `toml:"name" help:"What flow steps call it. Default: the file's name without .toml."`
+	Description string   `toml:"description" help:"What it does."`
+	Params      []string `toml:"params" help:"The variables that each caller gives in with."`
+	Steps       []*Step  `toml:"steps" as:"nested" required:"true" help:"Its steps. The last one's result is the flow's."`
 }
 
 // Scenario drives a real program to record a capture.
 type Scenario struct {
 	File           `toml:"-"`
-	Name           string   `toml:"name"`
-	Description    string   `toml:"description"`
-	Agent          string   `toml:"agent"`
-	BinaryName     string   `toml:"binary_name"`
-	Argv           []string `toml:"argv" as:"argv"`
-	VersionArgv    []string `toml:"version_argv" as:"argv"`
-	FromCheckpoint string   `toml:"from_checkpoint"`
-	Setup          []*Step  `toml:"setup"`
+	Name           string   `toml:"name" help:"What capture-refresh calls it. Default: the file's name without .toml."`
+	Description    string   `toml:"description" help:"What it records."`
+	Agent          string   `toml:"agent" help:"A label. echo is a built-in stand-in that needs nothing installed."`
+	BinaryName     string   `toml:"binary_name" help:"The program to drive. When it is not on PATH the scenario is skipped."`
+	Argv           []string `toml:"argv" as:"argv" help:"The command to drive, where the program's name alone is not it."`
+	VersionArgv    []string `toml:"version_argv" as:"argv" help:"The command that prints the program's version, for the capture's metadata."`
+	FromCheckpoint string   `toml:"from_checkpoint" help:"The checkpoint that it starts from. Default: an empty box."`
+	Setup          []*Step  `toml:"setup" as:"nested" help:"Steps that run before the program starts."`
 	InitialState   struct {
-		Template string `toml:"template"`
-	} `toml:"initial_state"`
-	Turns   []ScenarioTurn `toml:"turns"`
+		Template string `toml:"template" help:"A folder of templates/ to copy into the project."`
+	} `toml:"initial_state" help:"What the project holds at the start."`
+	Turns   []ScenarioTurn `toml:"turns" required:"true" help:"The exchanges with the program, in order."`
 	Capture struct {
-		ArtifactDir   string   `toml:"artifact_dir"` // never empty once loaded
-		ExpectedPaths []string `toml:"expected_paths"`
-		Exclude       []string `toml:"exclude"`
-	} `toml:"capture"`
+		ArtifactDir   string   `toml:"artifact_dir" help:"The folder of captures/ to write. Default: the scenario's name."` // never empty once loaded
+		ExpectedPaths []string `toml:"expected_paths" help:"Paths under the project that must exist, or the refresh fails."`
+		Exclude       []string `toml:"exclude" help:"Globs under the box's root to leave out."`
+	} `toml:"capture" help:"What is written."`
 }
 
 // ScenarioTurn is one exchange with the program.
 type ScenarioTurn struct {
 	Pos           keys.Pos      `toml:"-"`
-	Prompt        string        `toml:"prompt"`
-	ExpectRegex   string        `toml:"expect_regex" as:"regexp"`
-	TimeoutS      keys.Duration `toml:"timeout_s"`
-	VerifyCommand []string      `toml:"verify_command" as:"argv"`
-	VerifyRegex   string        `toml:"verify_regex" as:"regexp"`
-	FreshSession  bool          `toml:"fresh_session"`
+	Prompt        string        `toml:"prompt" required:"true" help:"Typed, then Enter."`
+	ExpectRegex   string        `toml:"expect_regex" as:"regexp" required:"true" help:"What the program must answer."`
+	TimeoutS      keys.Duration `toml:"timeout_s" help:"How long to wait for the answer. Default: 60 seconds."`
+	VerifyCommand []string      `toml:"verify_command" as:"argv" help:"A command to run in the project after the turn, which must exit 0."`
+	VerifyRegex   string        `toml:"verify_regex" as:"regexp" help:"What that command must print."`
+	FreshSession  bool          `toml:"fresh_session" help:"Start the program again first."`
 }
 
 // Trajectories is trajectories.toml.
 type Trajectories struct {
 	File         `toml:"-"`
-	Ignore       []string     `toml:"ignore"`
-	Trajectories []Trajectory `toml:"trajectories"`
+	Ignore       []string     `toml:"ignore" help:"Commands that need no journey. A * stands for any text."`
+	Trajectories []Trajectory `toml:"trajectories" help:"The jobs that users do."`
 }
 
 // Trajectory is a job that users do, with the commands that it takes.
 type Trajectory struct {
 	Pos      keys.Pos `toml:"-"`
-	Name     string   `toml:"name"`
-	Job      string   `toml:"job"`
-	Commands []string `toml:"commands"`
-	MinTier  string   `toml:"min_tier"`
+	Name     string   `toml:"name" required:"true" help:"What journeys call it."`
+	Job      string   `toml:"job" help:"What the user wants done."`
+	Commands []string `toml:"commands" help:"The product's commands that it takes."`
+	MinTier  string   `toml:"min_tier" enum:"bronze,silver,gold" help:"The least tier_label that its best journey must have."`
 }

@@ -30,7 +30,10 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
-func (p *Problem) Error() string { return p.Pos.String() + ": " + p.Message }
+// Error gives the problem on one line.
+func (p *Problem) Error() string {
+	return p.Pos.String() + ": " + strings.ReplaceAll(p.Message, "\n", `\n`)
+}
 
 // Document is a parsed file.
 type Document struct {
@@ -142,6 +145,20 @@ func (p Place) Path(dotted string) Place {
 
 // Given says whether the file has this key.
 func (p Place) Given() bool { return !p.missing }
+
+// Top gives the top-level key that the place is under.
+func (p Place) Top() string {
+	top := p.node
+	for p.doc.nodes[top].depth > 1 {
+		top = p.doc.nodes[top].parent
+	}
+	for name := range p.doc.Table {
+		if p.doc.children[edge{0, name}] == top {
+			return name
+		}
+	}
+	return ""
+}
 
 // Compare orders two places of one document as the file does.
 func (p Place) Compare(other Place) int { return int(p.node - other.node) }

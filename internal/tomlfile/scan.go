@@ -25,6 +25,7 @@ type edge struct {
 }
 
 type node struct {
+	parent int32
 	line   int32
 	depth  int32
 	length int32 // of its dotted path, in bytes
@@ -185,7 +186,7 @@ func (s *scanner) quoted() {
 // child finds or adds a node, and says whether it was there. Past a limit it ends the scan.
 func (s *scanner) child(parent int32, name string) (id int32, known bool) {
 	above := s.nodes[parent]
-	next := node{line: s.line, depth: above.depth + 1, length: above.length + int32(len(name))}
+	next := node{parent: parent, line: s.line, depth: above.depth + 1, length: above.length + int32(len(name))}
 	s.work += int(next.depth + next.length/32)
 	switch {
 	case next.depth > MaxDepth:

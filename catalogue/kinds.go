@@ -1,0 +1,110 @@
+package catalogue
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/tomlfile"
+	"github.com/journey/journey/steps"
+)
+
+const defaultStepType = "cli"
+
+// kinds decodes steps and assertions, whose keys depend on their type or kind.
+type kinds struct {
+	types      *tomlfile.Types
+	steps      family
+	assertions family
+}
+
+// family is the step types, or the assertion kinds, by name.
+type family map[string]kind
+
+type kind struct {
+	create func() any
+	table  tomlfile.Table
+}
+
+func newKinds() *kinds {
+	k := &kinds{steps: family{}, assertions: family{}}
+	k.types = &tomlfile.Types{Custom: customDecoders(k)}
+	for _, t := range steps.Types() {
+		k.steps[t.Name] = kind{func() any { return t.New() }, tomlfile.Table{Called: "this " + t.Name + " step", Advice: k.stepAdvice}}
+	}
+	for _, t := range assertions.Types() {
+		k.assertions[t.Name] = kind{func() any { return t.New() }, tomlfile.Table{Called: "this " + t.Name + " assertion", Advice: topLevelAdvice}}
+	}
+	return k
+}
+
+// decode fills common, and the kind that the table's key selector names. It gives that kind, or nil.
+func (f family) decode(d *tomlfile.Decoding, v tomlfile.Value, common any, noun, selector, fallback string) any {
+	table, _ := v.Raw.(map[string]any)
+	given, isText := table[selector].(string)
+	chosen, known := f[cmp.Or(given, fallback)]
+	if !known || !isText && table[selector] != nil {
+		if isText {
+			names := slices.Sorted(maps.Keys(f))
+			d.Fault(v.At.Key(selector), "unknown %s %s %q%s", noun, selector, given,
+				cmp.Or(suggest.Hint(given, names), ": it is one of "+strings.Join(names, ", ")))
+		}
+		d.Structs(v, tomlfile.Table{Called: "this " + noun, Open: true}, common)
+		return nil
+	}
+	value := chosen.create()
+	faults, choices := len(d.Problems), len(d.Choices)
+	d.Structs(v, chosen.table, common, value)
+	// Rules between keys would only say again that one of them is wrong, or is not known yet.
+	if len(d.Problems) == faults && len(d.Choices) == choices {
+		validate(d, v.At, value)
+	}
+	return value
+}
+
+func (k *kinds) decodeStep(d *tomlfile.Decoding, v tomlfile.Value, ptr any) {
+	step := ptr.(*Step)
+	step.Kind = k.steps.decode(d, v, step, "step", "type", defaultStepType)
+	step.Type = cmp.Or(step.Type, defaultStepType)
+	table, _ := v.Raw.(map[string]any)
+	if timeout := table["timeout"]; timeout == int64(0) || timeout == 0.0 {
+		d.Fault(v.At.Key("timeout"), "timeout cannot be 0: give the most that the step may take, or leave it out")
+	}
+}
+
+func (k *kinds) decodeAssertion(d *tomlfile.Decoding, v tomlfile.Value, ptr any) {
+	assertion := ptr.(*Assertion)
+	assertion.Check, _ = k.assertions.decode(d, v, assertion, "assertion", "kind", "").(assertions.Kind)
+}
+
+// stepAdvice names the step types that have a key, since forgetting type is the commonest slip.
+func (k *kinds) stepAdvice(key string) string {
+	var types []string
+	for name, kind := range k.steps {
+		if hasKey(reflect.TypeOf(kind.create()).Elem(), key) {
+			types = append(types, name)
+		}
+	}
+	if len(types) == 0 {
+		return topLevelAdvice(key)
+	}
+	slices.Sort(types)
+	return fmt.Sprintf("it belongs to a step whose type is %s", strings.ReplaceAll(quoted(types), ", ", " or "))
+}
+
+func topLevelAdvice(key string) string {
+	if hasKey(reflect.TypeFor[Journey](), key) {
+		return "a key of the whole file goes above its first [header]"
+	}
+	return ""
+}
+
+func hasKey(t reflect.Type, name string) bool {
+	return slices.ContainsFunc(keys.Of(t), func(k keys.Key) bool { return k.Name == name })
+}
