@@ -45,19 +45,20 @@ type DockerConfig struct {
 	Command string   `toml:"command" help:"The engine's program, such as podman. Default: docker."`
 	Pull    bool     `toml:"pull" help:"Pull an image that is not there. By default that is an error."`
 	User    string   `toml:"user" help:"The user that steps run as. Default: the image's."`
-	Options []string `toml:"options" help:"More arguments for docker run, such as [\"--memory\", \"1g\"]."`
+	Options []string `toml:"options" help:"More arguments for docker create, such as [\"--memory\", \"1g\"]."`
 }
 
 // SSHConfig is [drivers.ssh].
 type SSHConfig struct {
 	Target  string   `toml:"target" help:"The machine, as ssh takes it: user@host or a Host of your configuration. JOURNEY_SSH_TARGET overrides it."`
 	Options []string `toml:"options" help:"More arguments for ssh, such as [\"-p\", \"2222\"]."`
-	Dir     string   `toml:"dir" help:"The folder there for workers, products and snapshots. Default: .cache/journey in the user's home."`
+	Dir     string   `toml:"dir" help:"The folder there for the worker, boxes, products and snapshots. Default: the worker in ~/.cache/journey, and the rest in the temporary folder."`
 }
 
 // LimaConfig is [drivers.lima].
 type LimaConfig struct {
 	Template string   `toml:"template" help:"What machines are made from. Default: template://default."`
+	Instance string   `toml:"instance" help:"A machine of yours to put boxes in, in place of a new one for each run. It is never stopped or removed."`
 	Options  []string `toml:"options" help:"More arguments for limactl create, such as [\"--cpus\", \"2\"]."`
 }
 
