@@ -1,0 +1,94 @@
+package snapshots
+
+import (
+	"archive/tar"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/journey/journey/internal/durable"
+)
+
+// Export writes a snapshot as a stream for Import, without the packs that its reader has.
+func (s Store) Export(w io.Writer, digest string, has []string) error {
+	m, data, err := s.readManifest(digest)
+	if err != nil {
+		return err
+	}
+	stream := tar.NewWriter(w)
+	if err := stream.WriteHeader(&tar.Header{Name: digest, Size: int64(len(data))}); err != nil {
+		return err
+	}
+	if _, err := stream.Write(data); err != nil {
+		return err
+	}
+	for _, p := range m.Packs {
+		if slices.Contains(has, p.Digest) {
+			continue
+		}
+		if err := stream.WriteHeader(&tar.Header{Name: p.Digest, Size: p.Size}); err != nil {
+			return err
+		}
+		if err := s.copyPack(stream, p.Digest); errors.Is(err, tar.ErrWriteTooLong) {
+			return damaged("%s is too long", s.packPath(p.Digest))
+		} else if err != nil {
+			return err
+		}
+	}
+	return stream.Close()
+}
+
+// Import adds the snapshot that Export wrote, and gives its digest. It trusts nothing in
+// the stream, and accepts a snapshot that refers to no pack of the store's but those in has.
+func (s Store) Import(r io.Reader, has []string) (digest string, err error) {
+	stream := tar.NewReader(r)
+	header, err := stream.Next()
+	if err != nil {
+		return "", fmt.Errorf("reading a snapshot's manifest: %w", err)
+	}
+	data, err := io.ReadAll(io.LimitReader(stream, maxManifestSize))
+	if err != nil {
+		return "", fmt.Errorf("reading a snapshot's manifest: %w", err)
+	}
+	if digestOf(data) != header.Name {
+		return "", damaged("the manifest does not match its digest")
+	}
+	m, err := decodeManifest(data)
+	if err != nil {
+		return "", damaged("the manifest: %v", err)
+	}
+	for _, p := range m.Packs {
+		if slices.Contains(has, p.Digest) {
+			continue
+		}
+		if _, err := stream.Next(); err != nil {
+			return "", fmt.Errorf("reading the pack %s: %w", p.Digest, err)
+		}
+		if err := s.importPack(io.LimitReader(stream, p.Size), p.Digest); err != nil {
+			return "", err
+		}
+	}
+	if _, err := stream.Next(); !errors.Is(err, io.EOF) {
+		return "", damaged("the stream does not end after the snapshot")
+	}
+	return s.writeManifest(data)
+}
+
+func (s Store) importPack(r io.Reader, digest string) error {
+	f, err := durable.Create(s.Scratch())
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	sum := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(sum, f), r); err != nil {
+		return fmt.Errorf("copying the pack %s: %w", digest, err)
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != digest {
+		return damaged("the pack %s does not match its digest", digest)
+	}
+	return f.Commit(s.packPath(digest))
+}
