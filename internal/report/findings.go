@@ -19,6 +19,7 @@ type finding struct {
 	command string
 	message string
 	facts   facts
+	step    *Step // whose output the facts give, if any's
 }
 
 // fact is one labelled value.
@@ -75,6 +76,7 @@ func findings(row *Row) []finding {
 			step := row.Steps[i]
 			found.command = step.command()
 			if !told[step] {
+				found.step = step
 				found.facts.result(step, &assertion.Check)
 			}
 			told[step] = true
@@ -86,7 +88,7 @@ func findings(row *Row) []finding {
 }
 
 func stepFinding(step *Step, callers []*Step) finding {
-	found := finding{pos: step.Pos, title: step.title(), command: step.command(), message: step.Message}
+	found := finding{pos: step.Pos, title: step.title(), command: step.command(), message: step.Message, step: step}
 	for _, caller := range slices.Backward(callers) {
 		found.facts.add("caller", caller.Pos.String()+"  "+caller.title(), prose)
 	}
@@ -124,13 +126,24 @@ func (f *facts) mismatch(c *Check) {
 		f.add("problem", c.Message, prose)
 	}
 	if c.Diff == "" || len(c.Operands) > 0 {
-		f.add("expected", c.Expected, prose)
-		f.add("got", c.Actual, prose)
+		f.value("expected", c.Expected)
+		f.value("got", c.Actual)
 	}
 	for _, operand := range c.Operands {
-		f.add(operand.Name, operand.Value, prose)
+		f.value(operand.Name, operand.Value)
 	}
 	f.add("diff", c.Diff, diff)
+}
+
+// value adds what a check saw. A long quoted text of several lines reads better as those lines.
+func (f *facts) value(label, text string) {
+	if len(text) > 70 && text[0] == '"' {
+		if plain, err := strconv.Unquote(text); err == nil && len(lines(plain)) > 1 {
+			f.add(label, plain, output)
+			return
+		}
+	}
+	f.add(label, text, prose)
 }
 
 // result adds what a step gave, less what the check c has shown already.

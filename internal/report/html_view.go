@@ -123,7 +123,10 @@ func (v *viewer) try(row *Row) tryView {
 		found = findings(row)
 	}
 	for _, f := range found {
-		view.Findings = append(view.Findings, checkView{Title: oneLine(f.title), State: "failed", Pos: oneLine(f.pos.String()), Command: visible(f.command), Facts: f.facts})
+		view.Findings = append(view.Findings, checkView{
+			Title: oneLine(f.title), State: "failed", Pos: oneLine(f.pos.String()),
+			Command: visible(f.command), Facts: f.facts, Screens: viewScreens(f.step),
+		})
 	}
 	view.Facts.add("changed", row.Changed, prose)
 	view.Facts = slices.Concat(view.Facts, aside(row, found), leads(row))
@@ -157,21 +160,26 @@ func viewSteps(steps []*Step) []checkView {
 	for _, step := range steps {
 		view := viewCheck(&step.Check, step.title())
 		if view.Steps = viewSteps(step.Steps); view.Steps == nil { // a flow's result is its last step's
-			view.Command = visible(step.command())
+			view.Command, view.Screens = visible(step.command()), viewScreens(step)
 			view.Facts.result(step, &Check{})
 		}
 		view.Facts.effects(step)
 		if step.Result != nil {
 			view.Time = seconds(step.Result.DurationS)
-			for _, screen := range step.Result.Screens {
-				if !step.Sensitive && view.Steps == nil {
-					view.Screens = append(view.Screens, result.Screen{Input: oneLine(screen.Input), Text: visible(screen.Text), OK: screen.OK})
-				}
-			}
 		}
 		views = append(views, view)
 	}
 	return views
+}
+
+func viewScreens(step *Step) (screens []result.Screen) {
+	if step == nil || step.Result == nil || step.Sensitive {
+		return nil
+	}
+	for _, screen := range step.Result.Screens {
+		screens = append(screens, result.Screen{Input: oneLine(screen.Input), Text: visible(screen.Text), OK: screen.OK})
+	}
+	return screens
 }
 
 // picture reads a PNG of the run's folder, and nothing else: a document may come from anywhere.

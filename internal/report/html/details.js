@@ -26,7 +26,8 @@ function screenPlayer(turns) {
 /** @param {Check} finding */
 function findingCard(finding) {
   const title = make('p', 'where', make('strong', '', finding.title), make('code', 'quiet', finding.pos));
-  return make('div', 'finding', title, commandLine(finding.command), factList(finding.facts));
+  return make('div', 'finding', title, commandLine(finding.command), factList(finding.facts),
+    finding.screens && screenPlayer(finding.screens));
 }
 
 /**
@@ -43,10 +44,7 @@ function checkItem(check) {
   const fill = () => item.append(make('div', 'inside',
     make('code', 'quiet', check.pos), commandLine(check.command), factList(check.facts),
     check.screens && screenPlayer(check.screens), ...(check.steps ?? []).map(checkItem)));
-  // The findings tell a failure already, but for its screens.
-  item.open = check.state === 'failed' && Boolean(check.screens || check.steps);
-  if (item.open) fill();
-  else item.addEventListener('toggle', fill, { once: true });
+  item.addEventListener('toggle', fill, { once: true });
   return item;
 }
 
@@ -100,7 +98,7 @@ function showDetails(row) {
   const headings = row.tries.length > 1 ? ['First try', 'Second try'] : [];
   pane.replaceChildren(make('div', '',
     make('h2', '', badge(row.verdict), row.name),
-    make('p', 'tags quiet', make('code', '', row.file), row.tries[row.tries.length - 1].time, ...(row.tags ?? []).map(badge)),
+    make('p', 'tags quiet', row.file && make('code', '', row.file), row.tries[row.tries.length - 1].time, ...(row.tags ?? []).map(badge)),
     row.description && make('p', 'description', row.description),
     ...row.tries.map((attempt, index) => trySection(attempt, headings[index]))));
 }

@@ -26,7 +26,10 @@ const TONES = {
   SKIP: 'skip', skipped: 'skip', flaky: 'skip',
 };
 
-/** A verdict never rests on colour alone. @type {Record<string, string>} */
+/**
+ * A verdict never rests on colour alone.
+ * @type {Record<string, string>}
+ */
 const MARKS = { pass: '✓', fail: '✕', error: '!', skip: '–', plain: '·' };
 
 /** @param {string} word */

@@ -17,11 +17,11 @@ const words = rows.map((row) => [row.name, row.verdict, row.headline, row.descri
 const view = {
   verdict: '',
   chosen: -1,
-  /** The checkpoints of the rows that pass the filters. @type {string[]} */
+  /** @type {string[]} The checkpoints of the rows that pass the filters. */
   columns: [],
-  /** Those rows' indices, a list for each journey and set of matrix values. @type {number[][]} */
+  /** @type {number[][]} Those rows' indices, a list for each journey and set of matrix values. */
   lines: [],
-  /** The buttons drawn so far, by row index. @type {Map<number, HTMLButtonElement>} */
+  /** @type {Map<number, HTMLButtonElement>} The buttons drawn so far, by row index. */
   buttons: new Map(),
 };
 
@@ -100,7 +100,7 @@ function applyFilters() {
   view.buttons.clear();
 
   const headings = ['Journey', ...view.columns.map(checkpointName)].map((name) => make('th', '', make('span', '', name)));
-  for (const heading of headings) heading.scope = 'col';
+  for (const heading of headings) Object.assign(heading, { scope: 'col', title: heading.textContent });
   grid.tHead?.replaceChildren(make('tr', view.columns.length > 3 ? 'upright' : '', ...headings));
   grid.tBodies[0].replaceChildren();
   drawBatch();
@@ -130,7 +130,7 @@ function destination(key) {
     case 'Home': return shown[0];
     case 'End': return shown.at(-1);
     case 'n': return others().find((index) => rows[index].blamed);
-    case 'p': return others().findLast((index) => rows[index].blamed && index !== view.chosen);
+    case 'p': return others().reverse().find((index) => rows[index].blamed && index !== view.chosen);
     default: return undefined;
   }
 }
@@ -145,6 +145,7 @@ function onKey(event) {
     view.buttons.get(view.chosen)?.focus();
   } else if (key === '/') {
     search.focus();
+    search.select();
   } else if (key === 'Escape') {
     view.buttons.get(view.chosen)?.focus();
   } else if (key === 'Enter' && target.dataset.row) {
