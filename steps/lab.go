@@ -1,6 +1,116 @@
 package steps
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/result"
+)
+
+// labName is what a container, a host name and the BOX of a copy all accept.
+var labName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
+
+// lab makes, changes or looks at a second box.
+type lab struct {
+	Lab     string     `toml:"lab" required:"true" help:"Its name: for on, for copy, and on the network of the row's labs."`
+	Action  string     `toml:"action" required:"true" enum:"up,stop,start,status,down,attach" help:"What to do."`
+	Driver  string     `toml:"driver" help:"up, attach: local, docker, ssh or lima. Default: docker with an image or mounts, else the row's own."`
+	Image   string     `toml:"image" help:"up: the image, or Lima's template. Default: the one in journey.toml."`
+	From    string     `toml:"from" help:"up: the checkpoint that it is forked from."`
+	Mounts  []LabMount `toml:"mounts" help:"up: paths of the host to show in it."`
+	Command []string   `toml:"command" as:"argv" help:"up: what the container runs each time that it starts. Default: the image's command."`
+	Ready   string     `toml:"ready" as:"script" help:"up: a script that is run in it until it exits 0, after up and after each start."`
+	Target  string     `toml:"target" help:"attach: the container, the ssh destination or the Lima machine."`
+	User    string     `toml:"user" help:"attach: the user that steps run as."`
+}
+
+func (l *lab) Validate() error {
+	var faults []error
+	if !hasPlaceholder(l.Lab) {
+		faults = append(faults, l.validName())
+	}
+	for _, key := range []struct {
+		name, actions string
+		given         bool
+	}{
+		{"driver", "up or attach", l.Driver != ""}, {"image", "up", l.Image != ""}, {"from", "up", l.From != ""},
+		{"mounts", "up", l.Mounts != nil}, {"command", "up", l.Command != nil}, {"ready", "up", l.Ready != ""},
+		{"target", "attach", l.Target != ""}, {"user", "attach", l.User != ""},
+	} {
+		if key.given && !strings.Contains(key.actions, l.Action) {
+			faults = append(faults, keys.Invalid(key.name, "%s goes with the action %s, not %s", key.name, key.actions, l.Action))
+		}
+	}
+	if err := drivers.Known(l.Driver); err != nil && !hasPlaceholder(l.Driver) {
+		faults = append(faults, keys.Invalid("driver", "%v", err))
+	}
+	if l.Action == "attach" && l.Target == "" {
+		faults = append(faults, keys.Invalid("action", "attach needs a target: the container or machine to reach"))
+	}
+	for i, mount := range l.Mounts {
+		if !path.IsAbs(mount.To) && !hasPlaceholder(mount.To) {
+			faults = append(faults, keys.Invalid(fmt.Sprintf("mounts.%d.to", i), "a mount's to is an absolute path in the lab, and %q is not", mount.To))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func hasPlaceholder(text string) bool { return strings.Contains(text, "{") }
+
+func (l *lab) validName() error {
+	if !labName.MatchString(l.Lab) || l.Lab == hostName {
+		return keys.Invalid("lab", "%q cannot name a lab: use up to 40 letters, digits, - and _, and not %q", l.Lab, hostName)
+	}
+	return nil
+}
+
+// ForksFrom names the checkpoint that the step needs, if any.
+func (l *lab) ForksFrom() string { return l.From }
+
+// Reads lists the mounts, which a checkpoint's lab can see.
+func (l *lab) Reads() (paths []string) {
+	for _, mount := range l.Mounts {
+		if !path.IsAbs(mount.From) && !hasPlaceholder(mount.From) {
+			paths = append(paths, "{repo_root}/"+mount.From)
+		} else if !ownPath.MatchString(mount.From) {
+			paths = append(paths, mount.From)
+		}
+	}
+	return paths
+}
+
+func (l *lab) Drive(ctx context.Context, r Runner) (*result.Result, error) {
+	if err := l.validName(); err != nil {
+		return nil, err
+	}
+	var state LabState
+	var err error
+	switch labs := r.Labs(); l.Action {
+	case "up":
+		state, err = labs.Up(ctx, l.Lab, LabSpec{Driver: l.Driver, Image: l.Image, From: l.From, Ready: l.Ready, Mounts: l.Mounts, Command: l.Command})
+	case "attach":
+		state, err = labs.Attach(ctx, l.Lab, l.Driver, l.Target, l.User)
+	case "stop":
+		state, err = labs.Stop(ctx, l.Lab)
+	case "start":
+		state, err = labs.Start(ctx, l.Lab)
+	case "status":
+		state, err = labs.Status(ctx, l.Lab)
+	case "down":
+		state, err = labs.Down(ctx, l.Lab)
+	}
+	command := "lab " + l.Action + " " + l.Lab
+	if err != nil {
+		return &result.Result{Command: command}, err
+	}
+	return jsonResult(command, state)
+}
 
 // Labs are the boxes that a row has beside its own. The engine removes them when the row ends.
 type Labs interface {
@@ -20,11 +130,12 @@ type Labs interface {
 
 // LabSpec says what a lab is made of.
 type LabSpec struct {
-	Driver string // empty: docker with an Image, else the row's
-	Image  string
-	From   string // a checkpoint
-	Ready  string // a script that exits 0 once the lab can be used
-	Mounts []LabMount
+	Driver  string // empty: docker with an Image, else the row's
+	Image   string
+	From    string // a checkpoint
+	Ready   string // a script that exits 0 once the lab can be used
+	Mounts  []LabMount
+	Command []string
 }
 
 // LabMount shows a folder or file of the host in a lab.
@@ -39,7 +150,8 @@ type LabState struct {
 	ID      string `json:"id"`    // the driver's name for it
 	State   string `json:"state"` // running, stopped or absent
 	Driver  string `json:"driver"`
-	Host    string `json:"host"` // how the row's other labs reach it
+	Host    string `json:"host"`    // how the row's other labs reach it
+	Address string `json:"address"` // a container's, for a box that is not on their network
 	Project string `json:"project"`
 	Home    string `json:"home"`
 }
