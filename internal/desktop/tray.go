@@ -1,0 +1,104 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/godbus/dbus/v5"
+	"github.com/godbus/dbus/v5/prop"
+)
+
+const (
+	watcherName  = "org.kde.StatusNotifierWatcher"
+	watcherPath  = "/StatusNotifierWatcher"
+	watcherItems = "RegisteredStatusNotifierItems"
+)
+
+// TrayItem is an icon in the tray.
+type TrayItem struct {
+	ID          string `json:"id"`
+	Title       string `json:"title"`
+	Status      string `json:"status"`
+	Icon        string `json:"icon"`
+	Tooltip     string `json:"tooltip"`
+	Destination string `json:"destination"`
+	Path        string `json:"path"`
+}
+
+func (t TrayItem) String() string { return cmp.Or(t.Title, t.ID) }
+
+// trayWatcher is the list that applications put their icons on. Neither openbox nor mutter keeps one.
+type trayWatcher struct {
+	mutex      sync.Mutex
+	items      []string
+	properties *prop.Properties
+}
+
+func (d *Desktop) serveTray() error {
+	properties, err := prop.Export(d.session, watcherPath, prop.Map{watcherName: {
+		watcherItems:                     {Value: []string{}, Emit: prop.EmitTrue},
+		"IsStatusNotifierHostRegistered": {Value: true},
+		"ProtocolVersion":                {Value: int32(0)},
+	}})
+	if err != nil {
+		return err
+	}
+	if err := d.session.Export(&trayWatcher{properties: properties}, watcherPath, watcherName); err != nil {
+		return err
+	}
+	return d.claim(watcherName)
+}
+
+// RegisterStatusNotifierItem takes a bus name or, as libappindicator sends, a path of the sender's.
+func (w *trayWatcher) RegisterStatusNotifierItem(sender dbus.Sender, service string) *dbus.Error {
+	item := service
+	if strings.HasPrefix(service, "/") {
+		item = string(sender) + service
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if !slices.Contains(w.items, item) {
+		w.items = append(w.items, item)
+		w.properties.SetMust(watcherName, watcherItems, slices.Clone(w.items))
+	}
+	return nil
+}
+
+func (*trayWatcher) RegisterStatusNotifierHost(string) *dbus.Error { return nil }
+
+// Tray lists the tray's items, asking each for its state.
+func (d *Desktop) Tray(ctx context.Context) ([]TrayItem, error) {
+	var registered []string
+	if err := getProperty(ctx, d.session.Object(watcherName, watcherPath), watcherName, watcherItems, &registered); err != nil {
+		return nil, err
+	}
+	items := []TrayItem{}
+	for _, entry := range registered {
+		item := TrayItem{Destination: entry, Path: "/StatusNotifierItem"}
+		if destination, path, found := strings.Cut(entry, "/"); found {
+			item.Destination, item.Path = strings.TrimSuffix(destination, "@"), "/"+path
+		}
+		var all map[string]dbus.Variant
+		err := d.session.Object(item.Destination, dbus.ObjectPath(item.Path)).
+			CallWithContext(ctx, "org.freedesktop.DBus.Properties.GetAll", 0, "org.kde.StatusNotifierItem").Store(&all)
+		switch {
+		case refused(err):
+			continue // its application has taken it down, or quit
+		case err != nil && ctx.Err() != nil:
+			return nil, faultf("the tray item %s does not answer: is it frozen?", entry)
+		case err != nil:
+			return nil, err
+		}
+		for name, into := range map[string]*string{"Id": &item.ID, "Title": &item.Title, "Status": &item.Status, "IconName": &item.Icon} {
+			*into, _ = all[name].Value().(string)
+		}
+		if tooltip, _ := all["ToolTip"].Value().([]any); len(tooltip) == 4 {
+			item.Tooltip, _ = tooltip[2].(string)
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}

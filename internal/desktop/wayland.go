@@ -1,0 +1,117 @@
+package desktop
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/godbus/dbus/v5"
+)
+
+const remoteDesktop = "org.gnome.Mutter.RemoteDesktop"
+
+// remoteSession is mutter's way for another process to type, and to read the clipboard.
+type remoteSession struct{ object dbus.BusObject }
+
+func (d *Desktop) awaitCompositor(ctx context.Context) error {
+	return until(ctx, func() error {
+		entries, err := os.ReadDir(d.config.Runtime)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool {
+			return e.Type() == fs.ModeSocket && strings.HasPrefix(e.Name(), "wayland-")
+		})
+		if i < 0 {
+			return notYetf("it has made no wayland-* socket in XDG_RUNTIME_DIR")
+		}
+		d.env["WAYLAND_DISPLAY"] = entries[i].Name()
+		owned, err := d.owned(ctx, remoteDesktop)
+		switch {
+		case err != nil:
+			return err
+		case owned:
+			_, err = d.remoteSession(ctx)
+			return err
+		case len(d.config.Manager) == 0:
+			return notYetf("it does not offer %s", remoteDesktop)
+		}
+		return nil
+	})
+}
+
+func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
+	if d.remote != nil {
+		return d.remote, nil
+	}
+	var path dbus.ObjectPath
+	err := d.session.Object(remoteDesktop, "/org/gnome/Mutter/RemoteDesktop").
+		CallWithContext(ctx, remoteDesktop+".CreateSession", 0).Store(&path)
+	if refused(err) {
+		return nil, fmt.Errorf("keys and the clipboard are %w on a Wayland compositor without %s: %w", ErrUnsupported, remoteDesktop, err)
+	} else if err != nil {
+		return nil, err
+	}
+	remote := &remoteSession{d.session.Object(remoteDesktop, path)}
+	if err := remote.call(ctx, "Start").Err; err != nil {
+		return nil, err
+	}
+	if err := remote.call(ctx, "EnableClipboard", map[string]dbus.Variant{}).Err; err != nil {
+		return nil, err
+	}
+	// The first key creates the keyboard, and no window has the focus until there is one.
+	if err := remote.pressKeys(ctx, []Chord{{shiftKey}}); err != nil {
+		return nil, err
+	}
+	d.remote = remote
+	return remote, nil
+}
+
+func (r *remoteSession) call(ctx context.Context, method string, args ...any) *dbus.Call {
+	return r.object.CallWithContext(ctx, remoteDesktop+".Session."+method, 0, args...)
+}
+
+func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
+	for _, symbol := range slices.Concat(chords...) {
+		if character := rune(symbol &^ 0x01000000); symbol > unicode.MaxASCII && symbol>>8 != 0xff {
+			return fmt.Errorf("a real key for %q is %w on the %s desktop, whose layout lacks it: type it into an element without physical",
+				character, ErrUnsupported, Wayland)
+		}
+	}
+	for _, chord := range chords {
+		// Sent without waiting, so that a busy machine cannot hold a key down until it repeats.
+		replies := make(chan *dbus.Call, 2*len(chord))
+		const notify = remoteDesktop + ".Session.NotifyKeyboardKeysym"
+		for _, symbol := range chord {
+			r.object.GoWithContext(ctx, notify, 0, replies, uint32(symbol), true)
+		}
+		for _, symbol := range slices.Backward(chord) {
+			r.object.GoWithContext(ctx, notify, 0, replies, uint32(symbol), false)
+		}
+		for range cap(replies) {
+			if err := (<-replies).Err; err != nil {
+				return fmt.Errorf("sending a key to the compositor: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *remoteSession) clipboard(ctx context.Context) ([]byte, error) {
+	var fd dbus.UnixFD
+	if err := r.call(ctx, "SelectionRead", "text/plain;charset=utf-8").Store(&fd); err != nil {
+		if refused(err) && strings.Contains(err.Error(), "No selection owner") {
+			return nil, nil
+		}
+		return nil, err
+	}
+	pipe := os.NewFile(uintptr(fd), "clipboard") // mutter has made it non-blocking, so closing it ends a read
+	defer pipe.Close()
+	defer context.AfterFunc(ctx, func() { pipe.Close() })()
+	return io.ReadAll(io.LimitReader(pipe, clipboardLimit+1))
+}
