@@ -1,0 +1,54 @@
+package drivers
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestOnlyAGuestThatNobodyCanWantIsAbandoned(t *testing.T) {
+	own := ownLabel()
+	with := func(change func(*label)) label {
+		other := own
+		other.process.Start++ // the same pid, used by a process that has ended
+		change(&other)
+		parsed, ours := parseLabel(other.String())
+		if !ours {
+			t.Fatalf("%s is not read back", other)
+		}
+		return parsed
+	}
+	dead := with(func(*label) {})
+	for name, c := range map[string]struct {
+		guest listed
+		want  bool
+	}{
+		"a live run's":                 {listed{label: with(func(l *label) { l.process = own.process })}, false},
+		"a dead run's":                 {listed{label: dead}, true},
+		"from before a reboot":         {listed{label: with(func(l *label) { l.process, l.boot = own.process, "earlier" })}, true},
+		"another machine's or user's":  {listed{label: with(func(l *label) { l.machine, l.boot = "other", "other" })}, false},
+		"from another pid namespace":   {listed{label: with(func(l *label) { l.namespace = "other" })}, false},
+		"a person's":                   {listed{label: dead, kept: true}, false},
+		"kept by a run that is listed": {listed{label: dead.of(t.TempDir()), kept: true}, false},
+		"kept by a run that is gone":   {listed{label: dead.of(t.TempDir() + "/a b&c"), kept: true}, true},
+	} {
+		if got := own.abandoned(c.guest); got != c.want {
+			t.Errorf("%s: abandoned is %v", name, got)
+		}
+	}
+}
+
+func TestAnotherToolsLabelIsNotOurs(t *testing.T) {
+	for _, text := range []string{"", "Welcome to Ubuntu", "journey=2&pid=1&start=1", "journey=1", "journey=1&pid=1&start=1&%"} {
+		if _, ours := parseLabel(text); ours {
+			t.Errorf("%q was taken for ours", text)
+		}
+	}
+}
+
+func TestAWordStaysDataThroughTwoShells(t *testing.T) {
+	const word = `a 'b' "c" $HOME ` + "`d` \\ ; *\n-e"
+	out, err := exec.Command("sh", "-c", "sh -c "+quote("printf %s "+quote(word))).Output()
+	if err != nil || string(out) != word {
+		t.Fatalf("got %q, %v", out, err)
+	}
+}
