@@ -62,3 +62,9 @@ type ChangeReader interface{ ReadsChanges() }
 
 // Reader is a kind that reads files of the catalogue. They may hold placeholders.
 type Reader interface{ Reads() []string }
+
+// Referrer is a kind with a key that names either another step or a variable.
+type Referrer interface {
+	// Refers gives that key, and the step's id or the variable's name. Both are empty where it is not set.
+	Refers() (key, step, variable string)
+}

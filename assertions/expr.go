@@ -1,0 +1,25 @@
+package assertions
+
+import (
+	"context"
+
+	"github.com/journey/journey/internal/expression"
+)
+
+type expr struct {
+	Expr string `toml:"expr" as:"expr" required:"true" help:"An expression that must be true."`
+}
+
+func (a *expr) Check(_ context.Context, s Subject) error {
+	program, err := s.Compile(a.Expr)
+	if err != nil {
+		return err
+	}
+	return program.Check(env(s))
+}
+
+func env(s Subject) expression.Env {
+	env := s.Env()
+	env.Mask = s.Mask
+	return env
+}
