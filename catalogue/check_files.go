@@ -79,6 +79,7 @@ func (c *checker) project(p *Project) {
 	c.definitions(c.root.Key("vars"), p.Vars)
 	c.environment(c.root.Key("env"), p.Env)
 	c.fields(c.root, p, nil)
+	validate(&c.Decoding, c.root.Key("drivers"), &p.Drivers)
 }
 
 func (c *checker) checkpoint(cp *Checkpoint) {

@@ -62,7 +62,7 @@ func (c *checker) step(at tomlfile.Place, step *Step, sees []string) {
 // kind checks what a step's type says of itself against the rest of the catalogue.
 func (c *checker) kind(at tomlfile.Place, step *Step) {
 	if _, ok := step.Kind.(steps.ProcessStarter); !ok {
-		for _, key := range [...]string{"env", "cwd", "stdin"} {
+		for _, key := range processKeys() {
 			if at.Key(key).Given() {
 				c.Doubt(at.Key(key), "a %s step starts no process, so it takes no %s", step.Type, key)
 			}
@@ -180,7 +180,7 @@ func (c *checker) earlierStep(at tomlfile.Place, id string) {
 }
 
 func (c *checker) unknownStep(at tomlfile.Place, id string) {
-	for step := range c.ownSteps(c.allSteps()...) {
+	for step := range ownSteps(c.allSteps()...) {
 		if step.ID == id {
 			c.Fault(at, "the step %q, on line %d, has no result yet where this is read", id, step.Pos.Line)
 			return

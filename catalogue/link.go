@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func (l *loader) refuseFlowCycles(flow *Flow, path []string, visited map[*Flow]b
 		return
 	}
 	visited[flow], path = true, append(path, flow.Name)
-	for step := range l.ownSteps(flow.Steps) {
+	for step := range ownSteps(flow.Steps) {
 		next := l.called(step)
 		if next == nil {
 			continue
@@ -110,7 +111,7 @@ func (l *loader) refuseFlowCycles(flow *Flow, path []string, visited map[*Flow]b
 }
 
 // ownSteps is Walk without the steps of flows.
-func (*loader) ownSteps(lists ...[]*Step) func(func(*Step) bool) {
+func ownSteps(lists ...[]*Step) iter.Seq[*Step] {
 	return new(Catalogue).Walk(lists...)
 }
 

@@ -107,7 +107,7 @@ func (d *Decoding) structs(v Value, t Table, targets ...target) {
 			if field := target.plan.byName[name]; field != nil {
 				known = true
 				d.decode(member, target.into.FieldByIndex(field.Index), field.plan)
-				d.choose(member, field.Enum)
+				d.choose(member, &field.Key)
 			}
 		}
 		if !known {
@@ -148,20 +148,20 @@ func (d *Decoding) unknown(v Value, t Table, targets []target) string {
 }
 
 // choose checks a value, or each member of a list, against its key's enum.
-func (d *Decoding) choose(v Value, enum []string) {
-	if enum == nil {
+func (d *Decoding) choose(v Value, key *keys.Key) {
+	if key.Enum == nil {
 		return
 	}
 	switch raw := v.Raw.(type) {
 	case []any:
 		for i, member := range raw {
-			d.choose(Value{member, v.Key, v.At.Index(i)}, enum)
+			d.choose(Value{member, v.Key, v.At.Index(i)}, key)
 		}
 	case string, int64:
-		choice := Choice{v.At, v.Key, fmt.Sprint(raw), enum}
+		choice := Choice{v.At, v.Key, fmt.Sprint(raw), key.Enum}
 		switch {
-		case slices.Contains(enum, choice.Text):
-		case strings.Contains(choice.Text, "{"):
+		case slices.Contains(key.Enum, choice.Text):
+		case key.As != "literal" && strings.Contains(choice.Text, "{"):
 			d.Choices = append(d.Choices, choice)
 		default:
 			d.Fault(v.At, "%s", choice.Fault(choice.Text))

@@ -93,13 +93,13 @@ func Parse(text []byte, name string) (*Document, *Problem) {
 	if err := toml.Unmarshal(text, &table); err != nil {
 		problem := &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
 		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
-			// The parser's own line is one too far when it stops at a line's end.
-			stop := min(max(parseErr.Position.Start, 0), len(text))
+			// The fault is the last byte that the parser read. Its own line is one too far when that ends a line.
+			stop := min(max(parseErr.Position.Start+parseErr.Position.Len-1, 0), len(text))
 			problem.Line, problem.Message = 1+bytes.Count(text[:stop], []byte("\n")), "not valid TOML: "+parseErr.Message
 		}
 		return nil, problem
 	}
-	// The parser lets a second list replace the first, which would drop checks unseen.
+	// The parser drops a = 2 in silence where a.b = 1 came before it.
 	if s.repeat != "" {
 		return nil, &Problem{keys.Pos{File: name, Line: s.repeatedAt}, s.repeat}
 	}

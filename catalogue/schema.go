@@ -1,0 +1,73 @@
+package catalogue
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/internal/schema"
+	"github.com/journey/journey/steps"
+)
+
+// FileKinds lists the kinds of file that Schema describes.
+func FileKinds() []string {
+	var names []string
+	for _, file := range files() {
+		names = append(names, file.Name)
+	}
+	return names
+}
+
+// Schema gives the JSON Schema of one kind of file, or with no kind one that every file satisfies.
+func Schema(kind string) ([]byte, error) {
+	f := format()
+	if kind == "" {
+		return f.JSON(f.Files...)
+	}
+	i := slices.Index(FileKinds(), kind)
+	if i < 0 {
+		return nil, fmt.Errorf("there is no kind of file %q%s", kind, orList(kind, FileKinds()))
+	}
+	return f.JSON(f.Files[i])
+}
+
+func files() []schema.File {
+	return []schema.File{
+		{Name: "project", Where: projectFile, Type: reflect.TypeFor[Project](),
+			Help: "The product, and what every box gets. Its folder is {repo_root}."},
+		{Name: "journey", Where: "e2e/journeys/**/NAME.toml", Type: reflect.TypeFor[Journey](),
+			Help: "One test: preconditions, steps and assertions."},
+		{Name: "checkpoint", Where: "e2e/checkpoints/NAME.toml", Type: reflect.TypeFor[Checkpoint](),
+			Help: "A named state of a box, built once and forked for each row."},
+		{Name: "flow", Where: "e2e/flows/NAME.toml", Type: reflect.TypeFor[Flow](),
+			Help: "Steps that journeys share."},
+		{Name: "scenario", Where: "e2e/scenarios/NAME.toml", Type: reflect.TypeFor[Scenario](),
+			Help: "How to drive a real program to record a capture."},
+		{Name: "trajectories", Where: "e2e/trajectories.toml", Type: reflect.TypeFor[Trajectories](),
+			Help: "The jobs that users do, for the inventory."},
+	}
+}
+
+func format() *schema.Format {
+	step := schema.Family{Name: "step", Common: reflect.TypeFor[Step](), Selector: "type", Default: defaultStepType}
+	for _, t := range steps.Types() {
+		kind := schema.Kind{Name: t.Name, Help: t.Help, Type: reflect.TypeOf(t.New()).Elem()}
+		if _, ok := t.New().(steps.ProcessStarter); !ok {
+			kind.Without = processKeys()
+		}
+		step.Kinds = append(step.Kinds, kind)
+	}
+	assertion := schema.Family{Name: "assertion", Common: reflect.TypeFor[Assertion](), Selector: "kind"}
+	for _, t := range assertions.Types() {
+		kind := schema.Kind{Name: t.Name, Help: t.Help, Type: reflect.TypeOf(t.New()).Elem()}
+		if _, ok := t.New().(assertions.Stepless); ok {
+			kind.Without = []string{"step"}
+		}
+		assertion.Kinds = append(assertion.Kinds, kind)
+	}
+	return &schema.Format{Files: files(), Families: []schema.Family{step, assertion}}
+}
+
+// processKeys are the keys of every step that only one which starts a process takes.
+func processKeys() []string { return []string{"env", "cwd", "stdin"} }
