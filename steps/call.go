@@ -54,7 +54,7 @@ func (c *call) script(run, shell string) ([]string, error) {
 		argv = []string{"bash", "-e", "-o", "pipefail"}
 	}
 	// Anyone on the machine can read a command line.
-	if !c.Box.Secrets && !c.Secrets && len(run) < longScript {
+	if len(c.Secrets) == 0 && len(run) < longScript {
 		return append(argv, "-c", "--", run), nil
 	}
 	dir, err := c.Box.Private("scripts")

@@ -22,7 +22,8 @@ type Request struct {
 	Stdin   *string
 	Timeout time.Duration // 0 is none
 	Otbox   bool
-	Secrets bool           // the row holds some
+	Sensitive bool
+	Secrets map[string]string
 	Scope   map[string]any // the names that the kind's expressions use
 	Begun   []string       // steps that started since this box last ran one
 }
@@ -48,6 +49,7 @@ var runOp = worker.InBox("step", func(ctx context.Context, b *box.Box, e envelop
 	if err := worker.Unmarshal(e.Kind, kind); err != nil {
 		return nil, err
 	}
+	b.SetSecrets(e.Request.Secrets)
 	for _, id := range append(e.Request.Begun, e.Request.ID) {
 		b.Begin(id)
 	}

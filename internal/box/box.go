@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/process"
+"github.com/journey/journey/internal/secrets"
 )
 
 // The entries of a box's root.
@@ -87,7 +88,6 @@ type Box struct {
 	Paths
 	Product []string
 	Self    string // this binary
-	Secrets bool
 	// Baseline is what the last fork into this tree knows of it. It outlives the row when the box is recycled.
 	Baseline any
 
@@ -104,6 +104,8 @@ type Box struct {
 	onClose   []func(context.Context)
 	onCheck   []func() (faults, notices []string)
 	onFailure []func(context.Context)
+	onStep []func(id string)
+ secrets *secrets.Set
 	spills    []*os.File
 	private   bool // something of ours is in Runtime
 	scans     scans
@@ -174,6 +176,34 @@ func (b *Box) Setenv(name, value string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.env[name], b.environ = value, nil
+}
+
+// Configure puts the variables that the files name over the box's environment. The stage stays first on PATH.
+func (b *Box) Configure(env map[string]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	merged := map[string]string{}
+	maps.Copy(merged, b.spec.Env)
+	maps.Copy(merged, env)
+	b.env, b.environ = environment(b.Paths, merged), nil
+}
+
+// SetSecrets tells the box the secrets that the row holds so far.
+func (b *Box) SetSecrets(values map[string]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(values) > 0 && !maps.Equal(values, b.secrets.Values()) {
+		b.secrets = secrets.FromValues(values)
+	}
+}
+
+// Mask hides the row's secrets. The runner masks all that it is given, so a
+// kind needs this only before it shortens text, which could cut a secret in two.
+func (b *Box) Mask(text string) string {
+	b.mu.Lock()
+	set := b.secrets
+	b.mu.Unlock()
+	return set.Mask(text)
 }
 
 // Unsetenv removes a variable for the steps that follow.

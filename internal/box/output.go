@@ -1,7 +1,8 @@
 package box
 
 import (
-	"os"
+	"bytes"
+"os"
 	"slices"
 	"sync"
 
@@ -67,6 +68,23 @@ func (c *Collector) Output() result.Output {
 		out.Spill, out.Data, out.Tail = c.file.Name(), c.edge(0), c.edge(max(0, c.size-result.EdgeSize))
 	}
 	return out
+}
+
+// Size gives how much has been written.
+func (c *Collector) Size() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size
+}
+
+// ReadAt reads what has been written.
+func (c *Collector) ReadAt(p []byte, at int64) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.file != nil && c.data == nil {
+		return c.file.ReadAt(p, at)
+	}
+	return bytes.NewReader(c.data).ReadAt(p, at)
 }
 
 func (c *Collector) edge(at int64) []byte {

@@ -147,14 +147,25 @@ func (b *Box) Records(kind, name string) ([]map[string]any, error) {
 	return read()
 }
 
+// OnStep asks for hook to run just before each later step does.
+func (b *Box) OnStep(hook func(id string)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onStep = append(b.onStep, hook)
+}
+
 // Begin notes that a step starts now.
 func (b *Box) Begin(id string) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	if b.began == nil {
 		b.began = map[string]time.Time{}
 	}
 	b.began[id] = time.Now()
+	hooks := b.onStep
+	b.mu.Unlock()
+	for _, hook := range hooks {
+		hook(id)
+	}
 }
 
 // Began says when a step started.

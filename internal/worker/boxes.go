@@ -3,8 +3,10 @@ package worker
 import (
 	"context"
 	"errors"
+"os"
 
 	"github.com/journey/journey/internal/box"
+"github.com/journey/journey/internal/process"
 )
 
 // None is the request or the response of an op that has none.
@@ -12,7 +14,7 @@ type None struct{}
 
 func boxOps() []Handler {
 	return []Handler{
-		openOp, closeOp, releaseOp, portOp, checkOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
+		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
 		statOp, readOp, globOp,
 	}
 }
@@ -48,6 +50,28 @@ func (c *Client) Open(ctx context.Context, spec box.Spec) (box.Paths, error) {
 	c.Box = spec.Paths(c.Hello.Boxes)
 	return c.Box, nil
 }
+
+var configureOp = InBox("configure", func(_ context.Context, b *box.Box, env map[string]string) (None, error) {
+	b.Configure(env)
+	return None{}, nil
+})
+
+// Configure sets the variables that the files name in the open box's environment.
+func (c *Client) Configure(ctx context.Context, env map[string]string) error {
+	_, err := configureOp.Call(ctx, c, env)
+	return err
+}
+
+var lookPathOp = InBox("look-path", func(_ context.Context, b *box.Box, name string) (string, error) {
+	path, _ := process.LookPath(name, b.Environ(nil), b.Project) // none is the answer
+	if _, err := os.Stat(path); err != nil {
+		return "", nil
+	}
+	return path, nil
+})
+
+// LookPath finds a program on the open box's PATH, and gives nothing when it is not there.
+func (c *Client) LookPath(ctx context.Context, name string) (string, error) { return lookPathOp.Call(ctx, c, name) }
 
 type closing struct {
 	box.Finding
@@ -96,7 +120,7 @@ var portOp = Op[string, int]{"port", func(_ context.Context, s *Server, name str
 	return s.host.Ports.Get(name)
 }}
 
-// Port gives the row's port of that name. It may be asked for before the box is open.
+// Port gives the row's port of that name.
 func (c *Client) Port(ctx context.Context, name string) (int, error) {
 	return portOp.Call(ctx, c, name)
 }

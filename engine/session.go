@@ -1,0 +1,237 @@
+// Package engine plans rows, runs each in a box, schedules many and decides verdicts.
+//
+// It never prints: what happens goes to a report.Observer, and what came of it
+// into a report.Document. It never switches on a step's type either.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/checkpoints"
+	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/product"
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/secrets"
+	"github.com/journey/journey/internal/suggest"
+)
+
+// Options say how rows are run.
+type Options struct {
+	Driver          string
+	Jobs            int
+	Vars            map[string]string // --var
+	Product         string            // a file or folder to stage in place of the build
+	ProductSHA256   string
+	Cache           string // a folder that shares checkpoints
+	Keep            string // always, failed or never
+	FailFast        bool
+	NoSkips         bool
+	RequireCaptures bool
+	Rerun           bool
+	AllowFlaky      bool
+	Update          bool
+	DryRun          bool
+	LyingActions    bool
+	Version         string
+	// Command gives the command line that runs a journey again, before what picks one row of it.
+	Command func(nameOrPath string) []string
+	// Abort, when it ends, stops the cleanup steps that an interrupted run still runs.
+	Abort    context.Context
+	Observer report.Observer
+}
+
+// Session is one command's use of a project. Close it.
+type Session struct {
+	cat      *catalogue.Catalogue
+	opts     Options
+	observer *observer
+	secrets  *secrets.Set
+	passed   map[string]string // the host's variables that pass_env lets in
+	declared map[string]string // the secrets of journey.toml that the host has
+	goldens  *assertions.Goldens
+	guests   guests
+	run      *runFolder // nil outside a run
+
+	prepared sync.Once
+	product  *product.Product
+	cache    *checkpoints.Cache
+	failure  error
+}
+
+// Open readies a project for use. Nothing is built or started yet.
+func Open(cat *catalogue.Catalogue, opts Options) (*Session, error) {
+	opts.Driver = drivers.Canonical(cmp.Or(opts.Driver, drivers.Local))
+	if !slices.Contains(drivers.Names(), opts.Driver) {
+		return nil, fmt.Errorf("there is no driver %q%s: use one of %s",
+			opts.Driver, suggest.Hint(opts.Driver, drivers.Names()), strings.Join(drivers.Names(), ", "))
+	}
+	opts.Jobs, opts.Keep = cmp.Or(opts.Jobs, runtime.NumCPU()), cmp.Or(opts.Keep, "failed")
+	if opts.Abort == nil {
+		opts.Abort = context.Background()
+	}
+	s := &Session{
+		cat: cat, opts: opts, secrets: secrets.NewSet(), passed: map[string]string{}, declared: map[string]string{},
+		goldens: assertions.NewGoldens(filepath.Join(cat.Dir, "golden"), opts.Update),
+	}
+	s.observer = &observer{to: opts.Observer, mask: s.secrets.Mask}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		matches := func(pattern string) bool {
+			ok, _ := path.Match(pattern, name) // the catalogue has refused a bad one
+			return ok
+		}
+		switch {
+		case slices.ContainsFunc(cat.Project.Secrets, matches):
+			if value != "" { // CI systems give an empty one where a secret is withheld
+				s.declared[name] = value
+				s.secrets.Add(name, value)
+			}
+		case slices.ContainsFunc(cat.Project.PassEnv, matches):
+			s.passed[name] = value
+		}
+	}
+	return s, nil
+}
+
+// Mask hides the secrets that the session knows of.
+func (s *Session) Mask(text string) string { return s.secrets.Mask(text) }
+
+// stateDir gives a path under .journey.
+func (s *Session) stateDir(parts ...string) string {
+	return filepath.Join(s.cat.Root, ".journey", filepath.Join(parts...))
+}
+
+// makeStateDir makes .journey, which ignores itself in git.
+func (s *Session) makeStateDir() error {
+	ignore := s.stateDir(".gitignore")
+	info, err := os.Stat(ignore)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		if err = os.MkdirAll(s.stateDir(), 0o755); err == nil {
+			err = os.WriteFile(ignore, []byte("*\n"), 0o644)
+		}
+	}
+	return err
+}
+
+// prepare sweeps what dead runs left, stages the product and opens the cache, once.
+func (s *Session) prepare(ctx context.Context) error {
+	s.prepared.Do(func() {
+		if s.failure = s.makeStateDir(); s.failure != nil {
+			return
+		}
+		if _, err := s.sweep(ctx); err != nil {
+			s.observer.Notice("could not sweep what a dead run left: " + err.Error())
+		}
+		if s.failure = s.stage(ctx); s.failure == nil {
+			s.cache, s.failure = s.openCache(s.product.Digest)
+		}
+	})
+	return s.failure
+}
+
+func (s *Session) openCache(productDigest string) (*checkpoints.Cache, error) {
+	return checkpoints.Open(checkpoints.Config{
+		Catalogue: s.cat, Dir: s.stateDir("snapshots"), Shared: s.opts.Cache, Product: productDigest, PassEnv: s.passed,
+		RequireCaptures: s.opts.RequireCaptures, Secrets: s.secrets, Notice: s.observer.Notice,
+	})
+}
+
+func (s *Session) stage(ctx context.Context) (err error) {
+	cli := s.cat.Project.CLI
+	if len(cli.Build) > 0 && s.opts.Product == "" {
+		defer s.observer.building("the product")(&err)
+	}
+	s.product, err = product.Stage(ctx, product.Config{
+		Root: s.cat.Root, Dir: s.stateDir("stage"), Inputs: cli.Inputs, Given: s.opts.Product,
+		Expand: func(stage string) (argv, build []string, err error) {
+			scope := s.hostScope(nil, stage)
+			if argv, err = scope.Argv(cli.Argv); err == nil {
+				build, err = scope.Argv(cli.Build)
+			}
+			return argv, build, err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if want := strings.ToLower(s.opts.ProductSHA256); want != "" && want != s.product.SHA256 {
+		return fmt.Errorf("--product-sha256 asks for %s, but the product %s has %s",
+			want, cmp.Or(s.product.Path, "is not there, and"), cmp.Or(s.product.SHA256, "none"))
+	}
+	return nil
+}
+
+// Close ends the workers, and collects what is no longer needed.
+func (s *Session) Close() error {
+	err := s.guests.close()
+	if s.cache != nil {
+		err = errors.Join(err, s.cache.Close())
+	}
+	if s.product != nil {
+		err = errors.Join(err, s.collectStages(), s.product.Close())
+	}
+	return err
+}
+
+// collectStages removes the staged products that no live run and no box uses.
+func (s *Session) collectStages() error {
+	return product.Collect(s.stateDir("stage"), sync.OnceValue(func() (stages []string) {
+		records, _ := s.boxRecords() // one that cannot be read cannot be opened either
+		for _, record := range records {
+			stages = append(stages, record.HostStage)
+		}
+		return stages
+	}))
+}
+
+// observer passes events on one at a time, and remembers the notices.
+type observer struct {
+	mu      sync.Mutex
+	to      report.Observer
+	mask    func(string) string
+	notices []string
+}
+
+func (o *observer) tell(event func(report.Observer)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.to != nil {
+		event(o.to)
+	}
+}
+
+func (o *observer) Notice(text string) {
+	text = o.mask(text)
+	o.mu.Lock()
+	repeated := slices.Contains(o.notices, text)
+	if !repeated {
+		o.notices = append(o.notices, text)
+	}
+	o.mu.Unlock()
+	if !repeated {
+		o.tell(func(to report.Observer) { to.Notice(text) })
+	}
+}
+
+// building announces a build, and gives the function that announces its end.
+func (o *observer) building(what string) func(*error) {
+	began := time.Now()
+	o.tell(func(to report.Observer) { to.Building(what) })
+	return func(err *error) {
+		o.tell(func(to report.Observer) { to.Built(what, time.Since(began), *err == nil) })
+	}
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/report"
+)
+
+// verdict gathers all that went wrong in a row. The worst decides, and the first is the reason.
+type verdict struct {
+	status  status
+	reasons []string
+	notices []string
+	refused bool
+
+	failedAt []string // the first failing step, with the flow steps inside it
+	known    bool     // it failed as declared
+	agrees   *bool
+}
+
+func (v *verdict) add(s status, reason string) {
+	if v.status == skipped || v.known && v.status == passed {
+		v.reasons = nil
+	}
+	// After a step has failed, each assertion that then fails would only say so again.
+	if s > v.status || s > failed {
+		v.reasons = append(v.reasons, reason)
+	}
+	v.status = max(v.status, s)
+}
+
+func (v *verdict) blame(path []string) {
+	if v.failedAt == nil {
+		v.failedAt = path
+	}
+}
+
+// declare holds what happened against what the journey claims.
+func (v *verdict) declare(claim *catalogue.Declared) {
+	if claim == nil || v.status != passed && v.status != failed {
+		return
+	}
+	v.agrees = new(v.status == passed)
+	if claim.Support != "partial" {
+		return
+	}
+	declared := fmt.Sprintf("it is declared to fail at step %q", claim.FailsAt)
+	switch {
+	case v.status == passed:
+		v.add(failed, declared+", but it passed: update [[declared]] at "+claim.Pos.String())
+		v.agrees = new(false)
+	case slices.Contains(v.failedAt, claim.FailsAt):
+		v.status, v.known, v.agrees = passed, true, new(true)
+		v.reasons = []string{joinReasons(fmt.Sprintf("it fails at step %q, as declared", claim.FailsAt), claim.Reason)}
+	default:
+		v.reasons[0] = declared + ", but failed elsewhere: " + v.reasons[0]
+	}
+}
+
+func (v *verdict) write(out *report.Row, s *Session) {
+	switch v.status {
+	case passed:
+		out.Verdict, out.Outcome = report.Pass, report.OutcomePass
+		if v.known {
+			out.Outcome = report.OutcomeKnownFailure
+		} else if v.refused {
+			out.Outcome = report.OutcomeRefusal
+		}
+	case skipped:
+		out.Verdict, out.Outcome = report.Skip, report.OutcomeSkipped
+	case failed:
+		if out.Verdict, out.Outcome = report.Fail, report.OutcomeFail; v.agrees != nil {
+			v.agrees = new(false)
+		}
+	case errored:
+		out.Verdict, out.Outcome, v.agrees = report.Error, report.OutcomeError, nil
+	case unavailable:
+		out.Verdict, out.Outcome, v.agrees = report.Error, report.OutcomeUnavailable, nil
+	}
+	out.Agrees = v.agrees
+	for i, reason := range v.reasons {
+		if i == 0 {
+			out.Reason = s.Mask(reason)
+		} else {
+			out.Errors = append(out.Errors, s.Mask(reason))
+		}
+	}
+	for _, notice := range v.notices {
+		out.Notices = append(out.Notices, s.Mask(notice))
+	}
+}
