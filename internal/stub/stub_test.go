@@ -1,0 +1,146 @@
+package stub
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	if code, isStub := Main(); isStub {
+		os.Exit(code)
+	}
+	if role := roles[os.Getenv("ROLE")]; role != nil {
+		role()
+		os.Exit(0)
+	}
+	os.Exit(m.Run())
+}
+
+// roles are programs that this test binary can stand in for.
+var roles = map[string]func(){"count-signals": countSignals}
+
+// world is a folder with real programs in bin, and stubs that a script may have before them.
+type world struct {
+	t    *testing.T
+	dir  string
+	stub Dir
+}
+
+func newWorld(t *testing.T, programs map[string]string) *world {
+	t.Parallel()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	w := &world{t: t, dir: dir, stub: Dir(filepath.Join(dir, "with space"))}
+	must(t, os.Mkdir(filepath.Join(dir, "bin"), 0o755))
+	for name, text := range programs {
+		// Written by another process, since a concurrent fork would hold our file open for writing.
+		write := exec.Command("sh", "-c", `cat >"$0" && chmod +x "$0"`, filepath.Join(dir, "bin", name))
+		write.Stdin = strings.NewReader(text)
+		must(t, write.Run())
+	}
+	return w
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (w *world) install(program string, b Behaviour) *world {
+	self, err := os.Executable()
+	must(w.t, err)
+	must(w.t, w.stub.Install(self, program, b))
+	return w
+}
+
+func (w *world) command(script string, stubbed bool) *exec.Cmd {
+	path := filepath.Join(w.dir, "bin") + ":" + os.Getenv("PATH")
+	if stubbed {
+		path = w.stub.Bin() + ":" + path
+	}
+	cmd := exec.Command("/bin/sh", "-c", script)
+	cmd.Dir, cmd.Env = w.dir, []string{"PATH=" + path, "GORACE=atexit_sleep_ms=0"}
+	return cmd
+}
+
+func (w *world) run(script string, stubbed bool) string {
+	cmd := w.command(script, stubbed)
+	out, _ := cmd.CombinedOutput()
+	return fmt.Sprintf("%s[%s]", out, cmd.ProcessState)
+}
+
+func (w *world) calls(program string) []map[string]any {
+	calls, err := w.stub.Calls(program)
+	must(w.t, err)
+	return calls
+}
+
+func TestFakeAnswersAndRecordsWhateverTheEnvironment(t *testing.T) {
+	w := newWorld(t, nil).install("tool", Behaviour{Stdout: "out\n", Stderr: "err\n", Returncode: 3})
+	if got := w.run(`cd bin; printf 'in\377' | env -i "$(readlink -f "$(command -v tool)")" 'a b' ''`, true); got != "out\nerr\n[exit status 3]" {
+		t.Errorf("got %q", got)
+	}
+	want := []map[string]any{{
+		"argv": []any{"a b", ""}, "cwd": filepath.Join(w.dir, "bin"), "stdin": "in\xff",
+		"returncode": int64(3), "path": filepath.Join(w.stub.Bin(), "tool"),
+	}}
+	if got := w.calls("tool"); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestFakeTakesInputThatAPipeCannotHold(t *testing.T) {
+	w := newWorld(t, nil).install("tool", Behaviour{DrainStdin: true}).install("other", Behaviour{})
+	w.run(`(sleep 1.2; echo late) | tool; head -c 17000000 /dev/zero | tool; head -c 300000 /dev/zero | other`, true)
+	if got := w.calls("tool")[0]["stdin"]; got != "late\n" {
+		t.Errorf("slow input: got %q", got)
+	}
+	if _, offered := w.calls("tool")[1]["stdin"]; offered {
+		t.Error("input that was cut is offered to checks")
+	}
+	if got := len(w.calls("other")[0]["stdin"].(string)); got != 300000 {
+		t.Errorf("recorded %d bytes", got)
+	}
+}
+
+func TestFakeDoesNotHangOnInputThatStaysOpen(t *testing.T) {
+	w := newWorld(t, nil).install("tool", Behaviour{Stdout: "done"})
+	cmd := w.command("tool", true)
+	stdin, err := cmd.StdinPipe()
+	must(t, err)
+	_, _ = io.WriteString(stdin, "so far")
+	if out, _ := cmd.Output(); string(out) != "done" || w.calls("tool")[0]["stdin"] != "so far" {
+		t.Errorf("got %q and %v", out, w.calls("tool"))
+	}
+}
+
+func TestConcurrentCallsAreAllRecordedApart(t *testing.T) {
+	w := newWorld(t, map[string]string{"tool": "#!/bin/sh\ncat >$1.out; exit $1"}).install("tool", Behaviour{Passthrough: true})
+	w.run(`for n in $(seq 24); do seq $n >$n.in; tool $n <$n.in & done; wait`, true)
+	seen := map[any]bool{}
+	for _, call := range w.calls("tool") {
+		n := call["argv"].([]any)[0].(string)
+		if fmt.Sprint(call["returncode"]) != n || !strings.HasSuffix("\n"+call["stdin"].(string), "\n"+n+"\n") {
+			t.Errorf("mixed up: %v", call)
+		}
+		seen[n] = true
+	}
+	if len(seen) != 24 {
+		t.Errorf("recorded %d calls", len(seen))
+	}
+}
+
+func TestSpyOnAMissingProgramSaysSo(t *testing.T) {
+	w := newWorld(t, nil).install("absent", Behaviour{Passthrough: true})
+	if got := w.run("absent", true); !strings.Contains(got, "no real program") || w.calls("absent")[0]["returncode"] != int64(127) {
+		t.Errorf("got %q and %v", got, w.calls("absent"))
+	}
+}
