@@ -1,0 +1,253 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/service"
+	"github.com/journey/journey/internal/variables"
+)
+
+// serviceStep starts a program that lives beside the steps, or acts on one.
+type serviceStep struct {
+	Argv         []string      `toml:"argv" as:"argv" help:"Arguments for the product, or with kind = \"shell\" a whole command."`
+	Script       string        `toml:"run" as:"script" help:"A script. A program that ends it takes the shell's place, so signals reach it."`
+	Shell        string        `toml:"shell" as:"literal" enum:"sh,bash" help:"The shell of the script."`
+	Kind         string        `toml:"kind" as:"literal" enum:"cli,shell" help:"Whether argv is appended to the product (cli, the default) or is the whole command."`
+	ReadyURL     string        `toml:"ready_url" as:"url" help:"Ready when a GET of this is answered with a status below 400."`
+	ReadyPort    any           `toml:"ready_port" as:"data" help:"Ready when this TCP port of the loopback takes a connection."`
+	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when its output matches this regular expression."`
+	ReadyPath    string        `toml:"ready_path" help:"Ready when it has made or touched this file or socket."`
+	ReadyTimeout keys.Duration `toml:"ready_timeout" help:"How long it may take to get ready. Default 20 seconds."`
+
+	Service string `toml:"service" as:"step" help:"The id of the step that started the service to act on."`
+	Action  string `toml:"action" as:"literal" enum:"stop,restart,wait,signal,logs" help:"What to do to that service."`
+	Signal  string `toml:"signal" help:"The signal to send, such as \"HUP\"."`
+}
+
+func (s *serviceStep) Validate() error {
+	if s.Service != "" || s.Action != "" || s.Signal != "" {
+		return s.validateAction()
+	}
+	switch {
+	case s.Argv == nil && s.Script == "" && s.Kind != "cli", len(s.Argv) == 0 && s.Script == "" && s.Kind == "shell":
+		return keys.Invalid("", "a service step needs argv or run to start one, or service and action to act on one")
+	case s.Argv != nil && s.Script != "":
+		return keys.Invalid("run", "a service takes argv or run, not both")
+	case s.Kind == "cli" && s.Script != "":
+		return keys.Invalid("kind", `run is a script: give the product's arguments as argv, or leave out kind = "cli"`)
+	case s.Shell != "" && s.Script == "":
+		return keys.Invalid("shell", "argv is run with no shell: write the command as run")
+	}
+	if s.ReadyPort != nil && !checkedLater(s.ReadyPort) {
+		if _, err := portNumber(s.ReadyPort); err != nil {
+			return keys.Invalid("ready_port", "%v", err)
+		}
+	}
+	if s.ReadyURL != "" {
+		return validateURL("ready_url", s.ReadyURL)
+	}
+	return nil
+}
+
+func (s *serviceStep) validateAction() error {
+	starts := s.Argv != nil || s.Script+s.Shell+s.Kind+s.ReadyURL+s.ReadyLog+s.ReadyPath != "" || s.ReadyPort != nil || s.ReadyTimeout != 0
+	switch {
+	case s.Service == "":
+		return keys.Invalid("", "say which service to act on: service is the id of the step that started it")
+	case s.Action == "":
+		return keys.Invalid("service", "say what to do to it: action is stop, restart, wait, signal or logs")
+	case starts:
+		return keys.Invalid("action", "an action takes no command and no ready_ keys: those of the step that started the service hold")
+	case (s.Action == "signal") != (s.Signal != ""):
+		return keys.Invalid("action", `action = "signal" and a signal such as "HUP" go together`)
+	}
+	if _, err := signalNamed(s.Signal); err != nil && s.Signal != "" && !checkedLater(s.Signal) {
+		return keys.Invalid("signal", "%v", err)
+	}
+	return nil
+}
+
+// checkedLater says whether a key may only be checked once its step runs.
+func checkedLater(value any) bool {
+	text, _ := value.(string)
+	return strings.Contains(text, "{")
+}
+
+func portNumber(value any) (int, error) {
+	port, err := strconv.ParseUint(strings.TrimSpace(variables.Format(value)), 10, 16)
+	if err != nil || port == 0 {
+		return 0, fmt.Errorf(`%v is not a port: give a number up to 65535, or "{port}"`, value)
+	}
+	return int(port), nil
+}
+
+func signalNamed(name string) (syscall.Signal, error) {
+	signal := unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(name), "SIG"))
+	if signal == 0 {
+		return 0, fmt.Errorf("%q is not the name of a signal, such as HUP, INT, TERM, KILL or USR1", name)
+	}
+	return signal, nil
+}
+
+func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) {
+	if s.Action != "" {
+		return s.act(ctx, c)
+	}
+	config, err := s.config(c)
+	if err != nil {
+		return nil, err
+	}
+	r, err := startService(ctx, service.Of(c.Box).Add(c.ID, config))
+	r.Command = s.Script
+	return r, err
+}
+
+func (s *serviceStep) config(c *call) (service.Config, error) {
+	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, Patience: s.ReadyTimeout.Or(20 * time.Second)}
+	script := service.ExecLast(s.Script, func(name string) bool {
+		_, err := process.LookPath(name, c.Box.Environ(c.Env), c.Box.Project)
+		return err == nil
+	})
+	argv, err := c.command(cmp.Or(s.Kind, "cli"), s.Argv, script, s.Shell)
+	if err != nil {
+		return config, err
+	}
+	if s.ReadyLog != "" {
+		probe, err := service.Logged(s.ReadyLog)
+		if err != nil {
+			return config, fmt.Errorf("ready_log: %w", err)
+		}
+		config.Probes = append(config.Probes, probe)
+	}
+	if s.ReadyPath != "" {
+		config.Probes = append(config.Probes, service.Path(c.Box.Path(s.ReadyPath)))
+	}
+	if s.ReadyPort != nil {
+		port, err := portNumber(s.ReadyPort)
+		if err != nil {
+			return config, fmt.Errorf("ready_port: %w", err)
+		}
+		config.Probes = append(config.Probes, service.Port(port))
+	}
+	if s.ReadyURL != "" {
+		config.Probes = append(config.Probes, service.URL(s.ReadyURL))
+	}
+	config.Spec, err = c.spec(argv)
+	return config, err
+}
+
+// runService starts argv as the service of this step, for a kind with a sign of readiness of its own.
+// what completes "waiting for …". The step's timeout bounds the wait, also at a restart.
+func runService(ctx context.Context, c *call, argv []string, ready func(context.Context) (bool, error), what string) (*result.Result, error) {
+	spec, err := c.spec(argv)
+	if err != nil {
+		return nil, err
+	}
+	check := func(ctx context.Context) error {
+		isReady, err := ready(ctx)
+		if isReady {
+			return nil
+		}
+		return cmp.Or(err, service.ErrNotYet)
+	}
+	return startService(ctx, service.Of(c.Box).Add(c.ID, service.Config{
+		Spec: spec, Stdin: c.Stdin, Sensitive: c.Sensitive, Patience: c.Timeout,
+		Probes: []service.Probe{{What: what, Arm: func(*service.Service) service.Check { return check }}},
+	}))
+}
+
+func startService(ctx context.Context, s *service.Service) (*result.Result, error) {
+	err := s.Start(ctx)
+	r := serviceResult(s)
+	r.Vars = map[string]any{"pid." + s.ID: int64(s.PID())}
+	if errors.Is(err, process.ErrNotFound) {
+		r.Returncode, r.NotFound, r.Judged, r.Stderr = result.NotFoundCode, true, false, result.Text(err.Error()+"\n")
+		return r, nil
+	}
+	if notReady, is := errors.AsType[*service.NotReadyError](err); is {
+		if r.Failure = notReady.Message; notReady.TimedOut {
+			r.TimedOut, r.Returncode = true, result.TimedOutCode
+		}
+		return r, nil
+	}
+	return r, err
+}
+
+func serviceResult(s *service.Service) *result.Result {
+	exit, ended := s.Exit()
+	return &result.Result{
+		Argv: s.Spec.Argv, Cwd: s.Spec.Dir, Returncode: exit.Code, MaxRSS: exit.MaxRSS, Judged: true,
+		Stdout: s.Stdout.Output(), Stderr: s.Stderr.Output(), Fields: map[string]any{"running": !ended && s.PID() != 0},
+	}
+}
+
+func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) {
+	target, err := service.Of(c.Box).Find(s.Service)
+	if err != nil {
+		return nil, err
+	}
+	if target.Sensitive && !c.Sensitive {
+		return nil, fmt.Errorf("service %q is sensitive, and this step's result is its output: mark this step sensitive too", s.Service)
+	}
+	var failure error
+	switch s.Action {
+	case "stop", "restart":
+		target.Settle()
+		failure = target.Died()
+		target.Stop()
+	case "wait":
+		if !target.Wait(ctx) {
+			failure = fmt.Errorf("service %q did not end", s.Service)
+		}
+	case "signal":
+		signal, err := signalNamed(s.Signal)
+		if err != nil {
+			return nil, err
+		}
+		target.Settle()
+		failure = target.Signal(signal)
+	}
+	r := serviceResult(target)
+	if failure != nil {
+		r.Failure = failure.Error()
+	} else if s.Action == "restart" {
+		r, err = startService(ctx, target)
+	}
+	r.Judged = r.Judged && s.Action != "wait" // a service that ends by itself should do so with 0
+	r.Command = strings.TrimSpace(s.Action + " " + s.Service + " " + s.Signal)
+	return r, err
+}
+
+// DefaultTimeout leaves a start to ready_timeout.
+func (s *serviceStep) DefaultTimeout() time.Duration {
+	if s.Action == "wait" {
+		return 120 * time.Second
+	}
+	return 0
+}
+
+func (s *serviceStep) ProductArgs() ([]string, bool) {
+	return s.Argv, s.Action == "" && s.Script == "" && s.Kind != "shell"
+}
+
+func (s *serviceStep) Defines(id string) (variables, fields []string) {
+	if s.Action == "" {
+		variables = []string{"pid." + id}
+	}
+	return variables, []string{"running"}
+}
+
+func (*serviceStep) StartsProcess() {}
+func (*serviceStep) IsPassive()     {}

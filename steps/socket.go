@@ -1,0 +1,121 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/socket"
+	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/web"
+)
+
+// socketStep sends a line, and waits for one, on the row's connection to an address.
+type socketStep struct {
+	Address string        `toml:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, or service:ID for a service's standard streams."`
+	Send    any           `toml:"send" as:"data" help:"A table to send as one line of JSON, or text to send as a line."`
+	Await   string        `toml:"await" as:"expr" sees:"event,line" help:"Waits for the first event that matches, and that no earlier await took."`
+	Never   string        `toml:"never" as:"expr" sees:"event,line" help:"Fails when an event matches, up to the awaited one and for quiet more seconds."`
+	Since   string        `toml:"since" as:"step" help:"The step from whose start to look. Default this one if it sends, else the last that sent to this address."`
+	Quiet   keys.Duration `toml:"quiet" help:"How long to go on watching. Default 0, or 1 second for never or replies with no await."`
+	Replies []socketReply `toml:"replies" help:"Answers to give while the step waits."`
+}
+
+type socketReply struct {
+	When    string `toml:"when" as:"expr" sees:"event,line" required:"true" help:"The events to answer, each once."`
+	Send    any    `toml:"send" as:"data" help:"The answer: a table or text."`
+	Respond string `toml:"respond" as:"expr" sees:"event,line" help:"An expression that gives the answer, for one that repeats the event's id."`
+}
+
+func (s *socketStep) Validate() error {
+	var problems []error
+	if _, _, err := socket.ParseAddress(s.Address); err != nil && s.Address != "" && !strings.HasPrefix(s.Address, "{") && !strings.HasPrefix(s.Address, "tcp:{") {
+		problems = append(problems, keys.Invalid("address", "%v", err))
+	}
+	for i, reply := range s.Replies {
+		if (reply.Send == nil) == (reply.Respond == "") {
+			problems = append(problems, keys.Invalid("replies."+strconv.Itoa(i), "a reply takes one of send and respond"))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *socketStep) DefaultTimeout() time.Duration { return 120*time.Second + time.Duration(s.Quiet) }
+
+func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
+	if _, ran := c.Box.Began(s.Since); s.Since != "" && !ran {
+		return &result.Result{Failure: fmt.Sprintf("since names step %q, which did not run", s.Since)}, nil
+	}
+	exchange, err := s.exchange(c)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := socket.Open(c.Box, s.Address)
+	if err != nil {
+		return nil, err
+	}
+	r := &result.Result{Command: s.Address, Evidence: []string{conn.Evidence()}}
+	if exchange.Send != nil {
+		r.Command += " < " + values.Shorten(c.Box.Mask(strings.TrimSpace(*exchange.Send)))
+	}
+	event, err := conn.Do(ctx, exchange)
+	if err != nil {
+		r.Returncode, r.Failure = 1, err.Error()
+	} else if event != nil {
+		line := c.Box.NewOutput()
+		_, err = line.Write([]byte(event.Line))
+		r.Stdout = line.Output()
+		return r, err
+	}
+	return r, nil
+}
+
+func (s *socketStep) exchange(c *call) (socket.Exchange, error) {
+	var problems []error
+	env := c.env()
+	over := func(event socket.Event) expression.Env {
+		return env.With("event", event.Value).With("line", event.Line)
+	}
+	compile := func(source string) *expression.Program {
+		program, err := expression.Compile(source)
+		problems = append(problems, err)
+		return program
+	}
+	filter := func(source string) *socket.Filter {
+		if source == "" {
+			return nil
+		}
+		program := compile(source)
+		return &socket.Filter{Source: source, Matches: func(event socket.Event) (bool, error) { return program.Matches(over(event)) }}
+	}
+
+	e := socket.Exchange{Await: filter(s.Await), Never: filter(s.Never), Since: s.Since, Quiet: time.Duration(s.Quiet), Sensitive: c.Sensitive}
+	if s.Await == "" && (s.Never != "" || len(s.Replies) > 0) {
+		e.Quiet = s.Quiet.Or(time.Second) // else there would be no time in which to fail
+	}
+	if s.Send != nil {
+		text, err := web.TextOrJSON(s.Send)
+		e.Send, problems = &text, append(problems, err)
+	}
+	for _, reply := range s.Replies {
+		answer := func(socket.Event) (string, error) { return web.TextOrJSON(reply.Send) }
+		if reply.Respond != "" {
+			program := compile(reply.Respond)
+			answer = func(event socket.Event) (string, error) {
+				value, err := program.Value(over(event))
+				if err != nil {
+					return "", err
+				}
+				return web.TextOrJSON(value)
+			}
+		}
+		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When), Answer: answer})
+	}
+	return e, errors.Join(problems...)
+}
