@@ -20,7 +20,7 @@ import (
 )
 
 // Ops lists what a worker must serve for this package.
-func Ops() []worker.Handler { return []worker.Handler{restoreOp} }
+func Ops() []worker.Handler { return []worker.Handler{restoreOp, noteOp, loginsOp, packOp} }
 
 var restoreOp = worker.Op[Metadata, struct{}]{Name: "capture.restore", Serve: serveRestore}
 

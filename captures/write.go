@@ -1,0 +1,172 @@
+package captures
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/secrets"
+	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/snapshots"
+)
+
+// history is what a worker remembers of a box until it is captured.
+type history struct {
+	base   []string
+	logins fingerprints
+}
+
+func historyOf(b *box.Box) *history {
+	return box.State(b, "capture", func() *history { return &history{logins: fingerprints{}} })
+}
+
+var noteOp = worker.InBox("capture.note", func(ctx context.Context, b *box.Box, _ worker.None) (worker.None, error) {
+	h := historyOf(b)
+	err := walk(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
+		h.base = append(h.base, rel)
+		return d.Name() != ".git", nil
+	})
+	return worker.None{}, err
+})
+
+// NoteBase remembers what w's open box holds, so that the capture can say what was deleted since.
+func NoteBase(ctx context.Context, w *worker.Client) error {
+	_, err := noteOp.Call(ctx, w, worker.None{})
+	return err
+}
+
+var loginsOp = worker.InBox("capture.logins", func(ctx context.Context, b *box.Box, _ worker.None) (worker.None, error) {
+	return worker.None{}, historyOf(b).logins.add(ctx, b)
+})
+
+// NoteLogins remembers the content of the box's sensitive files, so that a copy
+// of one stays out even when the program has renewed the original.
+func NoteLogins(ctx context.Context, w *worker.Client) error {
+	_, err := loginsOp.Call(ctx, w, worker.None{})
+	return err
+}
+
+type packRequest struct {
+	Exclude []string
+	Secrets map[string]string
+}
+
+type packed struct{ Clears, Withheld, Warnings []string }
+
+var packOp = worker.Op[packRequest, packed]{Name: "capture.pack", Serve: servePack}
+
+func servePack(ctx context.Context, s *worker.Server, req packRequest, stream worker.Stream) (p packed, err error) {
+	b, h := s.Box, historyOf(s.Box)
+	chosen, err := choose(ctx, b, req.Exclude, h.logins)
+	if err != nil {
+		return p, err
+	}
+	if err := chosen.screen(ctx, b, secrets.FromValues(req.Secrets), h.logins); err != nil {
+		return p, err
+	}
+	p = packed{Clears: chosen.clears(b.Root, h.base), Withheld: chosen.withheld}
+	if p.Warnings, err = snapshots.Warnings(ctx, snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}, chosen.skip); err != nil {
+		return p, err
+	}
+	archive := gzip.NewWriter(stream)
+	if err := snapshots.WriteTar(ctx, archive, b.Root, chosen.skip); err != nil {
+		return p, err
+	}
+	return p, archive.Close()
+}
+
+// Draft is a capture to write.
+type Draft struct {
+	// Metadata says how it was made. Write fills in the time, the origin and what concerns the archive.
+	Metadata
+	// Exclude are globs under the box's root to leave out.
+	Exclude []string
+	// Secrets stop the write when a file holds one.
+	Secrets *secrets.Set
+}
+
+// Write captures w's open box, whose processes must have ended, into dir. It replaces the
+// capture there whole or not at all. The warnings name files that a restore cannot rewrite.
+func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnings []string, err error) {
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return nil, err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(dir), "."+filepath.Base(dir)+".")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(staging)
+	var p packed
+	hash := sha256.New()
+	err = writeSynced(filepath.Join(staging, archiveName), func(file io.Writer) (err error) {
+		p, err = packOp.Stream(ctx, w, packRequest{d.Exclude, d.Secrets.Values()}, nil, io.MultiWriter(file, hash))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.FormatVersion, d.CapturedAt = formatVersion, time.Now().UTC().Truncate(time.Second)
+	d.OriginRoot, d.OriginStage, d.OriginRepoRoot = w.Box.Root, w.Box.Stage, w.Box.RepoRoot
+	d.ArchiveSHA256, d.Clears, d.Withheld = hex.EncodeToString(hash.Sum(nil)), p.Clears, p.Withheld
+	err = writeSynced(filepath.Join(staging, metadataName), func(file io.Writer) error {
+		text, err := json.MarshalIndent(d.Metadata, "", "  ")
+		if err == nil {
+			_, err = fmt.Fprintln(file, d.Secrets.Mask(string(text)))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.Warnings, publish(staging, dir)
+}
+
+func writeSynced(name string, fill func(io.Writer) error) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	if err = fill(file); err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// publish puts the two files of staging into dir in one step. Other files there stay.
+func publish(staging, dir string) error {
+	if err := os.Chmod(staging, 0o755); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.Rename(staging, dir)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); err == nil && name != archiveName && name != metadataName {
+			err = os.Link(filepath.Join(dir, name), filepath.Join(staging, name))
+		}
+	}
+	if err == nil && exchange(staging, dir) == nil {
+		return nil
+	}
+	// With a folder in it, or on a file system such as NFS, it takes two steps. A crash
+	// between them leaves a capture that is refused as damaged, never one that is wrong.
+	if err := os.Rename(filepath.Join(staging, archiveName), filepath.Join(dir, archiveName)); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(staging, metadataName), filepath.Join(dir, metadataName))
+}

@@ -1,0 +1,56 @@
+package terminal
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// recordingLimit bounds the output in one recording.
+const recordingLimit = 32 << 20
+
+// recorder writes asciicast v2. It leaves out input, which holds passwords that were never shown.
+type recorder struct {
+	out     *json.Encoder // nil once nothing more is recorded
+	began   time.Time
+	written int
+}
+
+type castHeader struct {
+	Version   int               `json:"version"`
+	Width     int               `json:"width"`
+	Height    int               `json:"height"`
+	Timestamp int64             `json:"timestamp"`
+	Env       map[string]string `json:"env"`
+}
+
+func newRecorder(o Options) *recorder {
+	out := o.Recording
+	if out == nil {
+		out = io.Discard
+	}
+	r := &recorder{out: json.NewEncoder(out), began: time.Now()}
+	r.out.SetEscapeHTML(false)
+	r.encode(castHeader{2, o.Cols, o.Rows, r.began.Unix(), map[string]string{"TERM": Type}})
+	return r
+}
+
+func (r *recorder) write(data []byte) {
+	if len(data) == 0 || r.out == nil {
+		return
+	}
+	seconds := float64(time.Since(r.began).Microseconds()) / 1e6
+	if r.written += len(data); r.written > recordingLimit {
+		r.encode([]any{seconds, "o", "\r\n[the recording ends here, at its limit of 32 MiB]\r\n"})
+		r.out = nil
+		return
+	}
+	r.encode([]any{seconds, "o", string(data)})
+}
+
+// encode gives the recording up when the disk does, which is no reason to fail the program.
+func (r *recorder) encode(line any) {
+	if r.out.Encode(line) != nil {
+		r.out = nil
+	}
+}
