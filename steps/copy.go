@@ -64,6 +64,12 @@ func (c *copyStep) Reads() []string {
 	return []string{c.From}
 }
 
+// ReadsLive says that the step reads what no cache key covers: the host's files, or those of a box by that name.
+func (c *copyStep) ReadsLive() (name string, live bool) {
+	name, _ = splitBox(c.From)
+	return name, name != ""
+}
+
 func (c *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 	own, err := r.Box(ctx, "")
 	if err != nil {

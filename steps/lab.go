@@ -73,6 +73,9 @@ func (l *lab) validName() error {
 // ForksFrom names the checkpoint that the step needs, if any.
 func (l *lab) ForksFrom() string { return l.From }
 
+// LabName names the lab.
+func (l *lab) LabName() string { return l.Lab }
+
 // Reads lists the mounts, which a checkpoint's lab can see.
 func (l *lab) Reads() (paths []string) {
 	for _, mount := range l.Mounts {
