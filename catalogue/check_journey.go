@@ -77,6 +77,7 @@ func (c *checker) matrix(j *Journey) {
 		if axis.Values != nil && len(axis.Values) == 0 {
 			c.Fault(at, "the axis %s has no values, so the journey would have no rows", axis.Name)
 		}
+		c.fields(at, &axis.Values, nil)
 		rows = min(rows*len(axis.Values), maxRows+1)
 		seen := map[string]bool{}
 		for i, value := range axis.Values {
@@ -146,7 +147,7 @@ func (c *checker) declared(at tomlfile.Place, d *Declared, j *Journey) {
 		c.expression(at.Key("when"), d.When, []string{"checkpoint", "driver", "os"})
 	}
 	var ids []string
-	for _, step := range j.Steps {
+	for step := range c.Walk(j.Steps) {
 		ids = append(ids, step.ID)
 	}
 	switch {

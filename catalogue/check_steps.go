@@ -23,9 +23,9 @@ func (c *checker) step(at tomlfile.Place, step *Step, sees []string) {
 	if step.If != "" {
 		c.expression(at.Key("if"), step.If, nil)
 	}
-	c.fields(at, step.Kind, nil)
-	// What checks its result may name the step itself.
+	// All its other keys may name the step itself.
 	c.earlier[step.ID] = step
+	c.fields(at, step.Kind, nil)
 	checks := *step
 	checks.If = ""
 	if sees == nil {
@@ -159,9 +159,10 @@ func (c *checker) resultNames(step *Step) []string {
 	return names
 }
 
-// earlierStep checks that a step with this id runs before the place that names it: one of this
-// file, one of a flow that those call, or for a flow one of its callers'.
-func (c *checker) earlierStep(at tomlfile.Place, id string) {
+// earlierStep checks that a step with this id runs before the place that names it: one of this file, or
+// for a flow one of its callers'. A flow's results end with it, but what it started, such as a service,
+// lives on: for those, inFlows lets the steps of the flows that were called count too.
+func (c *checker) earlierStep(at tomlfile.Place, id string, inFlows bool) {
 	if c.earlier[id] != nil {
 		return
 	}
@@ -171,7 +172,11 @@ func (c *checker) earlierStep(at tomlfile.Place, id string) {
 			lists = append(lists, caller.allSteps()...)
 		}
 	}
-	for step := range c.Walk(lists...) {
+	reachable := ownSteps(lists...)
+	if inFlows {
+		reachable = c.Walk(lists...)
+	}
+	for step := range reachable {
 		if step.ID == id && step.Pos.File != c.source.shown {
 			return
 		}
@@ -180,11 +185,18 @@ func (c *checker) earlierStep(at tomlfile.Place, id string) {
 }
 
 func (c *checker) unknownStep(at tomlfile.Place, id string) {
-	for step := range ownSteps(c.allSteps()...) {
-		if step.ID == id {
+	var inFlow *Step
+	for step := range c.Walk(c.allSteps()...) {
+		if step.ID == id && step.Pos.File == c.source.shown {
 			c.Fault(at, "the step %q, on line %d, has no result yet where this is read", id, step.Pos.Line)
 			return
+		} else if step.ID == id {
+			inFlow = step
 		}
+	}
+	if inFlow != nil {
+		c.Fault(at, "the step %q is in a flow (%s), and its result cannot be read here: name the flow step, or save a variable there", id, inFlow.Pos)
+		return
 	}
 	c.Fault(at, "no earlier step has the id %q%s", id, orList(id, slices.Sorted(maps.Keys(c.earlier))))
 }

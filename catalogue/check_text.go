@@ -17,7 +17,7 @@ func (c *checker) fields(at tomlfile.Place, ptr any, sees []string) {
 	for field := range variables.Fields(ptr) {
 		switch {
 		case field.As == "step":
-			c.earlierStep(at.Path(field.Key), field.Text)
+			c.earlierStep(at.Path(field.Key), field.Text, true)
 		case field.As == "expr" && field.Sees != "":
 			c.expression(at.Path(field.Key), field.Text, append(strings.Split(field.Sees, ","), sees...))
 		case field.As == "expr":
@@ -88,8 +88,7 @@ func (c *checker) expression(at tomlfile.Place, source string, sees []string) {
 	}
 	for _, name := range program.Names() {
 		switch {
-		case slices.Contains(sees, name), name == "ports":
-		case name == "steps":
+		case slices.Contains(sees, name), name == "ports", name == "steps":
 		case name == "env":
 			for _, host := range program.Members(name) {
 				c.hostVariable(at, host)
@@ -107,7 +106,7 @@ func (c *checker) expression(at tomlfile.Place, source string, sees []string) {
 		}
 	}
 	for _, id := range program.Steps() {
-		c.earlierStep(at, id)
+		c.earlierStep(at, id, false)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fxamacker/cbor/v2"
+	"github.com/BurntSushi/toml"
 
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/tomlfile"
@@ -35,6 +35,9 @@ func (l *loader) read(s *source) {
 		decode("a journey")
 		m.Path, m.Name = s.shown, cmp.Or(m.Name, stem)
 		m.Lane, m.TierLabel = cmp.Or(m.Lane, "core"), cmp.Or(m.TierLabel, "bronze")
+		if len(l.Project.Secrets) > 0 {
+			m.Definition = definition(s, table)
+		}
 	case *Checkpoint:
 		decode("a checkpoint")
 		m.Path, m.Name, m.Definition = s.shown, cmp.Or(m.Name, stem), definition(s, table)
@@ -43,7 +46,7 @@ func (l *loader) read(s *source) {
 		m.Path, m.Name, m.Definition = s.shown, cmp.Or(m.Name, stem), definition(s, table)
 	case *Scenario:
 		decode("a scenario")
-		m.Path, m.Name = s.shown, cmp.Or(m.Name, stem)
+		m.Path, m.Name, m.Definition = s.shown, cmp.Or(m.Name, stem), definition(s, table)
 		m.Capture.ArtifactDir = cmp.Or(m.Capture.ArtifactDir, m.Name)
 	case *Trajectories:
 		decode("trajectories.toml")
@@ -66,17 +69,13 @@ func (l *loader) parse(s *source) map[string]any {
 	return doc.Table
 }
 
-// definition encodes what a file means. CBOR sorts keys, and unlike JSON keeps 1 apart from 1.0.
+// definition writes a file again in one layout, with its keys sorted.
 func definition(s *source, table map[string]any) []byte {
 	if len(s.Problems) > 0 {
 		return nil
 	}
 	delete(table, "description")
-	var data []byte
-	mode, err := cbor.CoreDetEncOptions().EncMode()
-	if err == nil {
-		data, err = mode.Marshal(table)
-	}
+	data, err := toml.Marshal(table)
 	if err != nil {
 		s.Fault(s.root, "encoding its definition: %v", err)
 	}

@@ -169,6 +169,40 @@ id = "last"
 `})
 }
 
+func TestAFlowsServicesOutliveItAndItsResultsDoNot(t *testing.T) {
+	wantMarked(t, tree{
+		"e2e/flows/serve.toml": `[[steps]]
+id = "web"
+type = "service"
+argv = ["serve"]
+if = 'steps["first"].returncode == 0'
+[[steps]]
+id = "probe"
+type = "http"
+url = "http://127.0.0.1:{port}/"
+`,
+		"e2e/journeys/a.toml": `[[steps]]
+id = "first"
+expect = "status == 200" # ! unknown name "status"
+[[steps]]
+type = "flow"
+name = "serve"
+expect = ["status == 200",
+  'steps["probe"].status == 200'] # ! is in a flow (e2e/flows/serve.toml:6)
+[[steps]]
+argv = ["{pid.web}",
+  "{pid.wbe}"] # ! (did you mean {pid.web}?)
+[[steps]]
+type = "service"
+service = "web"
+action = "stop"
+[[steps]]
+type = "service"
+service = "wbe" # ! no earlier step has the id
+action = "stop"
+`})
+}
+
 func TestEffectsAndRefusalsHaveRules(t *testing.T) {
 	wantMarked(t, tree{"e2e/journeys/a.toml": `[[steps]]
 [[steps.effects]]
@@ -196,7 +230,9 @@ none = [] # ! has no values
 nonce = [1] # ! built in
 one = "x" # ! must be a list
 twice = ["a", "a"] # ! twice
-sh = ["bash", "fish"]
+sh = ["bash"]
+how = ["stop", "strat"]
+dir = ["{tpm}"] # ! (did you mean {tmp}?)
 tool = [
   { name = "a", argv = ["x"] },
   { argv = ["y"] }, # ! a table with a name
@@ -219,6 +255,10 @@ argv = ["{tool.argv}",
 type = "shell"
 run = "true"
 shell = "{sh}" # ! cannot be "{sh}"
+[[steps]]
+type = "lab"
+lab = "guest"
+action = "{how}" # ! cannot be "strat"
 `,
 		"e2e/journeys/most.toml":     "[matrix]\na = " + hundred + "\nb = " + hundred + "\n" + oneStep,
 		"e2e/journeys/too-many.toml": "[matrix] # ! at most 10,000 rows\nc = [1, 2]\na = " + hundred + "\nb = " + hundred + "\n" + oneStep,

@@ -66,7 +66,7 @@ type File struct {
 	Path  string           // relative to Root where it is inside it
 	Names *variables.Names // the variables that it may name
 	// Definition is its content without comments, layout, key order or description.
-	// Only checkpoints and flows have one: it is for cache keys.
+	// Making it takes time, so a journey has one only where there are secrets to look for in it.
 	Definition []byte
 }
 
