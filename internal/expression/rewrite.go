@@ -92,9 +92,11 @@ func (r *rewriter) plain(node ast.Node, optional bool) ast.Node {
 	case *ast.MemberNode:
 		return r.member(n, optional)
 	case *ast.ChainNode:
-		return &ast.ChainNode{Node: hook("$settle", r.plain(n.Node, optional))}
+		return hook("$settle", r.plain(n.Node, optional))
 	case *ast.SliceNode:
-		return &ast.SliceNode{Node: hook("$settle", r.plain(n.Node, n.Optional)), From: r.node(n.From), To: r.node(n.To), Optional: n.Optional}
+		// A chain of its own, so that its jump over a nil passes over no hook.
+		list := hook("$settle", r.plain(n.Node, n.Optional))
+		return &ast.ChainNode{Node: &ast.SliceNode{Node: list, From: r.node(n.From), To: r.node(n.To), Optional: n.Optional}}
 	case *ast.CallNode:
 		return r.call(n)
 	case *ast.BuiltinNode:
@@ -194,8 +196,7 @@ func (r *rewriter) call(n *ast.CallNode) ast.Node {
 	case *ast.MemberNode:
 		// Only dates and durations have methods, and they have Go's names.
 		if method, ok := callee.Property.(*ast.StringNode); ok && strings.IndexFunc(method.Value, unicode.IsUpper) == 0 {
-			owner := hook("$settle", r.plain(callee.Node, callee.Optional))
-			return &ast.CallNode{Callee: &ast.MemberNode{Node: owner, Property: method, Optional: callee.Optional}, Arguments: r.nodes(n.Arguments)}
+			return &ast.CallNode{Callee: &ast.MemberNode{Node: r.node(callee.Node), Property: method}, Arguments: r.nodes(n.Arguments)}
 		}
 	}
 	return r.fail("a value has no such method: write a function, as in trim(stdout), or an operator, as in stdout contains \"x\"")

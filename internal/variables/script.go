@@ -62,7 +62,7 @@ func (s *script) fetch(i int, before string, value source) (err error) {
 		s.values[i] = "{" + name + "}"
 		return nil
 	case at.quoting == nowhere:
-		return fmt.Errorf("{%s} stands where the shell reads a name or other syntax, not data: assign it to a shell variable first, or write {{%[1]s}} for the text itself", name)
+		return fmt.Errorf("{%s} stands where the shell reads a name, a pattern or other syntax, not data: move it, or write {{%[1]s}} for the text itself", name)
 	case at.backquoted && (at.quoting == verbatim || strings.HasSuffix(before, `\`)):
 		return fmt.Errorf("{%s} cannot stay data at this place between backquotes: use $(…)", name)
 	case !literal && strings.HasSuffix(before, "$") && !endsInEscape(before[:len(before)-1]):

@@ -198,6 +198,9 @@ func (ps places) parameter(n *syntax.ParamExp, at place) {
 	// Quotes around the whole expansion do not reach into a pattern.
 	pattern := at.quoted(bare)
 	pattern.integer = false
+	if at.quoting == expanded && len(at.heredocs) > 0 {
+		pattern.quoting = nowhere // dash takes no notice of quotes in a heredoc's patterns
+	}
 	if n.Repl != nil {
 		ps.element(nil, n.Repl.Orig, pattern)
 		pattern.integer = at.integer
