@@ -3,6 +3,7 @@ package secrets
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -52,7 +53,7 @@ func (c *cast) add(line string) {
 				header[key] = c.set.MaskValue(member)
 			}
 		}
-		c.out.WriteString(values.JSON(header) + "\n")
+		fmt.Fprintln(c.out, values.JSON(header))
 		return
 	}
 	event, _ := value.([]any)
@@ -100,7 +101,7 @@ func (c *cast) flush() {
 		lines = c.masked
 	}
 	for _, line := range lines {
-		c.out.WriteString(line + "\n")
+		fmt.Fprintln(c.out, line)
 	}
 	c.original, c.masked = nil, nil
 }

@@ -27,6 +27,25 @@ var lineBreaks = []string{"\n", "\r\n", `\n`, `\r\n`}
 type pattern struct {
 	name  string
 	units [][]string
+	// second is the bytes that a match can have second. It rules out most positions cheaply.
+	second [256]bool
+}
+
+func (p *pattern) noteSecondBytes() {
+	if len(p.units) == 1 {
+		for b := range p.second {
+			p.second[b] = true
+		}
+		return
+	}
+	for _, spelling := range p.units[0] {
+		if len(spelling) > 1 {
+			p.second[spelling[1]] = true
+		}
+	}
+	for _, spelling := range slices.Concat(p.units[1], lineBreaks) {
+		p.second[spelling[0]] = true
+	}
 }
 
 func patternsOf(name, value string) []*pattern {
@@ -45,6 +64,7 @@ func patternsOf(name, value string) []*pattern {
 			}
 			p.units = append(p.units, unit)
 		}
+		p.noteSecondBytes()
 		return p
 	}
 	patterns := []*pattern{build(strings.ReplaceAll(value, "\r\n", "\n"), false)}

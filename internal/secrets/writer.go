@@ -26,6 +26,9 @@ scan:
 	// Every position is tried, also inside a match, as secrets may overlap.
 	for ; at < len(text); at++ {
 		for _, p := range x.byFirst[text[at]] {
+			if at+1 < len(text) && !p.second[text[at+1]] {
+				continue
+			}
 			length, open := p.match(text[at:])
 			if open && !last {
 				break scan
