@@ -1,13 +1,36 @@
 package engine
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/expression"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/steps"
 )
+
+// carried gives the values that a kind's own expressions name, since those are evaluated in its box.
+func (f *frame) carried(ctx context.Context, b *openBox, kind steps.Kind) (scope map[string]any, err error) {
+	for field := range variables.Fields(kind) {
+		if field.As != "expr" || field.Text == "" {
+			continue
+		}
+		program, err := f.t.s.cat.Expressions.Compile(field.Text)
+		if err != nil {
+			return nil, err
+		}
+		if scope == nil {
+			scope = map[string]any{}
+		}
+		if err := carry(scope, program, f.env(ctx, b, nil), field.Sees); err != nil {
+			return nil, err
+		}
+	}
+	return scope, nil
+}
 
 // carry copies what a program names from env into scope, as plain data. sees lists the names that its kind gives it.
 func carry(scope map[string]any, program *expression.Program, env expression.Env, sees string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
@@ -37,7 +38,7 @@ func (s *Session) build(ctx context.Context, acquire func(context.Context) (*gue
 	vars := s.newScope()
 	vars.secrets = cp.Cache != nil && !*cp.Cache
 	if vars.secrets {
-		if err := s.missingSecret(&cp.File, cp.Steps, cp.Audit); err != nil {
+		if err := s.missingSecret(&catalogue.Journey{Steps: slices.Concat(cp.Steps, cp.Audit)}); err != nil {
 			return fmt.Errorf("checkpoint %s: %w", cp.Name, err)
 		}
 	}

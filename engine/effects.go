@@ -87,7 +87,9 @@ func (e *effectRun) end(index int, err error) error {
 	return nil
 }
 
-func staysSame(step *catalogue.Step, e *catalogue.Effect) bool { return e.Unchanged || step.Refusal != "" }
+func staysSame(step *catalogue.Step, e *catalogue.Effect) bool {
+	return e.Unchanged || step.Refusal != ""
+}
 
 func (f *frame) readBefore(ctx context.Context, run *stepRun) error {
 	for index, effect := range run.step.Effects {

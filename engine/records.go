@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/atomicfile"
+	"github.com/journey/journey/internal/durable"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/suggest"
 )
@@ -66,7 +66,7 @@ func (s *Session) store(b *Box) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(s.recordPath(b.ID), data, 0o600)
+	return durable.WriteFile(s.stateDir("boxes"), s.recordPath(b.ID), data)
 }
 
 func (s *Session) forget(b *Box) error {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/journey/journey/catalogue"
@@ -55,7 +52,7 @@ func (s *Session) runRow(ctx context.Context, row *Row) *report.Row {
 // startRow brings a row as far as its open box.
 func (s *Session) startRow(ctx context.Context, row *Row, out *report.Row) (*trial, error) {
 	j := row.journey
-	if err := s.missingSecret(&j.File, j.Setup, j.Steps, j.Cleanup); err != nil {
+	if err := s.missingSecret(j); err != nil {
 		return nil, fmt.Errorf("setup: %w", err)
 	}
 	vars, err := s.rowScope(j, row.params)
@@ -215,30 +212,4 @@ func (s *Session) keeping(ctx context.Context, row string, failing bool) *Box {
 		return nil
 	}
 	return &Box{Run: s.run.name, Row: s.Mask(row)}
-}
-
-// missingSecret finds a declared secret that is not set, and that a file or its flows name:
-// itself, or through a variable of the project's [env] or [vars].
-func (s *Session) missingSecret(file *catalogue.File, lists ...[]*catalogue.Step) error {
-	for _, name := range s.cat.Project.Secrets {
-		if _, isSet := s.declared[name]; isSet {
-			continue
-		}
-		pattern := regexp.QuoteMeta(name)
-		uses := regexp.MustCompile(`\benv\.` + pattern + `\b`)
-		for _, other := range slices.Sorted(maps.Keys(s.cat.Project.Env)) {
-			if uses.MatchString(s.cat.Project.Env[other]) {
-				pattern += "|" + regexp.QuoteMeta(other)
-			}
-		}
-		names := regexp.MustCompile(`\b(` + pattern + `)\b`)
-		found := names.Match(file.Definition)
-		for _, flow := range s.flowsOf(lists...) {
-			found = found || names.Match(flow.Definition)
-		}
-		if found {
-			return &secretError{name: name}
-		}
-	}
-	return nil
 }

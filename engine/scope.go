@@ -180,19 +180,6 @@ func (w view) builtin(name string) (any, bool, error) {
 	return value, value != "", nil
 }
 
-// secretError is a declared secret that cannot be given. It proves nothing of the product.
-type secretError struct {
-	name     string
-	withheld bool
-}
-
-func (e *secretError) Error() string {
-	if e.withheld {
-		return "the secret " + e.name + " is given only to a checkpoint with cache = false"
-	}
-	return "the secret " + e.name + " is not set: export it before running journey"
-}
-
 func (w view) hostVariable(name string) (any, bool, error) {
 	value, isSet := w.s.declared[name]
 	switch {
@@ -224,7 +211,7 @@ func (w view) env() expression.Env {
 		}
 		return value, found, err
 	}}
-	if w.box != nil {
+	if env.Mask = w.s.Mask; w.box != nil {
 		env.Files = w.box.worker.Files(w.ctx)
 	}
 	return env

@@ -64,6 +64,7 @@ type Session struct {
 	declared map[string]string // the secrets of journey.toml that the host has
 	goldens  *assertions.Goldens
 	guests   guests
+	tier1    bool       // tier 1 journeys run
 	run      *runFolder // nil outside a run
 
 	prepared sync.Once

@@ -14,18 +14,18 @@ import (
 
 // Request is what a step takes to its box, beside the keys of its kind.
 type Request struct {
-	_       struct{} `cbor:",toarray"`
-	Type    string
-	ID      string
-	Env     map[string]string
-	Cwd     string
-	Stdin   *string
-	Timeout time.Duration // 0 is none
-	Otbox   bool
+	_         struct{} `cbor:",toarray"`
+	Type      string
+	ID        string
+	Env       map[string]string
+	Cwd       string
+	Stdin     *string
+	Timeout   time.Duration // 0 is none
+	Otbox     bool
 	Sensitive bool
-	Secrets map[string]string
-	Scope   map[string]any // the names that the kind's expressions use
-	Begun   []string       // steps that started since this box last ran one
+	Secrets   map[string]string
+	Scope     map[string]any // the names that the kind's expressions use
+	Begun     []string       // steps that started since this box last ran one
 }
 
 type envelope struct {

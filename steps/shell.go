@@ -5,6 +5,7 @@ import (
 
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/worker"
 )
 
 // shell runs any program, or a script.
@@ -39,3 +40,9 @@ func (s *shell) Run(ctx context.Context, c *call) (*result.Result, error) {
 }
 
 func (*shell) StartsProcess() {}
+
+// Command runs one program in w's open box, as a shell step with that argv would.
+func Command(ctx context.Context, w *worker.Client, argv []string, req Request) (*result.Result, error) {
+	req.Type = "shell"
+	return Run(ctx, &shell{Argv: argv}, req, w, nil)
+}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/process"
-"github.com/journey/journey/internal/secrets"
+	"github.com/journey/journey/internal/secrets"
 )
 
 // The entries of a box's root.
@@ -47,7 +47,6 @@ type Spec struct {
 	RepoRoot string            // none gives the box a folder of its own, for sync to fill
 	Product  []string          `cbor:",omitempty"` // the argv that a cli step appends to
 	Env      map[string]string `cbor:",omitempty"` // over the built-in environment
-	Secrets  bool              `cbor:",omitempty"` // steps may hold secrets, which must stay off command lines
 	// Reuse is the digest of the snapshot that will be forked, so that a box of it can be recycled.
 	Reuse string `cbor:",omitempty"`
 	// Existing is the root of a box that is up, to open in place of a new one.
@@ -104,8 +103,8 @@ type Box struct {
 	onClose   []func(context.Context)
 	onCheck   []func() (faults, notices []string)
 	onFailure []func(context.Context)
-	onStep []func(id string)
- secrets *secrets.Set
+	onStep    []func(id string)
+	secrets   *secrets.Set
 	spills    []*os.File
 	private   bool // something of ours is in Runtime
 	scans     scans
@@ -132,6 +131,9 @@ func environment(p Paths, extra map[string]string) map[string]string {
 		"XDG_DATA_HOME":   p.Home + "/.local/share",
 		"XDG_STATE_HOME":  p.Home + "/.local/state",
 		"XDG_RUNTIME_DIR": p.Runtime,
+	}
+	if p.Home == p.Project { // a guest's own home is used as its user has it
+		maps.DeleteFunc(env, func(name, _ string) bool { return name == "TMPDIR" || strings.HasSuffix(name, "_HOME") })
 	}
 	maps.Copy(env, extra)
 	if p.Stage != "" {

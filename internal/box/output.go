@@ -2,7 +2,7 @@ package box
 
 import (
 	"bytes"
-"os"
+	"os"
 	"slices"
 	"sync"
 

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,8 +48,7 @@ type running struct {
 
 // Serve answers calls on the standard streams until the input closes or a
 // signal comes. It then ends all that it started, and removes its boxes.
-// dir is where it keeps what it is sent; none puts that beside the boxes.
-func Serve(dir string, handlers ...Handler) (err error) {
+func Serve(handlers ...Handler) (err error) {
 	// Handling these, also where they came to us ignored, gives steps the default dispositions.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
@@ -63,7 +61,7 @@ func Serve(dir string, handlers ...Handler) (err error) {
 	if err != nil {
 		return err
 	}
-	s := &Server{Dir: cmp.Or(dir, filepath.Join(host.Dir, ".data")), host: host, handlers: map[string]Handler{}, out: frameWriter{w: os.Stdout}}
+	s := &Server{Dir: filepath.Join(host.Dir, ".data"), host: host, handlers: map[string]Handler{}, out: frameWriter{w: os.Stdout}}
 	for _, h := range slices.Concat(boxOps(), handlers) {
 		s.handlers[h.name()] = h
 	}

@@ -1,0 +1,79 @@
+// Journey tests a program the way its users meet it, from TOML files.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/stub"
+)
+
+// The groups of the help text.
+const (
+	groupRun   = "Run"
+	groupWrite = "Write"
+	groupBoxes = "Boxes by hand"
+	groupStore = "Captures and the store"
+)
+
+var commands = []struct {
+	group string
+	new   func(*app) *cobra.Command
+}{
+	{groupRun, newRunCommand},
+	{groupRun, newMatrixCommand},
+	{groupRun, newReportCommand},
+	{groupWrite, newCheckCommand},
+	{groupWrite, newSchemaCommand},
+}
+
+// modes are what this binary does when we start it ourselves.
+var modes = map[string]func(args []string) int{
+	"__worker": func([]string) int { return exitCode(os.Stderr, engine.Serve()) },
+	"__guest":  drivers.GuestMain,
+}
+
+func main() {
+	if code, isStub := stub.Main(); isStub {
+		os.Exit(code)
+	}
+	if len(os.Args) > 1 && modes[os.Args[1]] != nil {
+		os.Exit(modes[os.Args[1]](os.Args[2:]))
+	}
+	a := &app{stdout: os.Stdout, stderr: os.Stderr}
+	err := newRootCommand(a).ExecuteContext(a.trapSignals())
+	if code := a.interruption(); code != 0 {
+		if exit, ok := errors.AsType[exitError](err); err != nil && (!ok || exit.err != nil) {
+			fmt.Fprintln(a.stderr, "journey:", a.mask(err.Error()))
+		}
+		os.Exit(code)
+	}
+	os.Exit(exitCode(maskedWriter{a}, err))
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := newRunCommand(a)
+	root.Use, root.Aliases = "journey [NAME|PATH...]", nil
+	root.Short = "End-to-end tests as TOML files, each in a private box forked from a cached checkpoint"
+	root.Long = root.Short + ".\nWith names or paths, it runs those journeys."
+	root.Example = "  journey init\n  journey undo-a-commit\n  journey matrix -j 8"
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "act as if started in `DIR`")
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(flagError)
+	for _, c := range commands {
+		if !root.ContainsGroup(c.group) {
+			root.AddGroup(&cobra.Group{ID: c.group, Title: c.group + ":"})
+		}
+		cmd := c.new(a)
+		cmd.GroupID = c.group
+		root.AddCommand(cmd)
+	}
+	return root
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func newMatrixCommand(a *app) *cobra.Command {
+	var f runFlags
+	var inventory, strict bool
+	cmd := &cobra.Command{
+		Use:     "matrix",
+		Short:   "Run all rows in parallel, or those that the filters pick",
+		Example: "  journey matrix\n  journey matrix --journey 'merge-*' --lane core -j 8\n  journey matrix --changed-since origin/main --junit report.xml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			selection, err := f.filters.resolve(cmd, args)
+			switch {
+			case err != nil:
+				return err
+			case inventory:
+				return runInventory(a, cmd, &f.sessionFlags, inventoryFlags{strict: strict, json: f.reports.json})
+			case strict:
+				return errors.New("--strict goes with --inventory")
+			}
+			return f.run(a, cmd, selection)
+		},
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&inventory, "inventory", false, "regenerate the inventory, as the inventory command does, and run nothing")
+	cmd.Flags().BoolVar(&strict, "strict", false, "with --inventory, fail on a gap")
+	return cmd
+}

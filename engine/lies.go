@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/steps"
+)
+
+// liar stands between a row's [[steps]], flows included, and the product.
+// Setup, cleanup and checkpoints always meet the real one.
+type liar interface {
+	// answer gives the result of one call of the product. honest makes the call for real.
+	answer(ctx context.Context, c productCall, honest func() (*result.Result, error)) (*result.Result, error)
+}
+
+// productCall is one attempt of a step that is a whole call of the product.
+type productCall struct {
+	frame *frame
+	run   *stepRun
+	call  stepCall
+}
+
+// silence gives a success that did nothing.
+func (c productCall) silence() *result.Result {
+	res := &result.Result{Cwd: c.run.box.worker.Box.Path(c.call.request.Cwd)}
+	if runner, ok := c.call.kind.(steps.ProductRunner); ok {
+		args, _ := runner.ProductArgs()
+		res.Argv = slices.Concat(c.run.box.product, args)
+	}
+	return res
+}
+
+// actionLiar silences every call that has effects.
+type actionLiar struct{ lied bool }
+
+func (l *actionLiar) answer(_ context.Context, c productCall, honest func() (*result.Result, error)) (*result.Result, error) {
+	if len(c.run.step.Effects) == 0 {
+		return honest()
+	}
+	l.lied = true
+	return c.silence(), nil
+}
+
+// lieAboutActions readies rows for --lying-actions.
+func (s *Session) lieAboutActions(rows []*Row) {
+	for _, row := range rows {
+		for step := range s.cat.Walk(row.journey.Steps) {
+			if _, isProduct := step.Kind.(steps.ProductCall); isProduct && len(step.Effects) > 0 {
+				row.liar = &actionLiar{}
+			}
+		}
+		switch {
+		case row.skip != "":
+		case row.liar == nil:
+			row.skip, row.outcome = "it has no cli step with effects to lie about", report.OutcomeNotAttempted
+		case row.declared != nil && row.declared.Support == "partial":
+			row.skip, row.outcome = "it is declared to fail anyway", report.OutcomeNotAttempted
+		}
+	}
+}
+
+// judgeLies turns the verdict round: the run is green when some row was lied to, and every such row failed.
+func judgeLies(doc *report.Document) {
+	if doc.Reason != "" || doc.Interrupted {
+		return
+	}
+	lied, fooled, broken := 0, 0, 0
+	for _, row := range doc.Rows {
+		if row.Lied {
+			lied++
+		}
+		if row.Lied && row.Verdict == report.Pass {
+			fooled++
+		} else if row.Verdict == report.Error || row.Verdict == report.Fail && !row.Lied {
+			broken++
+		}
+	}
+	switch doc.Verdict = report.Fail; {
+	case fooled > 0:
+		doc.Reason = fmt.Sprintf("%d of the %d rows that were lied to still passed", fooled, lied)
+	case broken > 0:
+		doc.Verdict, doc.Reason = report.Error, fmt.Sprintf("rows that broke for another reason than the lie: %d", broken)
+	case lied == 0:
+		doc.Verdict, doc.Reason = report.NothingChecked, "no row was lied to: give a cli step some [[steps.effects]]"
+	default:
+		doc.Verdict = report.Pass
+	}
+}

@@ -1,0 +1,16 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/journey/journey/captures"
+	"github.com/journey/journey/checkpoints"
+	"github.com/journey/journey/internal/transfer"
+	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/steps"
+)
+
+// Serve makes this process a worker, until its standard input closes.
+func Serve() error {
+	return worker.Serve(slices.Concat(steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+)
+
+// shardOf gives shard index, from 1, of count. It looks only at the rows' names,
+// never at times or at what this machine can run, so every machine divides alike.
+//
+// Shards differ by at most one row. Within that, the rows of a checkpoint stay
+// together, so that few shards have to build it: the largest groups are placed
+// first, each where it fits most tightly, and only one that fits nowhere is split.
+func shardOf(rows []*Row, index, count int) (mine []*Row) {
+	groups := map[string][]*Row{}
+	var names []string
+	for _, row := range rows {
+		if groups[row.base] == nil {
+			names = append(names, row.base)
+		}
+		groups[row.base] = append(groups[row.base], row)
+	}
+	// Rows with no checkpoint gain nothing by being together, so they fill the gaps.
+	weight := func(name string) int { return min(len(name), 1) * len(groups[name]) }
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a, b)) })
+
+	room := make([]int, min(count, len(rows)))
+	for shard := range room {
+		room[shard] = (len(rows) + count - 1 - shard) / count
+	}
+	for _, name := range names {
+		for group := groups[name]; len(group) > 0; {
+			shard := bestFit(room, len(group))
+			n := min(room[shard], len(group))
+			if shard == index-1 {
+				mine = append(mine, group[:n]...)
+			}
+			room[shard], group = room[shard]-n, group[n:]
+		}
+	}
+	slices.SortFunc(mine, func(a, b *Row) int { return cmp.Compare(a.order, b.order) })
+	return mine
+}
+
+// bestFit gives the shard with the least room that holds size, else the one with the most.
+func bestFit(room []int, size int) (best int) {
+	for shard, free := range room {
+		if room[best] < size && free > room[best] || free >= size && free < room[best] {
+			best = shard
+		}
+	}
+	return best
+}
+
+// planDigest lets a merge see that its shards divided the same rows.
+func planDigest(rows []*Row) string {
+	hash := sha256.New()
+	for _, row := range rows {
+		fmt.Fprintf(hash, "%q %d\n", row.ID, row.repeat)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
