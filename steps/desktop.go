@@ -1,0 +1,235 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/desktop"
+	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/result"
+)
+
+// desktopStep starts a private desktop, acts on it or reads it.
+type desktopStep struct {
+	Action  string   `toml:"action" required:"true" enum:"start,launch,click,type,press,hover,scroll,drag,read,screenshot" help:"What to do."`
+	Session string   `toml:"session" help:"start: x11-openbox (the default), x11-mutter or wayland."`
+	Argv    []string `toml:"argv" as:"argv" help:"launch: the application. start: another window manager or shell."`
+	Kind    string   `toml:"kind" enum:"shell,cli" help:"launch: with \"cli\", argv is appended to the product's."`
+
+	App    string `toml:"app" help:"The application that the element is in, by its accessible name."`
+	Window string `toml:"window" help:"The title of the window that the element is in."`
+	Role   string `toml:"role" help:"The element's role, such as \"button\"."`
+	Name   string `toml:"name" help:"The element's whole accessible name."`
+	Index  *int   `toml:"index" help:"Which of several matching elements, from 0."`
+	X      any    `toml:"x" as:"data" help:"Pixels from the left of the screen, or of the element where one is named."`
+	Y      any    `toml:"y" as:"data" help:"Pixels from the top of the screen, or of the element where one is named."`
+
+	Text     *string                `toml:"text" help:"type: what to type."`
+	Keys     keys.OneOrMany[string] `toml:"keys" help:"press: keys such as \"ctrl+s\", in a list or with spaces between them."`
+	Button   any                    `toml:"button" as:"data" help:"click, drag: \"left\" (the default), \"middle\" or \"right\"."`
+	Count    *int                   `toml:"count" help:"click, press, scroll: how many times. Default 1."`
+	To       any                    `toml:"to" as:"data" help:"drag: where to, as a table of app, window, role, name, index, x and y, or an element's name. scroll: \"down\" (the default), \"up\", \"left\" or \"right\"."`
+	Physical bool                   `toml:"physical" help:"Send real pointer and key input instead of the accessible action."`
+
+	Oracle      string `toml:"oracle" enum:"element,tree,windows,pointer,clipboard,setting,pixel,processes,notifications,tray,dbus" help:"read: what to read."`
+	Schema      string `toml:"schema" help:"The setting's schema, with \":/path/\" after a relocatable one."`
+	Key         string `toml:"key" help:"The setting's key."`
+	Destination string `toml:"destination" help:"dbus: the name on the session bus."`
+	Interface   string `toml:"interface" help:"dbus: the property's interface."`
+	Property    string `toml:"property" help:"dbus: the property's name."`
+	Path        string `toml:"path" help:"screenshot: the PNG file to write, under the project. dbus: the object's path."`
+}
+
+// rowDesktop is what a row keeps between its desktop steps.
+type rowDesktop struct {
+	*desktop.Desktop
+	secrets  bool // one may be on the screen, where it cannot be masked
+	failures int
+}
+
+func (*desktopStep) StartsProcess() {}
+
+func (s *desktopStep) ProductArgs() ([]string, bool) { return s.Argv, s.Kind == "cli" }
+
+func (s *desktopStep) Defines(id string) (variables, fields []string) {
+	if s.Action == "launch" {
+		return []string{"pid." + id}, []string{"running"}
+	}
+	return nil, nil
+}
+
+func (s *desktopStep) Run(ctx context.Context, c *call) (*result.Result, error) {
+	row := box.State(c.Box, "desktop", func() *rowDesktop { return new(rowDesktop) })
+	row.secrets = row.secrets || c.Sensitive || len(c.Secrets) > 0
+	if s.Action == "start" {
+		return &result.Result{Command: s.String()}, s.start(ctx, c, row)
+	}
+	if row.Desktop == nil {
+		return nil, errors.New(`there is no desktop yet: put a desktop step with action = "start" before this one`)
+	}
+	r, err := &result.Result{}, row.Health()
+	if err == nil {
+		switch s.Action {
+		case "launch":
+			r, err = s.launch(ctx, c, row.Desktop)
+		case "read":
+			r, err = s.read(ctx, c, row.Desktop)
+		case "screenshot":
+			r, err = s.screenshot(ctx, c, row)
+		default:
+			err = s.act(ctx, row.Desktop)
+		}
+	}
+	if r = cmp.Or(r, &result.Result{}); r.Argv == nil {
+		r.Command = s.String()
+	}
+	if err == nil && r.Failure == "" {
+		return r, nil
+	}
+	if broken := row.Health(); broken != nil {
+		return r, result.Unavailable(fmt.Errorf("the desktop has failed: %w", broken))
+	}
+	if fault, ok := errors.AsType[*desktop.Fault](err); ok {
+		r.Returncode, r.Failure, r.Stderr = 1, fault.Message, result.Text(fault.Message+"\n")
+		return r, nil
+	}
+	return r, err
+}
+
+// String says what the step does, for a report.
+func (s *desktopStep) String() string {
+	target := ""
+	if t := s.target(); t != (desktop.Target{}) {
+		target = t.String()
+	}
+	words := []string{"desktop", s.Action, s.Session, s.Oracle, s.Schema, s.Key, s.Destination, s.Path, s.Property, strings.Join(s.Keys, " "), target}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+func (s *desktopStep) start(ctx context.Context, c *call, row *rowDesktop) error {
+	if row.Desktop != nil {
+		return errors.New("this box has a desktop already: start another in a lab, or in another row of a [matrix]")
+	}
+	kind, err := desktop.ParseKind(s.Session)
+	if err != nil {
+		return err
+	}
+	dir, err := c.Box.Private("desktop")
+	if err != nil {
+		return err
+	}
+	row.Desktop, err = desktop.Start(ctx, desktop.Config{
+		Kind: kind, Manager: s.Argv, Env: c.Box.Environ(c.Env), Cwd: c.Box.Path(c.Cwd), Runtime: c.Box.Runtime, Dir: dir,
+	})
+	if err != nil {
+		return err
+	}
+	for name, value := range row.Env() {
+		if value == "" {
+			c.Box.Unsetenv(name)
+		} else {
+			c.Box.Setenv(name, value)
+		}
+	}
+	c.Box.OnClose(func(context.Context) { row.Close() })
+	c.Box.OnFailure(func(ctx context.Context) { row.saveEvidence(ctx, c.Box) })
+	return nil
+}
+
+func (s *desktopStep) launch(ctx context.Context, c *call, d *desktop.Desktop) (*result.Result, error) {
+	argv, err := c.command(s.Kind, s.Argv, "", "")
+	if err != nil {
+		return nil, err
+	}
+	return runService(ctx, c, argv, d.NewWindow(), "its window to show")
+}
+
+func (s *desktopStep) act(ctx context.Context, d *desktop.Desktop) error {
+	in, err := s.input()
+	if err != nil {
+		return err
+	}
+	switch s.Action {
+	case "click":
+		if s.Physical || in.place.At != nil || in.button != desktop.Left {
+			return d.Click(ctx, in.place, in.button, in.count)
+		}
+		return d.Activate(ctx, in.place.Target, in.count)
+	case "type":
+		if s.Physical || !in.place.NamesElement() {
+			return d.TypeKeys(ctx, in.place.Target, *s.Text)
+		}
+		return d.Insert(ctx, in.place.Target, *s.Text)
+	case "press":
+		return d.Press(ctx, in.place.Target, in.chords)
+	case "hover":
+		return d.Click(ctx, in.place, in.button, 0)
+	case "scroll":
+		return d.Click(ctx, in.place, in.button, in.count)
+	default:
+		return d.Drag(ctx, in.place, in.to, in.button)
+	}
+}
+
+func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) (*result.Result, error) {
+	picture, err := row.Screenshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &result.Result{}
+	if s.Path != "" {
+		path := c.Box.Path(s.Path)
+		r.Stdout = result.Text(path)
+		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644))
+	}
+	switch {
+	case !row.secrets:
+		r.Evidence = []string{box.EvidenceName(c.ID + ".png")}
+		err = errors.Join(err, replaceEvidence(c.Box, r.Evidence[0], picture))
+	case s.Path == "":
+		err = errors.New("this row holds secrets, which a picture would show, so none is kept as evidence: give a path")
+	}
+	return r, err
+}
+
+// saveEvidence keeps the screen and the accessibility tree as they are at a failure.
+func (row *rowDesktop) saveEvidence(ctx context.Context, b *box.Box) {
+	name := "desktop"
+	if row.failures++; row.failures > 1 {
+		name = fmt.Sprintf("desktop-%d", row.failures)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	err := errors.New("this row holds secrets, which a picture would show")
+	if !row.secrets {
+		grabbed, cancel := context.WithTimeout(ctx, 3*time.Second) // a frozen application may hold the X server
+		defer cancel()
+		var picture []byte
+		if picture, err = row.Screenshot(grabbed); err == nil {
+			err = replaceEvidence(b, name+".png", picture)
+		}
+	}
+	tree := row.TreeSoFar(ctx)
+	if err != nil {
+		tree += fmt.Sprintf("\nThere is no screenshot: %v\n", err)
+	}
+	_ = replaceEvidence(b, name+"-tree.txt", []byte(tree)) // the row has failed already, and says why
+}
+
+func replaceEvidence(b *box.Box, name string, data []byte) error {
+	file, err := b.Evidence(name)
+	if err != nil {
+		return err
+	}
+	if err = file.Truncate(0); err == nil {
+		_, err = file.Write(data)
+	}
+	return errors.Join(err, file.Close())
+}
