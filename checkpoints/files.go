@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +19,9 @@ import (
 	"github.com/journey/journey/internal/variables"
 	"github.com/journey/journey/steps"
 )
+
+// maxExpansions bounds the placeholders of one path that are followed: variables may name each other.
+const maxExpansions = 6
 
 // fileReader finds the digests of the host's files that a checkpoint reads.
 type fileReader struct {
@@ -45,11 +49,16 @@ func (c *Cache) readFiles(cp *catalogue.Checkpoint) (inputs, error) {
 			}
 		}
 	}
+	var places []string
+	texts := f.foreseen(cp)
 	for step := range f.Walk(cp.Steps, cp.Audit) {
 		for _, path := range f.readBy(step) {
-			if err := f.addTree(f.widen(path)); err != nil {
-				return nil, err
-			}
+			places = append(places, f.places(path, texts, maxExpansions)...)
+		}
+	}
+	for _, place := range places {
+		if err := f.addTree(place); err != nil {
+			return nil, err
 		}
 	}
 	return f.found, nil
@@ -84,23 +93,61 @@ func (f fileReader) known(text string) string {
 	return strings.NewReplacer("{repo_root}", f.Root, "{catalogue}", f.Dir).Replace(text)
 }
 
-// widen gives, for a path with a placeholder whose value only the build knows, the folder that it must be in.
-func (f fileReader) widen(path string) string {
-	if name, _, _ := strings.Cut(strings.TrimPrefix(path, "{"), "}"); strings.HasPrefix(path, "{") {
-		if value, ok := f.Project.Vars[name].(string); ok {
-			path = strings.Replace(path, "{"+name+"}", value, 1)
+// foreseen gives the texts that each variable can have in a build, where the files say them all.
+func (f fileReader) foreseen(cp *catalogue.Checkpoint) map[string][]string {
+	texts := map[string][]string{}
+	for name, value := range f.Project.Vars {
+		texts[name] = []string{variables.Format(value)}
+	}
+	for step := range f.Walk(cp.Steps, cp.Audit) {
+		if caller, ok := step.Kind.(steps.FlowCaller); ok {
+			_, with := caller.Calls()
+			for name, value := range with {
+				if text := variables.Format(value); text != "{"+name+"}" {
+					texts[name] = append(texts[name], text)
+				}
+			}
 		}
 	}
-	path = f.known(path)
-	// The repository's own path may have braces.
-	start := 0
-	if strings.HasPrefix(path, f.Root) {
-		start = len(f.Root)
+	for _, link := range f.Chain(cp.Name) {
+		for step := range f.Walk(link.Steps, link.Audit) {
+			for name := range step.Save {
+				delete(texts, name)
+			}
+		}
 	}
-	if at := strings.IndexByte(path[start:], '{'); at >= 0 {
-		path, _ = filepath.Split(path[:start+at])
+	return texts
+}
+
+var (
+	placeholder = regexp.MustCompile(`\{([\w.]+)\}`)
+	inBox       = regexp.MustCompile(`^\{(project|home|tmp|box_root|stage)\}`)
+)
+
+// places gives all that a path with placeholders may stand for. Where only the build
+// knows a value, that is the whole folder of the repository that the file must be in.
+func (f fileReader) places(path string, texts map[string][]string, depth int) (places []string) {
+	if inBox.MatchString(path) {
+		return nil
 	}
-	return under(f.Dir, path)
+	for _, at := range placeholder.FindAllStringSubmatchIndex(path, -1) {
+		name := path[at[2]:at[3]]
+		if name == "repo_root" || name == "catalogue" {
+			continue
+		}
+		if len(texts[name]) == 0 || depth == 0 {
+			dir, _ := filepath.Split(path[:at[0]])
+			if dir = under(f.Dir, f.known(dir)); !strings.HasPrefix(dir+"/", f.Root+"/") && !strings.HasPrefix(dir+"/", f.Dir+"/") {
+				return nil
+			}
+			return []string{dir}
+		}
+		for _, text := range texts[name] {
+			places = append(places, f.places(path[:at[0]]+text+path[at[1]:], texts, depth-1)...)
+		}
+		return places
+	}
+	return []string{under(f.Dir, f.known(path))}
 }
 
 func (f fileReader) name(path string) string {
