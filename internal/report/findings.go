@@ -90,7 +90,7 @@ func findings(row *Row) []finding {
 func stepFinding(step *Step, callers []*Step) finding {
 	found := finding{pos: step.Pos, title: step.title(), command: step.command(), message: step.Message, step: step}
 	for _, caller := range slices.Backward(callers) {
-		found.facts.add("caller", caller.Pos.String()+"  "+caller.title(), prose)
+		found.facts.add("caller", caller.where()+"  "+caller.title(), prose)
 	}
 	// A step that failed through an effect repeats that effect's words, which are told with it.
 	if !slices.ContainsFunc(step.Effects, func(e *Effect) bool { return !e.OK && overlap(step.Message, e.Message) }) {
@@ -121,8 +121,14 @@ func (a *Assertion) title() string {
 }
 
 func (f *facts) mismatch(c *Check) {
-	// The message of a false expression is that expression again.
-	if len(c.Operands) == 0 || c.Expected == "" || !strings.Contains(c.Message, c.Expected) {
+	// A message that only says what the next lines do is left out.
+	where, isFalse := strings.CutSuffix(c.Message, c.Expected+" is false")
+	switch {
+	case isFalse && c.Expected != "":
+		if where != "" {
+			f.add("problem", where+"this is false", prose)
+		}
+	case c.Actual == "" || !strings.HasPrefix(c.Message, c.Actual+", expected "):
 		f.add("problem", c.Message, prose)
 	}
 	if c.Diff == "" || len(c.Operands) > 0 {
@@ -159,7 +165,7 @@ func (f *facts) result(step *Step, c *Check) {
 	if r == nil {
 		return
 	}
-	if code := strconv.Itoa(r.Returncode); r.Returncode != 0 && !r.TimedOut && !c.shows(code) {
+	if code := strconv.Itoa(r.Returncode); r.Returncode != 0 && !r.TimedOut && !c.shows(code) && !c.shows("returncode "+code) {
 		f.add("returned", code, prose)
 	}
 	for _, stream := range []struct {
@@ -190,14 +196,17 @@ func (f *facts) effects(step *Step) {
 	for _, effect := range step.Effects {
 		heading := effect.Read
 		if effect.Line > 0 {
-			heading = effect.Pos.String() + "  " + heading
+			heading = effect.where() + "  " + heading
 		}
 		*f = append(*f, fact{"effect", heading, prose})
 		if !effect.OK {
 			f.mismatch(&effect.Check)
 		}
 		// An empty read is a value too.
-		*f = append(*f, fact{"before", effect.Before, output}, fact{"after", effect.After, output})
+		*f = append(*f, fact{"before", effect.Before, output})
+		if !effect.Skipped {
+			*f = append(*f, fact{"after", effect.After, output})
+		}
 		if effect.Restored != nil {
 			*f = append(*f, fact{"restored", *effect.Restored, output})
 		}
@@ -210,11 +219,16 @@ func (f *facts) effects(step *Step) {
 // aside gives what a row has to say beside its findings.
 func aside(row *Row, found []finding) facts {
 	var f facts
-	if !slices.ContainsFunc(found, func(x finding) bool { return overlap(row.Reason, x.message) }) || row.Agrees != nil && !*row.Agrees {
+	told := func(text string) bool {
+		return slices.ContainsFunc(found, func(x finding) bool { return overlap(text, x.message) })
+	}
+	if !told(row.Reason) || row.Declared == "partial" { // there it sets the failure against the claim
 		f.add("reason", row.Reason, prose)
 	}
 	for _, text := range row.Errors {
-		f.add("error", text, prose)
+		if !told(text) {
+			f.add("error", text, prose)
+		}
 	}
 	return append(f, remarks(row)...)
 }

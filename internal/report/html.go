@@ -42,24 +42,24 @@ func WriteHTML(w io.Writer, doc *Document) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	title := html.EscapeString(oneLine(doc.verdictLabel()) + ": " + doc.counts() + " · journey")
 	fmt.Fprintf(out, htmlHead, sourceHash(htmlStyle), sourceHash(script), title, htmlStyle)
-	out.WriteString(htmlBody)
+	fmt.Fprint(out, htmlBody)
 
 	encoder := json.NewEncoder(out) // it escapes "<", so no value can end the element
-	out.WriteString(`<script type="application/json" id="run">`)
+	fmt.Fprint(out, `<script type="application/json" id="run">`)
 	if err := encoder.Encode(viewRun(doc)); err != nil {
 		return err
 	}
-	out.WriteString("</script>\n" + `<script type="application/json" id="rows">[`)
+	fmt.Fprint(out, "</script>\n"+`<script type="application/json" id="rows">[`)
 	view := viewer{room: mostScreenshotBytes}
 	for i, row := range doc.Rows {
 		if i > 0 {
-			out.WriteByte(',')
+			fmt.Fprint(out, ",")
 		}
 		if err := encoder.Encode(view.row(doc, row)); err != nil {
 			return err
 		}
 	}
-	out.WriteString("]</script>\n<script>" + script + "</script>\n</html>\n")
+	fmt.Fprint(out, "]</script>\n<script>"+script+"</script>\n</html>\n")
 	return out.Flush()
 }
 

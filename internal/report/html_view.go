@@ -145,7 +145,7 @@ func (v *viewer) try(row *Row) tryView {
 }
 
 func viewCheck(c *Check, title string) checkView {
-	view := checkView{Title: oneLine(title), State: c.state(), Pos: oneLine(c.Pos.String())}
+	view := checkView{Title: oneLine(title), State: c.state(), Pos: oneLine(c.where())}
 	if c.OK {
 		view.Facts.add("note", c.Message, prose)
 	} else {

@@ -28,7 +28,7 @@ func WriteJSON(w io.Writer, doc *Document) error {
 	// The rows are the last field, so they go before the last bracket.
 	end := bytes.LastIndexByte(piece.Bytes(), ']')
 	out := bufio.NewWriterSize(w, 64<<10)
-	out.Write(piece.Bytes()[:end])
+	fmt.Fprintf(out, "%s", piece.Bytes()[:end])
 	tail := piece.String()[end:]
 
 	for i, row := range doc.Rows {
@@ -37,15 +37,14 @@ func WriteJSON(w io.Writer, doc *Document) error {
 			return fmt.Errorf("writing the row %s: %w", row.ID, err)
 		}
 		if i > 0 {
-			out.WriteByte(',')
+			fmt.Fprint(out, ",")
 		}
-		out.WriteString("\n    ")
-		out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n")))
+		fmt.Fprintf(out, "\n    %s", bytes.TrimSuffix(piece.Bytes(), []byte("\n")))
 	}
 	if len(doc.Rows) > 0 {
-		out.WriteString("\n  ")
+		fmt.Fprint(out, "\n  ")
 	}
-	out.WriteString(tail)
+	fmt.Fprint(out, tail)
 	return out.Flush()
 }
 

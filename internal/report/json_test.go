@@ -80,7 +80,7 @@ func TestReadRefusesWhatIsNotAReportOfThisSchema(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err := Read(path)
-		if (err == nil) != (want == "") || err != nil && !(strings.Contains(err.Error(), want) && strings.HasPrefix(err.Error(), path)) {
+		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), path)) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -9,7 +10,7 @@ import (
 
 // row writes one line for a row that passed, and for one that did not, all that its reader needs.
 func (p *page) row(row *Row, verbose bool) {
-	p.heading(row)
+	p.heading(row, "")
 	if verbose {
 		p.everyStep(row)
 	}
@@ -19,7 +20,13 @@ func (p *page) row(row *Row, verbose bool) {
 // long says whether a row takes a paragraph of its own.
 func (r *Row) long() bool { return r.red() || r.FirstTry != nil }
 
-func (p *page) heading(row *Row) {
+// neverStarted says whether a row is an ERROR before any step of its own, as when its checkpoint does not build.
+func (r *Row) neverStarted() bool {
+	own := func(s *Step) bool { return s.Phase != "checkpoint" && s.Phase != "audit" }
+	return r.Verdict == Error && r.Reason != "" && r.FirstTry == nil && !slices.ContainsFunc(r.Steps, own)
+}
+
+func (p *page) heading(row *Row, note string) {
 	name := oneLine(row.name())
 	if row.red() {
 		name = p.paint(name, color.Bold)
@@ -35,7 +42,7 @@ func (p *page) heading(row *Row) {
 	if !row.red() {
 		parts = append(parts, oneLine(row.Reason))
 	}
-	p.line("", parts...)
+	p.line("", append(parts, oneLine(note))...)
 }
 
 // details writes what goes under a row's heading.
@@ -80,6 +87,8 @@ func (p *page) failure(indent string, row *Row) {
 	}
 	p.facts(indent, rest)
 }
+
+func (c *Check) where() string { return c.String() }
 
 func (c *Check) state() string {
 	switch {

@@ -126,7 +126,7 @@ func (p *page) checkTable(rows []*Row) {
 	for _, row := range rows {
 		name := row.name()
 		add := func(c *Check, title string) {
-			body = append(body, []string{name, title, c.state(), c.Pos.String()})
+			body = append(body, []string{name, title, c.state(), c.where()})
 			name = ""
 		}
 		eachStep(row.Steps, 0, func(step *Step, depth int) {

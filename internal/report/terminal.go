@@ -29,6 +29,7 @@ type Terminal struct {
 	rows     map[rowKey]*Row // the planned rows that are still to print; nil until one finishes
 	printed  map[rowKey]bool
 	noticed  map[string]bool
+	causes   map[string]string // of rows that never started: the row that told each
 	progress progress
 }
 
@@ -43,7 +44,7 @@ func (r *Row) key() rowKey { return rowKey{r.ID, r.Order, r.Repeat} }
 func NewTerminal(w io.Writer, o TerminalOptions) *Terminal {
 	return &Terminal{
 		w: w, options: o, page: page{color: o.Color, whole: o.Verbose}, written: "\n\n",
-		rows: map[rowKey]*Row{}, printed: map[rowKey]bool{}, noticed: map[string]bool{},
+		rows: map[rowKey]*Row{}, printed: map[rowKey]bool{}, noticed: map[string]bool{}, causes: map[string]string{},
 	}
 }
 
@@ -148,6 +149,14 @@ func (t *Terminal) print(p *page, row *Row) {
 	if t.options.Quiet {
 		return
 	}
+	// One broken checkpoint stops all its rows, and is told once.
+	if row.neverStarted() {
+		if first, told := t.causes[row.Reason]; told {
+			p.heading(row, "as for "+first)
+			return
+		}
+		t.causes[row.Reason] = row.name()
+	}
 	paragraph := row.long() || t.options.Verbose && len(row.Steps) > 0
 	if paragraph {
 		p.gap()
@@ -186,5 +195,6 @@ func (t *Terminal) Summary(doc *Document) {
 		clear(t.rows)
 		clear(t.printed)
 		clear(t.noticed)
+		clear(t.causes)
 	})
 }

@@ -165,3 +165,8 @@ func TestLongOutputKeepsBothEndsUnlessVerbose(t *testing.T) {
 	}
 	wantParts(t, render(document(row), TerminalOptions{Verbose: true}), "│ line 250\n")
 }
+
+func TestABrokenCheckpointIsToldOnce(t *testing.T) {
+	row := func(name string) *Row { return &Row{ID: name, Verdict: Error, Reason: "c-base did not build"} }
+	wantParts(t, render(document(row("a"), row("b")), TerminalOptions{}), "ERROR a  0.00s\n  reason    c-base did not build\n\nERROR b  0.00s  as for a\n")
+}
