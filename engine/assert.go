@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
@@ -113,7 +114,13 @@ func (s *subject) Volatile() map[string]string { return s.view(s.ctx, s.box).vol
 
 func (s *subject) Mask(text string) string { return s.t.s.Mask(text) }
 
-func (s *subject) Goldens() *assertions.Goldens { return s.t.s.goldens }
+// Goldens rewrites nothing from a row whose steps failed, or that was lied to.
+func (s *subject) Goldens() *assertions.Goldens {
+	if s.t.s.opts.Update && (s.t.liar != nil || slices.ContainsFunc(s.t.done, func(run *stepRun) bool { return run.status >= failed })) {
+		return assertions.NewGoldens(s.t.s.goldenDir(), false)
+	}
+	return s.t.s.goldens
+}
 
 func (s *subject) Row() string { return s.t.label }
 

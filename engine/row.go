@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -18,6 +19,9 @@ func (s *Session) runRow(ctx context.Context, row *Row) *report.Row {
 	v := &verdict{}
 	began := time.Now()
 	t, err := s.startRow(ctx, row, out)
+	if errors.Is(err, checkpoints.ErrDamaged) { // the cache has dropped it, and now builds it again
+		t, err = s.startRow(ctx, row, out)
+	}
 	if err != nil {
 		v.add(max(errored, statusOf(err)), err.Error())
 		v.write(out, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -114,8 +115,10 @@ func (s *Session) conclude(ctx context.Context, plan *Plan, doc *report.Document
 		problems = append(problems, s.product.Verify())
 	}
 	if s.run != nil && errors.Join(problems...) == nil && !doc.Interrupted {
-		var err error
-		doc.Updated, err = s.goldens.Finish()
+		updated, err := s.goldens.Finish()
+		for _, name := range updated {
+			doc.Updated = append(doc.Updated, strings.TrimPrefix(filepath.Join(s.goldenDir(), name), s.cat.Root+"/"))
+		}
 		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {

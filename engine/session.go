@@ -86,8 +86,8 @@ func Open(cat *catalogue.Catalogue, opts Options) (*Session, error) {
 	}
 	s := &Session{
 		cat: cat, opts: opts, secrets: secrets.NewSet(), passed: map[string]string{}, declared: map[string]string{},
-		goldens: assertions.NewGoldens(filepath.Join(cat.Dir, "golden"), opts.Update),
 	}
+	s.goldens = assertions.NewGoldens(s.goldenDir(), opts.Update)
 	s.observer = &observer{to: opts.Observer, mask: s.secrets.Mask}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
@@ -110,6 +110,8 @@ func Open(cat *catalogue.Catalogue, opts Options) (*Session, error) {
 
 // Mask hides the secrets that the session knows of.
 func (s *Session) Mask(text string) string { return s.secrets.Mask(text) }
+
+func (s *Session) goldenDir() string { return filepath.Join(s.cat.Dir, "golden") }
 
 // stateDir gives a path under .journey.
 func (s *Session) stateDir(parts ...string) string {

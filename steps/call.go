@@ -98,7 +98,7 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 
 // env gives what the step's own expressions see.
 func (c *call) env() expression.Env {
-	return expression.Env{Files: c.Box.Files(), Lookup: func(name string) (any, bool, error) {
+	return expression.Env{Files: c.Box.Files(), Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
 		value, found := c.Scope[name]
 		return value, found, nil
 	}}

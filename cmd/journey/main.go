@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/echoagent"
 	"github.com/journey/journey/internal/stub"
+	"github.com/journey/journey/internal/terminal"
 )
 
 // The groups of the help text.
@@ -34,8 +37,10 @@ var commands = []struct {
 
 // modes are what this binary does when we start it ourselves.
 var modes = map[string]func(args []string) int{
-	"__worker": func([]string) int { return exitCode(os.Stderr, engine.Serve()) },
-	"__guest":  drivers.GuestMain,
+	"__worker":          func([]string) int { return exitCode(os.Stderr, engine.Serve()) },
+	"__guest":           drivers.GuestMain,
+	terminal.LaunchMode: terminal.Launch,
+	echoagent.Mode:      echoagent.Main,
 }
 
 func main() {
@@ -44,6 +49,11 @@ func main() {
 	}
 	if len(os.Args) > 1 && modes[os.Args[1]] != nil {
 		os.Exit(modes[os.Args[1]](os.Args[2:]))
+	}
+	if os.Getenv("GOGC") == "" {
+		// A run's heap is small and short-lived, so collecting it early costs more than it saves.
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(200 << 20)
 	}
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	err := newRootCommand(a).ExecuteContext(a.trapSignals())

@@ -16,6 +16,7 @@ var ErrNoJSON = errors.New("the output is not JSON")
 
 type parsedJSON struct {
 	value any
+	text  string
 	err   error
 }
 
@@ -23,19 +24,25 @@ type parsedJSON struct {
 // after the marker, all from the first "{" or, with none, the first "[".
 func (r *Result) JSON() (any, error) {
 	if r.parsed == nil {
-		value, err := r.findJSON()
-		r.parsed = &parsedJSON{value, err}
+		r.parsed = r.findJSON()
 	}
 	return r.parsed.value, r.parsed.err
 }
 
-func (r *Result) findJSON() (any, error) {
+// JSONText gives the text that JSON read.
+func (r *Result) JSONText() (string, error) {
+	_, err := r.JSON()
+	return r.parsed.text, err
+}
+
+func (r *Result) findJSON() *parsedJSON {
 	if r.RawJSON != nil {
-		return ParseJSON(string(r.RawJSON))
+		value, err := ParseJSON(string(r.RawJSON))
+		return &parsedJSON{value, string(r.RawJSON), err}
 	}
 	text, err := r.Stdout.Whole()
 	if err != nil {
-		return nil, err
+		return &parsedJSON{err: err}
 	}
 	candidates := []string{text}
 	if _, after, found := strings.Cut(text, jsonMarker); found {
@@ -50,10 +57,10 @@ func (r *Result) findJSON() (any, error) {
 	}
 	for _, candidate := range candidates {
 		if value, err := ParseJSON(candidate); err == nil {
-			return value, nil
+			return &parsedJSON{value, candidate, nil}
 		}
 	}
-	return nil, ErrNoJSON
+	return &parsedJSON{err: ErrNoJSON}
 }
 
 // ParseJSON reads one JSON value. Integers stay exact: int64, or uint64 above that.
