@@ -144,11 +144,6 @@ func (c *Cache) obtain(ctx context.Context, t target, build Builder) (*Built, er
 	if err != nil {
 		return nil, err
 	}
-	for _, link := range r.chain() {
-		if name := link.checkpoint.Capture; c.config.RequireCaptures && name != "" && link.capture == nil {
-			return nil, fmt.Errorf("checkpoint %s needs the capture %q, which is absent, and --require-captures refuses its synthetic steps: record it with `journey capture-refresh`", link.name, name)
-		}
-	}
 	if !r.uncached {
 		// Whoever holds this lock takes only those of ancestors, so no two runs wait for each other.
 		release, err := c.local.lock(ctx, r.lockName())

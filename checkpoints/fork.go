@@ -21,7 +21,7 @@ func (c *Cache) Fork(ctx context.Context, w *worker.Client, b *Built) (vars map[
 		if errors.Is(err, ErrDamaged) && b.Key != "" {
 			c.spoil(b, err)
 		}
-		return nil, fmt.Errorf("forking %s: %w", b.Name, err)
+		return nil, err
 	}
 	to := snapshots.Roots{Box: w.Box.Root, Stage: w.Box.Stage, Repo: w.Box.RepoRoot}
 	return b.info.Roots.Rewrite(b.record.Vars, to).(map[string]any), nil

@@ -131,6 +131,9 @@ func (c *Cache) addCapture(r *recipe) error {
 	if notice != "" {
 		c.notice("%s", notice)
 	}
+	if capture == nil && c.config.RequireCaptures {
+		return fmt.Errorf("checkpoint %s needs the capture %q, which is absent, and --require-captures refuses its synthetic steps: record it with `journey capture-refresh`", r.name, name)
+	}
 	if r.capture, r.source = capture, fromSteps; capture != nil {
 		r.source, r.inputs["capture "+name] = fromArtifact, capture.Digest
 	}
