@@ -125,11 +125,11 @@ var textOrSeparator = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[,:]`)
 
 // spacedJSON writes the value at path as Python does: with ", " and ": ", and members in the product's order.
 func spacedJSON(r *result.Result, path string) (string, error) {
-	whole, err := r.JSON()
+	text, err := r.JSONText()
 	if err != nil {
 		return "", err
 	}
-	raw := json.RawMessage(values.JSON(whole))
+	raw := json.RawMessage(text)
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 		if raw, err = rawMember(raw, name); err != nil {
 			return "", err

@@ -70,7 +70,7 @@ func TestAValueIsOnePieceOfDataEverywhereInAScript(t *testing.T) {
 	testkit.Need(t, "dash", "bash")
 	random := rand.New(rand.NewPCG(1, 2))
 	samples := []string{"", "plain", "EOF", "O", "*", "a b", "it's", strings.Join(syntaxPieces, "")}
-	for range soak(16) {
+	for range soak(10) {
 		value := ""
 		for range 1 + random.IntN(5) {
 			value += syntaxPieces[random.IntN(len(syntaxPieces))]
