@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/journey/journey/internal/echoagent"
 	"github.com/journey/journey/internal/suggest"
 	"github.com/journey/journey/internal/tomlfile"
 	"github.com/journey/journey/internal/variables"
@@ -143,10 +144,10 @@ func (c *checker) scenario(s *Scenario) {
 	}
 	c.pin(c.root.Key("from_checkpoint"), s.FromCheckpoint)
 	if name, at := s.InitialState.Template, c.root.Path("initial_state.template"); name != "" {
-		if filepath.IsLocal(name) {
-			c.exists(at, "templates/"+name)
-		} else {
+		if !filepath.IsLocal(name) {
 			c.Fault(at, "template must be a folder inside templates/, and %q is not", name)
+		} else if _, builtin := echoagent.Template(name); !builtin {
+			c.exists(at, "templates/"+name)
 		}
 	}
 	capture := c.root.Key("capture")

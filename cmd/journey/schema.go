@@ -13,7 +13,7 @@ func newSchemaCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schema [" + strings.Join(catalogue.FileKinds(), "|") + "]",
 		Short: "Print the JSON Schema of the TOML files, for editors",
-		Long: "Schema prints a JSON Schema (draft 7) with the help text of every key. With no argument it covers\n" +
+		Long: "Schema prints a JSON Schema (draft 4) with the help text of every key. With no argument it covers\n" +
 			"every kind of file. The schema of one kind gives an editor better completions and messages.",
 		Example:   "  journey schema > journey.schema.json\n  journey schema checkpoint",
 		Args:      cobra.MaximumNArgs(1),

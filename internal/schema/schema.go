@@ -49,7 +49,7 @@ func (f *Format) family(t reflect.Type) *Family {
 	return nil
 }
 
-// node is a schema of draft 7, the newest that editors of TOML read.
+// node is a schema of draft 4, the one that Taplo, and so most editors of TOML, supports.
 type node struct {
 	Draft       string           `json:"$schema,omitempty"`
 	Ref         string           `json:"$ref,omitempty"`
@@ -89,7 +89,7 @@ func (f *Format) JSON(files ...File) ([]byte, error) {
 		}
 		b.definitions[file.Name], root.AnyOf = n, append(root.AnyOf, ref(file.Name))
 	}
-	root.Draft, root.Definitions = "http://json-schema.org/draft-07/schema#", b.definitions
+	root.Draft, root.Definitions = "http://json-schema.org/draft-04/schema#", b.definitions
 	return json.MarshalIndent(root, "", "  ")
 }
 
@@ -169,7 +169,7 @@ func (b builder) table(list []keys.Key) *node {
 func (b builder) key(key keys.Key) *node {
 	n := b.of(key.Type)
 	if n.Ref != "" {
-		n = &node{AnyOf: []*node{n}} // in draft 7 nothing beside a $ref is read
+		n = &node{AnyOf: []*node{n}} // in draft 4 nothing beside a $ref is read
 	}
 	n.Description = key.Help
 	chosen := n
