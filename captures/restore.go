@@ -20,9 +20,11 @@ import (
 )
 
 // Ops lists what a worker must serve for this package.
-func Ops() []worker.Handler { return []worker.Handler{restoreOp, noteOp, loginsOp, packOp} }
+func Ops() []worker.Handler {
+	return []worker.Handler{restoreOp, noteOp, loginsOp, packOp, findOp}
+}
 
-var restoreOp = worker.Op[Metadata, struct{}]{Name: "capture.restore", Serve: serveRestore}
+var restoreOp = worker.Op[Metadata, worker.None]{Name: "capture.restore", Serve: serveRestore}
 
 // Restore lays the capture over w's open box, and rewrites the paths of its origin.
 func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
@@ -37,7 +39,7 @@ func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
 	return nil
 }
 
-func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none struct{}, err error) {
+func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none worker.None, err error) {
 	b := s.Box
 	if err := clearPaths(b.Root, m.Clears); err != nil {
 		return none, err

@@ -44,6 +44,16 @@ func (s *selection) skip(rel string, _ fs.DirEntry) bool {
 	return !kept
 }
 
+// leavesOut says whether a path that is there would not be captured.
+func (s *selection) leavesOut(rel string) bool {
+	for at := rel; at != "." && at != "/"; at = path.Dir(at) {
+		if kind, kept := s.kept[at]; kept {
+			return at != rel && kind.IsDir() // behind a symlink it has another name
+		}
+	}
+	return true
+}
+
 // choose leaves out what exclude names, sensitive files with any copy of them, and well-known credential files.
 func choose(ctx context.Context, b *box.Box, exclude []string, logins fingerprints) (*selection, error) {
 	s := &selection{kept: map[string]fs.FileMode{}}

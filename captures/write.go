@@ -58,8 +58,8 @@ func NoteLogins(ctx context.Context, w *worker.Client) error {
 }
 
 type packRequest struct {
-	Exclude []string
-	Secrets map[string]string
+	Exclude, Expected []string
+	Secrets           map[string]string
 }
 
 type packed struct{ Clears, Withheld, Warnings []string }
@@ -71,6 +71,11 @@ func servePack(ctx context.Context, s *worker.Server, req packRequest, stream wo
 	chosen, err := choose(ctx, b, req.Exclude, h.logins)
 	if err != nil {
 		return p, err
+	}
+	for _, rel := range req.Expected {
+		if chosen.leavesOut(rel) {
+			return p, fmt.Errorf("%s is among expected_paths, but is kept out of the capture by exclude or as a login", rel)
+		}
 	}
 	if err := chosen.screen(ctx, b, secrets.FromValues(req.Secrets), h.logins); err != nil {
 		return p, err
@@ -92,6 +97,8 @@ type Draft struct {
 	Metadata
 	// Exclude are globs under the box's root to leave out.
 	Exclude []string
+	// Expected are paths under that root which must not be left out.
+	Expected []string
 	// Secrets stop the write when a file holds one.
 	Secrets *secrets.Set
 }
@@ -113,7 +120,7 @@ func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnin
 	var p packed
 	hash := sha256.New()
 	err = writeSynced(filepath.Join(staging, archiveName), func(file io.Writer) (err error) {
-		p, err = packOp.Stream(ctx, w, packRequest{d.Exclude, d.Secrets.Values()}, nil, io.MultiWriter(file, hash))
+		p, err = packOp.Stream(ctx, w, packRequest{d.Exclude, d.Expected, d.Secrets.Values()}, nil, io.MultiWriter(file, hash))
 		return err
 	})
 	if err != nil {

@@ -24,19 +24,6 @@ type ptyRunner struct {
 	Scenario       string `toml:"scenario" help:"A label."`
 }
 
-// AgentTurn gives the step for one turn of a scenario. It starts the agent first when start
-// is set: argv, or with none the built-in stand-in.
-func AgentTurn(start bool, argv []string, prompt, expect string, timeout keys.Duration) (typeName string, kind Kind) {
-	s := &ptyRunner{tmux: tmux{Session: "agent", Turns: []turn{{Prompt: &prompt, ExpectRegex: expect, TimeoutS: timeout}}}}
-	switch {
-	case start && len(argv) > 0:
-		s.Kind, s.Argv = "shell", argv
-	case start:
-		s.Agent = echoagent.Name
-	}
-	return "pty_runner", s
-}
-
 func (s *ptyRunner) binary() string { return cmp.Or(s.Binary, s.BinaryName) }
 
 func (s *ptyRunner) standIn() bool {

@@ -34,6 +34,9 @@ type tmux struct {
 	Settle   *keys.Duration `toml:"settle" help:"The longest wait for a quiet screen. Default: 4 seconds."`
 	Turns    []turn         `toml:"turns" help:"What is typed, and what must follow."`
 	WaitExit bool           `toml:"wait_exit" help:"After the turns, wait until the program exits. Its exit code is the returncode."`
+
+	// Finish gives the program as long as its last turn to finish its work. Scenarios set it.
+	Finish bool `toml:"-"`
 }
 
 type turn struct {
@@ -144,6 +147,8 @@ func (s *tmux) play(ctx context.Context, t *terminal.Terminal, r *result.Result)
 		t.Wait(ctx)
 	case len(s.Turns) == 0:
 		err = t.Draw(ctx, s.settle())
+	case s.Finish:
+		err = t.Draw(ctx, s.Turns[len(s.Turns)-1].TimeoutS.Or(defaultTurnTimeout))
 	default:
 		err = t.Rest(ctx, min(s.settle(), time.Second))
 	}
@@ -184,6 +189,9 @@ func (s *tmux) DefaultTimeout() time.Duration {
 	total := s.settle()
 	for _, turn := range s.Turns {
 		total += turn.TimeoutS.Or(defaultTurnTimeout)
+	}
+	if s.Finish {
+		total *= 2
 	}
 	return max(total+10*time.Second, 2*time.Minute)
 }

@@ -28,7 +28,7 @@ const (
 	Version = "echo 1"
 
 	defaultFile = "src/app.py"
-	helper      = "def farewell(name: str) -> str:\n    return f\"Goodbye, {name}!\"\n"
+	helper      = "def farewell(name: str) -> str:\n    return \"Goodbye, \" + name + \"!\"\n"
 )
 
 var (

@@ -7,6 +7,6 @@ func Template(name string) (files map[string]string, found bool) {
 	}
 	return map[string]string{
 		"README.md": "# Greeter\n\nA Python project of one file, src/app.py.\n",
-		defaultFile: "def greet(name: str) -> str:\n    return f\"Hello, {name}!\"\n",
+		defaultFile: "def greet(name: str) -> str:\n    return \"Hello, \" + name + \"!\"\n",
 	}, true
 }

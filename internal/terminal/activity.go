@@ -69,9 +69,12 @@ func (t *Terminal) toListen(a activity, blank bool) time.Duration {
 func steady(d time.Duration) rest { return func(activity, bool) time.Duration { return d } }
 
 // toDraw is the rest of a program that is only looked at.
-func toDraw(_ activity, blank bool) time.Duration {
-	if blank {
+func toDraw(a activity, blank bool) time.Duration {
+	switch {
+	case blank:
 		return never
+	case a.reading && a.lineMode:
+		return 5 * glance
 	}
 	return longRest
 }

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/report"
+)
+
+// refreshFailed is the exit code of a scenario that was not recorded.
+const refreshFailed = 3
+
+// refreshDocument is what capture-refresh --json prints.
+type refreshDocument struct {
+	Schema    int               `json:"schema"`
+	Verdict   report.Verdict    `json:"verdict"` // the worst; none in a dry run
+	DryRun    bool              `json:"dry_run"`
+	Scenarios []*engine.Refresh `json:"scenarios"`
+}
+
+// freshnessDocument is what capture-refresh --check --json prints.
+type freshnessDocument struct {
+	Schema   int                `json:"schema"`
+	Fresh    bool               `json:"fresh"`
+	Captures []engine.Freshness `json:"captures"`
+}
+
+type refreshFlags struct {
+	options          engine.Options
+	checkpoint       string
+	all, check, json bool
+}
+
+func newCaptureRefreshCommand(a *app) *cobra.Command {
+	var f refreshFlags
+	cmd := &cobra.Command{
+		Use:   "capture-refresh SCENARIO...",
+		Short: "Record a capture by driving a real program through a scenario",
+		Long: "Capture-refresh forks the scenario's checkpoint, copies its template, plays its turns and\n" +
+			"writes what they left to captures/. A program that is not installed is a SKIP. When anything\n" +
+			"fails it exits 3, leaves the old capture as it was, and keeps the box up.",
+		Example: "  journey capture-refresh add-helper\n  journey capture-refresh --all --dry-run\n  journey capture-refresh --check",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			switch {
+			case f.all && len(names) > 0:
+				return errors.New("name scenarios or give --all, not both")
+			case !f.all && !f.check && len(names) == 0:
+				return errors.New("name a scenario, or give --all or --check")
+			}
+			cat, err := a.load()
+			if err != nil {
+				return err
+			}
+			f.options.Observer = report.NewTerminal(a.stderr, report.TerminalOptions{})
+			return a.session(cat, f.options, func(session *engine.Session) error {
+				if f.check {
+					return f.checkCaptures(cmd.Context(), a, session, names)
+				}
+				return f.refresh(cmd.Context(), a, session, names)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.all, "all", false, "record every scenario, one after the other")
+	flags.BoolVar(&f.check, "check", false, "record nothing, and exit 1 when a capture's scenario, product or agent version has changed")
+	flags.StringVar(&f.checkpoint, "checkpoint", "", "start from the checkpoint `NAME`, in place of the scenario's own")
+	flags.BoolVar(&f.options.DryRun, "dry-run", false, "show what would be done, and build and run nothing")
+	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima")
+	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	cmd.MarkFlagsMutuallyExclusive("check", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("check", "checkpoint")
+	return cmd
+}
+
+func (f *refreshFlags) refresh(ctx context.Context, a *app, session *engine.Session, names []string) error {
+	doc := refreshDocument{Schema: 1, DryRun: f.options.DryRun}
+	ranking := []report.Verdict{"", report.Skip, report.Pass, report.Fail, report.Error}
+	err := session.RefreshCaptures(ctx, names, f.checkpoint, func(r *engine.Refresh) {
+		doc.Scenarios = append(doc.Scenarios, r)
+		if !doc.DryRun && slices.Index(ranking, r.Verdict) > slices.Index(ranking, doc.Verdict) {
+			doc.Verdict = r.Verdict
+		}
+		switch {
+		case f.json:
+		case doc.DryRun:
+			printPlan(a.stdout, r)
+		default:
+			printRefresh(a.stdout, r)
+		}
+	})
+	if f.json && len(doc.Scenarios) > 0 {
+		err = errors.Join(err, a.printJSON(doc))
+	}
+	if err == nil && (doc.Verdict == report.Fail || doc.Verdict == report.Error) {
+		return exitError{refreshFailed, nil}
+	}
+	return err
+}
+
+// printDetail prints a labelled text, if there is one, with its later lines under its first.
+func printDetail(w io.Writer, label, text string) {
+	if text = strings.TrimRight(text, "\n"); text != "" {
+		fmt.Fprintf(w, "  %-10s %s\n", label, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 13)))
+	}
+}
+
+func printPlan(w io.Writer, r *engine.Refresh) {
+	if r.Verdict == report.Skip {
+		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Scenario, r.Reason)
+	} else {
+		fmt.Fprintf(w, "PLAN  %s\n", r.Scenario)
+	}
+	printDetail(w, "checkpoint", r.BaseCheckpoint)
+	printDetail(w, "template", r.Template)
+	printDetail(w, "program", cmp.Or(strings.Join(r.Argv, " "), "the built-in echo agent"))
+	for i, prompt := range r.Prompts {
+		printDetail(w, fmt.Sprint("turn ", i+1), cmp.Or(prompt, "(Enter)"))
+	}
+	printDetail(w, "capture", r.ArtifactDir)
+}
+
+func printRefresh(w io.Writer, r *engine.Refresh) {
+	if r.Verdict == report.Skip {
+		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Scenario, r.Reason)
+		return
+	}
+	fmt.Fprintf(w, "%s  %s  %.2fs\n", r.Verdict, r.Scenario, r.DurationS)
+	printDetail(w, "reason", r.Reason)
+	if r.Metadata != nil {
+		printDetail(w, "wrote", r.ArtifactDir)
+		printDetail(w, "kept out", strings.Join(r.Metadata.Withheld, "\n"))
+		printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
+		return
+	}
+	if at := slices.IndexFunc(r.Steps, func(step *report.Step) bool { return !step.OK }); at >= 0 {
+		if result := r.Steps[at].Result; result != nil && len(result.Screens) > 0 {
+			printDetail(w, "screen", result.Screens[len(result.Screens)-1].Text)
+		} else if result != nil {
+			printDetail(w, "stdout", result.Stdout)
+			printDetail(w, "stderr", result.Stderr)
+		}
+		printDetail(w, "hint", r.Steps[at].Hint)
+	}
+	printDetail(w, "pane.log", r.PaneLog)
+	if r.BoxID != "" {
+		printDetail(w, "inspect", "journey ssh --box "+r.BoxID)
+		printDetail(w, "remove", "journey down --box "+r.BoxID)
+	}
+}
+
+func (f *refreshFlags) checkCaptures(ctx context.Context, a *app, session *engine.Session, names []string) error {
+	all, err := session.CheckCaptures(ctx, names)
+	if err != nil {
+		return err
+	}
+	doc := freshnessDocument{Schema: 1, Fresh: true, Captures: all}
+	for _, c := range all {
+		doc.Fresh = doc.Fresh && c.State != engine.CaptureStale && c.State != engine.CaptureDamaged
+		if !f.json {
+			fmt.Fprintln(a.stdout, strings.TrimSpace(fmt.Sprintf("%-8s %s  %s", c.State, c.Scenario, strings.Join(c.Notes, "; "))))
+		}
+	}
+	if f.json {
+		err = a.printJSON(doc)
+	}
+	if err == nil && !doc.Fresh {
+		return exitError{1, nil}
+	}
+	return err
+}
