@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/journey/journey/internal/keys"
@@ -22,29 +21,6 @@ type finding struct {
 	step    *Step // whose output the facts give, if any's
 }
 
-// fact is one labelled value.
-type fact struct {
-	label string
-	text  string
-	form  form
-}
-
-type form int
-
-const (
-	prose  form = iota // ours, or the author's
-	output             // the product's, where every byte counts
-	diff
-)
-
-type facts []fact
-
-func (f *facts) add(label, text string, form form) {
-	if text != "" {
-		*f = append(*f, fact{label, text, form})
-	}
-}
-
 // findings gives what failed in a row, in the order that it ran.
 func findings(row *Row) []finding {
 	var all []finding
@@ -56,7 +32,7 @@ func findings(row *Row) []finding {
 			walk(step.Steps, append(slices.Clip(callers), step))
 			switch {
 			case len(all) > before:
-				if !step.OK {
+				if told[step] = true; !step.OK {
 					all[len(all)-1].facts.add("hint", step.Hint, prose)
 				}
 			case !step.OK || slices.ContainsFunc(step.Effects, func(e *Effect) bool { return !e.OK }):
@@ -67,7 +43,7 @@ func findings(row *Row) []finding {
 	}
 	walk(row.Steps, nil)
 	for _, assertion := range row.Assertions {
-		if assertion.OK {
+		if assertion.OK || row.leftUnchecked(assertion) {
 			continue
 		}
 		found := finding{pos: assertion.Pos, title: assertion.title(), message: assertion.Message}
@@ -84,7 +60,25 @@ func findings(row *Row) []finding {
 		found.facts.add("hint", assertion.Hint, prose)
 		all = append(all, found)
 	}
+	seen := map[string]bool{}
+	for _, found := range all {
+		for i, f := range found.facts {
+			if f.form != output || strings.Count(f.text, "\n") < 3 {
+				continue
+			}
+			if seen[f.text] {
+				found.facts[i] = fact{f.label, "as above", prose}
+			}
+			seen[f.text] = true
+		}
+	}
 	return all
+}
+
+// leftUnchecked says whether an assertion failed only because an earlier step did.
+func (r *Row) leftUnchecked(a *Assertion) bool {
+	return !a.OK && strings.HasSuffix(a.Message, fmt.Sprintf("step %q never ran", a.Step)) &&
+		slices.ContainsFunc(r.Steps, func(s *Step) bool { return !s.OK })
 }
 
 func stepFinding(step *Step, callers []*Step) finding {
@@ -120,102 +114,6 @@ func (a *Assertion) title() string {
 	return fmt.Sprintf("assertion %s of step %q", a.Kind, a.Step)
 }
 
-func (f *facts) mismatch(c *Check) {
-	// A message that only says what the next lines do is left out.
-	where, isFalse := strings.CutSuffix(c.Message, c.Expected+" is false")
-	switch {
-	case isFalse && c.Expected != "":
-		if where != "" {
-			f.add("problem", where+"this is false", prose)
-		}
-	case c.Actual == "" || !strings.HasPrefix(c.Message, c.Actual+", expected "):
-		f.add("problem", c.Message, prose)
-	}
-	if c.Diff == "" || len(c.Operands) > 0 {
-		f.value("expected", c.Expected)
-		f.value("got", c.Actual)
-	}
-	for _, operand := range c.Operands {
-		f.value(operand.Name, operand.Value)
-	}
-	f.add("diff", c.Diff, diff)
-}
-
-// value adds what a check saw. A long quoted text of several lines reads better as those lines.
-func (f *facts) value(label, text string) {
-	if len(text) > 70 && text[0] == '"' {
-		if plain, err := strconv.Unquote(text); err == nil && len(lines(plain)) > 1 {
-			f.add(label, plain, output)
-			return
-		}
-	}
-	f.add(label, text, prose)
-}
-
-// result adds what a step gave, less what the check c has shown already.
-func (f *facts) result(step *Step, c *Check) {
-	if step.Attempts > 1 {
-		f.add("attempts", strconv.Itoa(step.Attempts), prose)
-	}
-	if step.Sensitive {
-		f.add("output", "not shown: the step is sensitive", prose)
-		return
-	}
-	r := step.Result
-	if r == nil {
-		return
-	}
-	if code := strconv.Itoa(r.Returncode); r.Returncode != 0 && !r.TimedOut && !c.shows(code) && !c.shows("returncode "+code) {
-		f.add("returned", code, prose)
-	}
-	for _, stream := range []struct {
-		name, text string
-		size       int64
-	}{{"stdout", r.Stdout, r.StdoutBytes}, {"stderr", r.Stderr, r.StderrBytes}} {
-		if !c.shows(stream.text) {
-			f.add(stream.name, stream.text, output)
-		}
-		if stream.size > int64(len(stream.text)) {
-			f.add("", fmt.Sprintf("(%s was %d bytes in all)", stream.name, stream.size), prose)
-		}
-	}
-}
-
-// shows says whether the check gives all of a text as what came.
-func (c *Check) shows(text string) bool {
-	quoted := strconv.Quote(text)
-	for _, operand := range c.Operands {
-		if operand.Value == text || operand.Value == quoted {
-			return true
-		}
-	}
-	return c.Actual == text || c.Actual == quoted
-}
-
-func (f *facts) effects(step *Step) {
-	for _, effect := range step.Effects {
-		heading := effect.Read
-		if effect.Line > 0 {
-			heading = effect.where() + "  " + heading
-		}
-		*f = append(*f, fact{"effect", heading, prose})
-		if !effect.OK {
-			f.mismatch(&effect.Check)
-		}
-		// An empty read is a value too.
-		*f = append(*f, fact{"before", effect.Before, output})
-		if !effect.Skipped {
-			*f = append(*f, fact{"after", effect.After, output})
-		}
-		if effect.Restored != nil {
-			*f = append(*f, fact{"restored", *effect.Restored, output})
-		}
-		if effect.Hint != step.Hint {
-			f.add("hint", effect.Hint, prose)
-		}
-	}
-}
-
 // aside gives what a row has to say beside its findings.
 func aside(row *Row, found []finding) facts {
 	var f facts
@@ -224,6 +122,11 @@ func aside(row *Row, found []finding) facts {
 	}
 	if !told(row.Reason) || row.Declared == "partial" { // there it sets the failure against the claim
 		f.add("reason", row.Reason, prose)
+	}
+	for _, assertion := range row.Assertions {
+		if row.leftUnchecked(assertion) {
+			f.add("not run", assertion.where()+"  "+assertion.title()+", which never ran", prose)
+		}
 	}
 	for _, text := range row.Errors {
 		if !told(text) {

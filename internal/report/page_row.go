@@ -39,7 +39,7 @@ func (p *page) heading(row *Row, note string) {
 	if row.Lied {
 		parts = append(parts, p.faint("lied to"))
 	}
-	if !row.red() {
+	if !row.long() {
 		parts = append(parts, oneLine(row.Reason))
 	}
 	p.line("", append(parts, oneLine(note))...)

@@ -15,7 +15,9 @@ const (
 )
 
 func (p *page) summary(doc *Document, verbose bool) {
-	p.axisTables(doc.Rows)
+	if !doc.DryRun {
+		p.axisTables(doc.Rows)
+	}
 	if verbose {
 		p.checkTable(doc.Rows)
 	}
@@ -78,7 +80,7 @@ func (p *page) axisTables(rows []*Row) {
 	var journeys []string
 	byJourney := map[string][]*Row{}
 	for _, row := range rows {
-		if row.Verdict == "" || len(row.Params) == 0 && row.Agrees == nil {
+		if len(row.Params) == 0 && row.Agrees == nil {
 			continue
 		}
 		if byJourney[row.Journey] == nil {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -169,4 +170,17 @@ func TestLongOutputKeepsBothEndsUnlessVerbose(t *testing.T) {
 func TestABrokenCheckpointIsToldOnce(t *testing.T) {
 	row := func(name string) *Row { return &Row{ID: name, Verdict: Error, Reason: "c-base did not build"} }
 	wantParts(t, render(document(row("a"), row("b")), TerminalOptions{}), "ERROR a  0.00s\n  reason    c-base did not build\n\nERROR b  0.00s  as for a\n")
+}
+
+func TestAssertionsThatAFailedStepStoppedTakeALineAndOutputIsShownOnce(t *testing.T) {
+	row := failing()
+	long := Check{Message: "no match", Mismatch: result.Mismatch{Actual: strconv.Quote(strings.Repeat("the same line\n", 6))}}
+	row.Assertions = []*Assertion{
+		{Kind: "stdout_regex", Check: long}, {Kind: "stdout_regex", Check: long},
+		{Kind: "returncode", Step: "push", Check: Check{Pos: at(40), Message: `step "push" never ran`}},
+	}
+	wantParts(t, story(row), "got       │ the same line\n", "got       as above\n",
+		`not run   e2e/journeys/undo-a-commit.toml:40  assertion returncode of step "push", which never ran`)
+	row.Steps[1].OK = true // then nothing else explains it
+	wantParts(t, story(row), `problem   step "push" never ran`)
 }
