@@ -17,16 +17,20 @@ import (
 // openBox is a box that a worker has open.
 type openBox struct {
 	*guest
-	name  string // a lab's, or none for the trial's own
-	spec  box.Spec
-	from  *checkpoints.Built
-	up    *Box              // set when it was up already
-	env   map[string]string // what the files name
-	ports map[string]int
-	told  int // how many of the trial's steps it has heard of
+	name    string // a lab's, or none for the trial's own
+	spec    box.Spec
+	from    *checkpoints.Built
+	up      *Box              // set when it was up already
+	env     map[string]string // what the files name
+	written map[string]string // the journey's [env], before its placeholders are replaced
+	ports   map[string]int
+	told    int // how many of the trial's steps it has heard of
 }
 
 func (b *openBox) port(ctx context.Context, name string) (int, error) {
+	if b.beside != nil {
+		return b.beside.port(ctx, name)
+	}
 	if port, found := b.ports[name]; found {
 		return port, nil
 	}
@@ -67,7 +71,7 @@ func (t *trial) start(ctx context.Context, o opening) (err error) {
 
 // open opens a box in g, as the trial's own when it has no name. On an error g is given up.
 func (t *trial) open(ctx context.Context, g *guest, name string, o opening) (*openBox, error) {
-	b := &openBox{guest: g, name: name, from: o.from, up: o.up, told: len(t.begun), spec: t.boxSpec(g, o)}
+	b := &openBox{guest: g, name: name, from: o.from, up: o.up, written: o.env, told: len(t.begun), spec: t.boxSpec(g, o)}
 	// A call that is cut short would leave it unknown whether there is a box to remove.
 	if _, err := g.worker.Open(context.WithoutCancel(ctx), b.spec); err != nil {
 		return nil, errors.Join(err, t.s.vacate(context.WithoutCancel(ctx), g, boxGone))
@@ -96,6 +100,7 @@ func (t *trial) boxSpec(g *guest, o opening) box.Spec {
 	if t.s.cat.Project.Otbox() {
 		spec.Env["OTBOX_BOX_ID"] = "otb_" + spec.ID
 	}
+	t.s.relocate(g, &spec)
 	return spec
 }
 
@@ -108,6 +113,9 @@ func (t *trial) furnish(ctx context.Context, b *openBox, o opening) (err error) 
 		if saved, err = t.s.cache.Fork(ctx, b.worker, o.from); err != nil {
 			return fmt.Errorf("forking %s: %w", o.from.Name, err)
 		}
+	}
+	if err := t.s.anticipateTree(ctx, b); err != nil {
+		return err
 	}
 	if b.name == "" {
 		t.vars.layers[checkpointLayer].values = saved

@@ -7,10 +7,12 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/journey/journey/internal/drivers"
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/worker"
 )
 
 // labName is what a container, a host name and the BOX of a copy all accept.
@@ -20,7 +22,7 @@ var labName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 type lab struct {
 	Lab     string     `toml:"lab" required:"true" help:"Its name: for on, for copy, and on the network of the row's labs."`
 	Action  string     `toml:"action" required:"true" enum:"up,stop,start,status,down,attach" help:"What to do."`
-	Driver  string     `toml:"driver" help:"up, attach: local, docker, ssh or lima. Default: docker with an image or mounts, else the row's own."`
+	Driver  string     `toml:"driver" help:"up, attach: local, docker, ssh or lima. Default: docker for attach and with an image, mounts or a command, else the row's own."`
 	Image   string     `toml:"image" help:"up: the image, or Lima's template. Default: the one in journey.toml."`
 	From    string     `toml:"from" help:"up: the checkpoint that it is forked from."`
 	Mounts  []LabMount `toml:"mounts" help:"up: paths of the host to show in it."`
@@ -96,7 +98,7 @@ func (l *lab) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 	var err error
 	switch labs := r.Labs(); l.Action {
 	case "up":
-		state, err = labs.Up(ctx, l.Lab, LabSpec{Driver: l.Driver, Image: l.Image, From: l.From, Ready: l.Ready, Mounts: l.Mounts, Command: l.Command})
+		state, err = labs.Up(ctx, l.Lab, LabSpec{Driver: l.Driver, Image: l.Image, From: l.From, Mounts: l.Mounts, Command: l.Command, Ready: l.ready(r)})
 	case "attach":
 		state, err = labs.Attach(ctx, l.Lab, l.Driver, l.Target, l.User)
 	case "stop":
@@ -115,8 +117,39 @@ func (l *lab) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 	return jsonResult(command, state)
 }
 
+// ready gives what waits until the script exits 0 in a lab.
+func (l *lab) ready(r Runner) func(context.Context, *worker.Client, map[string]string) error {
+	if l.Ready == "" {
+		return nil
+	}
+	return func(ctx context.Context, w *worker.Client, secrets map[string]string) error {
+		own, err := r.Box(ctx, "")
+		if err != nil {
+			return err
+		}
+		// Its placeholders were replaced before there was a lab, and mean the lab's folders.
+		script, last := &shell{Script: strings.ReplaceAll(l.Ready, own.Box.Root, w.Box.Root)}, "it did not end"
+		for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+			res, err := Run(ctx, script, Request{Type: "shell", ID: "ready", Secrets: secrets}, w, nil)
+			if ctx.Err() == nil {
+				if err != nil || res.Returncode == 0 {
+					return err
+				}
+				last = strings.TrimSpace(fmt.Sprintf("it exited %d\n%s%s", res.Returncode, res.Stdout.Data, res.Stderr.Data))
+			}
+			select {
+			case <-ctx.Done():
+				return fmt.Errorf("lab %s was never ready: %s", l.Lab, last)
+			case <-time.After(pause):
+			}
+		}
+	}
+}
+
 // Labs are the boxes that a row has beside its own. The engine removes them when the row ends.
 type Labs interface {
+	// Has says whether the row has brought up or attached a lab of that name.
+	Has(name string) bool
 	// Up makes a lab, and waits until it is ready.
 	Up(ctx context.Context, name string, spec LabSpec) (LabState, error)
 	// Attach reaches a guest that someone else made. It is never stopped or removed.
@@ -136,9 +169,10 @@ type LabSpec struct {
 	Driver  string // empty: docker with an Image, else the row's
 	Image   string
 	From    string // a checkpoint
-	Ready   string // a script that exits 0 once the lab can be used
 	Mounts  []LabMount
 	Command []string
+	// Ready, where it is set, waits until the lab can be used. It is told the row's secrets.
+	Ready func(ctx context.Context, w *worker.Client, secrets map[string]string) error
 }
 
 // LabMount shows a folder or file of the host in a lab.

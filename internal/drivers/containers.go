@@ -14,8 +14,8 @@ import (
 	"github.com/journey/journey/internal/box"
 )
 
-// keptPrefix begins the name of a container of ours that outlives its run. A label cannot be added later.
-const keptPrefix = "journey-kept-"
+// keptName is that of a container of ours which outlives its run. A label cannot be added later.
+func keptName(id string, term Term) string { return "journey-" + string(term) + "-" + short(id) }
 
 // inspected is a container or a network, as the engine describes it.
 type inspected struct {
@@ -31,6 +31,17 @@ type inspected struct {
 
 func (i inspected) label() (label, bool) {
 	return parseLabel(i.Labels[labelKey] + i.Config.Labels[labelKey])
+}
+
+// term takes a container that a person has renamed for that person's.
+func (i inspected) term() Term {
+	switch name := strings.TrimPrefix(i.Name, "/"); {
+	case name == keptName(i.ID, WithRun):
+		return WithRun
+	case name == keptName(i.ID, UntilDown) || !strings.HasPrefix(name, "journey-"):
+		return UntilDown
+	}
+	return ""
 }
 
 func (d *docker) inspect(ctx context.Context, id string) (inspected, error) {
@@ -74,8 +85,8 @@ func (d *docker) Status(ctx context.Context, guest Guest) (Status, error) {
 	return status, nil
 }
 
-func (d *docker) Keep(ctx context.Context, guest Guest) error {
-	_, err := d.tool.run(ctx, "rename", guest.ID, keptPrefix+short(guest.ID))
+func (d *docker) Keep(ctx context.Context, guest Guest, term Term) error {
+	_, err := d.tool.run(ctx, "rename", guest.ID, keptName(guest.ID, term))
 	return err
 }
 
@@ -99,7 +110,7 @@ func (d *docker) Remove(ctx context.Context, guest Guest) error {
 		err = d.remove(ctx, kind, guest.ID, remove)
 	}
 	if err != nil && !isGone(err) {
-		return fmt.Errorf("the %s %s is left: %w; remove it with `%s %s`", kind, short(guest.ID), err, d.tool, strings.Join(remove, " "))
+		return fmt.Errorf("the %s %s %w: %w; remove it with `%s %s`", kind, short(guest.ID), ErrLeft, err, d.tool, strings.Join(remove, " "))
 	}
 	return nil
 }
@@ -155,7 +166,7 @@ func (d *docker) list(ctx context.Context) (all []listed, _ error) {
 		for _, one := range found {
 			if owner, ours := one.label(); ours {
 				guest := Guest{Driver: Docker, ID: one.ID, Network: ls[0] == "network"}
-				all = append(all, listed{guest, owner, strings.HasPrefix(strings.TrimPrefix(one.Name, "/"), keptPrefix)})
+				all = append(all, listed{guest, owner, one.term()})
 			}
 		}
 	}

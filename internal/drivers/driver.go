@@ -5,6 +5,7 @@ package drivers
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 
 	"github.com/journey/journey/internal/worker"
@@ -28,8 +29,8 @@ type Driver interface {
 	Start(ctx context.Context, guest Guest) error
 	// Status says how a guest is.
 	Status(ctx context.Context, guest Guest) (Status, error)
-	// Keep lets a guest outlive this run: until it is removed, or the folder of its Spec.Run goes.
-	Keep(ctx context.Context, guest Guest) error
+	// Keep lets a guest outlive this run.
+	Keep(ctx context.Context, guest Guest, term Term) error
 	// Remove removes a guest that has our label, also once ctx has ended. One that is gone is no error.
 	// Of a guest that is not ours it only takes back what was uploaded.
 	Remove(ctx context.Context, guest Guest) error
@@ -37,6 +38,9 @@ type Driver interface {
 	check(ctx context.Context) error
 	list(ctx context.Context) ([]listed, error)
 }
+
+// ErrLeft marks a removal that failed.
+var ErrLeft = errors.New("is left")
 
 // Networker is a driver whose guests can share a private network. Remove removes one.
 type Networker interface {
@@ -61,7 +65,7 @@ type Guest struct {
 // Spec is a guest to make.
 type Spec struct {
 	Image string // or Lima's template; empty is the configured one
-	// Run is the folder of the run that wants it. A person's guest has none.
+	// Run is the folder of the run that wants it, if there is one.
 	Run string
 	// Lab is its name among the row's labs. A lab runs its image's own command; a box does not.
 	Lab     string
@@ -88,11 +92,21 @@ type Status struct {
 	State   string
 	Host    string // how other guests reach it, where that is not its lab's name
 	Address string
+	InUse   bool // by another run, which made it and is alive
 }
+
+// Term says how long a guest that outlives its run is spared by sweeps.
+type Term string
+
+// The terms of a kept guest.
+const (
+	WithRun   Term = "kept" // until the folder of its Spec.Run goes
+	UntilDown Term = "up"   // a person's
+)
 
 // listed is a guest with our label.
 type listed struct {
 	Guest
 	label label
-	kept  bool
+	term  Term // none where it was never kept
 }

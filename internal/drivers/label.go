@@ -66,12 +66,12 @@ func (l label) outlives(other label) bool {
 
 // abandoned says whether nobody can want the guest any more.
 func (l label) abandoned(guest listed) bool {
-	if !l.outlives(guest.label) {
+	if guest.term == UntilDown || !l.outlives(guest.label) {
 		return false
 	}
-	if !guest.kept {
+	if guest.term != WithRun {
 		return true
 	}
 	_, err := os.Stat(guest.label.run)
-	return guest.label.run != "" && errors.Is(err, fs.ErrNotExist)
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -27,9 +27,9 @@ func TestOnlyAGuestThatNobodyCanWantIsAbandoned(t *testing.T) {
 		"from before a reboot":         {listed{label: with(func(l *label) { l.process, l.boot = own.process, "earlier" })}, true},
 		"another machine's or user's":  {listed{label: with(func(l *label) { l.machine, l.boot = "other", "other" })}, false},
 		"from another pid namespace":   {listed{label: with(func(l *label) { l.namespace = "other" })}, false},
-		"a person's":                   {listed{label: dead, kept: true}, false},
-		"kept by a run that is listed": {listed{label: dead.of(t.TempDir()), kept: true}, false},
-		"kept by a run that is gone":   {listed{label: dead.of(t.TempDir() + "/a b&c"), kept: true}, true},
+		"a person's":                   {listed{label: dead.of("/gone"), term: UntilDown}, false},
+		"kept by a run that is listed": {listed{label: dead.of(t.TempDir()), term: WithRun}, false},
+		"kept by a run that is gone":   {listed{label: dead.of(t.TempDir() + "/a b&c"), term: WithRun}, true},
 	} {
 		if got := own.abandoned(c.guest); got != c.want {
 			t.Errorf("%s: abandoned is %v", name, got)

@@ -19,7 +19,7 @@ import (
 
 const (
 	limactl tool = "limactl"
-	// keptFile, in a machine's folder, says that it outlives its run.
+	// keptFile, in a machine's folder, holds its term.
 	keptFile = "journey-kept"
 )
 
@@ -165,6 +165,9 @@ func (l *lima) Attach(ctx context.Context, target, user string) (Guest, error) {
 func (l *lima) Status(ctx context.Context, guest Guest) (Status, error) {
 	found, err := l.find(ctx, guest.ID)
 	status := Status{State: Stopped, Host: "lima-" + guest.ID + ".internal"}
+	if owner, ours := parseLabel(found.Message); ours && owner.process.PID != os.Getpid() {
+		status.InUse = !l.label().outlives(owner)
+	}
 	if found.Name == "" {
 		status.State = Absent
 	} else if found.Status == "Running" {
@@ -188,7 +191,7 @@ func (l *lima) Start(ctx context.Context, guest Guest) (err error) {
 	return err
 }
 
-func (l *lima) Keep(ctx context.Context, guest Guest) error {
+func (l *lima) Keep(ctx context.Context, guest Guest, term Term) error {
 	found, err := l.find(ctx, guest.ID)
 	if err != nil || guest.Foreign {
 		return err
@@ -196,7 +199,7 @@ func (l *lima) Keep(ctx context.Context, guest Guest) error {
 	if found.Dir == "" {
 		return fmt.Errorf("the Lima machine %s is gone", guest.ID)
 	}
-	return os.WriteFile(filepath.Join(found.Dir, keptFile), nil, 0o600)
+	return os.WriteFile(filepath.Join(found.Dir, keptFile), []byte(term), 0o600)
 }
 
 func (l *lima) Remove(ctx context.Context, guest Guest) error {
@@ -212,7 +215,7 @@ func (l *lima) Remove(ctx context.Context, guest Guest) error {
 		err = errors.New("it lacks our label")
 	}
 	if err != nil {
-		return fmt.Errorf("the Lima machine %s is left: %w; remove it with `limactl delete --force %[1]s`", guest.ID, err)
+		return fmt.Errorf("the Lima machine %s %w: %w; remove it with `limactl delete --force %[1]s`", guest.ID, ErrLeft, err)
 	}
 	return nil
 }
@@ -221,8 +224,8 @@ func (l *lima) list(ctx context.Context) (ours []listed, _ error) {
 	all, err := l.machines(ctx)
 	for _, one := range all {
 		if owner, labelled := parseLabel(one.Message); labelled {
-			_, unkept := os.Stat(filepath.Join(one.Dir, keptFile))
-			ours = append(ours, listed{Guest{Driver: Lima, ID: one.Name}, owner, unkept == nil})
+			term, _ := os.ReadFile(filepath.Join(one.Dir, keptFile)) // most have none
+			ours = append(ours, listed{Guest{Driver: Lima, ID: one.Name}, owner, Term(term)})
 		}
 	}
 	return ours, err

@@ -117,8 +117,8 @@ func (s *sshDriver) Status(ctx context.Context, guest Guest) (Status, error) {
 	return Status{State: Running, Host: "localhost"}, err
 }
 
-func (*sshDriver) Stop(context.Context, Guest) error      { return nil }
-func (*sshDriver) Start(context.Context, Guest) error     { return nil }
-func (*sshDriver) Keep(context.Context, Guest) error      { return nil }
-func (*sshDriver) Remove(context.Context, Guest) error    { return nil }
-func (*sshDriver) list(context.Context) ([]listed, error) { return nil, nil }
+func (*sshDriver) Stop(context.Context, Guest) error       { return nil }
+func (*sshDriver) Start(context.Context, Guest) error      { return nil }
+func (*sshDriver) Keep(context.Context, Guest, Term) error { return nil }
+func (*sshDriver) Remove(context.Context, Guest) error     { return nil }
+func (*sshDriver) list(context.Context) ([]listed, error)  { return nil, nil }

@@ -65,7 +65,7 @@ func (c Copy) Run(ctx context.Context) error {
 
 func (c Copy) read(ctx context.Context, held *spool) error {
 	if c.From.Worker == nil {
-		return pack(ctx, held, c.From.Path)
+		return pack(ctx, held, c.From.Path, nil)
 	}
 	return refused(getOp.Stream(ctx, c.From.Worker, c.From.Path, nil, held))
 }

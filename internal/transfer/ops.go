@@ -17,7 +17,7 @@ import (
 
 // Ops lists what a worker serves for this package.
 func Ops() []worker.Handler {
-	return []worker.Handler{getOp, putOp, hasStageOp, putStageOp, planOp, applyOp}
+	return []worker.Handler{getOp, putOp, hasStageOp, putStageOp, planOp, applyOp, programOp}
 }
 
 // streamBuffer gathers tar's small writes into fewer messages.
@@ -26,7 +26,7 @@ const streamBuffer = 256 << 10
 // getOp and putOp answer with why the box's files did not allow it, or with nothing.
 var getOp = worker.Op[string, string]{Name: "copy.get", Serve: func(ctx context.Context, s *worker.Server, path string, stream worker.Stream) (string, error) {
 	out := bufio.NewWriterSize(stream, streamBuffer)
-	err := pack(ctx, out, resolve(s.Box, path))
+	err := pack(ctx, out, resolve(s.Box, path), nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s is not there to copy", resolve(s.Box, path))
 	}

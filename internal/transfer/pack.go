@@ -7,16 +7,22 @@ package transfer
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
+// maxScript is the size up to which a file may be a script that names its own folder.
+const maxScript = 1 << 20
+
 // pack writes a file or folder as a stream. A symlink is followed only where it is the source itself.
-func pack(ctx context.Context, w io.Writer, source string) error {
+// moved, where it is given, rewrites the targets of symlinks and the text of scripts.
+func pack(ctx context.Context, w io.Writer, source string, moved *strings.Replacer) error {
 	source, err := filepath.EvalSymlinks(source)
 	if err != nil {
 		return err
@@ -36,7 +42,7 @@ func pack(ctx context.Context, w io.Writer, source string) error {
 		if name != "." && !portable(entry.Type()) {
 			return nil // a socket or a pipe means nothing without its process
 		}
-		return packEntry(archive, path, name)
+		return packEntry(archive, path, name, moved)
 	})
 	if err != nil {
 		return err
@@ -48,7 +54,7 @@ func portable(mode fs.FileMode) bool {
 	return mode.IsRegular() || mode.IsDir() || mode&fs.ModeSymlink != 0
 }
 
-func packEntry(archive *tar.Writer, path, name string) error {
+func packEntry(archive *tar.Writer, path, name string, moved *strings.Replacer) error {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return err
@@ -65,6 +71,9 @@ func packEntry(archive *tar.Writer, path, name string) error {
 		if header.Linkname, err = os.Readlink(path); err != nil {
 			return err
 		}
+		if moved != nil {
+			header.Linkname = moved.Replace(header.Linkname)
+		}
 		return archive.WriteHeader(header)
 	}
 	file, err := os.Open(path)
@@ -72,11 +81,22 @@ func packEntry(archive *tar.Writer, path, name string) error {
 		return err
 	}
 	defer file.Close()
+	var content io.Reader = file
 	header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	if moved != nil && header.Size <= maxScript {
+		data, err := io.ReadAll(file)
+		if err != nil {
+			return err
+		}
+		if bytes.IndexByte(data, 0) < 0 {
+			data = []byte(moved.Replace(string(data)))
+		}
+		content, header.Size = bytes.NewReader(data), int64(len(data))
+	}
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
-	if _, err := io.CopyN(archive, file, header.Size); err != nil {
+	if _, err := io.CopyN(archive, content, header.Size); err != nil {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
 	return nil

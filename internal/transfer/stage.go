@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/box"
@@ -21,12 +22,16 @@ const unusedLimit = 14 * 24 * time.Hour
 // The host's folder is named by its digest, and so is the guest's.
 func Stage(ctx context.Context, w *worker.Client, stage string) (string, error) {
 	digest := filepath.Base(stage)
-	if path, err := hasStageOp.Call(ctx, w, digest); path != "" || err != nil {
+	path := filepath.Join(stagesDir(w.Hello.Dir), digest)
+	if has, err := hasStageOp.Call(ctx, w, digest); has || err != nil {
 		return path, err
 	}
-	return piped(func(out io.Writer) error { return pack(ctx, out, stage) },
-		func(in io.Reader) (string, error) { return putStageOp.Stream(ctx, w, digest, in, nil) })
+	_, err := piped(func(out io.Writer) error { return pack(ctx, out, stage, strings.NewReplacer(stage, path)) },
+		func(in io.Reader) (worker.None, error) { return putStageOp.Stream(ctx, w, digest, in, nil) })
+	return path, err
 }
+
+func stagesDir(data string) string { return filepath.Join(data, "stage") }
 
 // piped gives read what write writes. A fault of the writer's is the cause, so it comes first.
 func piped[T any](write func(io.Writer) error, read func(io.Reader) (T, error)) (T, error) {
@@ -46,34 +51,31 @@ func piped[T any](write func(io.Writer) error, read func(io.Reader) (T, error)) 
 	return value, err
 }
 
-var hasStageOp = worker.Op[string, string]{Name: "stage.has", Serve: func(_ context.Context, s *worker.Server, digest string, _ worker.Stream) (string, error) {
-	path := filepath.Join(s.Dir, "stage", digest)
-	if err := touch(path); err != nil {
-		return "", nil
-	}
-	return path, nil
+var hasStageOp = worker.Op[string, bool]{Name: "stage.has", Serve: func(_ context.Context, s *worker.Server, digest string, _ worker.Stream) (bool, error) {
+	return touch(filepath.Join(stagesDir(s.Dir), digest)) == nil, nil
 }}
 
-var putStageOp = worker.Op[string, string]{Name: "stage.put", Serve: func(ctx context.Context, s *worker.Server, digest string, stream worker.Stream) (string, error) {
-	stages := filepath.Join(s.Dir, "stage")
+var putStageOp = worker.Op[string, worker.None]{Name: "stage.put", Serve: func(ctx context.Context, s *worker.Server, digest string, stream worker.Stream) (worker.None, error) {
+	return worker.None{}, putStage(ctx, stagesDir(s.Dir), digest, stream)
+}}
+
+func putStage(ctx context.Context, stages, digest string, stream io.Reader) error {
 	if err := os.MkdirAll(stages, 0o755); err != nil {
-		return "", err
+		return err
 	}
 	collect(stages)
 	draft, err := os.MkdirTemp(stages, "draft-")
 	if err != nil {
-		return "", err
-	}
-	defer box.RemoveAll(draft)
-	if err := (&unpacker{to: draft}).unpack(ctx, stream); err != nil {
-		return "", err
+		return err
 	}
 	path := filepath.Join(stages, digest)
-	if err := os.Rename(draft, path); err != nil && !errors.Is(err, fs.ErrExist) { // another worker may have been first
-		return "", err
+	if err = (&unpacker{to: draft}).unpack(ctx, stream); err == nil {
+		if err = os.Rename(draft, path); err == nil || errors.Is(err, fs.ErrExist) { // another worker may have been first
+			err = os.Chmod(path, 0o555)
+		}
 	}
-	return path, os.Chmod(path, 0o555)
-}}
+	return errors.Join(err, box.RemoveAll(draft))
+}
 
 func touch(path string) error {
 	now := time.Now()

@@ -3,8 +3,6 @@ package transfer
 import (
 	"archive/tar"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +54,7 @@ func Sync(ctx context.Context, w *worker.Client, repoRoot string, full bool) (Sy
 				continue
 			}
 			delete(wanted, file.Digest)
-			if err := packEntry(archive, filepath.Join(repoRoot, file.Path), file.Digest); err != nil {
+			if err := packEntry(archive, filepath.Join(repoRoot, file.Path), file.Digest, nil); err != nil {
 				return err
 			}
 		}
@@ -104,12 +102,11 @@ func keepContent(dir, digest string, content io.Reader) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(draft, hash), content)
+	received, err := digestOf(io.TeeReader(content, draft))
 	if err := errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
-	if hex.EncodeToString(hash.Sum(nil)) != digest {
+	if received != digest {
 		return errors.New("a file of the working tree changed while it was sent: sync again")
 	}
 	return os.Rename(draft.Name(), filepath.Join(dir, digest))

@@ -2,11 +2,8 @@ package transfer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -120,8 +117,7 @@ func describe(root *os.Root, name string) (treeFile, error) {
 		return file, err
 	}
 	defer content.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, content)
-	file.Mode, file.Digest = info.Mode().Perm(), hex.EncodeToString(hash.Sum(nil))
+	file.Mode = info.Mode().Perm()
+	file.Digest, err = digestOf(content)
 	return file, err
 }
