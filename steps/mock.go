@@ -76,7 +76,10 @@ func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	}
 	url := "http://" + net.JoinHostPort(host, strconv.Itoa(running.address.Port))
 	json, err := web.JSON(map[string]any{"url": url, "port": running.address.Port})
-	return &result.Result{Command: "mock at " + running.address.String(), Stdout: result.Text(url + "\n"), RawJSON: []byte(json)}, err
+	return &result.Result{
+		Command: "mock at " + running.address.String(), Stdout: result.Text(url + "\n"), RawJSON: []byte(json),
+		Vars: map[string]any{"port." + c.ID: int64(running.address.Port)}, // in a lab, or with listen, it is not the row's
+	}, err
 }
 
 func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {

@@ -3,7 +3,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,9 +14,6 @@ import (
 	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/stream"
 )
-
-// infancy is how long a service with no probe is watched, at least, before the row may pass.
-const infancy = 250 * time.Millisecond
 
 // Config is how a service starts, each time.
 type Config struct {
@@ -34,10 +30,11 @@ type Service struct {
 	ID             string
 	Stdout, Stderr *stream.Log
 
-	box     *box.Box
-	life    *life
-	faults  []string
-	checked bool
+	box      *box.Box
+	life     *life
+	faults   []string
+	checked  bool
+	failedAt time.Time // when a check of the row last failed
 }
 
 // life is one process of a service.
@@ -82,7 +79,10 @@ func (set *Set) Add(id string, config Config) *Service {
 	s := &Service{Config: config, ID: id, box: b, Stdout: stream.NewLog(b), Stderr: stream.NewLog(b)}
 	set.byID[id] = s
 	b.OnCheck(s.check)
-	b.OnFailure(func(context.Context) { s.writeEvidence() })
+	b.OnFailure(func(context.Context) {
+		s.failedAt = time.Now()
+		s.writeEvidence()
+	})
 	b.OnClose(func(context.Context) {
 		s.Stop()
 		s.Stdout.Close()
@@ -191,22 +191,6 @@ func (s *Service) Input() (*os.File, error) {
 	return s.life.stdin, nil
 }
 
-// Died says why the row fails, when the process has ended and nobody asked it to.
-// It says so once, and not after the row's checks, which have reported it by then.
-func (s *Service) Died() error {
-	exit, ended := s.Exit()
-	if !ended || s.life.accounted {
-		return nil
-	}
-	s.life.accounted = true
-	fault := fmt.Sprintf("service %q ended unasked, with exit code %d", s.ID, exit.Code)
-	s.faults = append(s.faults, fault+s.lastWords())
-	if s.checked {
-		return nil
-	}
-	return errors.New(fault)
-}
-
 // Stop ends the process and its children.
 func (s *Service) Stop() {
 	if s.life != nil {
@@ -235,53 +219,5 @@ func (s *Service) Wait(ctx context.Context) bool {
 		return true
 	case <-ctx.Done():
 		return false
-	}
-}
-
-// Settle gives a service with no probe the time to fail at its start.
-func (s *Service) Settle() {
-	if s.life != nil && len(s.Probes) == 0 {
-		select {
-		case <-s.life.done:
-		case <-time.After(time.Until(s.life.began.Add(infancy))):
-		}
-	}
-}
-
-func (s *Service) check() (faults, notices []string) {
-	s.Settle()
-	s.checked = true
-	_ = s.Died() // it is among the faults
-	return s.faults, nil
-}
-
-func (s *Service) lastWords() string {
-	if s.Sensitive {
-		return ""
-	}
-	last := slices.Concat(s.Stdout.Last(s.life.stdout, 5), s.Stderr.Last(s.life.stderr, 10))
-	if len(last) == 0 {
-		return ", and printed nothing"
-	}
-	return "; its last output:" + stream.Quote(last, s.box.Mask)
-}
-
-// writeEvidence adds to the evidence what the service has printed since it was last written.
-func (s *Service) writeEvidence() {
-	if s.Sensitive {
-		return
-	}
-	for suffix, log := range map[string]*stream.Log{".stdout.log": s.Stdout, ".stderr.log": s.Stderr} {
-		size := log.Flush()
-		if size == 0 {
-			continue
-		}
-		file, err := s.box.Evidence("service-" + s.ID + suffix)
-		if err != nil {
-			continue // the failure itself is reported either way
-		}
-		written, _ := file.Seek(0, io.SeekEnd)
-		_, _ = io.Copy(file, io.NewSectionReader(log, written, max(0, size-written)))
-		file.Close()
 	}
 }

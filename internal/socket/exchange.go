@@ -86,7 +86,7 @@ func (x *exchange) run(ctx context.Context) error {
 		switch {
 		case x.awaited != nil:
 		case ctx.Err() != nil:
-			return fmt.Errorf("timed out waiting for %s", x.Await.Source)
+			return fmt.Errorf("no event matched %s", x.Await.Source)
 		case ended:
 			return fmt.Errorf("the peer closed the connection while the step waited for %s", x.Await.Source)
 		default:
@@ -106,7 +106,7 @@ func (x *exchange) run(ctx context.Context) error {
 			return err
 		}
 		if ctx.Err() != nil {
-			return fmt.Errorf("timed out before it had been quiet for %s", x.Quiet)
+			return fmt.Errorf("the step must watch for %s, as quiet asks", x.Quiet)
 		}
 		if last || ended {
 			return nil

@@ -44,13 +44,21 @@ type Log struct {
 // NewLog gives an empty log that lasts for the row.
 func NewLog(b *box.Box) *Log {
 	l := &Log{out: b.NewOutput(), buffer: make([]byte, 64<<10), ended: true, marks: map[string]int64{}, changed: make(chan struct{})}
-	b.OnStep(func(id string) {
-		size := l.Flush()
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.marks[id] = size
-	})
+	b.OnStep(func(id string) { l.mark(id, 0) })
 	return l
+}
+
+// mark notes where a step begins. One that ran in another box is only heard of afterwards.
+func (l *Log) mark(id string, ago time.Duration) {
+	began := time.Now().Add(-ago)
+	size := l.Flush()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.marks[id] = size
+	since, _ := slices.BinarySearchFunc(l.stamps, began, func(s stamp, t time.Time) int { return s.at.Compare(t) })
+	if ago > 0 && since < len(l.stamps) {
+		l.marks[id] = l.stamps[since].offset
+	}
 }
 
 // Follow reads source in the background, in place of the last one, until Close.
