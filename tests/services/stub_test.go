@@ -1,0 +1,40 @@
+package services_test
+
+import "testing"
+
+func TestStubs(t *testing.T) {
+	check(t,
+		passes("fake", `steps = [
+			{ type = "stub", program = "deploy", stdout = "to {nonce}\n", stderr = "warning", returncode = 3 },
+			{ type = "shell", argv = ["deploy", "--env", "a b"], cwd = "{tmp}", stdin = "plan", expect_returncode = 3,
+			  expect = 'stdout == "to " + nonce + "\n" && stderr == "warning"' },
+			{ type = "stub", program = "deploy" },
+			{ type = "shell", run = "deploy" }]
+		assertions = [
+			{ kind = "ran", program = "deploy", times = 2 },
+			{ kind = "ran", program = "deploy", times = 1, where = 'argv == ["--env", "a b"] && cwd == tmp && stdin == "plan" && returncode == 3' }]`),
+		passes("spy", `steps = [
+			{ type = "stub", program = "sort", passthrough = true },
+			{ type = "shell", run = "for n in 1 2 3 4 5 6 7 8; do printf 'b\\n%s\\n' $n | sort -o $n.txt & done; wait; cat 8.txt", expect = 'stdout == "8\nb\n"' }]
+		leaks = "fail"
+		assertions = [
+			{ kind = "ran", program = "sort", times = 8, where = 'stdin == "b\n" + argv[1][:1] + "\n" && returncode == 0 && !(path startsWith box_root)' }]`),
+		passes("needs-no-shell", `env = { PATH = "/nowhere" }
+		steps = [{ type = "stub", program = "sh", stdout = "faked" }, { type = "shell", argv = ["sh"], expect = 'stdout == "faked"' }]`),
+		passes("spied-service", `leaks = "fail"
+		steps = [
+			{ type = "stub", program = "cat", passthrough = true },
+			{ id = "s", type = "service", kind = "shell", argv = ["cat"] },
+			{ type = "socket", address = "service:s", send = "one", await = 'line == "one"' },
+			{ type = "socket", address = "service:s", send = "two", await = 'line == "two"' },
+			{ type = "service", service = "s", action = "stop", expect_returncode = 143 }]
+		assertions = [{ kind = "ran", program = "cat", where = 'stdin == "one\ntwo\n" && returncode == 143' }]`),
+		passes("another-row-has-none", `steps = [{ type = "shell", run = "! command -v deploy" }]`),
+		fails("never-ran", `steps = [{ type = "stub", program = "deploy" }, { type = "shell", run = "true" }]
+		assertions = [{ kind = "ran", program = "deploy" }]`, "deploy ran 0 times"),
+		fails("ran-otherwise", `steps = [{ type = "stub", program = "deploy" }, { type = "shell", run = "deploy --prod" }]
+		assertions = [{ kind = "ran", program = "deploy", where = '"--dry-run" in argv' }]`, "0 times", "--prod"),
+		fails("stub-was-skipped", `steps = [{ type = "stub", program = "deploy", if = "false" }, { type = "shell", run = "true" }]
+		assertions = [{ kind = "ran", program = "deploy", times = 0 }]`, "deploy"),
+	)
+}
