@@ -180,7 +180,7 @@ func decodeReturncodes(d *tomlfile.Decoding, v tomlfile.Value, ptr any) {
 	case isNumber || isList && len(members) > 0:
 		d.Decode(v, (*keys.OneOrMany[int])(&codes.Codes))
 	default:
-		d.Fault(v.At, `%s must be a number, a list of numbers or "any"`, v.Key)
+		d.Fault(v.At, `%s must be a number without quotes, a list of numbers or "any"`, v.Key)
 	}
 }
 

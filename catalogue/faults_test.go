@@ -97,7 +97,7 @@ path = "a"
 cwd = "b" # ! starts no process
 timeout = 0 # ! cannot be 0
 expect_returncode = "all" # ! or "any"
-retry = { every = 1 } # ! needs the key "within"
+retry = { every = 1 } # ! missing key "within"
 hint = [
   { match = "(", say = "x" }, # ! not a regular expression
   { sya = "x" }, # ! (did you mean "say"?)
@@ -107,9 +107,9 @@ type = 3 # ! type must be text
 [[assertions]]
 kind = "stdout_contain" # ! (did you mean "stdout_contains"?)
 value = "x"
-[[assertions]] # ! needs the key "kind"
+[[assertions]] # ! missing key "kind"
 value = "x"
-[[assertions]] # ! needs the key "value"
+[[assertions]] # ! missing key "value"
 kind = "stdout_contains"
 [[assertions]]
 kind = "stdout_regex"
@@ -212,7 +212,7 @@ read = { type = "shell", run = "ls" }
 before = 'before.stdout == ""' # ! unknown name "before"
 after = 'before.stdout != stdout'
 unchanged = true # ! not both
-[[steps.effects]] # ! needs the key "read"
+[[steps.effects]] # ! missing key "read"
 [[steps]]
 refusal = "STALE"
 expect_returncode = [0, 1] # ! cannot hold 0
@@ -275,7 +275,7 @@ func upTo(n int) (numbers []int) {
 
 func TestFilesAreCheckedAgainstEachOther(t *testing.T) {
 	wantMarked(t, tree{
-		"e2e/checkpoints/base.toml":   "[provides]\ncommits = 3\nhas_remote = true",
+		"e2e/checkpoints/base.toml":   "[provides]\ncommits = 3\ntags = '2'\nhas_remote = true",
 		"e2e/checkpoints/a.toml":      `composed_from = "b" # ! cycle: a -> b -> a`,
 		"e2e/checkpoints/b.toml":      `composed_from = "a"`,
 		"e2e/checkpoints/c.toml":      `composed_from = "a"`,
@@ -293,6 +293,7 @@ seed = "base" # ! keep one
 vars.branch = "main"
 [preconditions]
 requires_remote = true
+min_tags = 2 # ! write both as one type
 min_comits = 1 # ! (did you mean "min_commits"?)
 min_commits = "3" # ! must be a number
 requires_commits = 3 # ! write min_commits

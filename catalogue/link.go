@@ -14,7 +14,7 @@ import (
 
 // link runs between the passes. It files everything under its name, refuses cycles, and gives each file its variables.
 func (l *loader) link() {
-	l.byModel, l.provided, l.callers = map[any]*source{}, map[string]bool{}, map[*Flow][]*source{}
+	l.byModel, l.provided, l.callers = map[any]*source{}, map[string][]any{}, map[*Flow][]*source{}
 	journeys := make(map[string]*Journey, len(l.sources))
 	for _, s := range l.sources {
 		l.byModel[s.model] = s
@@ -29,8 +29,8 @@ func (l *loader) link() {
 		case *Checkpoint:
 			register(l, s, "checkpoint", l.Checkpoints, m.Name)
 			l.incomplete = l.incomplete || !s.parsed
-			for key := range m.Provides {
-				l.provided[key] = true
+			for key, value := range m.Provides {
+				l.provided[key] = append(l.provided[key], value)
 			}
 		case *Flow:
 			register(l, s, "flow", l.Flows, m.Name)

@@ -64,7 +64,7 @@ type loader struct {
 	incomplete bool
 	// faultyProject says that journey.toml did not decode, so what it seems to lack may only be mistyped.
 	faultyProject bool
-	provided      map[string]bool
+	provided      map[string][]any // every value that a key of provides has
 	callers       map[*Flow][]*source
 }
 

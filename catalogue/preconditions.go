@@ -105,19 +105,26 @@ func (c *checker) preconditions(j *Journey) {
 		form, names := ask.parse()
 		_, isList := ask.Value.([]any)
 		_, isBool := ask.Value.(bool)
+		var provided []any
+		for _, name := range names {
+			provided = append(provided, c.provided[name]...)
+		}
 		switch {
 		case form == askAtLeast && !isNumber(ask.Value):
 			c.Fault(at, "%s must be a number", ask.Key)
 		case form == askRequires && !isList && !isBool:
 			c.Fault(at, "%s must be true, or a list of the members that it needs; for a number, write min_%s", ask.Key, names[0])
-		case !c.incomplete && !slices.ContainsFunc(names, func(name string) bool { return c.provided[name] }):
+		case c.incomplete, slices.ContainsFunc(provided, func(value any) bool { return values.Kind(value) == values.Kind(ask.Value) }):
+		case len(provided) > 0: // "3" for 3 would make every row skip
+			c.Doubt(at, "%s asks for %s, but checkpoints provide only such as %s: write both as one type", ask.Key, values.Kind(ask.Value), values.JSON(provided[0]))
+		default:
 			// The suggestion is a key in the form that was written.
 			var spellings []string
 			for name := range c.provided {
 				spellings = append(spellings, name, "min_"+name, "requires_"+name, "requires_"+name+"_min",
 					"requires_"+strings.TrimPrefix(name, "has_"))
 			}
-			c.Doubt(at, "no checkpoint provides %q, which %s asks for%s", names[len(names)-1], ask.Key, suggest.Hint(ask.Key, spellings))
+			c.Doubt(at, "no checkpoint provides %q%s", names[len(names)-1], suggest.Hint(ask.Key, spellings))
 		}
 	}
 }

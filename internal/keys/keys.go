@@ -58,6 +58,8 @@ func (d *Duration) UnmarshalTOML(value any) error {
 	case string:
 		if parsed, err := time.ParseDuration(v); err == nil {
 			seconds = parsed.Seconds()
+		} else if number, err := strconv.ParseFloat(v, 64); err == nil {
+			seconds = number
 		}
 	}
 	if !(seconds >= 0 && seconds < 1e9) {

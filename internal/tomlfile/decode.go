@@ -121,7 +121,7 @@ func (d *Decoding) structs(v Value, t Table, targets ...target) {
 		for _, name := range target.plan.required {
 			// A mistyped key is one fault, not two.
 			if _, given := table[name]; !given && (d.Lenient || !slices.Contains(meant, name)) {
-				d.Fault(v.At, "%s needs the key %q", t.Called, name)
+				d.Fault(v.At, "missing key %q in %s", name, t.Called)
 			}
 		}
 	}

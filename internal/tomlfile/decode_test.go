@@ -59,12 +59,13 @@ env = { A = "b" }
 n = 1
 [[parts]]
 name = "b"
+timeout = "60"
 expect = ["x", "y"]`, false)
 	want := sample{
 		shared: shared{keys.Duration(time.Minute)}, Pos: keys.Pos{File: "f", Line: 1}, Name: "a", Count: 3, Ratio: 2,
 		Cache: new(false), Expect: []string{"x"}, Env: map[string]string{"A": "b"},
 		Data:  map[string]any{"rows": []any{map[string]any{"n": int64(1)}}},
-		Parts: []*sample{{Pos: keys.Pos{File: "f", Line: 10}, Name: "b", Expect: []string{"x", "y"}}},
+		Parts: []*sample{{shared: shared{keys.Duration(time.Minute)}, Pos: keys.Pos{File: "f", Line: 10}, Name: "b", Expect: []string{"x", "y"}}},
 	}
 	if problems != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %q", got, problems)
@@ -97,7 +98,7 @@ name = "b"
 		`f:8: at cannot be a date or a time: put it in quotes`,
 		`f:9: timeout: soon is not a length of time: give seconds, or a text such as "1m30s"`,
 		`f:10: ratio must be a number, not NaN`,
-		`f:11: parts needs the key "name"`,
+		`f:11: missing key "name" in parts`,
 		`f:12: argv must be a list, not the text "a b": write it as ["…", "…"]`,
 		`f:15: parts must be a list of tables, not a table: write its header with [[double brackets]]`,
 	}
@@ -108,7 +109,7 @@ name = "b"
 
 func TestLenienceStillNeedsRequiredKeys(t *testing.T) {
 	_, problems, warnings := decode(t, "\nnmae = 'a'", true)
-	if !slices.Equal(problems, []string{`f:1: a sample needs the key "name"`}) ||
+	if !slices.Equal(problems, []string{`f:1: missing key "name" in a sample`}) ||
 		!slices.Equal(warnings, []string{`f:2: unknown key "nmae" in a sample (did you mean "name"?)`}) {
 		t.Errorf("got %q and %q", problems, warnings)
 	}

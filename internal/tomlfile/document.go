@@ -96,6 +96,7 @@ func Parse(text []byte, name string) (*Document, *Problem) {
 			// The fault is the last byte that the parser read. Its own line is one too far when that ends a line.
 			stop := min(max(parseErr.Position.Start+parseErr.Position.Len-1, 0), len(text))
 			problem.Line, problem.Message = 1+bytes.Count(text[:stop], []byte("\n")), "not valid TOML: "+parseErr.Message
+			problem.Message += slip(text, stop)
 		}
 		return nil, problem
 	}
@@ -105,6 +106,25 @@ func Parse(text []byte, name string) (*Document, *Problem) {
 	}
 	root, _ := table.(map[string]any)
 	return &Document{Table: root, name: name, outline: &s.outline}, nil
+}
+
+// slip names a usual cause of a fault at stop, where an editor would not show it.
+func slip(text []byte, stop int) string {
+	line := text[bytes.LastIndexByte(text[:stop], '\n')+1:]
+	line, _, _ = bytes.Cut(line, []byte("\n"))
+	switch {
+	case bytes.ContainsRune(line, '\r'):
+		return "; a line ends in CR alone: save the file with LF or CRLF"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "; remove the Markdown fence around the file"
+	case bytes.ContainsRune(line, '\u00a0'):
+		return "; this line has a no-break space: type a plain one"
+	case bytes.ContainsAny(line, "“”‘’"):
+		return "; this line has curly quotes: type straight ones"
+	case bytes.ContainsRune(line, '\\'):
+		return "; a backslash stays as written only in 'single quotes'"
+	}
+	return ""
 }
 
 // Place is a key, a table or a list's member in a document. One that the file

@@ -133,6 +133,11 @@ func TestBadFilesAreRefusedAtTheirLine(t *testing.T) {
 		"open header":      {"a = 1\n[[steps\nc = 2", "f.toml:2: not valid TOML"},
 		"bad escape":       {"a = \"\"\"\n\n\\d\n\"\"\"", "f.toml:3: not valid TOML"},
 		"not UTF-8":        {"a = 1\n# caf\xe9\n", "f.toml:2: not valid TOML: invalid UTF-8"},
+		"CR alone":         {"a = 1\rb = 2\r", "save the file with LF or CRLF"},
+		"fenced":           {"```toml\na = 1\n```", "remove the Markdown fence"},
+		"no-break space":   {"\na =\u00a01", "has a no-break space"},
+		"curly quotes":     {"a = “x”", "has curly quotes"},
+		"backslash":        {`a = "\d+"`, "only in 'single quotes'"},
 		"UTF-16":           {"\xff\xfea\x00=\x001\x00", "UTF-16"},
 	} {
 		_, problem := load(t, c.text)
