@@ -116,7 +116,7 @@ func (t *trial) publishEffect(e *effectRun) *report.Effect {
 	redact := false
 	value := func(run *stepRun) string {
 		if run == nil || run.result == nil {
-			return ""
+			return "(not read)"
 		}
 		published.Read = t.s.Mask(cmp.Or(run.result.Command, strings.Join(run.result.Argv, " "), published.Read))
 		if run.report.Sensitive {

@@ -31,6 +31,7 @@ type trial struct {
 	label string // names its evidence
 	vars  *scope
 	box   *openBox
+	env   map[string]string // the journey's, as written
 	labs  labSet
 	top   *frame
 

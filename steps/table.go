@@ -16,6 +16,7 @@ var table = []Type{
 	{"pty_runner", "A terminal whose returncode says whether every turn matched.", func() Kind { return new(ptyRunner) }},
 	{"lab", "Brings up, stops, starts, removes or attaches a second box.", func() Kind { return new(lab) }},
 	{"sync", "Brings the working tree to a remote box's {repo_root}.", func() Kind { return new(syncStep) }},
+	{"desktop", "Starts a private Linux desktop, acts on its applications, or reads an oracle.", func() Kind { return new(desktopStep) }},
 }
 
 // Types lists the step types. The caller must not change it.

@@ -208,6 +208,13 @@ func (b *Box) Mask(text string) string {
 	return set.Mask(text)
 }
 
+// HasSecrets says whether the row holds any, for evidence that cannot be masked.
+func (b *Box) HasSecrets() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return !b.secrets.Empty()
+}
+
 // Unsetenv removes a variable for the steps that follow.
 func (b *Box) Unsetenv(name string) {
 	b.mu.Lock()
@@ -256,11 +263,14 @@ const leakGrace = 250 * time.Millisecond
 func (b *Box) Finish(ctx context.Context) (f Finding) {
 	b.mu.Lock()
 	hooks := b.onClose
-	b.onClose, b.onCheck, b.onFailure = nil, nil, nil
+	b.onClose, b.onCheck, b.onFailure, b.onStep = nil, nil, nil, nil
 	b.mu.Unlock()
 	for _, hook := range slices.Backward(hooks) {
 		hook(ctx)
 	}
+	b.mu.Lock()
+	b.state = nil // a stopped lab is used again
+	b.mu.Unlock()
 	left := process.Descendants()
 	for began := time.Now(); len(left) > 0 && time.Since(began) < leakGrace; left = process.Descendants() {
 		time.Sleep(5 * time.Millisecond)

@@ -110,7 +110,7 @@ func EndAll() (left []Info) {
 	// A process that forks and exits can slip past one listing, so go on until no child is left.
 	for try := 0; len(left) == 0 && hasChildren() && try < 200; try++ {
 		left = end(Descendants)
-		reap()
+		reap(true)
 		if !canAdopt {
 			break
 		}
@@ -154,7 +154,7 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 			case <-ticker.C:
 			}
 			if hasZombie() {
-				reap()
+				reap(false)
 			}
 			if tick%4 != 0 {
 				continue
@@ -168,14 +168,15 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 	return nil
 }
 
-// reap collects dead orphans. A child in our own session was started by os/exec, which waits for it.
-func reap() {
+// reap collects dead orphans. A child in our own session was started by os/exec, which waits
+// for it, so that is left unless everything is being ended.
+func reap(everything bool) {
 	self, _ := Inspect(os.Getpid())
 	all := below(self.PID)
 	awaited.Lock()
 	defer awaited.Unlock()
 	for _, i := range all {
-		if i.zombie && i.Parent == self.PID && i.Session != self.Session && !awaited.pids[i.PID] {
+		if i.zombie && i.Parent == self.PID && (everything || i.Session != self.Session) && !awaited.pids[i.PID] {
 			_, _ = syscall.Wait4(i.PID, nil, syscall.WNOHANG, nil)
 		}
 	}
