@@ -70,6 +70,9 @@ func (s *Session) BundleBox(b *Box, path string) (string, error) {
 		shared := *b
 		shared.Env, shared.Guest = nil, nil // these tell of the host, not of the test
 		err := w.addJSON(filepath.Join(b.ID, "box.json"), shared)
+		if s.Commands(b) != "" {
+			err = errors.Join(err, w.addFile(filepath.Join(b.ID, "commands.log"), s.commandLog(b)))
+		}
 		for _, log := range logs {
 			doc := &report.Document{Schema: report.Schema, Run: log.Run, Rows: log.Rows}
 			doc.Tally()

@@ -70,10 +70,7 @@ func (s *Session) store(b *Box) error {
 }
 
 func (s *Session) forget(b *Box) error {
-	if err := os.Remove(s.recordPath(b.ID)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return errors.Join(os.RemoveAll(s.commandLog(b)), os.RemoveAll(s.recordPath(b.ID)))
 }
 
 // boxRecords gives the records that can be read, oldest first, and an error for those that cannot.

@@ -89,7 +89,9 @@ func exitCode(w io.Writer, err error) int {
 	}
 	exit, ok := errors.AsType[exitError](err)
 	if !ok {
-		exit = exitError{2, err}
+		if exit = (exitError{2, err}); errors.Is(err, engine.ErrFailed) {
+			exit.code = 1
+		}
 	}
 	if _, isInvalid := errors.AsType[*catalogue.InvalidError](exit.err); isInvalid {
 		fmt.Fprintln(w, exit.err) // each line starts with file:line, for editors

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/drivers"
 	"github.com/journey/journey/internal/echoagent"
 	"github.com/journey/journey/internal/stub"
@@ -33,11 +34,25 @@ var commands = []struct {
 	{groupRun, newReportCommand},
 	{groupWrite, newCheckCommand},
 	{groupWrite, newSchemaCommand},
+	{groupWrite, newListCommand},
+	{groupBoxes, newUpCommand},
+	{groupBoxes, newStatusCommand},
+	{groupBoxes, newSSHCommand},
+	{groupBoxes, newExecCommand},
+	{groupBoxes, newLogsCommand},
+	{groupBoxes, newArtifactsCommand},
+	{groupBoxes, newSeedCommand},
+	{groupBoxes, newSyncCommand},
+	{groupBoxes, newWarmupCommand},
+	{groupBoxes, newDownCommand},
+	{groupStore, newSnapshotCommand},
+	{groupStore, newSnapshotRemoveCommand},
 }
 
 // modes are what this binary does when we start it ourselves.
 var modes = map[string]func(args []string) int{
 	"__worker":          func([]string) int { return exitCode(os.Stderr, engine.Serve()) },
+	box.ShellMode:       box.ShellMain,
 	"__guest":           drivers.GuestMain,
 	terminal.LaunchMode: terminal.Launch,
 	echoagent.Mode:      echoagent.Main,

@@ -1,7 +1,9 @@
 package box
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -90,4 +92,40 @@ func readNames(path string) (names []string, err error) {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
+}
+
+// Contents lists what is in a box beyond the folders that every box has, without looking into it.
+func (b *Box) Contents() (paths []string, err error) {
+	for _, folder := range folders {
+		if folder == runtimeName {
+			continue
+		}
+		dir := filepath.Join(b.Root, folder)
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+			continue
+		}
+		names, err := readNames(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			info, err := os.Lstat(filepath.Join(dir, name))
+			if folder != "." || !Ours(name) && (!slices.Contains(folders[:], name) || err != nil || !info.IsDir()) {
+				paths = append(paths, filepath.Join(dir, name))
+			}
+		}
+	}
+	return paths, nil
+}
+
+// Clear makes a box as empty as a new one.
+func (b *Box) Clear() error {
+	paths, err := b.Contents()
+	for _, path := range paths {
+		err = errors.Join(err, RemoveAll(path))
+	}
+	for _, folder := range folders {
+		err = errors.Join(err, os.MkdirAll(filepath.Join(b.Root, folder), 0o755))
+	}
+	return err
 }

@@ -203,3 +203,11 @@ func LookPath(name string, env []string, dir string) (string, error) {
 	}
 	return "", notStarted(fmt.Sprintf("%s is not on the PATH", name))
 }
+
+// Code gives an exit code as the shell would.
+func Code(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/engine"
+)
+
+func newSyncCommand(a *app) *cobra.Command {
+	var f boxFlags
+	var full bool
+	cmd := &cobra.Command{
+		Use:     "sync",
+		Short:   "Bring the working tree, less what git ignores, to a remote box",
+		Example: "  journey sync --box ref",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return f.withBox(a, func(s *engine.Session, b *engine.Box) error {
+				did, err := s.Sync(cmd.Context(), b, full)
+				if err != nil {
+					return err
+				}
+				return a.say(f.json, struct {
+					Schema int    `json:"schema"`
+					ID     string `json:"box_id"`
+					Did    string `json:"message"`
+				}{1, b.ID, did}, "box %s: %s", b.ID, did)
+			})
+		},
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&full, "full-resync", false, "send every file, not only those that changed")
+	return cmd
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/engine"
+)
+
+func newUpCommand(a *app) *cobra.Command {
+	var f sessionFlags
+	var origin engine.Origin
+	var name string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "up",
+		Short:   "Bring up a box that stays until you take it down",
+		Long:    "Up makes a box that stays until `journey down`. The last one without a name is the current box.",
+		Example: "  journey up --seed c-three-commits\n  journey up --driver docker --name ref",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return f.withProduct(a, func(cat *catalogue.Catalogue, s *engine.Session) error {
+				if origin.Snapshot != "" {
+					origin = eitherOrigin(cat, s, origin.Snapshot)
+				}
+				b, err := s.Up(cmd.Context(), origin, name)
+				if err != nil {
+					return err
+				}
+				_, current, _ := s.Boxes() // another box's record is no fault of this one
+				return describeBox(b, current).print(a, asJSON)
+			})
+		},
+	}
+	f.add(cmd)
+	addJSON(cmd, &asJSON)
+	cmd.Flags().StringVar(&origin.Seed, "seed", "", "fork the checkpoint `NAME`")
+	cmd.Flags().StringVar(&origin.Snapshot, "from", "", "fork the `SNAPSHOT` of that name")
+	cmd.Flags().StringVar(&name, "name", "", "give the box a `NAME`, by which journeys can reach it")
+	cmd.MarkFlagsMutuallyExclusive("seed", "from")
+	return cmd
+}
+
+// eitherOrigin takes a name for a named snapshot where there is one, else for a checkpoint.
+func eitherOrigin(cat *catalogue.Catalogue, s *engine.Session, name string) engine.Origin {
+	if cat.Checkpoints[name] == nil || s.HasSnapshot(name) {
+		return engine.Origin{Snapshot: name}
+	}
+	return engine.Origin{Seed: name}
+}
