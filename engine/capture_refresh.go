@@ -42,13 +42,19 @@ type Refresh struct {
 // RefreshCaptures records the captures of the scenarios with those names, or with none of all,
 // one after the other, and hands each result to done. A base replaces their own checkpoints.
 // An error says that nothing ran, or that ctx ended.
-func (s *Session) RefreshCaptures(ctx context.Context, names []string, base string, done func(*Refresh)) error {
+func (s *Session) RefreshCaptures(ctx context.Context, names []string, base string, done func(*Refresh)) (err error) {
 	scenarios, err := s.scenarios(names, base)
-	if err == nil && !s.opts.DryRun {
-		err = s.prepare(ctx)
-	}
 	if err != nil {
 		return err
+	}
+	if !s.opts.DryRun {
+		if err := s.prepare(ctx); err != nil {
+			return err
+		}
+		if err := s.beginRun(); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.endRun(ctx, nil)) }()
 	}
 	for _, sc := range scenarios {
 		r := sc.plan()
@@ -109,7 +115,9 @@ func (sc scenario) refresh(ctx context.Context, r *Refresh) (err error) {
 	}
 	if err != nil {
 		if failure, ok := errors.AsType[*buildError](err); ok {
-			r.Steps = failure.steps
+			if r.Steps = failure.steps; failure.kept != nil {
+				r.BoxID, r.BoxRoot = failure.kept.ID, failure.kept.Root
+			}
 		}
 		return fault{err}
 	}
@@ -228,24 +236,19 @@ func (sc scenario) write(ctx context.Context, t *trial, draft *captures.Draft, r
 	return nil
 }
 
-// finish closes the box, or leaves it up as a person's, and keeps the last refresh's transcript and recordings.
+// finish closes the box, or leaves it up as a person's, and puts the transcript with its evidence.
 func (sc scenario) finish(ctx context.Context, t *trial, r *Refresh, keep bool) error {
 	s, c := sc.s, closing{}
 	if keep {
-		c.record = &Box{Row: "capture-refresh " + sc.Name}
+		c.record = &Box{Row: "scenario " + sc.Name, Runs: []string{s.run.name}}
 	}
-	logs := s.stateDir("captures", box.EvidenceName(sc.Name))
-	paneLog, err := filepath.Join(logs, "pane.log"), os.RemoveAll(logs)
-	transcript, readErr := t.transcript()
-	if err = errors.Join(err, readErr, os.MkdirAll(logs, 0o755)); err == nil {
-		err = os.WriteFile(paneLog, []byte(s.Mask(transcript)), 0o644)
+	transcript, err := t.transcript()
+	if paneLog := filepath.Join(s.run.dir, t.evidenceName(nil, "pane.log")); t.ran > 0 {
+		if err = errors.Join(err, os.MkdirAll(filepath.Dir(paneLog), 0o755), os.WriteFile(paneLog, []byte(s.Mask(transcript)), 0o644)); err == nil {
+			r.PaneLog = paneLog
+		}
 	}
-	if err == nil && t.ran > 0 {
-		r.PaneLog = paneLog
-	}
-	s.run = &runFolder{dir: logs}
 	out, closeErr := t.finish(ctx, c)
-	s.run = nil
 	if r.Steps = t.publishSteps(t.done); out.kept {
 		r.BoxID, r.BoxRoot = c.record.ID, c.record.Root
 	}

@@ -34,7 +34,7 @@ type freshnessDocument struct {
 }
 
 type refreshFlags struct {
-	options          engine.Options
+	sessionFlags
 	checkpoint       string
 	all, check, json bool
 }
@@ -55,12 +55,12 @@ func newCaptureRefreshCommand(a *app) *cobra.Command {
 			case !f.all && !f.check && len(names) == 0:
 				return errors.New("name a scenario, or give --all or --check")
 			}
-			cat, err := a.load()
+			cat, options, err := f.load(a)
 			if err != nil {
 				return err
 			}
-			f.options.Observer = report.NewTerminal(a.stderr, report.TerminalOptions{})
-			return a.session(cat, f.options, func(session *engine.Session) error {
+			options.Observer = report.NewTerminal(a.stderr, report.TerminalOptions{})
+			return a.session(cat, options, func(session *engine.Session) error {
 				if f.check {
 					return f.checkCaptures(cmd.Context(), a, session, names)
 				}
@@ -68,13 +68,12 @@ func newCaptureRefreshCommand(a *app) *cobra.Command {
 			})
 		},
 	}
+	f.add(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.all, "all", false, "record every scenario, one after the other")
 	flags.BoolVar(&f.check, "check", false, "record nothing, and exit 1 when a capture's scenario, product or agent version has changed")
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "start from the checkpoint `NAME`, in place of the scenario's own")
 	flags.BoolVar(&f.options.DryRun, "dry-run", false, "show what would be done, and build and run nothing")
-	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima")
-	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("check", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("check", "checkpoint")

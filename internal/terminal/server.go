@@ -66,7 +66,7 @@ func (s *Server) tmux(stdin, stdout *os.File, args ...string) (*process.Process,
 	argv := append([]string{"tmux", "-u", "-S", socketName, "-f", configName}, args...)
 	p, err := process.Start(process.Spec{Argv: argv, Env: s.env, Dir: s.dir, Stdin: stdin, Stdout: stdout, Stderr: log})
 	if errors.Is(err, process.ErrNotFound) {
-		return nil, result.Unavailable(fmt.Errorf("a terminal needs tmux 3.3 or later, so install it where the box is: %w", err))
+		return nil, result.Unavailable(fmt.Errorf("a terminal needs tmux 3.3 or later, so install it where the box is: %s", err.Error()))
 	}
 	return p, err
 }

@@ -93,13 +93,38 @@ func (t *Terminal) await(ctx context.Context, pattern *regexp.Regexp) (now *scre
 		if matched = now != last && t.watch.take(pattern, now, t.output); matched || now.at.exited || over {
 			return now, matched, nil
 		}
-		sleep(ctx, time.Since(began)) // a flood gets half of tmux's time
+		if t.followFlood(ctx, pattern, now.at, time.Since(began)) {
+			if now, err = t.look(nil); err == nil {
+				t.watch.pass(now, nil, 0)
+			}
+			return now, err == nil, err
+		}
 		select {
 		case <-t.output.changed:
 		case <-t.client.done:
 		case <-ctx.Done():
 		}
 	}
+}
+
+// followFlood waits between two looks at the screen, of which the last took cost. A long scrollback
+// is slow to read, so while lines keep coming it follows the raw output alone, and says whether that matched.
+func (t *Terminal) followFlood(ctx context.Context, pattern *regexp.Regexp, seen position, cost time.Duration) bool {
+	if cost < 5*glance {
+		sleep(ctx, cost)
+		return false
+	}
+	for began := time.Now(); time.Since(began) < 20*cost && ctx.Err() == nil; {
+		sleep(ctx, 2*glance)
+		now := &screen{at: t.output.position()}
+		if now.at == seen || t.watch.redrawn(now) {
+			break
+		}
+		if seen = now.at; t.watch.inOutput(pattern, now, t.output) {
+			return true
+		}
+	}
+	return false
 }
 
 // enter sends a turn's input, and starts to watch for what follows it.

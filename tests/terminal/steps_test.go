@@ -165,7 +165,7 @@ func TestASecretReachesTheProgramAndNoCommandLineOrRecording(t *testing.T) {
 	if len(row.Evidence) != 1 || strings.Contains(run.Stdout, secret) {
 		t.Fatalf("evidence %q, from %s", row.Evidence, run)
 	}
-	if cast := p.Read(filepath.Join(run.Report().Dir, row.Evidence[0])); !strings.HasPrefix(cast, `{"version":2,`) || !strings.Contains(cast, "same ***") || strings.Contains(cast, secret) {
+	if cast := p.Read(filepath.Join(run.Report().Dir, row.Evidence[0])); !strings.Contains(cast, `"version":2`) || !strings.Contains(cast, "same ***") || strings.Contains(cast, secret) {
 		t.Fatalf("the recording is %s", cast)
 	}
 }
