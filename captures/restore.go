@@ -21,7 +21,7 @@ import (
 
 // Ops lists what a worker must serve for this package.
 func Ops() []worker.Handler {
-	return []worker.Handler{restoreOp, noteOp, loginsOp, packOp, findOp}
+	return []worker.Handler{restoreOp, listOp, loginsOp, packOp, findOp}
 }
 
 var restoreOp = worker.Op[Metadata, worker.None]{Name: "capture.restore", Serve: serveRestore}

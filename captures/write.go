@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -21,45 +22,36 @@ import (
 	"github.com/journey/journey/snapshots"
 )
 
-// history is what a worker remembers of a box until it is captured.
-type history struct {
-	base   []string
-	logins fingerprints
-}
-
-func historyOf(b *box.Box) *history {
-	return box.State(b, "capture", func() *history { return &history{logins: fingerprints{}} })
-}
-
-var noteOp = worker.InBox("capture.note", func(ctx context.Context, b *box.Box, _ worker.None) (worker.None, error) {
-	h := historyOf(b)
-	err := walk(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
-		h.base = append(h.base, rel)
+var listOp = worker.InBox("capture.list", func(ctx context.Context, b *box.Box, _ worker.None) (paths []string, err error) {
+	err = walk(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
+		paths = append(paths, rel)
 		return d.Name() != ".git", nil
 	})
-	return worker.None{}, err
+	return paths, err
 })
 
 // NoteBase remembers what w's open box holds, so that the capture can say what was deleted since.
-func NoteBase(ctx context.Context, w *worker.Client) error {
-	_, err := noteOp.Call(ctx, w, worker.None{})
+func (d *Draft) NoteBase(ctx context.Context, w *worker.Client) (err error) {
+	d.base, err = listOp.Call(ctx, w, worker.None{})
 	return err
 }
 
-var loginsOp = worker.InBox("capture.logins", func(ctx context.Context, b *box.Box, _ worker.None) (worker.None, error) {
-	return worker.None{}, historyOf(b).logins.add(ctx, b)
+var loginsOp = worker.InBox("capture.logins", func(ctx context.Context, b *box.Box, _ worker.None) (fingerprints, error) {
+	logins := fingerprints{}
+	return logins, logins.add(ctx, b)
 })
 
-// NoteLogins remembers the content of the box's sensitive files, so that a copy
+// NoteLogins remembers the digests of the box's sensitive files, so that a copy
 // of one stays out even when the program has renewed the original.
-func NoteLogins(ctx context.Context, w *worker.Client) error {
-	_, err := loginsOp.Call(ctx, w, worker.None{})
+func (d *Draft) NoteLogins(ctx context.Context, w *worker.Client) (err error) {
+	d.logins, err = loginsOp.Call(ctx, w, worker.None{})
 	return err
 }
 
 type packRequest struct {
-	Exclude, Expected []string
-	Secrets           map[string]string
+	Exclude, Expected, Base []string
+	Logins                  fingerprints
+	Secrets                 map[string]string
 }
 
 type packed struct{ Clears, Withheld, Warnings []string }
@@ -67,8 +59,9 @@ type packed struct{ Clears, Withheld, Warnings []string }
 var packOp = worker.Op[packRequest, packed]{Name: "capture.pack", Serve: servePack}
 
 func servePack(ctx context.Context, s *worker.Server, req packRequest, stream worker.Stream) (p packed, err error) {
-	b, h := s.Box, historyOf(s.Box)
-	chosen, err := choose(ctx, b, req.Exclude, h.logins)
+	b, logins := s.Box, fingerprints{}
+	maps.Copy(logins, req.Logins)
+	chosen, err := choose(ctx, b, req.Exclude, logins)
 	if err != nil {
 		return p, err
 	}
@@ -77,10 +70,10 @@ func servePack(ctx context.Context, s *worker.Server, req packRequest, stream wo
 			return p, fmt.Errorf("%s is among expected_paths, but is kept out of the capture by exclude or as a login", rel)
 		}
 	}
-	if err := chosen.screen(ctx, b, secrets.FromValues(req.Secrets), h.logins); err != nil {
+	if err := chosen.screen(ctx, b, secrets.FromValues(req.Secrets), logins); err != nil {
 		return p, err
 	}
-	p = packed{Clears: chosen.clears(b.Root, h.base), Withheld: chosen.withheld}
+	p = packed{Clears: chosen.clears(b.Root, req.Base), Withheld: chosen.withheld}
 	if p.Warnings, err = snapshots.Warnings(ctx, snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}, chosen.skip); err != nil {
 		return p, err
 	}
@@ -101,13 +94,16 @@ type Draft struct {
 	Expected []string
 	// Secrets stop the write when a file holds one.
 	Secrets *secrets.Set
+
+	base   []string
+	logins fingerprints
 }
 
 // Write captures w's open box, whose processes must have ended, into dir. It replaces the
 // capture there whole or not at all. The warnings name files that a restore cannot rewrite.
 func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnings []string, err error) {
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return nil, err
@@ -120,7 +116,7 @@ func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnin
 	var p packed
 	hash := sha256.New()
 	err = writeSynced(filepath.Join(staging, archiveName), func(file io.Writer) (err error) {
-		p, err = packOp.Stream(ctx, w, packRequest{d.Exclude, d.Expected, d.Secrets.Values()}, nil, io.MultiWriter(file, hash))
+		p, err = packOp.Stream(ctx, w, packRequest{d.Exclude, d.Expected, d.base, d.logins, d.Secrets.Values()}, nil, io.MultiWriter(file, hash))
 		return err
 	})
 	if err != nil {

@@ -121,7 +121,7 @@ func (sc scenario) refresh(ctx context.Context, r *Refresh) (err error) {
 		}
 		return fault{err}
 	}
-	if err = sc.setUp(ctx, t, installed); err == nil {
+	if err = sc.setUp(ctx, t, draft, installed); err == nil {
 		err = sc.converse(ctx, t)
 	}
 	if err == nil {
@@ -133,8 +133,8 @@ func (sc scenario) refresh(ctx context.Context, r *Refresh) (err error) {
 func (sc scenario) missing() error { return skip(sc.program() + " is not on the PATH") }
 
 // setUp brings the box to where the program can start. One that is not installed may come with the setup.
-func (sc scenario) setUp(ctx context.Context, t *trial, installed bool) (err error) {
-	if err := captures.NoteBase(ctx, t.box.worker); err != nil {
+func (sc scenario) setUp(ctx context.Context, t *trial, draft *captures.Draft, installed bool) (err error) {
+	if err := draft.NoteBase(ctx, t.box.worker); err != nil {
 		return fault{err}
 	}
 	broken := sc.copyTemplate(ctx, t)
@@ -150,7 +150,7 @@ func (sc scenario) setUp(ctx context.Context, t *trial, installed bool) (err err
 	if broken != nil {
 		return withStatus(max(errored, broken.status), t.failureOf(broken))
 	}
-	if err = errors.Join(err, secretErr, captures.NoteLogins(ctx, t.box.worker)); err != nil {
+	if err = errors.Join(err, secretErr, draft.NoteLogins(ctx, t.box.worker)); err != nil {
 		return fault{err}
 	}
 	return nil
