@@ -134,7 +134,9 @@ func (w view) volatile() map[string]string {
 		}
 	}
 	for _, name := range names {
-		if value, found, _ := w.builtin(name); found { // these cannot fail once they are known
+		if w.box.worker.Remote && (name == "repo_root" || name == "catalogue") {
+			all["repo_root"] = w.box.worker.Box.RepoRoot // asking for these would send the working tree
+		} else if value, found, _ := w.builtin(name); found { // these cannot fail once they are known
 			all[name] = fmt.Sprint(value)
 		}
 	}

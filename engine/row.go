@@ -98,6 +98,9 @@ func (t *trial) play(ctx context.Context, row *Row, v *verdict) (asserted []*ass
 	} else {
 		asserted = t.test(ctx, j, v)
 	}
+	if v.status != skipped && ctx.Err() == nil && !t.box.worker.Lost() {
+		t.checkBackground(ctx, v)
+	}
 	if ctx.Err() != nil {
 		*v = verdict{status: errored, reasons: []string{context.Cause(ctx).Error()}}
 	}
@@ -152,14 +155,21 @@ func (t *trial) test(ctx context.Context, j *catalogue.Journey, v *verdict) []*a
 	if broken == nil && firstFailure != nil {
 		_, _ = t.box.worker.Failed(ctx) // evidence is a help, and the failure stands without it
 	}
+	return asserted
+}
+
+// checkBackground adds what no step has seen, such as a service that died. It is often why a step failed.
+func (t *trial) checkBackground(ctx context.Context, v *verdict) {
 	faults, notices, err := t.checkBoxes(ctx)
 	for _, text := range faults {
+		if v.status >= failed {
+			v.reasons = append(v.reasons, text)
+		}
 		v.add(failed, text)
 	}
 	if v.notices = notices; err != nil {
 		v.add(errored, err.Error())
 	}
-	return asserted
 }
 
 // failurePath gives the ids of a failing step and of the flow steps inside it that failed first.

@@ -113,6 +113,7 @@ func (s *Session) conclude(ctx context.Context, plan *Plan, doc *report.Document
 	if s.product != nil {
 		doc.Product = report.Product{SHA256: s.product.SHA256, Digest: s.product.Digest, Path: s.product.Path}
 		problems = append(problems, s.product.Verify())
+		s.describeGuests(doc)
 	}
 	if s.run != nil && errors.Join(problems...) == nil && !doc.Interrupted {
 		updated, err := s.goldens.Finish()

@@ -154,6 +154,11 @@ func (w view) builtin(name string) (any, bool, error) {
 			return int64(number), true, err
 		}
 	}
+	if name == "repo_root" || name == "catalogue" {
+		if err := w.s.needTree(w.ctx, w.box); err != nil {
+			return nil, false, err
+		}
+	}
 	var value string
 	switch name {
 	case "project":

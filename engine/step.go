@@ -155,7 +155,10 @@ func (f *frame) attempt(ctx context.Context, run *stepRun, call stepCall) (err e
 	}
 	honest := func() (*result.Result, error) {
 		if !steps.InRunner(call.kind) {
-			call.request.Begun, b.told = t.begun[b.told:len(t.begun)-1], len(t.begun)
+			for _, step := range t.begun[b.told : len(t.begun)-1] {
+				call.request.Begun = append(call.request.Begun, steps.Begun{ID: step.id, Ago: time.Since(step.at)})
+			}
+			b.told = len(t.begun)
 		}
 		bounded := ctx
 		if call.request.Timeout > 0 {
@@ -165,7 +168,7 @@ func (f *frame) attempt(ctx context.Context, run *stepRun, call stepCall) (err e
 		}
 		return steps.Run(bounded, call.kind, call.request, b.worker, &runner{f, run})
 	}
-	t.begun, run.children = append(t.begun, run.step.ID), nil
+	t.begun, run.children = append(t.begun, begun{run.step.ID, time.Now()}), nil
 	var res *result.Result
 	if _, isProduct := call.kind.(steps.ProductCall); isProduct && t.liar != nil && f.phase == phaseSteps {
 		res, err = t.liar.answer(ctx, productCall{f, run, call}, honest)

@@ -43,13 +43,18 @@ type trial struct {
 	done     []*stepRun // the steps of the top frame, in order
 	inFlows  []*stepRun
 	written  map[string]bool // the ids of its own lists, which no step of a flow may stand in for
-	begun    []string        // every step's id, in order
+	begun    []begun         // every step, in order
 	ran      int             // the [[steps]] that ran, flows aside
 	refusals int
 	restores []restore
 	evidence []string // the collected files, relative to the run's folder
 	withheld []string // the evidence of sensitive steps
 	tainted  bool     // the check at hand has read a sensitive step's result
+}
+
+type begun struct {
+	id string
+	at time.Time
 }
 
 func (s *Session) newTrial(label string, vars *scope, names *variables.Names) *trial {

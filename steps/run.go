@@ -25,7 +25,13 @@ type Request struct {
 	Sensitive bool
 	Secrets   map[string]string
 	Scope     map[string]any // the names that the kind's expressions use
-	Begun     []string       // steps that started since this box last ran one
+	Begun     []Begun        // steps that started since this box last ran one
+}
+
+// Begun is a step that ran elsewhere. The clocks of two machines differ, so it has an age and not a time.
+type Begun struct {
+	ID  string
+	Ago time.Duration
 }
 
 type envelope struct {
@@ -50,8 +56,8 @@ var runOp = worker.InBox("step", func(ctx context.Context, b *box.Box, e envelop
 		return nil, err
 	}
 	b.SetSecrets(e.Request.Secrets)
-	for _, id := range append(e.Request.Begun, e.Request.ID) {
-		b.Begin(id)
+	for _, step := range append(e.Request.Begun, Begun{ID: e.Request.ID}) {
+		b.Begin(step.ID, step.Ago)
 	}
 	return timed(ctx, e.Request.Timeout, func(ctx context.Context) (*result.Result, error) {
 		return kind.Run(ctx, &call{Box: b, Request: e.Request})

@@ -35,6 +35,7 @@ var commands = []struct {
 	{groupWrite, newCheckCommand},
 	{groupWrite, newSchemaCommand},
 	{groupWrite, newListCommand},
+	{groupWrite, newExplainCommand},
 	{groupBoxes, newUpCommand},
 	{groupBoxes, newStatusCommand},
 	{groupBoxes, newSSHCommand},
@@ -45,8 +46,10 @@ var commands = []struct {
 	{groupBoxes, newSyncCommand},
 	{groupBoxes, newWarmupCommand},
 	{groupBoxes, newDownCommand},
+	{groupStore, newCaptureRefreshCommand},
 	{groupStore, newSnapshotCommand},
 	{groupStore, newSnapshotRemoveCommand},
+	{groupStore, newGCCommand},
 }
 
 // modes are what this binary does when we start it ourselves.

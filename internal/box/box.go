@@ -98,12 +98,11 @@ type Box struct {
 	env       map[string]string
 	environ   []string // env, sorted; nil when stale
 	state     map[string]any
-	began     map[string]time.Time
 	records   map[[2]string]func() ([]map[string]any, error)
 	onClose   []func(context.Context)
 	onCheck   []func() (faults, notices []string)
 	onFailure []func(context.Context)
-	onStep    []func(id string)
+	onStep    []func(id string, ago time.Duration)
 	secrets   *secrets.Set
 	spills    []*os.File
 	private   bool // something of ours is in Runtime

@@ -147,31 +147,20 @@ func (b *Box) Records(kind, name string) ([]map[string]any, error) {
 	return read()
 }
 
-// OnStep asks for hook to run just before each later step does.
-func (b *Box) OnStep(hook func(id string)) {
+// OnStep asks for hook to run just before each later step does. It hears of a
+// step that ran elsewhere only afterwards, with how long ago that began.
+func (b *Box) OnStep(hook func(id string, ago time.Duration)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.onStep = append(b.onStep, hook)
 }
 
-// Begin notes that a step starts now.
-func (b *Box) Begin(id string) {
+// Begin notes that a step began that long ago.
+func (b *Box) Begin(id string, ago time.Duration) {
 	b.mu.Lock()
-	if b.began == nil {
-		b.began = map[string]time.Time{}
-	}
-	b.began[id] = time.Now()
 	hooks := b.onStep
 	b.mu.Unlock()
 	for _, hook := range hooks {
-		hook(id)
+		hook(id, ago)
 	}
-}
-
-// Began says when a step started.
-func (b *Box) Began(id string) (time.Time, bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	at, found := b.began[id]
-	return at, found
 }

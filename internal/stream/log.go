@@ -44,7 +44,7 @@ type Log struct {
 // NewLog gives an empty log that lasts for the row.
 func NewLog(b *box.Box) *Log {
 	l := &Log{out: b.NewOutput(), buffer: make([]byte, 64<<10), ended: true, marks: map[string]int64{}, changed: make(chan struct{})}
-	b.OnStep(func(id string) { l.mark(id, 0) })
+	b.OnStep(l.mark)
 	return l
 }
 
