@@ -102,6 +102,7 @@ func (f *frame) prepare(ctx context.Context, run *stepRun) (c stepCall, err erro
 	}
 	c.request = steps.Request{
 		Type: step.Type, ID: step.ID, Timeout: defaultTimeout, Otbox: scope.Otbox, Sensitive: run.report.Sensitive,
+		OwnCodes: step.ExpectReturncode.Any || len(step.ExpectReturncode.Codes) > 0, Refusal: step.Refusal != "",
 	}
 	if timed, ok := c.kind.(steps.Timed); ok {
 		c.request.Timeout = timed.DefaultTimeout()

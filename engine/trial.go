@@ -31,7 +31,6 @@ type trial struct {
 	label string // names its evidence
 	vars  *scope
 	box   *openBox
-	env   map[string]string // the journey's, as written
 	labs  labSet
 	top   *frame
 

@@ -22,6 +22,8 @@ type Request struct {
 	Stdin     *string
 	Timeout   time.Duration // 0 is none
 	Otbox     bool
+	OwnCodes  bool // the file says which return codes it accepts
+	Refusal   bool
 	Sensitive bool
 	Secrets   map[string]string
 	Scope     map[string]any // the names that the kind's expressions use

@@ -49,7 +49,7 @@ func (s *socketStep) Validate() error {
 func (s *socketStep) DefaultTimeout() time.Duration { return 120*time.Second + time.Duration(s.Quiet) }
 
 func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
-	if _, ran := c.Box.Began(s.Since); s.Since != "" && !ran {
+	if s.Since != "" && !c.Box.HasBegun(s.Since) {
 		return &result.Result{Failure: fmt.Sprintf("since names step %q, which did not run", s.Since)}, nil
 	}
 	exchange, err := s.exchange(c)

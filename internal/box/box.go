@@ -98,6 +98,7 @@ type Box struct {
 	env       map[string]string
 	environ   []string // env, sorted; nil when stale
 	state     map[string]any
+	begun     []string
 	records   map[[2]string]func() ([]map[string]any, error)
 	onClose   []func(context.Context)
 	onCheck   []func() (faults, notices []string)

@@ -158,9 +158,17 @@ func (b *Box) OnStep(hook func(id string, ago time.Duration)) {
 // Begin notes that a step began that long ago.
 func (b *Box) Begin(id string, ago time.Duration) {
 	b.mu.Lock()
+	b.begun = append(b.begun, id)
 	hooks := b.onStep
 	b.mu.Unlock()
 	for _, hook := range hooks {
 		hook(id, ago)
 	}
+}
+
+// HasBegun says whether a step of that id has started.
+func (b *Box) HasBegun(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Contains(b.begun, id)
 }
