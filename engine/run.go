@@ -101,7 +101,20 @@ func (s *Session) tryRow(ctx context.Context, row *Row) *report.Row {
 	if out.Verdict != report.Pass || out.FirstTry != nil || out.Lied {
 		out.Rerun = s.rerunCommand(row)
 	}
+	for _, try := range []*report.Row{out, out.FirstTry} {
+		if try != nil && try.Kept {
+			try.Inspect = s.commandLine("ssh", "--box", try.BoxID)
+		}
+	}
 	return out
+}
+
+// commandLine gives one of our commands as the user would type it where they are.
+func (s *Session) commandLine(words ...string) string {
+	if s.opts.Dir != "" {
+		words = append([]string{"-C", s.opts.Dir}, words...)
+	}
+	return "journey " + shellLine(words)
 }
 
 func isRed(row *report.Row) bool { return row.Verdict == report.Fail || row.Verdict == report.Error }

@@ -46,6 +46,7 @@ type Options struct {
 	Update          bool
 	DryRun          bool
 	LyingActions    bool
+	Dir             string // -C, for the commands that reports print
 	Version         string
 	// Command gives the command line that runs a journey again, before what picks one row of it.
 	Command func(nameOrPath string) []string

@@ -133,7 +133,7 @@ func (a *app) load(paths ...string) (*catalogue.Catalogue, error) {
 
 // session opens a project, and closes it when use returns.
 func (a *app) session(cat *catalogue.Catalogue, opts engine.Options, use func(*engine.Session) error) error {
-	opts.Abort, opts.Version = a.abort, version()
+	opts.Abort, opts.Version, opts.Dir = a.abort, version(), a.dir
 	s, err := engine.Open(cat, opts)
 	if err != nil {
 		return err

@@ -111,7 +111,8 @@ type Row struct {
 	Agrees      *bool          `json:"agrees,omitempty"`
 	Lied        bool           `json:"lied,omitempty"`
 	Kept        bool           `json:"box_kept,omitempty"`
-	Rerun       string         `json:"rerun,omitempty"` // the command that runs just this row
+	Rerun       string         `json:"rerun,omitempty"`   // the command that runs just this row
+	Inspect     string         `json:"inspect,omitempty"` // the command that opens a shell in its kept box
 	Record      map[string]any `json:"record,omitempty"`
 	Evidence    []string       `json:"evidence,omitempty"`
 	Notices     []string       `json:"notices,omitempty"`
