@@ -50,6 +50,9 @@ func (t labs) Up(ctx context.Context, name string, spec steps.LabSpec) (state st
 		}
 	}
 	g, err := t.labGuest(ctx, name, where, spec)
+	if errors.Is(err, drivers.ErrLeft) && ctx.Err() != nil { // the step itself only tells of its timeout
+		t.labs.stuck = errors.Join(t.labs.stuck, err)
+	}
 	if err != nil {
 		return state, err
 	}

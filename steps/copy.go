@@ -31,6 +31,9 @@ type copyStep struct {
 	To        string   `toml:"to" help:"A path, or LAB:path. A folder's contents go into it. Default: the project."`
 	Overwrite *bool    `toml:"overwrite" help:"Whether files that are there may be replaced. Default: true, but false with sensitive."`
 	MergeKeys []string `toml:"merge_keys" help:"Copy only these top-level fields of a JSON file, into the one that is there."`
+
+	// readsHost says that the file itself has host:. A variable, which a guest may have filled, cannot say it.
+	readsHost bool
 }
 
 func splitBox(place string) (name, path string) {
@@ -45,7 +48,8 @@ func (c *copyStep) Validate() error {
 	if name, _ := splitBox(c.To); name == hostName {
 		faults = append(faults, keys.Invalid("to", "the host is only ever read: copy to a path in a box"))
 	}
-	switch name, path := splitBox(c.From); {
+	name, path := splitBox(c.From)
+	switch c.readsHost = name == hostName; {
 	case path == "":
 		faults = append(faults, keys.Invalid("from", "from needs a path"))
 	case name == hostName && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "{"):
@@ -104,6 +108,8 @@ func (c *copyStep) source(ctx context.Context, r Runner, own *worker.Client) (tr
 	repoRoot, catalogue := r.Dirs()
 	name, path := splitBox(c.From)
 	switch {
+	case name == hostName && !c.readsHost:
+		return transfer.Place{}, fmt.Errorf("%s comes from a variable, and only the file can ask for the host: write from = \"host:{NAME}\"", c.From)
 	case name == hostName:
 		if rest, found := strings.CutPrefix(path, "~/"); found {
 			home, err := os.UserHomeDir()

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -111,5 +112,9 @@ func (b *build) connect(ctx context.Context, argv []string) (*worker.Client, err
 		return nil, b.explain(ctx, err)
 	}
 	client.Remote = true
+	// These become {project} and {home}, which must never read as a path on the host.
+	if hello := client.Hello; !filepath.IsAbs(hello.Boxes) || !filepath.IsAbs(hello.Dir) || hello.Home != "" && !filepath.IsAbs(hello.Home) {
+		return nil, errors.Join(fmt.Errorf("the guest's folders are not absolute: boxes in %q, home %q", hello.Boxes, hello.Home), client.Close())
+	}
 	return client, nil
 }

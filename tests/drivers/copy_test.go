@@ -36,7 +36,10 @@ func TestCopyBringsFilesAndFoldersFaithfully(t *testing.T) {
 		"merge-not-json": `steps = [{ type = "copy", from = "../top.txt", merge_keys = ["a"] }]`,
 		"not-in-box":     `steps = [{ type = "copy", from = "{project}/report.txt", to = "{tmp}" }]`,
 		"not-on-host":    `steps = [{ type = "copy", from = "host:~/nothing" }]`,
-		"no-such-box":    `steps = [{ type = "copy", from = "ref:a" }]`,
+		"host-by-value":  `steps = [{ type = "shell", run = "printf host:", save = { said = "stdout + repo_root + '/top.txt'" } }, { type = "copy", from = "{said}" }]`,
+		"outside": `vars.up = "../.."
+			steps = [{ type = "copy", from = "{up}/journey" }]`,
+		"no-such-box": `steps = [{ type = "copy", from = "ref:a" }]`,
 	}))
 	p.Write(testkit.Files{"e2e/templates/t/a.txt": "new", "e2e/templates/t/bin/run": "#!/bin/sh\necho ran\n", "top.txt": "top",
 		"config.json": "\ufeff" + `{"account": {"id": 1}, "history": []}` + "\r\n"})
@@ -53,6 +56,8 @@ func TestCopyBringsFilesAndFoldersFaithfully(t *testing.T) {
 	wantRow(t, o, "merge-not-json", "fail", "needs a JSON object")
 	wantRow(t, o, "not-in-box", "fail", "report.txt is not there")
 	wantRow(t, o, "not-on-host", "error", "host:~/nothing is not there")
+	wantRow(t, o, "host-by-value", "error", "comes from a variable")
+	wantRow(t, o, "outside", "error", "outside the repository")
 	wantRow(t, o, "no-such-box", "error", `"ref"`)
 	p.WantNothingLeft()
 }

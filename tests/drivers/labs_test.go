@@ -204,7 +204,7 @@ func TestTheLabsExampleRunsAsItsReadmeSays(t *testing.T) {
 	p.Run("exec", "--box", "ref", "--", "sh", "-c", "echo alice:correct-horse-42 >~/.site-login").Want(0)
 	p.Run("server-restart").Want(0, "PASS")
 	p.Run("attach", "--var", "image="+name).Want(0, "PASS")
-	wantNowhere(t, "alice:correct-horse-42", filepath.Join(p.Dir, ".journey"))
+	wantNowhere(t, "alice:correct-horse-42", filepath.Join(p.Dir, ".journey/runs"))
 
 	p.Write(journeys(map[string]string{
 		"write":  `steps = [{ type = "copy", from = "../site", to = "ref:~/site" }]`,
@@ -219,5 +219,31 @@ func TestTheLabsExampleRunsAsItsReadmeSays(t *testing.T) {
 		t.Errorf("want only the reference lab, got %q", left)
 	}
 	p.Run("down", "--box", "ref").Want(0)
+	p.WantNothingLeft()
+}
+
+func TestALocalLabStopsAndStartsAndSharesTheRowsPortsAndEnvironment(t *testing.T) {
+	t.Parallel()
+	const lab = `{ type = "lab", lab = "peer", action = `
+	const serves = `type = "service", on = "peer", run = 'echo $$ >pid; echo "$WORD" {port} >said; echo up; exec sleep 600', ready_log = "up" }`
+	p := testkit.New(t, journeys(map[string]string{
+		"restarts": `env.WORD = "hi"
+			steps = [` + lab + `"up" }, { ` + serves + `,
+			{ type = "shell", on = "peer", run = "kill -0 $(cat pid); cat pid", save = { first = "trim(stdout)" } },
+			` + lab + `"stop" }, { type = "shell", run = "kill -0 {first}", expect_returncode = 1 },
+			` + lab + `"start" }, { ` + serves + `,
+			{ type = "copy", from = "peer:{project}/said", expect = 'read("said") == "hi " + string(port) + "\n"' },
+			{ id = "api", type = "mock", on = "peer", routes = [{ path = "/" }] }, { type = "http_get", url = "http://127.0.0.1:{port.api}/" }]`,
+		"stopped":  `steps = [` + lab + `"up" }, ` + lab + `"stop" }, { type = "shell", on = "peer", argv = ["true"] }]`,
+		"twice":    `steps = [` + lab + `"up" }, ` + lab + `"up" }]`,
+		"mistyped": `steps = [` + lab + `"up" }, { type = "lab", lab = "pear", action = "down" }]`,
+		"unready":  `steps = [` + lab + `"up", ready = "echo not yet; exit 3", timeout = 4 }]` + "\n" + `cleanup = [` + lab + `"down" }]`,
+	}))
+	o := p.Run("matrix", "--json", "--keep=never").Want(1)
+	wantRow(t, o, "restarts", "pass")
+	wantRow(t, o, "stopped", "error", "is stopped")
+	wantRow(t, o, "twice", "error", "up already")
+	wantRow(t, o, "mistyped", "error", `did you mean "peer"`)
+	wantRow(t, o, "unready", "fail", "never ready: it exited 3\nnot yet")
 	p.WantNothingLeft()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -123,7 +124,7 @@ func TestSyncSendsOnlyWhatChangedAndDeletesOnlyWhatItSent(t *testing.T) {
 	w := on(t, "ssh", testkit.New(t, testkit.Files{
 		".gitignore": "*.log\n", "a.log": "ignored", "kept": "1", "edited": "2", "old/gone": "3", "swap": "4", "run": "#!/bin/sh\n",
 		"e2e/journeys/mirror.toml": `steps = [{ type = "sync" }, ` + list + `]`,
-		"e2e/journeys/full.toml": `steps = [{ type = "sync", full_resync = true }, ` + list + `]`,
+		"e2e/journeys/full.toml":   `steps = [{ type = "sync", full_resync = true }, ` + list + `]`,
 	}))
 	for _, args := range [][]string{{"init", "-q"}, {"add", "kept", "old"}} {
 		must(t, exec.Command("git", append([]string{"-C", w.Dir}, args...)...).Run())
@@ -157,5 +158,20 @@ func TestSyncSendsOnlyWhatChangedAndDeletesOnlyWhatItSent(t *testing.T) {
 	w.Run("exec", "--box", "dev", "--", "sh", "-c", `cd "$0"; ./run; cat edited link`, repo).Want(0, "51")
 	sync(`"sent":7,`, "./.gitignore "+second, "full", "--box", "dev")
 	w.Run("down", "--all").Want(0)
+	w.wantNothingLeft()
+}
+
+func TestAttachOverSSHWorksInTheUsersOwnHome(t *testing.T) {
+	t.Parallel()
+	me, err := user.Current()
+	must(t, err)
+	w := on(t, "ssh", testkit.New(t, testkit.Files{"e2e/journeys/j.toml": `steps = [
+		{ type = "lab", lab = "vm", action = "attach", driver = "ssh", target = "nobody@guest", user = "` + me.Username + `" },
+		{ type = "shell", on = "vm", run = "echo hello >~/note" },
+		{ type = "copy", from = "vm:note", expect = 'read("note") == "hello\n"' }]`}))
+	w.Run("j").Want(0)
+	if w.Read(w.server.Home+"/note") != "hello\n" {
+		t.Error("the note is not in the guest's home")
+	}
 	w.wantNothingLeft()
 }
