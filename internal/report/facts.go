@@ -33,14 +33,11 @@ func (f *facts) add(label, text string, form form) {
 }
 
 func (f *facts) mismatch(c *Check) {
-	// A message that only says what the next lines do is left out.
-	where, isFalse := strings.CutSuffix(c.Message, c.Expected+" is false")
-	if !isFalse || c.Expected == "" {
-		if where = ""; c.Actual == "" || !strings.HasPrefix(c.Message, c.Actual+", expected ") {
-			f.add("problem", c.Message, prose)
-		}
+	where, restated := c.restates()
+	if !restated {
+		f.add("problem", c.Message, prose)
 	}
-	if c.Diff == "" || isFalse || len(c.Operands) > 0 {
+	if c.Diff == "" || restated || len(c.Operands) > 0 {
 		f.value("expected", where+c.Expected)
 		f.value("got", c.Actual)
 	}
@@ -48,6 +45,23 @@ func (f *facts) mismatch(c *Check) {
 		f.value(operand.Name, operand.Value)
 	}
 	f.add("diff", c.Diff, diff)
+}
+
+// restates says whether the message only denies what was expected. where is
+// what it says before that, such as "after the step: ".
+func (c *Check) restates() (where string, restated bool) {
+	if c.Expected == "" {
+		return "", false
+	}
+	if where, isFalse := strings.CutSuffix(c.Message, c.Expected+" is false"); isFalse {
+		return where, true
+	}
+	for _, verb := range [][2]string{{" contains ", " does not contain "}, {" matches ", " does not match "}, {" exists", " does not exist"}} {
+		if denial := strings.Replace(c.Expected, verb[0], verb[1], 1); denial != c.Expected && denial == c.Message {
+			return "", true
+		}
+	}
+	return "", c.Actual != "" && strings.HasPrefix(c.Message, c.Actual+", expected ")
 }
 
 // value adds what a check saw. A long quoted text of several lines reads better as those lines.

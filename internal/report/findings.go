@@ -170,7 +170,7 @@ func inspect(row *Row) facts {
 	if !row.Kept || row.BoxID == "" {
 		return nil
 	}
-	return facts{{"inspect", "journey ssh --box " + row.BoxID, prose}}
+	return facts{{"inspect", cmp.Or(row.Inspect, "journey ssh --box "+row.BoxID), prose}}
 }
 
 // evidence names the files of the row and of its steps, each once.

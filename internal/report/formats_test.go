@@ -121,6 +121,7 @@ func TestTheJobSummaryFitsGitHubsLimitAndItsFenceHolds(t *testing.T) {
 	for range 6000 {
 		doc.Rows = append(doc.Rows, row)
 	}
+	doc.Tally()
 	got := written(t, doc, writeJobSummary)
 	if len(got) > 1<<20 || !strings.Contains(got, "`````text\n") || strings.Count(got, "more rows: see") != 2 {
 		t.Errorf("%d bytes, that begin\n%s", len(got), got[:600])

@@ -93,5 +93,6 @@ func (g *progress) line(p *page) string {
 	if extra := len(g.active) - mostNamed; extra > 0 {
 		doing += fmt.Sprintf(" and %d more", extra)
 	}
-	return strings.Join(append(parts, p.faint(time.Since(g.since).Round(time.Second).String()), p.faint(oneLine(doing))), "  ")
+	// A line that is too long shows its last character in the last column.
+	return strings.Join(append(parts, p.faint(time.Since(g.since).Round(time.Second).String()), p.faint(oneLine(doing)+" …")), "  ")
 }

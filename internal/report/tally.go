@@ -78,6 +78,9 @@ func (r *Row) red() bool { return r.Verdict == Fail || r.Verdict == Error }
 
 // blames says whether a row counts against the run. One that failed when it was lied to did its job.
 func (d *Document) blames(row *Row) bool {
+	if d.ExitCode() == 0 {
+		return false
+	}
 	if row.Lied {
 		return row.Verdict == Pass || row.Verdict == Error
 	}

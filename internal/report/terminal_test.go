@@ -184,3 +184,18 @@ func TestAssertionsThatAFailedStepStoppedTakeALineAndOutputIsShownOnce(t *testin
 	row.Steps[1].OK = true // then nothing else explains it
 	wantParts(t, story(row), `problem   step "push" never ran`)
 }
+
+func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
+	for _, c := range []struct{ message, expected, actual, want string }{
+		{"stdout does not match ^a", "stdout matches ^a", `"b"`, "expected  stdout matches ^a\ngot       \"b\"\n"},
+		{"returncode 1, expected 0", "returncode 0", "returncode 1", "expected  returncode 0\ngot       returncode 1\n"},
+		{"after the step: x is false", "x", "", "expected  after the step: x\n"},
+		{"json.x is not there", "json.x", "", "problem   json.x is not there\nexpected  json.x\n"},
+	} {
+		var shown facts
+		var p page
+		shown.mismatch(&Check{Message: c.message, Mismatch: result.Mismatch{Expected: c.expected, Actual: c.actual}})
+		p.facts("", shown)
+		wantText(t, p.String(), c.want)
+	}
+}
