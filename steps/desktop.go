@@ -20,6 +20,7 @@ import (
 type desktopStep struct {
 	Action  string   `toml:"action" required:"true" enum:"start,launch,click,type,press,hover,scroll,drag,read,screenshot" help:"What to do."`
 	Session string   `toml:"session" help:"start: x11-openbox (the default), x11-mutter or wayland."`
+	Size    string   `toml:"size" help:"start: the screen's size in pixels. Default \"1280x800\"."`
 	Argv    []string `toml:"argv" as:"argv" help:"launch: the application. start: another window manager or shell."`
 	Kind    string   `toml:"kind" enum:"shell,cli" help:"launch: with \"cli\", argv is appended to the product's."`
 
@@ -97,7 +98,7 @@ func (s *desktopStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 		return r, result.Unavailable(fmt.Errorf("the desktop has failed: %w", broken))
 	}
 	if fault, ok := errors.AsType[*desktop.Fault](err); ok {
-		r.Returncode, r.Failure, r.Stderr = 1, fault.Message, result.Text(fault.Message+"\n")
+		r.Returncode, r.Failure = 1, fault.Message
 		return r, nil
 	}
 	return r, err
@@ -117,8 +118,9 @@ func (s *desktopStep) start(ctx context.Context, c *call, row *rowDesktop) error
 	if row.Desktop != nil {
 		return errors.New("this box has a desktop already: start another in a lab, or in another row of a [matrix]")
 	}
-	kind, err := desktop.ParseKind(s.Session)
-	if err != nil {
+	kind, kindErr := desktop.ParseKind(s.Session)
+	size, sizeErr := desktop.ParseSize(s.Size)
+	if err := errors.Join(kindErr, sizeErr); err != nil {
 		return err
 	}
 	dir, err := c.Box.Private("desktop")
@@ -126,7 +128,8 @@ func (s *desktopStep) start(ctx context.Context, c *call, row *rowDesktop) error
 		return err
 	}
 	row.Desktop, err = desktop.Start(ctx, desktop.Config{
-		Kind: kind, Manager: s.Argv, Env: c.Box.Environ(c.Env), Cwd: c.Box.Path(c.Cwd), Runtime: c.Box.Runtime, Dir: dir,
+		Kind: kind, Size: size, Manager: s.Argv,
+		Env: c.Box.Environ(c.Env), Cwd: c.Box.Path(c.Cwd), Runtime: c.Box.Runtime, Dir: dir,
 	})
 	if err != nil {
 		return err

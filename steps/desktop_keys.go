@@ -37,7 +37,7 @@ func (s *desktopStep) takes() (needed, optional string) {
 	}
 	switch s.Action {
 	case "start":
-		return "", "session argv"
+		return "", "session size argv"
 	case "launch":
 		if s.Kind == "cli" {
 			return "", "argv kind"
@@ -83,7 +83,9 @@ func (s *desktopStep) Validate() error {
 	}
 	_, inputErr := s.input()
 	_, sessionErr := desktop.ParseKind(s.Session)
-	return errors.Join(s.validateTarget(), loadable(inputErr), loadable(badValue("session", s.Session, sessionErr)))
+	_, sizeErr := desktop.ParseSize(s.Size)
+	return errors.Join(s.validateTarget(), loadable(inputErr),
+		loadable(badValue("session", s.Session, sessionErr)), loadable(badValue("size", s.Size, sizeErr)))
 }
 
 func (s *desktopStep) validateTarget() error {

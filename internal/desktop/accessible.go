@@ -2,12 +2,15 @@ package desktop
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/godbus/dbus/v5"
 )
 
 // Activate waits for the target and does its accessible action, count times. It returns once that has landed.
@@ -25,7 +28,7 @@ func (a *accessibility) activate(ctx context.Context, n *node) error {
 	action, err := a.clickAction(ctx, n)
 	done := false
 	if err == nil && action >= 0 {
-		err = a.call(ctx, n.ref, "Action.DoAction", action).Store(&done)
+		done, err = a.doAction(ctx, n, action)
 	} else if err == nil {
 		done, err = a.selectInParent(ctx, n)
 	}
@@ -33,6 +36,40 @@ func (a *accessibility) activate(ctx context.Context, n *node) error {
 		return faultf("%s of %s has no accessible action that clicks it: set physical = true", n, n.app)
 	}
 	return n.app.blame(ctx, "to click "+n.String(), err)
+}
+
+// doAction does an action that may open a modal dialog, and so not return until that is closed.
+// Qt then holds back this one answer. GTK 3 answers first, but is deaf on that connection
+// from then on, so it is asked on one made for the purpose.
+func (a *accessibility) doAction(ctx context.Context, n *node, action int32) (done bool, err error) {
+	const method = atspi + "Action.DoAction"
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var address string
+	_ = a.call(ctx, n.app.root, "Application.GetApplicationBusAddress").Store(&address) // most toolkits have none
+	if strings.HasPrefix(address, "unix:path="+a.runtime+"/") {
+		direct, err := dbus.Dial(address, dbus.WithContext(ctx))
+		if err == nil {
+			err = direct.Auth(nil)
+		}
+		if err == nil {
+			err = direct.Object(n.ref.Bus, n.ref.Path).CallWithContext(ctx, method, 0, action).Store(&done)
+		}
+		return done, err
+	}
+	call := a.conn.Object(n.ref.Bus, n.ref.Path).GoWithContext(ctx, method, 0, nil, action)
+	if err := a.caughtUp(ctx, n.app); err != nil {
+		return false, err
+	}
+	select {
+	case <-call.Done:
+		if answer, _ := errors.AsType[dbus.Error](call.Err); answer.Name != "org.freedesktop.DBus.Error.NoReply" { // it quit
+			err = call.Store(&done)
+			return done, err
+		}
+	default:
+	}
+	return true, nil
 }
 
 // clickAction gives the number of the action that stands for a click, or -1. The first action

@@ -21,8 +21,9 @@ const (
 
 // accessibility is the connection to the accessibility bus.
 type accessibility struct {
-	conn *dbus.Conn
-	apps map[string]*application // by bus name
+	conn    *dbus.Conn
+	runtime string                  // the desktop's XDG_RUNTIME_DIR
+	apps    map[string]*application // by bus name
 }
 
 // reference is how AT-SPI names an object.
@@ -54,7 +55,7 @@ func (app *application) isQt() bool   { return strings.HasPrefix(app.toolkit, "q
 // blame words an application's failure to answer, or its refusal, as its fault.
 func (app *application) blame(ctx context.Context, doing string, err error) error {
 	switch {
-	case err == nil || errors.As(err, new(*notYet)):
+	case err == nil || errors.As(err, new(*notYet)) || errors.As(err, new(*Fault)):
 		return err
 	case refused(err):
 		return faultf("%s refused %s: %v", app, doing, err)
@@ -75,7 +76,7 @@ func (d *Desktop) startAccessibility(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.a11y = &accessibility{conn, map[string]*application{}}
+	d.a11y = &accessibility{conn, d.config.Runtime, map[string]*application{}}
 	_, err = d.a11y.registered(ctx)
 	return err
 }

@@ -16,14 +16,10 @@ import (
 	"github.com/journey/journey/internal/result"
 )
 
-const (
-	screenWidth  = 1280
-	screenHeight = 800
-)
-
 // Config says what to start, and where.
 type Config struct {
 	Kind    Kind
+	Size    string   // of the screen, from ParseSize
 	Manager []string // a window manager or shell in place of the kind's own
 	Env     []string // the box's environment
 	Cwd     string
@@ -68,7 +64,7 @@ func (d *Desktop) start(ctx context.Context) error {
 	kind, manager := d.config.Kind, d.config.Manager
 	needs := kind.services()
 	if len(manager) == 0 {
-		needs, manager = kind.Needs(), kind.managerArgv()
+		needs, manager = kind.Needs(), kind.managerArgv(d.config.Size)
 	}
 	if err := checkNeeds(needs, d.config.Env); err != nil {
 		return err

@@ -109,9 +109,11 @@ func (a *accessibility) selection(ctx context.Context, n *node) (start, end int3
 	return min(start, end), max(start, end), err
 }
 
+// What extents are measured from.
+const onScreen, inWindow = uint32(0), uint32(1)
+
 // bounds gives an element's place on the screen or, on Wayland, in its window.
 func (d *Desktop) bounds(ctx context.Context, n *node) (Rect, error) {
-	const onScreen, inWindow = uint32(0), uint32(1)
 	if d.x == nil {
 		return d.a11y.extents(ctx, n, inWindow)
 	}

@@ -47,6 +47,10 @@ func plainRole(role string) string {
 		return "button"
 	case "text box", "entry":
 		return "text"
+	case "page tab":
+		return "tab"
+	case "page tab list":
+		return "tab list"
 	case "checkbox":
 		return "check box"
 	}
@@ -87,7 +91,7 @@ func (a *accessibility) trees(ctx context.Context, name string, depth int) (root
 // A target that names no element picks a window.
 func (a *accessibility) find(ctx context.Context, t Target, toAct bool) (found *node, err error) {
 	depth := maxDepth
-	if !t.NamesElement() {
+	if toAct && !t.NamesElement() {
 		depth = 1
 	}
 	several := 0

@@ -24,7 +24,7 @@ const (
 	tabKey     keysym = 0xff09
 )
 
-// Chord is keys that go down in order and come up in reverse.
+// Chord is keys that are held down together.
 type Chord []keysym
 
 func namedKeys() map[string]keysym {

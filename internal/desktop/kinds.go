@@ -42,6 +42,17 @@ func ParseKind(name string) (Kind, error) {
 	return "", fmt.Errorf("%q is not a kind of desktop: give %q, %q or %q", name, Openbox, Mutter, Wayland)
 }
 
+// ParseSize checks the size of a screen. None is the default.
+func ParseSize(size string) (string, error) {
+	size = cmp.Or(size, "1280x800")
+	var width, height int
+	_, _ = fmt.Sscanf(size, "%dx%d", &width, &height) // what it cannot read fails below
+	if size != fmt.Sprintf("%dx%d", width, height) || min(width, height) < 320 || max(width, height) > 8192 {
+		return "", fmt.Errorf(`%q is not a size: give one such as "1920x1080", with sides from 320 to 8192`, size)
+	}
+	return size, nil
+}
+
 // Need is something that must be installed for a desktop to start.
 type Need struct {
 	Name    string // a program on PATH or, ending in .service, a D-Bus service file
@@ -73,12 +84,11 @@ func (k Kind) manager() Need {
 }
 
 // managerArgv starts the kind's own window manager.
-func (k Kind) managerArgv() []string {
+func (k Kind) managerArgv(size string) []string {
 	switch k {
 	case Mutter:
 		return []string{"mutter", "--x11", "--sm-disable"}
 	case Wayland:
-		size := fmt.Sprintf("%dx%d", screenWidth, screenHeight)
 		return []string{"mutter", "--headless", "--wayland", "--no-x11", "--sm-disable", "--virtual-monitor", size}
 	default:
 		return []string{"openbox", "--sm-disable"}

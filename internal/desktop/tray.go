@@ -3,11 +3,13 @@ package desktop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/godbus/dbus/v5"
+	"github.com/godbus/dbus/v5/introspect"
 	"github.com/godbus/dbus/v5/prop"
 )
 
@@ -46,7 +48,16 @@ func (d *Desktop) serveTray() error {
 	if err != nil {
 		return err
 	}
-	if err := d.session.Export(&trayWatcher{properties: properties}, watcherPath, watcherName); err != nil {
+	watcher := &trayWatcher{properties: properties}
+	// Qt reads no property that it has not found this way.
+	description := introspect.NewIntrospectable(&introspect.Node{Interfaces: []introspect.Interface{
+		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: properties.Introspection(watcherName)},
+	}})
+	err = errors.Join(
+		d.session.Export(watcher, watcherPath, watcherName),
+		d.session.Export(description, watcherPath, "org.freedesktop.DBus.Introspectable"),
+	)
+	if err != nil {
 		return err
 	}
 	return d.claim(watcherName)

@@ -187,11 +187,19 @@ func (a *accessibility) read(ctx context.Context, n *node, withChildren bool) (e
 	if n.states, err = a.statesOf(ctx, n); err != nil || n.parent != nil && !n.states.has(stateShowing) {
 		return err
 	}
+	// GTK 4 lists the pages of a stack that have never been shown. They have no size.
+	if n.app.isGTK4() && n.parent != nil {
+		if r, err := a.extents(ctx, n, inWindow); !refused(err) && (err != nil || r.Width == 0 && r.Height == 0) {
+			return err
+		}
+	}
 	n.States, n.Children = n.states.names(), []*node{}
 	if err := a.call(ctx, n.ref, "Accessible.GetRoleName").Store(&n.Role); err != nil {
 		return err
 	}
-	if err := a.get(ctx, n.ref, "Accessible", "Name", &n.Name); err != nil || !withChildren {
+	err = a.get(ctx, n.ref, "Accessible", "Name", &n.Name)
+	n.Name = strings.TrimSpace(n.Name) // menus pad their labels
+	if err != nil || !withChildren {
 		return err
 	}
 	if n.states.has(stateManagesDescendants) {
@@ -220,13 +228,19 @@ func (t Tree) String() string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// Tree reads what is showing now: of every application, of the target's, or below the target's element.
-func (d *Desktop) Tree(ctx context.Context, t Target) (Tree, error) {
-	if t.NamesElement() {
+// Tree reads what is showing now: of every application, of the target's, or below its window or element.
+func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, err error) {
+	if t.NamesElement() || t.Window != "" {
 		n, err := d.a11y.find(ctx, t, false)
 		return Tree{n}, err
 	}
-	roots, _, err := d.a11y.trees(ctx, t.App, maxDepth)
+	err = until(ctx, func() (err error) {
+		var others []string
+		if roots, others, err = d.a11y.trees(ctx, t.App, maxDepth); err == nil && len(roots) == 0 && t.App != "" {
+			return noApplication(t.App, others) // an empty tree would pass every check that something is not in it
+		}
+		return err
+	})
 	return roots, err
 }
 

@@ -64,6 +64,10 @@ func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	if err := remote.call(ctx, "EnableClipboard", map[string]dbus.Variant{}).Err; err != nil {
 		return nil, err
 	}
+	// The first motion creates the pointer, which GTK 3 grabs to open a menu. The far corner keeps it out of the way.
+	if err := remote.call(ctx, "NotifyPointerMotionRelative", 1e4, 1e4).Err; err != nil {
+		return nil, err
+	}
 	// The first key creates the keyboard, and no window has the focus until there is one.
 	if err := remote.pressKeys(ctx, []Chord{{shiftKey}}); err != nil {
 		return nil, err
@@ -84,14 +88,16 @@ func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
 		}
 	}
 	for _, chord := range chords {
+		// mutter lets a menu open only if the last key to come up was the last to go down. So
+		// keys come up in the order that they went down, Shift too, which mutter would add around them.
+		chord = withShift(chord)
 		// Sent without waiting, so that a busy machine cannot hold a key down until it repeats.
 		replies := make(chan *dbus.Call, 2*len(chord))
 		const notify = remoteDesktop + ".Session.NotifyKeyboardKeysym"
-		for _, symbol := range chord {
-			r.object.GoWithContext(ctx, notify, 0, replies, uint32(symbol), true)
-		}
-		for _, symbol := range slices.Backward(chord) {
-			r.object.GoWithContext(ctx, notify, 0, replies, uint32(symbol), false)
+		for _, down := range []bool{true, false} {
+			for _, symbol := range chord {
+				r.object.GoWithContext(ctx, notify, 0, replies, uint32(symbol), down)
+			}
 		}
 		for range cap(replies) {
 			if err := (<-replies).Err; err != nil {
@@ -100,6 +106,23 @@ func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
 		}
 	}
 	return nil
+}
+
+// withShift spells out the Shift that a chord's last key needs in mutter's default layout.
+func withShift(chord Chord) Chord {
+	const (
+		shifted = `ABCDEFGHIJKLMNOPQRSTUVWXYZ!@#$%^&*()_+{}|:"<>?~`
+		plain   = `abcdefghijklmnopqrstuvwxyz1234567890-=[]\;',./` + "`"
+	)
+	held, last := slices.Clone(chord[:len(chord)-1]), chord[len(chord)-1]
+	at := strings.IndexRune(shifted, rune(last))
+	if at < 0 {
+		return chord
+	}
+	if !slices.Contains(held, shiftKey) {
+		held = append(held, shiftKey)
+	}
+	return append(held, keysym(plain[at]))
 }
 
 func (r *remoteSession) clipboard(ctx context.Context) ([]byte, error) {

@@ -45,7 +45,7 @@ func (d *Desktop) startX(ctx context.Context) error {
 		server.socket = "/tmp/.X11-unix/X" + number
 		// With -displayfd it makes no lock file.
 		err = d.spawnReady(ctx, "Xvfb", ":"+number, "-displayfd", "3", "-auth", authority, "-nolisten", "tcp",
-			"-noreset", "-s", "0", "-dpi", "96", "-screen", "0", fmt.Sprintf("%dx%dx24", screenWidth, screenHeight))
+			"-noreset", "-s", "0", "-dpi", "96", "-screen", "0", d.config.Size+"x24")
 		if err == nil {
 			server.file, _ = os.Stat(server.socket)
 			d.x, d.env["DISPLAY"], d.env["XAUTHORITY"] = server, ":"+number, authority

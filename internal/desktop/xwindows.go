@@ -127,7 +127,7 @@ func (x *xConn) windowOf(n *node) (window Window, found bool, err error) {
 	windows, err := x.windows()
 	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.PID != n.app.pid })
 	top := n.window()
-	titled := slices.DeleteFunc(slices.Clone(windows), func(w Window) bool { return w.Title != top.Name })
+	titled := slices.DeleteFunc(slices.Clone(windows), func(w Window) bool { return strings.TrimSpace(w.Title) != top.Name })
 	if len(titled) > 0 {
 		windows = titled
 	} else if !n.app.isGTK4() && top.Role != "frame" && top.Role != "dialog" {
@@ -180,7 +180,9 @@ func (x *xConn) delivered(ctx context.Context) error {
 }
 
 func (x *xConn) ping(window xproto.Window, ping uint32) error {
-	for id, mask := range map[xproto.Window]uint32{x.root: xproto.EventMaskSubstructureNotify, window: xproto.EventMaskStructureNotify} {
+	// The answer goes to the root window, GTK's under one mask and Qt's under the other.
+	const mask = xproto.EventMaskStructureNotify | xproto.EventMaskSubstructureNotify
+	for _, id := range []xproto.Window{x.root, window} {
 		if err := xproto.ChangeWindowAttributesChecked(x.Conn, id, xproto.CwEventMask, []uint32{mask}).Check(); err != nil {
 			return err
 		}
