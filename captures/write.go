@@ -5,12 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -105,14 +103,11 @@ func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnin
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return nil, err
-	}
-	staging, err := os.MkdirTemp(filepath.Dir(dir), "."+filepath.Base(dir)+".")
+	staging, release, err := stage(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(staging)
+	defer release()
 	var p packed
 	hash := sha256.New()
 	err = writeSynced(filepath.Join(staging, archiveName), func(file io.Writer) (err error) {
@@ -136,40 +131,4 @@ func (d *Draft) Write(ctx context.Context, w *worker.Client, dir string) (warnin
 		return nil, err
 	}
 	return p.Warnings, publish(staging, dir)
-}
-
-func writeSynced(name string, fill func(io.Writer) error) error {
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	if err = fill(file); err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
-}
-
-// publish puts the two files of staging into dir in one step. Other files there stay.
-func publish(staging, dir string) error {
-	if err := os.Chmod(staging, 0o755); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(staging, dir)
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); err == nil && name != archiveName && name != metadataName {
-			err = os.Link(filepath.Join(dir, name), filepath.Join(staging, name))
-		}
-	}
-	if err == nil && exchange(staging, dir) == nil {
-		return nil
-	}
-	// With a folder in it, or on a file system such as NFS, it takes two steps. A crash
-	// between them leaves a capture that is refused as damaged, never one that is wrong.
-	if err := os.Rename(filepath.Join(staging, archiveName), filepath.Join(dir, archiveName)); err != nil {
-		return err
-	}
-	return os.Rename(filepath.Join(staging, metadataName), filepath.Join(dir, metadataName))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/journey/journey/internal/echoagent"
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/secrets"
 )
 
 // ptyRunner is a terminal step whose returncode says whether every turn matched.
@@ -96,14 +97,17 @@ func readOutput(out result.Output) (string, error) {
 }
 
 func (s *ptyRunner) save(c *call, r *result.Result, transcript string) error {
+	if c.Sensitive {
+		return nil
+	}
 	if path, _ := s.SaveTranscript.(string); path != "" {
 		path = c.Box.Path(path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		return os.WriteFile(path, []byte(transcript), 0o644)
+		return os.WriteFile(path, []byte(secrets.FromValues(c.Secrets).Mask(transcript)), 0o644)
 	}
-	if s.SaveTranscript != true || c.Sensitive {
+	if s.SaveTranscript != true {
 		return nil
 	}
 	file, err := c.Box.Evidence(c.ID + ".pane.log")

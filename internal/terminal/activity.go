@@ -16,6 +16,8 @@ const (
 	glance   = 10 * time.Millisecond  // the program plainly waits for input
 	pause    = 200 * time.Millisecond // it may be asleep, with more to say
 	longRest = 500 * time.Millisecond // nothing else says that it has finished drawing
+	// busyRest is enough for a program that waits for input while something else is at work.
+	busyRest = time.Second
 )
 
 // activity is what a terminal's processes are doing.
@@ -84,7 +86,7 @@ func toDraw(a activity, blank bool) time.Duration {
 func (t *Terminal) settle(ctx context.Context, bound time.Duration, needed rest, enough func(*screen) bool) (*screen, error) {
 	deadline := time.Now().Add(bound)
 	var now *screen
-	var since time.Time
+	var since, quietSince time.Time
 	for {
 		// The screen is read after the processes, so that it holds what they wrote before they came to rest.
 		a, began := t.activity(), time.Now()
@@ -96,7 +98,11 @@ func (t *Terminal) settle(ctx context.Context, bound time.Duration, needed rest,
 		if now = next; changed || a.busy {
 			since = began
 		}
-		rested := began.Sub(since) >= needed(a, now.blank())
+		if changed {
+			quietSince = began
+		}
+		need := needed(a, now.blank())
+		rested := began.Sub(since) >= need || need <= glance && began.Sub(quietSince) >= busyRest
 		if rested || now.at.exited || changed && enough != nil && enough(now) || ctx.Err() != nil || !time.Now().Before(deadline) {
 			return now, nil
 		}

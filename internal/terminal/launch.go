@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/result"
 )
@@ -74,8 +76,7 @@ func Launch(args []string) int {
 	for {
 		var next order
 		err := orders.Decode(&next)
-		_ = syscall.Kill(0, syscall.SIGHUP) // we are in the group, so it is there
-		_ = syscall.Kill(0, syscall.SIGCONT)
+		hangUpOn(pid)
 		if next == endAll {
 			process.EndRecorded(process.Descendants())
 		}
@@ -87,6 +88,24 @@ func Launch(args []string) int {
 		if err != nil {
 			return 0
 		}
+	}
+}
+
+// hangUpOn tells our process group and the terminal's foreground group, and the program
+// where it is in neither, as an interactive shell that runs a job is.
+func hangUpOn(program int) {
+	targets := []int{-syscall.Getpgrp()}
+	if group, err := unix.IoctlGetInt(int(os.Stdout.Fd()), unix.TIOCGPGRP); err == nil && group > 1 && group != syscall.Getpgrp() {
+		targets = append(targets, -group)
+	}
+	if info, found := process.Inspect(program); found && info.Parent == os.Getpid() {
+		if group, err := syscall.Getpgid(program); err == nil && !slices.Contains(targets, -group) {
+			targets = append(targets, program)
+		}
+	}
+	for _, target := range targets {
+		_ = syscall.Kill(target, syscall.SIGHUP) // one that has just left needs none
+		_ = syscall.Kill(target, syscall.SIGCONT)
 	}
 }
 

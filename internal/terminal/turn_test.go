@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -230,6 +231,18 @@ func TestATurnThatRunsOutSaysWhatItPassedOver(t *testing.T) {
 	want := "no new output matched `OLD` within 300ms (what matches on the screen is the echo of the prompt, or older output)"
 	if outcome := play(t, terminal, wait("OLD"), turn); outcome.Failure != want {
 		t.Fatal(outcome.Failure)
+	}
+}
+
+func TestHangingUpReachesAShellAndItsJob(t *testing.T) {
+	t.Parallel()
+	terminal := open(t, Options{}, shell)
+	play(t, terminal, say(`sh -c 'echo up; exec sleep 100'`, "^up"))
+	if err := terminal.HangUp(); err != nil {
+		t.Fatal(err)
+	}
+	if state, err := terminal.State(); err != nil || state.Exit.Code != 128+int(syscall.SIGHUP) {
+		t.Fatalf("exit %+v, %v", state.Exit, err)
 	}
 }
 

@@ -86,8 +86,9 @@ func TestTheAgentExampleGoesFromSyntheticToCaptured(t *testing.T) {
 	}
 	// A second recording replaces the first, in the cache too, and spares what else is in the folder.
 	p.Write(testkit.Files{
-		"e2e/captures/add-helper/README": "mine",
-		"e2e/scenarios/add-helper.toml":  strings.Replace(p.Read("e2e/scenarios/add-helper.toml"), "Add a farewell", "Add another", 1),
+		"e2e/captures/add-helper/README":                  "mine",
+		"e2e/captures/.journey-writing-1/snapshot.tar.gz": "what a killed refresh left",
+		"e2e/scenarios/add-helper.toml":                   strings.Replace(p.Read("e2e/scenarios/add-helper.toml"), "Add a farewell", "Add another", 1),
 	})
 	p.Run("capture-refresh", "e2e/scenarios/add-helper.toml").Want(0)
 	p.Run("list-prompts", "--keep=never").Want(1, "Add another helper")
