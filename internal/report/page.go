@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	labelWidth = 10
+	labelWidth    = 10
+	mostNameWidth = 48
 	// A value is cut to this many lines of this many bytes, unless all was asked for.
 	mostLines     = 40
 	mostLineBytes = 1200
@@ -23,6 +24,7 @@ type page struct {
 	bytes.Buffer
 	color bool
 	whole bool // cut nothing
+	names int  // how wide the rows' names are set, so that their times line up
 }
 
 func (p *page) paint(text string, attributes ...color.Attribute) string {

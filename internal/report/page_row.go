@@ -30,6 +30,8 @@ func (p *page) heading(row *Row, note string) {
 	name := oneLine(row.name())
 	if row.red() {
 		name = p.paint(name, color.Bold)
+	} else if row.Verdict != "" {
+		name += strings.Repeat(" ", max(p.names-columns(name), 0))
 	}
 	parts := []string{p.word(fmt.Sprintf("%-5s", oneLine(row.label()))) + " " + name}
 	if row.Verdict != Skip && row.Verdict != "" {

@@ -75,9 +75,13 @@ func (t *Terminal) plan(p *page, rows []*Row) {
 	t.progress.plan(len(rows))
 	t.queue = make([]rowKey, len(rows))
 	changed := false
+	p.names = 0
 	for i, row := range rows {
 		t.queue[i] = row.key()
 		t.rows[row.key()] = nil
+		if t.options.Live { // in a log, a row's line does not depend on the others
+			p.names = max(p.names, min(columns(row.name()), mostNameWidth))
+		}
 		if row.Changed != "" && !t.options.Quiet {
 			p.line("", p.word("CHANGED"), oneLine(row.name()), p.faint(oneLine(row.Changed)))
 			changed = true

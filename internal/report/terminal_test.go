@@ -199,3 +199,7 @@ func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
 		wantText(t, p.String(), c.want)
 	}
 }
+
+func TestOnATerminalTimesLineUp(t *testing.T) {
+	wantParts(t, render(document(passing("a", 0), passing("longer", 1)), TerminalOptions{Live: true}), "PASS  a       0.01s\nPASS  longer  0.01s\n")
+}
