@@ -3,10 +3,10 @@ package worker
 import (
 	"context"
 	"errors"
-"os"
+	"os"
 
 	"github.com/journey/journey/internal/box"
-"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/process"
 )
 
 // None is the request or the response of an op that has none.
@@ -71,7 +71,9 @@ var lookPathOp = InBox("look-path", func(_ context.Context, b *box.Box, name str
 })
 
 // LookPath finds a program on the open box's PATH, and gives nothing when it is not there.
-func (c *Client) LookPath(ctx context.Context, name string) (string, error) { return lookPathOp.Call(ctx, c, name) }
+func (c *Client) LookPath(ctx context.Context, name string) (string, error) {
+	return lookPathOp.Call(ctx, c, name)
+}
 
 type closing struct {
 	box.Finding

@@ -1,0 +1,96 @@
+// Package docs_test keeps the manual true to the files that other tests run.
+package docs_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+var (
+	block = regexp.MustCompile("(?ms)(?:<!-- from: (\\S+) -->\n+)?^```(\\w*)\n(.*?)^```")
+	link  = regexp.MustCompile(`\]\(([^)#:\s]+)(?:#[^)]*)?\)`)
+)
+
+func pages(t *testing.T) map[string]string {
+	root := testkit.Root(t)
+	paths, _ := filepath.Glob(root + "/docs/*.md")
+	texts := map[string]string{}
+	for _, path := range append(paths, root+"/README.md") {
+		texts[path] = read(t, path)
+	}
+	return texts
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Error(err)
+	}
+	return string(data)
+}
+
+func TestEveryExampleIsPartOfAFileThatIsRun(t *testing.T) {
+	for page, text := range pages(t) {
+		for _, match := range block.FindAllStringSubmatch(text, -1) {
+			from, language, example := match[1], match[2], match[3]
+			if from == "" && language == "toml" {
+				t.Errorf("%s: this example names no file that it is from:\n%s", page, example)
+			} else if from != "" && !strings.Contains(read(t, filepath.Join(testkit.Root(t), from)), example) {
+				t.Errorf("%s: this example is not in %s:\n%s", page, from, example)
+			}
+		}
+	}
+}
+
+func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
+	all := pages(t)
+	readme := all[testkit.Root(t)+"/README.md"]
+	for page, text := range all {
+		for _, match := range link.FindAllStringSubmatch(block.ReplaceAllString(text, ""), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+		if name := filepath.Base(page); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
+			t.Errorf("the README does not link to docs/%s", name)
+		}
+	}
+}
+
+var (
+	commandLine = regexp.MustCompile("(?m)(?:^|\\$ |`|run: )journey ([^`\n|&>#]*)")
+	flag        = regexp.MustCompile(`(?:^|\s)(--[a-z][a-z0-9-]*)`)
+)
+
+func TestEveryFlagInTheManualExists(t *testing.T) {
+	p := testkit.New(t, nil)
+	p.Binary = testkit.StaticBinary(t)
+	help := map[string]string{}
+	for page, text := range pages(t) {
+		for _, match := range commandLine.FindAllStringSubmatch(text, -1) {
+			line, _, _ := strings.Cut(match[1], " -- ")
+			words := append(strings.Fields(line), "")
+			if words[0] == "-C" && len(words) > 3 {
+				words = words[2:]
+			}
+			command := words[0]
+			if strings.HasPrefix(command, "-") || strings.HasPrefix(command, "__") {
+				command = "" // the root command takes any other word as a journey
+			}
+			for _, name := range flag.FindAllStringSubmatch(line, -1) {
+				if help[command] == "" {
+					help[command] = p.Run(strings.Fields(command + " --help")...).Want(0).Stdout
+				}
+				if !regexp.MustCompile(name[1] + `\b`).MatchString(help[command]) {
+					t.Errorf("%s: `journey %s` has no flag %s", page, line, name[1])
+				}
+			}
+		}
+	}
+}
