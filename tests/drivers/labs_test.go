@@ -237,7 +237,7 @@ func TestALocalLabStopsAndStartsAndSharesTheRowsPortsAndEnvironment(t *testing.T
 		"stopped":  `steps = [` + lab + `"up" }, ` + lab + `"stop" }, { type = "shell", on = "peer", argv = ["true"] }]`,
 		"twice":    `steps = [` + lab + `"up" }, ` + lab + `"up" }]`,
 		"mistyped": `steps = [` + lab + `"up" }, { type = "lab", lab = "pear", action = "down" }]`,
-		"unready":  `steps = [` + lab + `"up", ready = "echo not yet; exit 3", timeout = 4 }]` + "\n" + `cleanup = [` + lab + `"down" }]`,
+		"unready":  `steps = [` + lab + `"up", ready = "echo not yet; exit 3", timeout = 5 }]` + "\n" + `cleanup = [` + lab + `"down" }]`,
 	}))
 	o := p.Run("matrix", "--json", "--keep=never").Want(1)
 	wantRow(t, o, "restarts", "pass")
