@@ -23,15 +23,22 @@ type checker struct {
 	*loader
 	*source
 	names *variables.Names
+	near  *variables.Names // those of names that a row of this file can have; made when first needed
 	// earlier holds the steps that have been checked, and so would have run.
 	earlier map[string]*Step
+	decoded int // how many problems the first pass found
 }
+
+// maxProblems bounds the second pass over one file, since each suggestion searches all its names.
+const maxProblems = 100
+
+func (c *checker) exhausted() bool { return len(c.Problems)-c.decoded >= maxProblems }
 
 func (l *loader) check(s *source) {
 	if !s.parsed {
 		return
 	}
-	c := &checker{loader: l, source: s, names: l.Names, earlier: map[string]*Step{}}
+	c := &checker{loader: l, source: s, names: l.Names, earlier: map[string]*Step{}, decoded: len(s.Problems)}
 	switch m := s.model.(type) {
 	case *Project:
 		c.project(m)
@@ -51,6 +58,9 @@ func (l *loader) check(s *source) {
 		c.trajectories(m)
 	}
 	c.choices()
+	if c.exhausted() {
+		c.Fault(c.root, "checking stopped after %d problems in this file: mend them, and check again for the rest", maxProblems)
+	}
 }
 
 func (c *checker) project(p *Project) {
@@ -179,7 +189,7 @@ func (c *checker) trajectories(t *Trajectories) {
 
 // pin checks that a checkpoint which a file asks for by name is there.
 func (c *checker) pin(at tomlfile.Place, name string) {
-	if at.Given() && c.Checkpoints[name] == nil {
+	if name != "" && c.Checkpoints[name] == nil {
 		c.Doubt(at, "there is no checkpoint %q%s", name, suggest.Hint(name, slices.Collect(maps.Keys(c.Checkpoints))))
 	}
 }

@@ -39,9 +39,7 @@ func (c *checker) journey(j *Journey) {
 	c.globs(c.root.Key("covers"), j.Covers)
 	c.fields(c.root, &expandedKeys{j.Requires, j.Covers, j.Locks, j.Vars, j.Env}, nil)
 	for i, name := range j.Record {
-		if !c.names.Has(name) && !c.incomplete {
-			c.Fault(c.root.Key("record").Index(i), "record names %q, which is not a variable%s", name, suggest.Hint(name, c.names.All()))
-		}
+		c.variable(c.root.Key("record").Index(i), "record", name)
 	}
 	for i := range j.Declared {
 		c.declared(c.root.Key("declared").Index(i), &j.Declared[i], j)
@@ -54,6 +52,13 @@ func (c *checker) journey(j *Journey) {
 	c.steps("cleanup", j.Cleanup)
 }
 
+// variable checks a key that holds a variable's name. In otbox's dialect the checkpoint that saves it may be yet to write.
+func (c *checker) variable(at tomlfile.Place, key, name string) {
+	if !c.names.Has(name) && !c.incomplete {
+		c.Doubt(at, "%s names %q, which is not a variable%s", key, name, suggest.Hint(name, c.names.All()))
+	}
+}
+
 func (c *checker) pins(j *Journey) {
 	c.pin(c.root.Key("seed"), j.Seed)
 	if j.Seed != "" && len(j.FromCheckpoints) > 0 {
@@ -61,8 +66,9 @@ func (c *checker) pins(j *Journey) {
 	}
 	for i, name := range j.FromCheckpoints {
 		at := c.root.Key("from_checkpoints").Index(i)
-		if c.Checkpoints[name] == nil {
-			c.Doubt(at, "there is no checkpoint %q%s", name, suggest.Hint(name, slices.Collect(maps.Keys(c.Checkpoints))))
+		c.pin(at, name)
+		if name == "" {
+			c.Fault(at, "from_checkpoints has an empty name")
 		} else if slices.Index(j.FromCheckpoints, name) < i {
 			c.Doubt(at, "from_checkpoints has %q twice", name)
 		}
@@ -161,6 +167,9 @@ func (c *checker) declared(at tomlfile.Place, d *Declared, j *Journey) {
 }
 
 func (c *checker) assertion(at tomlfile.Place, a *Assertion, j *Journey) {
+	if c.exhausted() {
+		return
+	}
 	var step *Step
 	if _, stepless := a.Check.(assertions.Stepless); stepless {
 		if a.Step != "" {
@@ -180,6 +189,13 @@ func (c *checker) assertion(at tomlfile.Place, a *Assertion, j *Journey) {
 		}
 		if _, ok := a.Check.(assertions.ChangeReader); ok {
 			step.Compared = true
+		}
+	}
+	if referrer, ok := a.Check.(assertions.Referrer); ok {
+		if key, id, name := referrer.Refers(); id != "" {
+			c.earlierStep(at.Key(key), id, false)
+		} else if name != "" {
+			c.variable(at.Key(key), key, name)
 		}
 	}
 	sees := c.resultNames(step)

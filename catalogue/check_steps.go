@@ -20,6 +20,9 @@ func (c *checker) steps(key string, list []*Step) {
 
 // step checks one step. sees are more names for its checks, where it is an effect's read.
 func (c *checker) step(at tomlfile.Place, step *Step, sees []string) {
+	if c.exhausted() {
+		return
+	}
 	if step.If != "" {
 		c.expression(at.Key("if"), step.If, nil)
 	}

@@ -16,6 +16,8 @@ import (
 func (c *checker) fields(at tomlfile.Place, ptr any, sees []string) {
 	for field := range variables.Fields(ptr) {
 		switch {
+		case c.exhausted():
+			return
 		case field.As == "step":
 			c.earlierStep(at.Path(field.Key), field.Text, true)
 		case field.As == "expr" && field.Sees != "":
@@ -51,12 +53,14 @@ func (c *checker) placeholders(at tomlfile.Place, field variables.Field) {
 func (c *checker) text(at tomlfile.Place, field variables.Field) error {
 	err := variables.Check(field, c.names, c.Project.Otbox())
 	if _, isJourney := c.model.(*Journey); isJourney && err != nil {
-		near := append(c.ownVariables(), c.options.Vars...)
-		for step := range c.Walk(c.allSteps()...) {
-			near = saves(step, near)
+		if c.near == nil {
+			own := append(c.ownVariables(), c.options.Vars...)
+			for step := range c.Walk(c.allSteps()...) {
+				own = saves(step, own)
+			}
+			c.near = c.Names.With(own...)
 		}
-		near = append(near, variables.Used(field, c.names, c.Project.Otbox())...)
-		err = variables.Check(field, c.Names.With(near...), c.Project.Otbox())
+		err = variables.Check(field, c.near.With(variables.Used(field, c.names, c.Project.Otbox())...), c.Project.Otbox())
 	}
 	if err != nil {
 		c.Fault(at, "%v", err)

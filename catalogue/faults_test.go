@@ -164,6 +164,12 @@ step = "last" # ! has no result yet
 kind = "path_exists"
 path = "x"
 step = "first" # ! reads no step's result
+[[assertions]]
+kind = "stdout_json"
+equals_var = "frist:a.b" # ! (did you mean "first"?)
+[[assertions]]
+kind = "stdout_json"
+equals_var = "shaa" # ! (did you mean "sha"?)
 [[cleanup]]
 id = "last"
 `})

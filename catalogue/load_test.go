@@ -161,6 +161,14 @@ func TestOnlyAPathNeedsNoProject(t *testing.T) {
 	}
 }
 
+func TestAFileOfNothingButFaultsIsNotCheckedToItsEnd(t *testing.T) {
+	_, err := Load(Options{Dir: write(t, tree{"e2e/journeys/a.toml": strings.Repeat("[[steps]]\nexpect = 'steps.gone != nil'\n", 1000)})})
+	invalid, _ := errors.AsType[*InvalidError](err)
+	if invalid == nil || len(invalid.Problems) != maxProblems+1 || !strings.Contains(invalid.Problems[0].Message, "checking stopped after 100") {
+		t.Errorf("got %.300v", err)
+	}
+}
+
 func TestPreconditionsSayWhatIsMissing(t *testing.T) {
 	provides := map[string]any{"commits": int64(3), "has_remote": true, "dirty": false, "skills": []any{"a", int64(1)}, "schema": "0.3"}
 	for _, c := range []struct {
