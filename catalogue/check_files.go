@@ -112,8 +112,8 @@ func (c *checker) checkpoint(cp *Checkpoint) {
 	for step := range c.Walk(cp.Steps, cp.Audit) {
 		refuse := func(why string) {
 			pos := step.Pos
-			if pos.File != c.source.shown {
-				why += " (" + c.source.shown + " runs this flow)"
+			if pos.File != c.shown {
+				why += " (" + c.shown + " runs this flow)"
 			}
 			c.Problems = append(c.Problems, Problem{Pos: pos, Message: why})
 		}
@@ -205,7 +205,7 @@ func (c *checker) exists(at tomlfile.Place, name string) {
 		if _, err := os.Stat(filepath.Join(c.Dir, "templates", name)); err == nil {
 			advice = " (did you mean " + strconv.Quote("templates/"+name) + "?)"
 		}
-		c.Doubt(at, "there is no %s%s", c.Catalogue.shown(full), advice)
+		c.Doubt(at, "there is no %s%s", c.relative(full), advice)
 	}
 }
 

@@ -180,7 +180,7 @@ func (c *checker) earlierStep(at tomlfile.Place, id string, inFlows bool) {
 		reachable = c.Walk(lists...)
 	}
 	for step := range reachable {
-		if step.ID == id && step.Pos.File != c.source.shown {
+		if step.ID == id && step.Pos.File != c.shown {
 			return
 		}
 	}
@@ -190,7 +190,7 @@ func (c *checker) earlierStep(at tomlfile.Place, id string, inFlows bool) {
 func (c *checker) unknownStep(at tomlfile.Place, id string) {
 	var inFlow *Step
 	for step := range c.Walk(c.allSteps()...) {
-		if step.ID == id && step.Pos.File == c.source.shown {
+		if step.ID == id && step.Pos.File == c.shown {
 			c.Fault(at, "the step %q, on line %d, has no result yet where this is read", id, step.Pos.Line)
 			return
 		} else if step.ID == id {

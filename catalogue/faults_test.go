@@ -74,7 +74,7 @@ func wantMarked(t *testing.T, files tree) *Catalogue {
 }
 
 func TestMistypedKeysAndKindsAreRefusedAtTheirLines(t *testing.T) {
-	wantMarked(t, tree{"e2e/journeys/a.toml": `descripton = "x" # ! (did you mean "description"?)
+	wantMarked(t, tree{"e2e/journeys/a.toml": `deskription = "x" # ! (did you mean "description"?)
 lane = "nightly" # ! one of core, extended, diagnostic
 leaks = "{home}" # ! one of report, fail
 tier = 2 # ! one of 0, 1
@@ -237,14 +237,14 @@ nonce = [1] # ! built in
 one = "x" # ! must be a list
 twice = ["a", "a"] # ! twice
 sh = ["bash"]
-how = ["stop", "strat"]
+how = ["stop", "stoop"]
 dir = ["{tpm}"] # ! (did you mean {tmp}?)
 tool = [
   { name = "a", argv = ["x"] },
   { argv = ["y"] }, # ! a table with a name
 ]
 [[declared]]
-when = 'tool.nmae == "a"' # ! (did you mean "name"?)
+when = 'tool.namr == "a"' # ! (did you mean "name"?)
 support = "partial" # ! needs fails_at
 [[declared]]
 support = "partial"
@@ -264,7 +264,7 @@ shell = "{sh}" # ! cannot be "{sh}"
 [[steps]]
 type = "lab"
 lab = "guest"
-action = "{how}" # ! cannot be "strat"
+action = "{how}" # ! cannot be "stoop"
 `,
 		"e2e/journeys/most.toml":     "[matrix]\na = " + hundred + "\nb = " + hundred + "\n" + oneStep,
 		"e2e/journeys/too-many.toml": "[matrix] # ! at most 10,000 rows\nc = [1, 2]\na = " + hundred + "\nb = " + hundred + "\n" + oneStep,

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/internal/keys"
@@ -22,6 +23,8 @@ type kinds struct {
 	types      *tomlfile.Types
 	steps      family
 	assertions family
+	// owners gives, for a key, the step types that have it. Only a mistake needs it.
+	owners func() map[string][]string
 }
 
 // family is the step types, or the assertion kinds, by name.
@@ -34,6 +37,7 @@ type kind struct {
 
 func newKinds() *kinds {
 	k := &kinds{steps: family{}, assertions: family{}}
+	k.owners = sync.OnceValue(k.keyOwners)
 	k.types = &tomlfile.Types{Custom: customDecoders(k)}
 	for _, t := range steps.Types() {
 		k.steps[t.Name] = kind{func() any { return t.New() }, tomlfile.Table{Called: "this " + t.Name + " step", Advice: k.stepAdvice}}
@@ -85,17 +89,21 @@ func (k *kinds) decodeAssertion(d *tomlfile.Decoding, v tomlfile.Value, ptr any)
 
 // stepAdvice names the step types that have a key, since forgetting type is the commonest slip.
 func (k *kinds) stepAdvice(key string) string {
-	var types []string
-	for name, kind := range k.steps {
-		if hasKey(reflect.TypeOf(kind.create()).Elem(), key) {
-			types = append(types, name)
-		}
-	}
+	types := k.owners()[key]
 	if len(types) == 0 {
 		return topLevelAdvice(key)
 	}
-	slices.Sort(types)
 	return fmt.Sprintf("it belongs to a step whose type is %s", strings.ReplaceAll(quoted(types), ", ", " or "))
+}
+
+func (k *kinds) keyOwners() map[string][]string {
+	owners := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(k.steps)) {
+		for _, key := range keys.Of(reflect.TypeOf(k.steps[name].create()).Elem()) {
+			owners[key.Name] = append(owners[key.Name], name)
+		}
+	}
+	return owners
 }
 
 func topLevelAdvice(key string) string {

@@ -140,12 +140,13 @@ func (l *loader) list(given []string) error {
 }
 
 func (l *loader) add(path string, model any) *source {
-	s := &source{path: path, shown: l.shown(path), model: model}
+	s := &source{path: path, shown: l.relative(path), model: model}
 	l.sources = append(l.sources, s)
 	return s
 }
 
-func (c *Catalogue) shown(path string) string {
+// relative gives a path as messages show it.
+func (c *Catalogue) relative(path string) string {
 	return strings.TrimPrefix(path, strings.TrimSuffix(c.Root, "/")+"/")
 }
 

@@ -13,7 +13,7 @@ import (
 // Find gives a journey by its name, or by a path that is in the catalogue or was given to Load.
 func (c *Catalogue) Find(nameOrPath string) (*Journey, error) {
 	if IsPath(nameOrPath) {
-		path := c.shown(under(c.workDir, nameOrPath))
+		path := c.relative(under(c.workDir, nameOrPath))
 		if i := slices.IndexFunc(c.Journeys, func(j *Journey) bool { return j.Path == path }); i >= 0 {
 			return c.Journeys[i], nil
 		}

@@ -156,7 +156,7 @@ func TestTheSchemaRejectsWhatTheLoaderDoes(t *testing.T) {
 	for text, valid := range map[string]bool{
 		"tier = 1\n[[steps]]\nexpect = ['true']\ntimeout = '1m'\nexpect_returncode = 'any'\nhint = 'x'":  true,
 		"matrix.a = [1]\n[[steps]]\ntype = 'shell'\nrun = 'ls'\nexpect = 'true'\nhint = [{ say = 'x' }]": true,
-		"descripton = 'x'\n" + oneStep:                                     false,
+		"deskription = 'x'\n" + oneStep:                                    false,
 		"tier = 2\n" + oneStep:                                             false,
 		"[[steps]]\nagrv = []":                                             false,
 		"[[steps]]\nargv = 'a b'":                                          false,

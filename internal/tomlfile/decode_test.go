@@ -108,9 +108,9 @@ name = "b"
 }
 
 func TestLenienceStillNeedsRequiredKeys(t *testing.T) {
-	_, problems, warnings := decode(t, "\nnmae = 'a'", true)
+	_, problems, warnings := decode(t, "\nnamr = 'a'", true)
 	if !slices.Equal(problems, []string{`f:1: missing key "name" in a sample`}) ||
-		!slices.Equal(warnings, []string{`f:2: unknown key "nmae" in a sample (did you mean "name"?)`}) {
+		!slices.Equal(warnings, []string{`f:2: unknown key "namr" in a sample (did you mean "name"?)`}) {
 		t.Errorf("got %q and %q", problems, warnings)
 	}
 }

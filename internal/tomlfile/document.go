@@ -32,7 +32,7 @@ type Problem struct {
 
 // Error gives the problem on one line.
 func (p *Problem) Error() string {
-	return p.Pos.String() + ": " + strings.ReplaceAll(p.Message, "\n", `\n`)
+	return p.String() + ": " + strings.ReplaceAll(p.Message, "\n", `\n`)
 }
 
 // Document is a parsed file.
