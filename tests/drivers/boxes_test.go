@@ -12,6 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/testkit"
 	"github.com/journey/journey/internal/testkit/guests"
 )
@@ -155,4 +156,19 @@ func TestAGuestThatCannotRunThisBinaryAsksForAStaticBuild(t *testing.T) {
 	bare := testkit.New(t, testkit.Files{"e2e/journeys/j.toml": trivial,
 		"journey.toml": fmt.Sprintf("[drivers]\ndocker.image = %q\nworkers.linux-%s = \"/bin/true\"", ownImage(t), runtime.GOARCH)})
 	wantRow(t, bare.Run("j", "--driver", "docker", "--json").Want(1), "j", "tier-unavailable", "needs C libraries", "CGO_ENABLED=0")
+}
+
+func TestAnImageIsPulledOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	name := "journey-test:" + box.NewID()
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/j.toml": trivial,
+		"engine":              "#!/bin/sh\n[ \"$1\" != pull ] || set -- tag " + image(t) + " \"$2\"\nexec docker \"$@\"\n", // in place of a registry
+	})
+	config := fmt.Sprintf("[drivers.docker]\nimage = %q\ncommand = %q\n", name, p.Dir+"/engine")
+	p.Write(testkit.Files{"journey.toml": config})
+	p.Run("j", "--driver", "docker").Want(1, "nothing is pulled unless asked")
+	p.Write(testkit.Files{"journey.toml": config + "pull = true\n"})
+	t.Cleanup(func() { docker(t, "rmi", name) })
+	p.Run("j", "--driver", "docker").Want(0)
 }
