@@ -139,14 +139,19 @@ func Read(path string) (*Document, error) {
 			return nil, err
 		}
 	}
-	for _, row := range doc.Rows {
+	doc.LocateEvidence()
+	return doc, nil
+}
+
+// LocateEvidence gives the run's folder to each row that has none of its own, as the renderings need.
+func (d *Document) LocateEvidence() {
+	for _, row := range d.Rows {
 		for try := row; try != nil; try = try.FirstTry {
 			if try.Dir == "" {
-				try.Dir = doc.Dir
+				try.Dir = d.Dir
 			}
 		}
 	}
-	return doc, nil
 }
 
 func decode(data []byte) (*Document, error) {

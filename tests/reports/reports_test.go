@@ -59,6 +59,28 @@ func TestEveryFormatOfARunIsWhatItsStoredReportGives(t *testing.T) {
 	}
 }
 
+func TestARunsOwnReportsFindItsEvidence(t *testing.T) {
+	p := project(t)
+	testkit.Need(t, "tmux")
+	p.Write(testkit.Files{"e2e/journeys/screen.toml": `[[steps]]
+id = "screen"
+type = "tmux"
+argv = ["hello"]
+wait_exit = true
+expect = 'stdout contains "goodbye"'
+`})
+	run := p.Run("screen", "--html", "run.html", "--junit", "run.xml").Want(1)
+	path := regexp.MustCompile(`evidence  (\S+\.cast)`).FindStringSubmatch(run.Stdout)
+	if path == nil || !strings.Contains(p.Read(path[1]), "hello") {
+		t.Fatalf("want the path of the recording from %s", run)
+	}
+	for _, file := range []string{"run.html", "run.xml"} {
+		if !strings.Contains(p.Read(file), path[1]) {
+			t.Errorf("%s does not name %s", file, path[1])
+		}
+	}
+}
+
 func TestJUnitAndJSONParseWhateverBytesTheProductPrints(t *testing.T) {
 	p := project(t)
 	testkit.Need(t, "xmllint")
