@@ -69,7 +69,7 @@ func (s *httpStep) Validate() error {
 	if err := web.CheckHeaders(s.Headers); err != nil {
 		problems = append(problems, keys.Invalid("headers", "%v", err))
 	}
-	if _, err := s.statuses("2xx"); err != nil && !slices.ContainsFunc(listOf(s.ExpectStatus), checkedLater) {
+	if _, err := s.statuses(); err != nil && !slices.ContainsFunc(listOf(s.ExpectStatus), checkedLater) {
 		problems = append(problems, keys.Invalid("expect_status", "%v", err))
 	}
 	if s.MaxBytes != nil && *s.MaxBytes < 0 {
@@ -97,9 +97,9 @@ func listOf(value any) []any {
 var statusForm = regexp.MustCompile(`^([1-5](\d\d|xx)|any)$`)
 
 // statuses gives the statuses that the step accepts, each as 404, 4xx or any.
-func (s *httpStep) statuses(fallback string) (accepted []string, err error) {
+func (s *httpStep) statuses(fallback ...string) (accepted []string, err error) {
 	if s.ExpectStatus == nil {
-		return []string{fallback}, nil
+		return fallback, nil
 	}
 	for _, value := range listOf(s.ExpectStatus) {
 		accepted = append(accepted, variables.Format(value))
@@ -111,7 +111,13 @@ func (s *httpStep) statuses(fallback string) (accepted []string, err error) {
 }
 
 func (s *httpStep) exchange(ctx context.Context, c *call, status string, maxBytes int64) (*result.Result, error) {
-	accepted, err := s.statuses(status)
+	fallback := []string{status}
+	if c.Refusal {
+		fallback = []string{"4xx", "5xx"}
+	} else if c.OwnCodes {
+		fallback = []string{"any"}
+	}
+	accepted, err := s.statuses(fallback...)
 	if err != nil {
 		return nil, fmt.Errorf("expect_status: %w", err)
 	}

@@ -198,6 +198,9 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	if len(c.Env) > 0 || c.Cwd != "" || c.Stdin != nil {
+		return nil, errors.New("an action takes no env, cwd or stdin: to change them, stop the service and start another")
+	}
 	if target.Sensitive && !c.Sensitive {
 		return nil, fmt.Errorf("service %q is sensitive, and this step's result is its output: mark this step sensitive too", s.Service)
 	}

@@ -46,6 +46,14 @@ func (s *socketStep) Validate() error {
 	return errors.Join(problems...)
 }
 
+// NamesStep gives the step that the address names, for the loader to check.
+func (s *socketStep) NamesStep() (key, id string) {
+	if id, names := strings.CutPrefix(s.Address, "service:"); names && !hasPlaceholder(id) {
+		return "address", id
+	}
+	return "", ""
+}
+
 func (s *socketStep) DefaultTimeout() time.Duration { return 120*time.Second + time.Duration(s.Quiet) }
 
 func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {

@@ -66,7 +66,7 @@ func (s *Service) lastWords() string {
 	}
 	last := slices.Concat(s.Stdout.Last(s.life.stdout, 5), s.Stderr.Last(s.life.stderr, 10))
 	if len(last) == 0 {
-		return ", and printed nothing"
+		return ""
 	}
 	return "; its last output:" + stream.Quote(last, s.box.Mask)
 }

@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
-	"slices"
 	"syscall"
 )
 
@@ -17,13 +16,13 @@ import (
 // witnessName is the argv[0] that makes a stub a witness.
 const witnessName = "journey: signal witness"
 
-// relayed lists the signals to pass on. One that the caller ignores stays ignored, for the program to inherit.
+// relayed lists the signals to pass on.
 func relayed() []os.Signal {
-	return slices.DeleteFunc([]os.Signal{
+	return []os.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGUSR1, syscall.SIGUSR2,
 		syscall.SIGALRM, syscall.SIGTERM, syscall.SIGCONT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU,
 		syscall.SIGWINCH, syscall.SIGVTALRM, syscall.SIGXCPU, syscall.SIGIO,
-	}, ignored)
+	}
 }
 
 func relaySignals(signals <-chan os.Signal, pid int, w *witness) {
@@ -86,25 +85,22 @@ func (w *witness) end() {
 // runWitness answers, for each signal number on its input, whether it has had that signal since it was last asked.
 func runWitness() int {
 	runtime.LockOSThread() // on the main thread, a pending signal is handled before a read returns
-	listen := func() chan os.Signal {
-		signals := make(chan os.Signal, 64)
-		signal.Notify(signals, relayed()...)
-		return signals
-	}
-	signals := listen()
+	signals := make(chan os.Signal, 64)
+	signal.Notify(signals, relayed()...)
 	releaseFiles()
 	seen := map[os.Signal]bool{}
 	for message := make([]byte, 1); ; {
 		if _, err := os.Stdin.Read(message); err != nil {
 			return 0
 		}
-		earlier := signals
-		signals = listen()
-		signal.Stop(earlier) // returns once what was handled is in the channel
-		for len(earlier) > 0 {
-			seen[<-earlier] = true
-		}
 		asked := syscall.Signal(message[0])
+		// Stop returns once every signal that was handled is in its channels.
+		barrier := make(chan os.Signal, 1)
+		signal.Notify(barrier, asked)
+		signal.Stop(barrier)
+		for len(signals) > 0 {
+			seen[<-signals] = true
+		}
 		message[0] = 0
 		if seen[asked] {
 			message[0] = 1

@@ -33,7 +33,8 @@ func spy(self, calls string) (int, error) {
 	}
 
 	signals := make(chan os.Signal, 64)
-	signal.Notify(signals, relayed()...)
+	// What the caller ignores stays ignored until the program has inherited that.
+	signal.Notify(signals, slices.DeleteFunc(relayed(), ignored)...)
 	witness := startWitness(self)
 	input := watchStdin(call)
 	pid, err := start(self, path, input.fd)
@@ -41,6 +42,7 @@ func spy(self, calls string) (int, error) {
 		witness.end()
 		return cannotRun, errors.Join(err, call.end(cannotRun))
 	}
+	signal.Notify(signals, relayed()...)
 	releaseFiles()
 	input.started()
 	go relaySignals(signals, pid, witness)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -88,10 +89,11 @@ func onTerminal(t *testing.T) (cmd *exec.Cmd, terminal *os.File, next func() str
 	must(t, err)
 	program := "#!/bin/sh\ntest -t 0 && test -t 1 && stty -echo && ROLE=count-signals exec '" + self + "'"
 	w := newWorld(t, map[string]string{"tool": program}).install("tool", Behaviour{Passthrough: true})
-	cmd = w.command("exec tool", true)
+	cmd = w.command("trap '' HUP; exec tool", true) // as under nohup, and the program handles it all the same
 	terminal, err = pty.Start(cmd)
 	must(t, err)
-	t.Cleanup(func() { _ = cmd.Process.Kill(); terminal.Close() })
+	giveUp := time.AfterFunc(testkit.Patience, func() { _ = cmd.Process.Kill() })
+	t.Cleanup(func() { giveUp.Stop(); _ = cmd.Process.Kill(); terminal.Close() })
 	lines := bufio.NewScanner(terminal)
 	next = func() string { lines.Scan(); return strings.TrimSpace(lines.Text()) }
 	if got := next(); got != "ready" {

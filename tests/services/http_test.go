@@ -43,6 +43,13 @@ func TestHTTP(t *testing.T) {
 			{ type = "http", url = "{site}/status?n=202" },
 			{ type = "http", url = "{site}/status?n=418", expect_status = [200, "4xx"] },
 			{ type = "http_get", url = "{site}/status?n=404", expect_status = 404, expect = 'stdout == "as asked\n"' }`)),
+		passes("other-ways-to-ask", onWeb(`
+			{ type = "http", url = "{site}/status?n=403", refusal = "as asked" },
+			{ type = "http", url = "{site}/status?n=404", expect_returncode = 404 },
+			{ type = "http_get", url = "{site}/status?n=410" }`)+`
+			assertions = [{ kind = "returncode", equals = 410 }]`),
+		fails("did-not-refuse", onWeb(`{ type = "http", url = "{site}/status?n=200", refusal = "as asked" }`), "4xx or 5xx"),
+		fails("other-returncode", onWeb(`{ type = "http", url = "{site}/", expect_returncode = 404 }`), "returncode 200, expected 404"),
 		passes("unix-socket", `steps = [
 			{ type = "service", argv = ["web", "unix", "web.sock"], ready_path = "web.sock", ready_timeout = 120 },
 			{ type = "http", unix_socket = "web.sock", url = "http://api/x", expect = 'json.host == "api"' },

@@ -94,6 +94,9 @@ func TestServiceActions(t *testing.T) {
 			{ type = "service", service = "s", action = "signal", signal = "HUP" },
 			{ type = "service", service = "s", action = "logs", expect = "!running", retry = { within = 60 } },
 			{ id = "hides-nothing", type = "service", service = "s", action = "restart" }]`, "step hides-nothing", "exit code 129"),
+		fails("ends-well-but-unasked", `steps = [{ type = "service", run = "exit 0" },
+			{ type = "service", service = "service-0", action = "logs", expect = "!running", retry = { within = 60 } }]`, "ended unasked, with exit code 0"),
+		errs("action-with-env", `steps = [`+startWeb+`, { type = "service", service = "web", action = "restart", env = { A = "1" } }]`, "takes no env"),
 		row{"leak", report.Pass, []string{"leak: sleep 601"}, `steps = [{ type = "shell", run = "setsid sleep 601 >/dev/null 2>&1 &" }]`},
 		fails("leak-fails", `leaks = "fail"
 		steps = [{ type = "shell", run = "setsid sleep 602 >/dev/null 2>&1 &" }]`, "leak: sleep 602"),
