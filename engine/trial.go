@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/journey/journey/catalogue"
@@ -40,10 +39,8 @@ type trial struct {
 	deadline time.Time     // of the journey's timeout; cleanup has none
 
 	done     []*stepRun // the steps of the top frame, in order
-	inFlows  []*stepRun
-	written  map[string]bool // the ids of its own lists, which no step of a flow may stand in for
-	begun    []begun         // every step, in order
-	ran      int             // the [[steps]] that ran, flows aside
+	begun    []begun    // every step, in order
+	ran      int        // the [[steps]] that ran, flows aside
 	refusals int
 	restores []restore
 	evidence []string // the collected files, relative to the run's folder
@@ -75,12 +72,7 @@ func (t *trial) bound(wait time.Duration) time.Duration {
 
 // runList runs one of the trial's own lists, and gives its first step that did not pass.
 func (t *trial) runList(ctx context.Context, phase string, list []*catalogue.Step) *stepRun {
-	if t.top.phase = phase; t.written == nil {
-		t.written = map[string]bool{}
-	}
-	for _, step := range list {
-		t.written[step.ID] = true
-	}
+	t.top.phase = phase
 	runs, broken := t.top.runList(ctx, list)
 	t.done = append(t.done, runs...)
 	return broken
@@ -137,9 +129,6 @@ func (f *frame) runList(ctx context.Context, list []*catalogue.Step) (runs []*st
 		if f.results[step.ID] == nil { // otbox allows a repeated id, and names the first
 			f.results[step.ID] = run
 		}
-		if f.parent != nil && f.phase != phaseRead {
-			f.t.inFlows = append(f.t.inFlows, run)
-		}
 		if run.status < failed {
 			continue
 		}
@@ -153,16 +142,11 @@ func (f *frame) runList(ctx context.Context, list []*catalogue.Step) (runs []*st
 	return runs, broken
 }
 
-// find gives the step of that id: in this frame or one that called it, else the last in any flow.
+// find gives the step of that id, in this frame or one that called it.
 func (f *frame) find(id string) (*stepRun, error) {
 	var run *stepRun
 	for at := f; at != nil && run == nil; at = at.parent {
 		run = at.results[id]
-	}
-	for _, inner := range slices.Backward(f.t.inFlows) {
-		if run == nil && inner.step.ID == id && !f.t.written[id] {
-			run = inner
-		}
 	}
 	if run == nil || run.result == nil {
 		return nil, fmt.Errorf("step %q never ran", id)

@@ -73,3 +73,6 @@ func below(root int) []Info {
 	}
 	return family(all, func(i Info) bool { return i.Parent == root || i.Parent == 1 && slices.Contains(groups, i.Session) })
 }
+
+// Labelled finds nothing here, so a sweep ends only the processes that were recorded.
+func Labelled(...string) []Info { return nil }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -101,4 +102,22 @@ func scannedChildren() func(int) []int {
 		}
 	}
 	return func(parent int) []int { return children[parent] }
+}
+
+// Labelled lists the other processes that were started with all of these entries in their environment.
+func Labelled(entries ...string) (found []Info) {
+	all, _ := os.ReadDir("/proc")
+	for _, dir := range all {
+		pid, err := strconv.Atoi(dir.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		info, alive := Inspect(pid) // first, so that a pid which is used again fails Alive
+		environ, _ := os.ReadFile("/proc/" + dir.Name() + "/environ")
+		has := strings.Split(string(environ), "\x00")
+		if alive && !slices.ContainsFunc(entries, func(entry string) bool { return !slices.Contains(has, entry) }) {
+			found = append(found, info)
+		}
+	}
+	return found
 }

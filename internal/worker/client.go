@@ -133,10 +133,12 @@ func (c *Client) lose(cause error) error {
 	c.hangUp()
 	select {
 	case <-c.exited:
-		return fmt.Errorf("%w: it ended with %v%s", ErrLost, c.cmd.ProcessState, &c.stderr)
+		if !c.cmd.ProcessState.Success() {
+			cause = fmt.Errorf("it ended with %v", c.cmd.ProcessState)
+		}
 	case <-time.After(time.Second):
-		return fmt.Errorf("%w: %w%s", ErrLost, cause, &c.stderr)
 	}
+	return fmt.Errorf("%w: %w%s", ErrLost, cause, &c.stderr)
 }
 
 // exchange lets goroutines send the frames of one call, and none once it is over.

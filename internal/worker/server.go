@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -54,6 +55,7 @@ func Serve(handlers ...Handler) (err error) {
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	syscall.Umask(0o022)
+	hideInherited()
 
 	reaping, stopReaping := context.WithCancel(context.Background())
 	defer stopReaping()
@@ -76,6 +78,16 @@ func Serve(handlers ...Handler) (err error) {
 		return err
 	}
 	return s.loop(ctx, pollable(os.Stdin))
+}
+
+// hideInherited keeps from steps the descriptors that whoever started journey left open.
+func hideInherited() {
+	entries, _ := os.ReadDir("/dev/fd") // a guest without it has no caller that leaks any
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // pollable lets a read of the file be interrupted, and spares it a thread.

@@ -86,9 +86,9 @@ func TestAWorkerGoesOnAfterEveryWayThatACallCanEnd(t *testing.T) {
 
 func TestWhatIsNotOurWorkerIsRefused(t *testing.T) {
 	for script, says := range map[string]string{
-		"echo journey-worker 99":           `protocol "99"`,
-		"echo exec format error >&2":       "exec format error",
-		"echo journey-worker 1; echo xxxx": "not the start of a frame",
+		"echo journey-worker 99":                `protocol "99"`,
+		"echo exec format error >&2":            "exec format error",
+		"echo journey-worker 1; echo xxxx; cat": "not the start of a frame",
 	} {
 		if _, err := connect(t, script); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s gave %v", script, err)
@@ -107,7 +107,7 @@ func FuzzFrames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		exited := make(chan struct{})
 		close(exited)
-		c := &Client{cmd: &exec.Cmd{}, exited: exited, frames: frameReader{r: bufio.NewReader(bytes.NewReader(sent))}}
+		c := &Client{cmd: &exec.Cmd{ProcessState: &os.ProcessState{}}, exited: exited, frames: frameReader{r: bufio.NewReader(bytes.NewReader(sent))}}
 		var out bytes.Buffer
 		err := c.receive(&out, new(result.Result), nil)
 		if out.Len() > len(sent) || errors.Is(err, ErrLost) != c.Lost() {

@@ -33,7 +33,7 @@ func TestUnrulyStepsGetARightVerdictAndLeaveNothing(t *testing.T) {
 		{"not-utf8", "pass", "\ufffd", `steps = [{argv = ["printf '\\377\\000\\033[2J'"]}]`},
 		{"deletes-its-folder", "fail", "is not there", `steps = [{argv = ["rm -rf {box_root}"]}, {argv = ["true"]}]`},
 		{"read-only-folders", "pass", "", `steps = [{argv = ["mkdir -p a/b/c; touch a/b/c/f; chmod 555 a/b/c; chmod 0 a/b a . {box_root}"]}]`},
-		{"kills-its-worker", "error", "lost the worker", `steps = [{argv = ["sleep 600 & sleep 1; kill -9 $PPID; wait"]}]`},
+		{"kills-its-worker", "error", "lost the worker", `steps = [{argv = ["sleep 600 & kill -9 $PPID; wait"]}]`},
 	})
 	p.WantNothingLeft()
 }
@@ -57,7 +57,6 @@ func hanging(t *testing.T) (*testkit.Project, *testkit.Running, int) {
 	p := testkit.New(t, testkit.Files{
 		"journey.toml": shellProduct,
 		"e2e/journeys/hang.toml": `steps = [{type = "shell", run = """` + daemon + `pid; until test -s pid; do sleep 0.01; done
-			until grep -q "$(cat pid)" {box_root}/../.journey-worker-*; do sleep 0.01; done
 			echo $PPID >{repo_root}/w; mv {repo_root}/w {repo_root}/worker; sleep 600"""}]
 			cleanup = [{type = "shell", run = "touch {repo_root}/cleaned"}]`,
 		"e2e/journeys/later.toml": `steps = [{argv = ["true"]}]`,

@@ -58,7 +58,7 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 		{"write-file", "pass", "", `steps = [{type = "write_file", path = "a/b", content = "#!/bin/sh\necho {count}", mode = "0755"}, {type = "shell", argv = ["a/b"], expect = 'stdout == "1\n"'}]`},
 		{"write-file-fails", "fail", "not a directory", `steps = [{type = "write_file", path = "a"}, {type = "write_file", path = "a/b"}]`},
 		{"copy", "pass", "", `steps = [{type = "copy", from = "templates/app", to = ".", expect = 'read("a/b.txt") == "copied\n"'}]`},
-		{"flow", "pass", "", `steps = [{type = "flow", name = "greet", with = {who = "you"}, expect = ['stdout == "hello you\n"', 'said == "hello you"', 'steps["say"].returncode == 0']}]`},
+		{"flow", "pass", "", `steps = [{type = "flow", name = "greet", with = {who = "you"}, expect = ['stdout == "hello you\n"', 'said == "hello you"']}]`},
 		{"flow-fails", "fail", "of flow break: returncode 4", "steps = [{type = 'flow', name = 'break'}]\nassertions = [{kind = 'path_not_exists', path = 'late'}]"},
 		{"requires", "skipped", "no-such-program", "requires = ['sh', 'cli', 'no-such-program']\nsteps = [{argv = ['true']}]"},
 		{"manual", "skipped", "--manual", "manual = true\nsteps = [{argv = ['true']}]"},
