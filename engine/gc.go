@@ -32,6 +32,7 @@ func (s *Session) GC(ctx context.Context, o checkpoints.GCOptions) (*Collection,
 	if err = errors.Join(err, cache.Close()); o.DryRun || ctx.Err() != nil {
 		return c, err
 	}
+	s.sweepGuests(ctx)
 	for _, part := range []struct {
 		count  *int
 		remove func(context.Context) (int, error)

@@ -18,6 +18,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// newProject keeps gc, which also looks for containers, away from this machine's.
+func newProject(t testing.TB, files testkit.Files) *testkit.Project {
+	p := testkit.New(t, files)
+	p.Env = []string{"DOCKER_HOST=unix://" + p.Dir + "/none"}
+	return p
+}
+
 func shell(script string) string {
 	return "\n[[steps]]\ntype = \"shell\"\nrun = '''\n" + script + "\n'''\n"
 }

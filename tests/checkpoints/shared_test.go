@@ -17,7 +17,7 @@ func TestCheckoutsShareCheckpointsThroughAFolder(t *testing.T) {
 		files := twoLinks()
 		files["e2e/checkpoints/b.toml"] += shell("echo {repo_root}/x >~/repo")
 		files["e2e/journeys/j.toml"] += shell(`test "$(cat ~/repo)" = {repo_root}/x`)
-		return testkit.New(t, files)
+		return newProject(t, files)
 	}
 	var projects []*testkit.Project
 	var runs []*testkit.Running
@@ -57,7 +57,7 @@ func TestCheckoutsShareCheckpointsThroughAFolder(t *testing.T) {
 
 func TestAMissingOrReadOnlyCacheFolderIsANotice(t *testing.T) {
 	t.Parallel()
-	p := testkit.New(t, twoLinks()).NotRoot()
+	p := newProject(t, twoLinks()).NotRoot()
 	shared := p.Dir + "/shared"
 	p.Run("j", "--cache", "shared").Want(0, "is missing, so checkpoints are built locally")
 	wantBuilds(t, p, "a b")

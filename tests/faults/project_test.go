@@ -103,6 +103,7 @@ type trial struct {
 
 func (o origin) newTrial(t *testing.T, random *rand.Rand) *trial {
 	trial := &trial{T: t, Project: testkit.New(t, projectFiles()), origin: o, random: random}
+	trial.Env = []string{"DOCKER_HOST=unix://" + trial.path("none")} // gc also looks for containers, and this machine's are not ours
 	trial.bring(captureDir, namedDir)
 	return trial
 }
