@@ -21,12 +21,9 @@ type spelling struct {
 	dashed   bool
 }
 
-// Path adds a folder, also as JSON and URLs may spell it. With no destination it stays as it is.
+// Path adds a folder, also as JSON and URLs may spell it. One with no destination moves only with a folder that it is in.
 func (r *Rewriter) Path(from, to string) {
-	if to == "" {
-		to = from
-	}
-	if len(from) < 2 {
+	if len(from) < 2 || to == "" {
 		return
 	}
 	r.add(from, to, false)

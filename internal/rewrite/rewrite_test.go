@@ -11,7 +11,7 @@ func moved() *Rewriter {
 	r.Path("/tmp/my box.1", "/var/new")
 	r.Path("/work", "/work/sub")
 	r.Path("/work/stage", "/stage")
-	r.Path("/work/stays", "")
+	r.Path("/work/gone", "")
 	return &r
 }
 
@@ -19,7 +19,7 @@ func TestOnlyTheStartOfAPathIsRewritten(t *testing.T) {
 	for text, want := range map[string]string{
 		"/work":                         "/work/sub",
 		"PATH=/work/stage:/work/bin":    "PATH=/stage:/work/sub/bin",
-		"/work/stays/x":                 "",
+		"/work/gone/x":                  "/work/sub/gone/x",
 		`{"a":"x\n/work","b":"\/work"}`: `{"a":"x\n/work/sub","b":"\/work\/sub"}`,
 		"file:///tmp/my%20box.1/x":      "file:///var/new/x",
 		"cc -I/work/include":            "cc -I/work/sub/include",

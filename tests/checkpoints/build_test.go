@@ -152,7 +152,7 @@ func TestNoRowSeesAnothersChanges(t *testing.T) {
 			`+describe) + `save = { listing = "stdout" }`,
 		"e2e/journeys/j.toml": "seed = \"c\"\n[matrix]\nchange = [" +
 			`"touch -r dir/a ../t; echo ONE >dir/a; touch -r ../t dir/a", "mv dir/a x; mv dir/b dir/a; mv x dir/b", "chmod 0 dir ~", "rm -rf ../project", ` +
-			`"git rm -qr dir", "rm ~/same; cp ~/config ~/same", "chmod -R u+w ~/mod; rm -r ~/mod; ln -s / ~/mod", "echo x >../tmp/x; echo x >../x; rmdir empty"]` +
+			`"git rm -qr dir", "rm ~/same; cp ~/config ~/same", "chmod -R u+w ~/mod; rm -r ~/mod; ln -s ../project ~/mod", "echo x >../tmp/x; echo x >../x; rmdir empty"]` +
 			shell(`git diff-index --quiet HEAD; test "$(cat dir/a dir/b ~/same | xargs)" = "one two $HOME"; test ! -e ../x
 			`+describe) + "expect = \"stdout == listing\"\n" +
 			"[[steps]]\ntype = \"shell\"\nargv = [\"sh\", \"-ec\", \"{change}\"]\n",

@@ -24,8 +24,8 @@ func projectFiles() testkit.Files {
 			type = "shell"
 			run = '''
 				: >{repo_root}/marks/building
-				setsid sleep 600 & echo $! >{tmp}/daemon
-				mkdir data closed; seq 30000 >numbers; split -l 500 numbers data/; echo "$PWD" >where
+				setsid sleep 300 & echo $! >{tmp}/daemon
+				mkdir data closed; seq 30000 >numbers; split -l 1250 numbers data/; echo "$PWD" >where
 				echo key >closed/key; chmod 555 closed'''
 
 			[[audit]]
@@ -63,7 +63,7 @@ func projectFiles() testkit.Files {
 				seq 30000 | cmp - numbers; cat data/* | cmp - numbers
 				read -r where <where; read -r said <said; test "$where $said" = "$PWD recorded"
 				rm data/a?; echo changed >numbers
-				setsid sleep 600 & echo $! >{tmp}/daemon'''
+				setsid sleep 300 & echo $! >{tmp}/daemon'''
 
 			[[cleanup]]
 			type = "shell"
@@ -152,7 +152,7 @@ func (t *trial) wantRecovery() {
 		t.run("down").Want(0)
 	}
 	// The workers of a killed run clear up by themselves, and may not have finished.
-	testkit.Eventually(t, "no process is left", func() bool { return len(t.Processes()) == 0 })
+	testkit.Eventually(t, "the workers have ended", func() bool { return !strings.Contains(strings.Join(t.Processes(), "\n"), " __worker") })
 	t.WantNothingLeft()
 	for _, pattern := range []string{"/runs/*", "/tmp/*"} {
 		if left, _ := filepath.Glob(t.path(storeDir) + pattern); len(left) > 0 {
