@@ -48,7 +48,7 @@ func (s *mockStep) Validate() error {
 		if route.Times != nil && *route.Times < 1 {
 			problems = append(problems, keys.Invalid(prefix+"times", "a route answers at least once: leave out times for any number"))
 		}
-		problems = append(problems, route.Response.Validate(prefix))
+		problems = append(problems, route.Validate(prefix))
 	}
 	return errors.Join(problems...)
 }
@@ -85,7 +85,7 @@ func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
 func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 	routes := make([]mock.Route, len(s.Routes))
 	for i, given := range s.Routes {
-		if err := given.Response.Validate(""); err != nil { // now with its placeholders replaced
+		if err := given.Validate(""); err != nil { // now with its placeholders replaced
 			return nil, fmt.Errorf("route %d: %w", i+1, err)
 		}
 		routes[i] = mock.Route{Method: given.Method, Path: given.Path, Times: *cmp.Or(given.Times, new(0)), Response: given.Response}

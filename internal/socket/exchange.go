@@ -123,7 +123,8 @@ func (x *exchange) run(ctx context.Context) error {
 
 // scan looks at the lines up to size, or while awaiting up to the awaited one.
 func (x *exchange) scan(ctx context.Context, size int64, awaiting bool) error {
-	for ctx.Err() == nil {
+	// The first few are looked at even after the timeout, so that the failure can show them.
+	for n := 0; n < shownEvents || ctx.Err() == nil; n++ {
 		line, found, err := x.lines.Next()
 		if !found {
 			return err

@@ -1,6 +1,7 @@
 package stub
 
 import (
+	"errors"
 	"io"
 	"os"
 
@@ -83,7 +84,7 @@ func (r *relay) run(stop unix.PollFd) {
 			return
 		}
 		shown, err := r.show()
-		if err == unix.EAGAIN || err == unix.EINTR {
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			continue
 		}
 		if shown <= 0 {

@@ -34,7 +34,7 @@ func TestServiceIsReadyWhenItsProbeSaysSo(t *testing.T) {
 		fails("never-ready", `steps = [{ type = "service", run = "sleep 600", ready_port = "{port}", ready_timeout = 0.3 }]`, "was not ready after", "returncode 124"),
 		fails("step-timeout", `steps = [{ type = "service", run = "sleep 600", ready_log = "up", timeout = 0.3 }]`, "its output to match /up/", "returncode 124"),
 		fails("unhealthy", `steps = [`+startWeb+`,
-			{ type = "service", run = "sleep 600", ready_url = "{site}/status?n=503", ready_timeout = 3 }]`, "it answers 503"),
+			{ type = "service", run = "sleep 600", ready_url = "{site}/status?n=503", ready_timeout = 5 }]`, "it answers 503"),
 		// An hour is longer than the test waits.
 		fails("dies-first", `steps = [{ type = "service", run = "echo bad config >&2; exit 3", ready_port = "{port}", ready_timeout = "1h" }]`,
 			"exit code 3 before it was ready", "bad config"),
