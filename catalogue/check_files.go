@@ -166,6 +166,11 @@ func (c *checker) scenario(s *Scenario) {
 	}
 	c.globs(capture.Key("exclude"), s.Capture.Exclude)
 	c.steps("setup", s.Setup)
+	for i, turn := range s.Turns {
+		if turn.VerifyRegex != "" && len(turn.VerifyCommand) == 0 {
+			c.Fault(c.root.Key("turns").Index(i).Key("verify_regex"), "verify_regex needs a verify_command, whose output it matches")
+		}
+	}
 	expanded := *s
 	expanded.Name, expanded.Description = "", ""
 	c.fields(c.root, &expanded, nil)

@@ -62,6 +62,9 @@ func (c *checker) step(at tomlfile.Place, step *Step, sees []string) {
 	}
 }
 
+// stepNamer is a kind with a key that holds a step's id among other text.
+type stepNamer interface{ NamesStep() (key, id string) }
+
 // kind checks what a step's type says of itself against the rest of the catalogue.
 func (c *checker) kind(at tomlfile.Place, step *Step) {
 	if _, ok := step.Kind.(steps.ProcessStarter); !ok {
@@ -77,6 +80,11 @@ func (c *checker) kind(at tomlfile.Place, step *Step) {
 	if reader, ok := step.Kind.(steps.Reader); ok {
 		for _, name := range reader.Reads() {
 			c.exists(at.Key("from"), name)
+		}
+	}
+	if namer, ok := step.Kind.(stepNamer); ok {
+		if key, id := namer.NamesStep(); id != "" {
+			c.earlierStep(at.Path(key), id, true)
 		}
 	}
 	if caller, ok := step.Kind.(steps.FlowCaller); ok {

@@ -34,6 +34,13 @@ func (c *checker) placeholders(at tomlfile.Place, field variables.Field) {
 	if c.text(at, field) != nil {
 		return
 	}
+	if field.As == "regexp" && !c.Project.Otbox() {
+		for _, rest := range strings.Split(field.Text, "^{")[1:] {
+			if name, _, closed := strings.Cut(rest, "}"); closed && c.names.Has(name) {
+				c.Warn(at, "a brace after ^ stays as written, so {%s} is not replaced: write ^(?:{%[1]s})", name)
+			}
+		}
+	}
 	for _, name := range variables.Used(field, c.names, c.Project.Otbox()) {
 		if host, ok := strings.CutPrefix(name, "env."); ok {
 			c.hostVariable(at, host)

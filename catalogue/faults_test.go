@@ -114,6 +114,12 @@ kind = "stdout_contains"
 [[assertions]]
 kind = "stdout_regex"
 value = "[a" # ! not a regular expression
+[[assertions]]
+kind = "stdout_regex"
+value = "^{home}/a" # ? write ^(?:{home})
+[[assertions]]
+kind = "stdout_regex"
+value = "^(?:{home}) HEAD^{tree}"
 `,
 		"e2e/journeys/b.toml":     "steps = ['x'] # ! must be a table",
 		"e2e/journeys/c.toml":     "\n[[steps] # ! not valid TOML\nargv = []",
@@ -206,6 +212,14 @@ action = "stop"
 type = "service"
 service = "wbe" # ! no earlier step has the id
 action = "stop"
+[[steps]]
+type = "socket"
+address = "service:web"
+send = "x"
+[[steps]]
+type = "socket"
+address = "service:wbe" # ! no earlier step has the id "wbe"
+send = "x"
 `})
 }
 
@@ -327,6 +341,7 @@ capture.artifact_dir = "../x" # ! cannot be a capture's name
 [[turns]]
 prompt = "hi"
 expect_regex = "(" # ! not a regular expression
+verify_regex = "x" # ! needs a verify_command
 `,
 		"e2e/trajectories.toml": `[[trajectories]]
 name = "undo"
