@@ -42,7 +42,8 @@ func (s *Session) build(ctx context.Context, acquire func(context.Context) (*gue
 			return fmt.Errorf("checkpoint %s: %w", cp.Name, err)
 		}
 	}
-	t := s.newTrial(cp.Name, vars, cp.Names)
+	// The project's [env] and [vars] may name the nonce, which must be unset here and not stay as text.
+	t := s.newTrial(cp.Name, vars, cp.Names.With("nonce"))
 	g, err := acquire(ctx)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ const (
 )
 
 // ErrCut is why a check on output that was cut does not pass.
-var ErrCut = errors.New("the output was cut, so it cannot be checked: raise max_bytes")
+var ErrCut = errors.New("the output was cut, so it cannot be checked: raise max_bytes, or print less")
 
 // Output is one stream of a result.
 type Output struct {

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+// The drivers case is left out: its container would disturb the test that compares the engine's whole listing.
+func TestEveryContenderDoesItsWork(t *testing.T) {
+	testkit.Need(t, "bats", "git", "tar")
+	names := []string{"steps", "check", "output", "scale", "tree", "repository", "challenge"}
+	out, err := exec.Command("go", append([]string{"run", "-buildvcs=false", ".", "-quick", "-j", "2", "-journey", testkit.StaticBinary(t)}, names...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for _, name := range names {
+		if !strings.Contains(string(out), "\n"+name+": ") {
+			t.Errorf("%s did not run:\n%s", name, out)
+		}
+	}
+}
