@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -50,7 +51,9 @@ func readingOf(res *result.Result) (r reading, err error) {
 // read runs an effect's read where its step runs. A lenient one may fail, as `cat` does before its file exists.
 func (f *frame) read(ctx context.Context, of *stepRun, e *effectRun, lenient bool) (*stepRun, reading, error) {
 	inner := &frame{t: f.t, parent: f, names: f.names, params: f.params, phase: phaseRead, on: of.report.On, sensitive: f.sensitive}
-	run, tainted := &stepRun{step: e.effect.Read, lenient: lenient}, f.t.tainted
+	step := *e.effect.Read
+	step.Timeout = cmp.Or(step.Timeout, of.step.Timeout)
+	run, tainted := &stepRun{step: &step, lenient: lenient}, f.t.tainted
 	inner.run(ctx, 0, run)
 	f.t.tainted = tainted || run.redact
 	if run.status == passed {

@@ -136,6 +136,9 @@ func (w view) lookup(name string) (any, bool, error) {
 		value, err := w.placeholders().Data(value)
 		return value, true, err
 	}
+	if slices.ContainsFunc(w.busy, func(b binding) bool { return b.name == name }) {
+		return nil, false, fault{fmt.Errorf("the variable %q is defined by itself, through {%s}", name, w.busy[len(w.busy)-1].name)}
+	}
 	return w.builtin(name)
 }
 

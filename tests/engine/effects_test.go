@@ -34,6 +34,7 @@ func TestEffectsAndRefusals(t *testing.T) {
 		{"unchanged-fails", "fail", "has changed", withEffect(write, "cat f", "unchanged = true")},
 		{"within", "pass", "", withEffect(`argv = ["(until test -e go; do sleep 0.02; done; echo new >f) &"]`, "cat f; test -e seen && touch go; touch seen", "within = 100")},
 		{"within-ends", "fail", "has not changed", withEffect(idle, "cat f", "within = 0.2")},
+		{"a-read-takes-its-steps-timeout", "fail", "timed out after 300ms", withEffect(idle+"\ntimeout = 0.3", "sleep 600", "")},
 		{"restored", "pass", `"restored":"old\n"`, withEffect(write, "cat f", "restored = true\n[[cleanup]]\nargv = ['echo old >f']")},
 		{"not-restored", "fail", `"restored":"new\n"`, withEffect(write, "cat f", "restored = true")},
 		{"refuses", "asserted-refusal", "", withEffect(refuse+`argv = ["echo DENIED >&2; touch log; exit 2"]`, "cat f", "")},

@@ -41,6 +41,7 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 		{"a-value-is-data", "pass", "", `vars = {evil = "$(touch pwned); '\" *"}
 			steps = [{type = "shell", run = "printf '%s\n' {evil} \"{evil}\" '{evil}'", expect = ['stdout == repeat(evil + "\n", 3)', '!exists("pwned")']}]`},
 		{"journey-vars-win", "pass", "", "vars = {count = 2, state = '{state}/x'}\nsteps = [{argv = ['true'], expect = 'count == 2 && state == home + \"/.state/x\"'}]"},
+		{"a-cycle-of-vars", "error", "defined by itself", "vars = {left = '{right}', right = '{left}'}\nsteps = [{argv = ['{left}']}]"},
 		{"ports", "pass", "", `steps = [{argv = ["echo {port} {port.web}"], expect = ['port != ports.web', 'stdout == string(port) + " " + string(ports.web) + "\n"']}]`},
 		{"retry", "pass", `"attempts":3`, `steps = [{argv = ["echo >>n; test $(wc -l <n) = 3"], retry = {within = 100, every = 0.01}}]`},
 		{"retry-ends", "fail", `"attempts"`, `steps = [{argv = ["false"], retry = {within = 0.1}}]`},
