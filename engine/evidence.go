@@ -21,7 +21,7 @@ func (t *trial) evidenceName(b *openBox, name string) string {
 	if b != nil && b.name != "" {
 		name = b.name + "-" + name
 	}
-	return path.Join("evidence", t.box.worker.Box.ID, box.EvidenceName(t.s.Mask(name)))
+	return path.Join("evidence", t.box.spec.ID, box.EvidenceName(t.s.Mask(name)))
 }
 
 // collectEvidence copies a box's evidence into the run's folder, masked.

@@ -68,12 +68,13 @@ func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engi
 
 // command gives the start of the command line that runs a journey again as these flags did.
 func (f *sessionFlags) command(a *app, root *cobra.Command) func(string) []string {
+	commands := commandNames(root)
 	return func(name string) []string {
 		words := []string{"journey"}
 		if a.dir != "" {
 			words = append(words, "-C", a.dir)
 		}
-		if slices.Contains(commandNames(root), name) {
+		if slices.Contains(commands, name) {
 			words = append(words, "run")
 		}
 		words = append(words, name)
