@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -14,22 +15,36 @@ import (
 // stagingPrefix starts the name of a folder in which a capture is being written.
 const stagingPrefix = ".journey-writing-"
 
-// stage makes a folder beside dir to write in. One refresh at a time writes
-// among a catalogue's captures, so any other such folder is a killed one's, and goes.
+// A refresh holds the lock of the catalogue's folder of captures for as long as it writes there.
+func writeLock(parent string) *flock.Flock { return flock.New(parent, flock.SetFlag(os.O_RDONLY)) }
+
+// Sweep removes what killed refreshes left in parent, a catalogue's folder of captures.
+func Sweep(parent string) (err error) {
+	entries, _ := os.ReadDir(parent) // most catalogues have none
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !strings.HasPrefix(entry.Name(), stagingPrefix) })
+	if len(entries) == 0 {
+		return nil
+	}
+	lock := writeLock(parent)
+	defer lock.Close()
+	if free, _ := lock.TryLock(); !free {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(parent, entry.Name())))
+	}
+	return err
+}
+
+// stage makes a folder beside dir to write in.
 func stage(dir string) (staging string, release func(), err error) {
 	parent := filepath.Dir(dir)
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", nil, err
 	}
-	lock := flock.New(parent, flock.SetFlag(os.O_RDONLY))
-	if lock.Lock() == nil { // NFS locks no folder, and then nothing is swept
-		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), stagingPrefix) {
-				os.RemoveAll(filepath.Join(parent, entry.Name()))
-			}
-		}
-	}
+	_ = Sweep(parent) // what cannot be removed is not in the way
+	lock := writeLock(parent)
+	_ = lock.RLock() // where a folder cannot be locked, Sweep spares it too
 	if staging, err = os.MkdirTemp(parent, stagingPrefix); err != nil {
 		return "", nil, errors.Join(err, lock.Close())
 	}

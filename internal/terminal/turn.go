@@ -49,7 +49,7 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 			return nil, "", err
 		}
 		// otbox's files cannot leave the prompt out, so an empty first one is how they wait for a greeting.
-		if !t.spokenTo && turn.Prompt != nil && *turn.Prompt == "" && !anything && t.watch.take(pattern, now, t.output) {
+		if !t.spokenTo && turn.Prompt != nil && *turn.Prompt == "" && !anything && t.watch.take(pattern, now, t.output, false) {
 			return now, "", nil
 		}
 		if now.at.exited {
@@ -90,14 +90,12 @@ func (t *Terminal) await(ctx context.Context, pattern *regexp.Regexp) (now *scre
 		if now, err = t.look(last); err != nil {
 			return nil, false, err
 		}
-		if matched = now != last && t.watch.take(pattern, now, t.output); matched || now.at.exited || over {
+		if matched = now != last && t.watch.take(pattern, now, t.output, false); matched || now.at.exited || over {
 			return now, matched, nil
 		}
 		if t.followFlood(ctx, pattern, now.at, time.Since(began)) {
-			if now, err = t.look(nil); err == nil {
-				t.watch.pass(now, nil, 0)
-			}
-			return now, err == nil, err
+			now, err = t.look(nil)
+			return now, err == nil && t.watch.take(pattern, now, t.output, true), err
 		}
 		select {
 		case <-t.output.changed:

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -110,15 +111,16 @@ func TestATurnMatchesNeitherItsEchoNorOlderOutput(t *testing.T) {
 		"an echo of which only the end shows": {
 			field + `draw() { printf '\r\e[K> %s' "${typed: -20}"; }; field; echo`, []Turn{say(long, "what you did")},
 		},
-		"an echo that scrolled away": {`read l; seq 100`, []Turn{say("hello", "hello")}},
-		"a greeting":                 {`echo READY; read l`, []Turn{say("x", "READY")}},
-		"the last answer":            {`read l; echo DONE; read l; echo no`, []Turn{say("a", "DONE"), say("b", "DONE")}},
-		"what was matched already":   {`echo DONE; echo more`, []Turn{wait("DONE"), wait("DONE")}},
-		"what came before a match":   {`echo one; echo two`, []Turn{wait("two"), wait("one")}},
-		"output that scrolled away":  {`echo OLD; read l; seq 100`, []Turn{say("x", "OLD")}},
-		"old and new together":       {`echo OLD; read l; echo NEW`, []Turn{say("x", "(?s)OLD.*NEW")}},
-		"a redraw":                   {`echo OLD; read l; clear; echo title; echo OLD`, []Turn{say("x", "OLD")}},
-		"a redraw in place":          {`echo OLD; read l; printf '\e[2A\e[Jtitle\nOLD\n'`, []Turn{say("x", "OLD")}},
+		"an echo that scrolled away":  {`read l; seq 100`, []Turn{say("hello", "hello")}},
+		"a greeting":                  {`echo READY; read l`, []Turn{say("x", "READY")}},
+		"the last answer":             {`read l; echo DONE; read l; echo no`, []Turn{say("a", "DONE"), say("b", "DONE")}},
+		"what was matched already":    {`echo DONE; echo more`, []Turn{wait("DONE"), wait("DONE")}},
+		"what was overwritten, twice": {`read l; printf 'working\r\e[Kdone\n'`, []Turn{say("x", "working"), wait("done"), wait("working|done")}},
+		"what came before a match":    {`echo one; echo two`, []Turn{wait("two"), wait("one")}},
+		"output that scrolled away":   {`echo OLD; read l; seq 100`, []Turn{say("x", "OLD")}},
+		"old and new together":        {`echo OLD; read l; echo NEW`, []Turn{say("x", "(?s)OLD.*NEW")}},
+		"a redraw":                    {`echo OLD; read l; clear; echo title; echo OLD`, []Turn{say("x", "OLD")}},
+		"a redraw in place":           {`echo OLD; read l; printf '\e[2A\e[Jtitle\nOLD\n'`, []Turn{say("x", "OLD")}},
 		"a redraw taller than the screen": {
 			`draw() { printf '\e[H\e[2J'; echo OLD; seq 30; }; draw; read l; draw; draw`, []Turn{say("x", "OLD")},
 		},
@@ -151,7 +153,7 @@ func TestATurnMatchesWhatIsNew(t *testing.T) {
 		"an answer that wraps":                {`read l; echo "` + long + `"; read l`, []Turn{say("x", "^"+long+"$")}},
 		"an answer that scrolls away":         {`read l; echo FIRST; seq 5000; read l`, []Turn{say("x", "FIRST"), wait("^5000$")}},
 		"an answer that is wiped at once":     {`read l; printf 'FLASH\n\e[H\e[2Jcalm\n'; read l`, []Turn{say("x", "FLASH")}},
-		"an answer that is overwritten":       {`read l; printf 'working\r\e[Kdone\n'; read l`, []Turn{say("x", "working")}},
+		"an answer that is overwritten":       {`read l; printf 'working\r\e[Kdone\n'; read l`, []Turn{say("x", "working"), wait("done")}},
 		"an answer that leaves a full screen": {`printf '\e[?1049hfull'; read l; printf 'FIRST\n%s\n' "$(seq 50)"; read l`, []Turn{say("x", "FIRST")}},
 		"an answer in colour":                 {`read l; printf 'all \e[1;32mgreen\e[m now\n'; read l`, []Turn{say("x", "all green now")}},
 		"a value changed in place":            {`stty -echo; printf 'count: 1'; read l; printf '\b2'; read l; printf 0; read l`, []Turn{say("", ""), wait("count: 2"), say("", "count: 20")}},
@@ -220,6 +222,23 @@ func TestOutputPastTheScrollbackStillMatchesAndCountsAsCut(t *testing.T) {
 	}
 	if state, err := terminal.State(); err != nil || !state.Cut {
 		t.Fatalf("cut %v, %v", state.Cut, err)
+	}
+}
+
+func TestAMatchFoundInAFloodLeavesWhatFollowsIt(t *testing.T) {
+	t.Parallel()
+	terminal := open(t, Options{}, `echo one two; echo three`)
+	terminal.Wait(t.Context())
+	one := regexp.MustCompile("one")
+	if !terminal.followFlood(t.Context(), one, position{}, time.Minute) {
+		t.Fatal("the raw output did not match")
+	}
+	now, err := terminal.look(nil)
+	if err != nil || !terminal.watch.take(one, now, terminal.output, true) {
+		t.Fatal(err)
+	}
+	if outcome := play(t, terminal, wait("two"), wait("three"), wait("one")); outcome.Failure == "" {
+		t.Fatal("it matched twice")
 	}
 }
 

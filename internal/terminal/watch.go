@@ -28,21 +28,24 @@ func (w *watch) compare(now *screen) change {
 }
 
 // take says whether new output matches. The output up to the end of the match is then no longer new.
-func (w *watch) take(pattern *regexp.Regexp, now *screen, output *stream) bool {
+// inRaw says that inOutput has found a match already.
+func (w *watch) take(pattern *regexp.Regexp, now *screen, output *stream, inRaw bool) bool {
 	c := w.compare(now)
 	// Blanks at the end of a line may be a prompt's, which ">>> $" asks for, or padding, which "done$" overlooks.
 	for _, shape := range []func(string) string{trimmed, func(line string) string { return line }} {
 		if line, column, found := w.onScreen(pattern, c, shape, w.redrawn(now)); found {
 			w.pass(now, c.fresh[line:], column)
+			w.scanned, w.midLine = now.at.offset, true
 			return true
 		}
 	}
-	if !w.inOutput(pattern, now, output) {
+	if !inRaw && !w.inOutput(pattern, now, output) {
 		return false
 	}
-	w.pass(now, c.fresh, 0)
-	if !w.redrawn(now) { // the line that matched may still be in view
-		w.before = now.all()
+	if w.redrawn(now) {
+		w.pass(now, c.fresh, 0)
+	} else { // the raw output knows better what came after the match
+		w.pass(now, nil, 0)
 	}
 	return true
 }
@@ -55,7 +58,7 @@ func (w *watch) pass(now *screen, rest []freshLine, column int) {
 			lines[line.index] = line.text[:column]
 		}
 	}
-	w.before, w.scanned, w.midLine = withoutBlankEnd(lines), now.at.offset, true
+	w.before = withoutBlankEnd(lines)
 	w.echo.passed()
 }
 
@@ -138,7 +141,28 @@ func (w *watch) inOutput(pattern *regexp.Regexp, now *screen, output *stream) bo
 	}
 	p := newPage(fresh)
 	w.echo.strike(p, pattern.MatchString, true)
-	return slices.ContainsFunc(pattern.FindAllString(p.remains(), -1), func(match string) bool {
-		return !redrawn || !strings.Contains(old, bare(match))
-	})
+	text := p.remains()
+	for _, match := range pattern.FindAllStringIndex(text, -1) {
+		if !redrawn || !strings.Contains(old, bare(text[match[0]:match[1]])) {
+			w.scanned = start + int64(endOfLines(raw, p.text, match[1]))
+			return true
+		}
+	}
+	return false
+}
+
+// endOfLines gives where in raw output the line ends that holds offset in text, which is some of its written lines.
+func endOfLines(raw, text string, offset int) (end int) {
+	last := strings.Count(strings.TrimRight(text[:offset], "\n"), "\n")
+	for _, line := range strings.SplitN(text, "\n", last+2)[:last+1] {
+		for found := line == ""; !found; {
+			size := strings.IndexAny(raw[end:], "\r\n") + 1
+			if size == 0 {
+				return len(raw)
+			}
+			found = slices.Contains(writtenLines(raw[end:end+size]), line)
+			end += size
+		}
+	}
+	return end
 }
