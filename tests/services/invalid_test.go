@@ -24,6 +24,7 @@ func TestMistakesAreRefusedAtTheirLine(t *testing.T) {
 		{`type = "mock"|[[steps.routes]]|status = 42`, "200 to 599"},
 		{`type = "mock"|[[steps.routes]]|respond = "reqest.path"`, "reqest"},
 		{`type = "socket"|address = "localhost:80"`, "not an address"},
+		{`type = "socket"|address = "service:wbe"`, `"web"`},
 		{`type = "socket"|address = "{tcp}"|await = "evnet.type"`, "evnet"},
 		{`type = "socket"|address = "{tcp}"|await = "true"|since = "nowhere"`, "nowhere"},
 		{`type = "stub"|program = "/bin/git"`, "not a program's name"},
