@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/captures"
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/internal/drivers"
@@ -137,7 +138,8 @@ func (s *Session) prepare(ctx context.Context) error {
 		if s.failure = s.makeStateDir(); s.failure != nil {
 			return
 		}
-		if _, err := s.sweep(ctx); err != nil {
+		_, err := s.sweep(ctx)
+		if err = errors.Join(err, captures.Sweep(filepath.Join(s.cat.Dir, "captures"))); err != nil {
 			s.observer.Notice("could not sweep what a dead run left: " + err.Error())
 		}
 		if s.failure = s.stage(ctx); s.failure == nil {
