@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/journey/journey/internal/suggest"
 	"github.com/journey/journey/internal/worker"
@@ -16,11 +17,12 @@ import (
 
 // Named snapshots cannot be rebuilt, so they have a shelf of their own and share no pack with a checkpoint.
 
-var snapshotName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,59}$`)
-
 func checkName(name string) error {
-	if !snapshotName.MatchString(name) {
-		return fmt.Errorf("%q is not a snapshot's name: use up to 60 letters, digits and _.+-, starting with a letter or a digit", name)
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}
+	if name == "" || len(name) > 100 || name[0] == '.' || name[0] == '-' || strings.ContainsFunc(name, odd) {
+		return fmt.Errorf("%q cannot be the name of a snapshot: use up to 100 letters, digits, dots, dashes and underscores", name)
 	}
 	return nil
 }
@@ -127,7 +129,7 @@ func (c *Cache) Snapshots() ([]Snapshot, error) {
 // Remove removes a named snapshot, or else every snapshot of a checkpoint and of its
 // descendants, so that they are built again. A live run keeps what it is using.
 func (c *Cache) Remove(name string) error {
-	if snapshotName.MatchString(name) {
+	if checkName(name) == nil {
 		if r, err := c.named.read(name); r != nil || err != nil {
 			c.grew.Store(true)
 			return c.named.remove(name)

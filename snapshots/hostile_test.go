@@ -65,7 +65,8 @@ func hostileArchives(outside string) map[string][]tar.Header {
 		"own files: the marker":             {file(".journey-box")},
 		"at most 4 GiB: one file":           {{Name: "bomb", Typeflag: tar.TypeReg, Size: 4<<30 + 1}},
 		"at most 4 GiB: one that overflows": {{Name: "bomb", Typeflag: tar.TypeReg, Size: 1<<63 - 1}},
-		"longer than: a path":               {file(strings.Repeat("a/", 3000) + "a")},
+		"longer than: a path":               {file(strings.Repeat("a", 5000))},
+		"deeper than: a path":               {file(strings.Repeat("a/", 200) + "a")},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
@@ -214,12 +213,4 @@ func first(entries []entry, i int) int {
 		return entries[i].Link
 	}
 	return i
-}
-
-// relative gives the path of entry i under the root.
-func relative(entries []entry, i int) string {
-	if i == 0 {
-		return "."
-	}
-	return path.Join(relative(entries, entries[i].Parent), entries[i].Name)
 }

@@ -50,7 +50,7 @@ func ExtractTar(ctx context.Context, r io.Reader, root string, from, to Roots) e
 			err = x.extract(h, archive)
 		}
 		if err != nil {
-			return fmt.Errorf("the archive's entry %q is refused: %w", h.Name, err)
+			return fmt.Errorf("the archive's entry %.200q is refused: %w", h.Name, err)
 		}
 	}
 	return context.Cause(ctx)
@@ -60,9 +60,6 @@ func ExtractTar(ctx context.Context, r io.Reader, root string, from, to Roots) e
 func (x *extraction) local(name string) (string, error) {
 	if !filepath.IsLocal(name) || slices.Contains(strings.Split(name, "/"), "..") {
 		return "", errors.New("it names a path outside the box")
-	}
-	if len(name) > maxPath {
-		return "", fmt.Errorf("its path is longer than %d bytes", maxPath)
 	}
 	rel := x.names.String(path.Clean(name))
 	if top, _, _ := strings.Cut(rel, "/"); box.Ours(strings.ToLower(top)) {

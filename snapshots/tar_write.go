@@ -15,6 +15,7 @@ import (
 const (
 	maxTarBytes   = 4 << 30
 	maxTarEntries = 1_000_000
+	maxTarDepth   = 128 // each entry costs a call for each folder above it
 )
 
 // userAttr begins the PAX records of the extended attributes that archives carry.
@@ -29,6 +30,9 @@ type budget struct{ bytes, entries int64 }
 func (b *budget) spend(h *tar.Header) error {
 	if b.entries++; b.entries > maxTarEntries {
 		return fmt.Errorf("an archive may have at most %d entries", maxTarEntries)
+	}
+	if len(h.Name) > maxPath || strings.Count(h.Name, "/") > maxTarDepth {
+		return fmt.Errorf("a path may be no longer than %d bytes, and no deeper than %d folders", maxPath, maxTarDepth)
 	}
 	size := int64(len(h.Name) + len(h.Linkname))
 	for key, value := range h.PAXRecords {

@@ -142,7 +142,7 @@ func (t *trial) wantRecovery() {
 	for _, dir := range []string{captureDir, namedDir} {
 		got, want := contents(t, t.path(dir)), contents(t, filepath.Join(t.origin.Dir, dir))
 		names := slices.Sorted(maps.Keys(got))
-		if !slices.Equal(names, slices.Sorted(maps.Keys(want))) || !maps.Equal(got, want) && !(t.recaptured && dir == captureDir) {
+		if !slices.Equal(names, slices.Sorted(maps.Keys(want))) || !maps.Equal(got, want) && (!t.recaptured || dir != captureDir) {
 			t.Errorf("%s is not as it was: it has %q", dir, names)
 		}
 	}
