@@ -154,7 +154,7 @@ func TestAGuestThatCannotRunThisBinaryAsksForAStaticBuild(t *testing.T) {
 
 	// Any dynamic program fails in this image as a dynamic journey would.
 	bare := testkit.New(t, testkit.Files{"e2e/journeys/j.toml": trivial,
-		"journey.toml": fmt.Sprintf("[drivers]\ndocker.image = %q\nworkers.linux-%s = \"/bin/true\"", ownImage(t), runtime.GOARCH)})
+		"journey.toml": fmt.Sprintf("[drivers]\ndocker.image = %q\nworkers.linux-%s = \"/bin/true\"", ownImage(t).Name, runtime.GOARCH)})
 	wantRow(t, bare.Run("j", "--driver", "docker", "--json").Want(1), "j", "tier-unavailable", "needs C libraries", "CGO_ENABLED=0")
 }
 

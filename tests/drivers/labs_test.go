@@ -32,12 +32,20 @@ func engineListing(t *testing.T) (lines []string) {
 	return lines
 }
 
-func ownImage(t *testing.T, changes ...string) string {
+func ownImage(t *testing.T, changes ...string) *guests.Image {
 	t.Helper()
 	made, err := guests.MakeImage(guests.ImageSpec{Changes: changes})
 	must(t, err)
 	t.Cleanup(func() { must(t, made.Remove()) })
-	return made.Name
+	return made
+}
+
+// alone keeps other packages' tests off the engine until this one ends.
+func alone(t *testing.T, own ...*guests.Image) {
+	t.Helper()
+	release, err := guests.Alone(append(own, shared.image)...)
+	must(t, err)
+	t.Cleanup(func() { must(t, release()) })
 }
 
 // stranger runs a container that is not journey's, under a name like those of its labs.
@@ -59,8 +67,10 @@ func waiting(name string) string {
 // It is not parallel, since it compares all that the engine holds.
 func TestLabsAlwaysGoAwayAndNothingElseDoes(t *testing.T) {
 	w := on(t, "docker", testkit.New(t, nil))
+	withVolume := ownImage(t, "VOLUME /data")
+	alone(t, withVolume)
 	w.Write(journeys(map[string]string{
-		"ends-pass":     `steps = [` + upServer + `, image = "` + ownImage(t, "VOLUME /data") + `" }]`,
+		"ends-pass":     `steps = [` + upServer + `, image = "` + withVolume.Name + `" }]`,
 		"ends-fail":     `steps = [` + upServer + ` }, { type = "shell", on = "server", run = "sleep 600 & exit 1" }]`,
 		"ends-unready":  `steps = [` + upServer + `, ready = "echo not yet; false", timeout = 1 }]`,
 		"ends-unmade":   `steps = [` + upServer + `, mounts = [{ from = "{tmp}/nothing", to = "/x" }] }]`,
@@ -115,6 +125,7 @@ func TestAFailedRemovalIsAnErrorBesideTheFailureAndTheNextRunRetries(t *testing.
 		"fails":     `steps = [` + upServer + ` }, { id = "original", type = "shell", argv = ["false"] }]`,
 		"unrelated": `steps = [{ type = "shell", argv = ["true"] }]`,
 	})))
+	alone(t)
 	w.Write(testkit.Files{"stuck": "", "engine": "#!/bin/sh\nif [ \"$1\" = rm ] && [ -e stuck ]; then echo device is busy >&2; exit 1; fi\nexec docker \"$@\"\n"})
 	w.configure(fmt.Sprintf("command = %q\n", filepath.Join(w.Dir, "engine")))
 
@@ -152,7 +163,7 @@ func TestALabHasOnlyWhatItWasGiven(t *testing.T) {
 func TestEachRowReachesItsOwnLabByNameAndALabRunsItsImagesCommand(t *testing.T) {
 	t.Parallel()
 	needDocker(t)
-	serves := ownImage(t, `CMD ["httpd", "-f", "-h", "/tmp"]`)
+	serves := ownImage(t, `CMD ["httpd", "-f", "-h", "/tmp"]`).Name
 	w := on(t, "docker", testkit.New(t, journeys(map[string]string{
 		"pair": `matrix = { side = ["left", "right"] }
 			steps = [{ type = "lab", lab = "server", action = "up", image = "` + serves + `", ready = "nc 127.0.0.1 80 </dev/null" },

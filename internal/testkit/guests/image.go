@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/journey/journey/internal/box"
 )
@@ -22,7 +23,10 @@ const User = "tester"
 const testerID = 1000
 
 // Image is a container image that is the caller's to remove.
-type Image struct{ Name string }
+type Image struct {
+	Name string
+	lock *os.File // see Alone
+}
 
 // ImageSpec says what an image has beyond a static busybox.
 type ImageSpec struct {
@@ -47,7 +51,11 @@ func MakeImage(spec ImageSpec) (*Image, error) {
 	if err := errors.Join(tree.err, tree.archive.Close()); err != nil {
 		return nil, fmt.Errorf("making an image: %w", err)
 	}
-	image := &Image{Name: "journey-test:" + box.NewID()}
+	lock, err := lockEngine(syscall.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	image := &Image{Name: "journey-test:" + box.NewID(), lock: lock}
 	args := []string{"import", "--change", "ENV PATH=/usr/bin:/bin", "--message", image.Name}
 	for _, change := range spec.Changes {
 		args = append(args, "--change", change)
@@ -55,6 +63,7 @@ func MakeImage(spec ImageSpec) (*Image, error) {
 	cmd := exec.Command("docker", append(args, "-", image.Name)...)
 	cmd.Stdin = &tree.data
 	if _, err := run(cmd); err != nil {
+		image.unlock()
 		return nil, err
 	}
 	return image, nil
@@ -62,6 +71,7 @@ func MakeImage(spec ImageSpec) (*Image, error) {
 
 // Remove removes the image. It fails while a container of it is left.
 func (i *Image) Remove() error {
+	defer i.unlock()
 	_, err := Docker("rmi", i.Name)
 	return err
 }
