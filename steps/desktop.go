@@ -51,8 +51,8 @@ type desktopStep struct {
 // rowDesktop is what a row keeps between its desktop steps.
 type rowDesktop struct {
 	*desktop.Desktop
-	secrets  bool // one may be on the screen, where it cannot be masked
-	failures int
+	sensitive bool // a step that was marked so has touched the screen
+	failures  int
 }
 
 func (*desktopStep) StartsProcess() {}
@@ -68,7 +68,7 @@ func (s *desktopStep) Defines(id string) (variables, fields []string) {
 
 func (s *desktopStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	row := box.State(c.Box, "desktop", func() *rowDesktop { return new(rowDesktop) })
-	row.secrets = row.secrets || c.Sensitive || len(c.Secrets) > 0
+	row.sensitive = row.sensitive || c.Sensitive
 	if s.Action == "start" {
 		return &result.Result{Command: s.String()}, s.start(ctx, c, row)
 	}
@@ -193,7 +193,7 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) 
 		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644))
 	}
 	switch {
-	case !row.secrets:
+	case !row.mayShowSecrets(c.Box):
 		r.Evidence = []string{box.EvidenceName(c.ID + ".png")}
 		err = errors.Join(err, replaceEvidence(c.Box, r.Evidence[0], picture))
 	case s.Path == "":
@@ -201,6 +201,9 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) 
 	}
 	return r, err
 }
+
+// mayShowSecrets says whether a picture must stay out of the evidence, since it cannot be masked.
+func (row *rowDesktop) mayShowSecrets(b *box.Box) bool { return row.sensitive || b.HasSecrets() }
 
 // saveEvidence keeps the screen and the accessibility tree as they are at a failure.
 func (row *rowDesktop) saveEvidence(ctx context.Context, b *box.Box) {
@@ -211,7 +214,7 @@ func (row *rowDesktop) saveEvidence(ctx context.Context, b *box.Box) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	err := errors.New("this row holds secrets, which a picture would show")
-	if !row.secrets {
+	if !row.mayShowSecrets(b) {
 		grabbed, cancel := context.WithTimeout(ctx, 3*time.Second) // a frozen application may hold the X server
 		defer cancel()
 		var picture []byte

@@ -69,7 +69,9 @@ func (d *Desktop) describe(ctx context.Context, n *node) (Element, error) {
 		err = a.get(ctx, n.ref, "Value", "CurrentValue", e.Value)
 	}
 	if err == nil && has("Component") {
-		e.Bounds, err = d.bounds(ctx, n)
+		if e.Bounds, err = d.bounds(ctx, n); errors.Is(err, errResizing) {
+			err = nil
+		}
 	}
 	for _, child := range n.Children {
 		if slices.Contains(child.States, "selected") {
@@ -109,37 +111,3 @@ func (a *accessibility) selection(ctx context.Context, n *node) (start, end int3
 	return min(start, end), max(start, end), err
 }
 
-// What extents are measured from.
-const onScreen, inWindow = uint32(0), uint32(1)
-
-// bounds gives an element's place on the screen or, on Wayland, in its window.
-func (d *Desktop) bounds(ctx context.Context, n *node) (Rect, error) {
-	if d.x == nil {
-		return d.a11y.extents(ctx, n, inWindow)
-	}
-	if !n.app.isGTK4() {
-		return d.a11y.extents(ctx, n, onScreen)
-	}
-	// GTK 4 does not know where its windows are, and measures from inside their border.
-	r, err := d.a11y.extents(ctx, n, inWindow)
-	inner, innerErr := d.a11y.extents(ctx, n.window(), inWindow)
-	if err := errors.Join(err, innerErr); err != nil {
-		return r, err
-	}
-	err = d.x.with(ctx, func(x *xConn) error {
-		window, found, err := x.windowOf(n)
-		if err == nil && !found {
-			return notYetf("the window %q of %s is not on the screen", n.window().Name, n.app)
-		}
-		outer := window.Bounds
-		r.X, r.Y = r.X+outer.X+(outer.Width-inner.Width)/2, r.Y+outer.Y+(outer.Height-inner.Height)/2
-		return err
-	})
-	return r, err
-}
-
-func (a *accessibility) extents(ctx context.Context, n *node, coordinates uint32) (Rect, error) {
-	var r struct{ X, Y, Width, Height int32 }
-	err := a.call(ctx, n.ref, "Component.GetExtents", coordinates).Store(&r)
-	return Rect{int(r.X), int(r.Y), int(r.Width), int(r.Height)}, err
-}

@@ -73,7 +73,11 @@ func (a *accessibility) trees(ctx context.Context, name string, depth int) (root
 	roots = Tree{}
 	for _, app := range apps {
 		if name != "" && !strings.EqualFold(app.name, name) {
-			others = append(others, app.String())
+			other := app.name
+			if !app.named {
+				other = app.String() + ", which does not answer"
+			}
+			others = append(others, other)
 			continue
 		}
 		root, err := a.tree(ctx, app, depth)

@@ -81,11 +81,13 @@ func (v Value) String() string {
 	if text, ok := v.Value.(string); ok {
 		return text
 	}
-	text, err := json.Marshal(v.Value)
-	if err != nil {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // key bindings are written <Alt>F4
+	if encoder.Encode(v.Value) != nil {
 		return v.Variant
 	}
-	return string(text)
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // Setting reads a GSettings key in a process of its own, so that no application's cache is asked.

@@ -161,7 +161,7 @@ func (d *Desktop) restingBounds(ctx context.Context, n *node) (bounds Rect, err 
 		if now != bounds {
 			bounds, since = now, time.Now()
 		}
-		if time.Since(since) < 30*time.Millisecond { // two frames
+		if time.Since(since) < 100*time.Millisecond { // a new window is laid out several times
 			return notYetf("%s of %s does not stop moving", n, n.app)
 		}
 		return nil

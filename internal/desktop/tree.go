@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -126,11 +127,14 @@ var errTooMany = errors.New("too many elements")
 // tree reads the elements that an application shows, down to a depth. One that has quit has no tree.
 func (a *accessibility) tree(ctx context.Context, app *application, depth int) (*node, error) {
 	root := &node{app: app, ref: app.root}
+	var answered atomic.Int64
 	err := a.identify(ctx, app)
 	if err == nil {
-		err = a.readLevels(ctx, root, depth)
+		err = a.readLevels(ctx, root, depth, &answered)
 	}
 	switch {
+	case ctx.Err() != nil && time.Since(time.Unix(0, answered.Load())) < patience:
+		return nil, faultf("the elements of %s were still being read", app)
 	case errors.Is(err, errTooMany):
 		return nil, fmt.Errorf("%s shows more than %d elements, which is the most that are read", app, maxElements)
 	case refused(err) || err == nil && root.States == nil:
@@ -146,7 +150,8 @@ func (a *accessibility) tree(ctx context.Context, app *application, depth int) (
 }
 
 // readLevels reads a level at a time, many elements at once: the cost is in the round trips.
-func (a *accessibility) readLevels(ctx context.Context, root *node, depth int) error {
+// It notes when the last answer came, which tells a slow application from a frozen one.
+func (a *accessibility) readLevels(ctx context.Context, root *node, depth int, answered *atomic.Int64) error {
 	seen := map[reference]bool{root.ref: true}
 	var shown atomic.Int64
 	for level := []*node{root}; len(level) > 0; depth-- {
@@ -158,6 +163,9 @@ func (a *accessibility) readLevels(ctx context.Context, root *node, depth int) e
 				if refused(err) { // it went away while we read
 					n.States, n.Children = nil, nil
 					return nil
+				}
+				if err == nil {
+					answered.Store(time.Now().UnixNano())
 				}
 				if n.States != nil && shown.Add(1) > maxElements {
 					return errTooMany

@@ -83,6 +83,9 @@ func (d *Desktop) NewWindow() func(context.Context) (bool, error) {
 		shown := slices.ContainsFunc(windows, func(w Window) bool {
 			return !earlier[w.PID] && w.Showing && (d.x != nil || w.Focused || d.remote == nil)
 		})
+		if shown {
+			_, err = d.a11y.applications(ctx) // learn its name while it still answers
+		}
 		return shown, err
 	}
 }
