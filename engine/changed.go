@@ -1,8 +1,96 @@
 package engine
 
-import "errors"
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // changedSince keeps the rows that what has changed since ref can affect, and notes why in each.
 func (s *Session) changedSince(rows []*Row, ref string) ([]*Row, error) {
-	return nil, errors.New("--changed-since is not available")
+	changes, err := changesSince(s.cat.Root, ref)
+	if err != nil {
+		return nil, fmt.Errorf("--changed-since: %w", err)
+	}
+	return s.affected(rows, changes), nil
+}
+
+// runGit gives what git prints. It takes no lock, so it cannot get in the way of the user's own.
+func runGit(dir, stdin string, args ...string) (string, error) {
+	cmd := exec.Command("git", append([]string{"--no-optional-locks", "-C", dir}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = errors.New(cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func splitNul(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
+}
+
+// changesSince lists the files of the whole repository that differ, as they are on disk now.
+// A rename is a deletion and an addition, so both names count.
+func changesSince(root, ref string) (changes []change, err error) {
+	top, err := runGit(root, "", "rev-parse", "--show-toplevel")
+	if err != nil {
+		return nil, fmt.Errorf("it needs a git repository: %w", err)
+	}
+	base, err := baseCommit(top, ref)
+	if err != nil {
+		return nil, err
+	}
+	tracked, err := runGit(top, "", "-c", "diff.autoRefreshIndex=true", "diff", "--name-status", "-z", "--no-renames", "--ignore-submodules=none", base, "--")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := runGit(top, "", "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	for pair := range slices.Chunk(splitNul(tracked), 2) {
+		how := map[string]string{"A": wasAdded, "D": wasDeleted}[pair[0]]
+		changes = append(changes, change{filepath.Join(top, pair[1]), cmp.Or(how, wasChanged)})
+	}
+	for _, name := range splitNul(untracked) {
+		changes = append(changes, change{filepath.Join(top, name), wasAdded})
+	}
+	return changes, nil
+}
+
+var releaseTag = regexp.MustCompile(`(?m)^v\d+\.\d+\.\d+$`)
+
+// baseCommit gives the commit at which this branch left ref, so that what others have added there since is not counted.
+func baseCommit(top, ref string) (string, error) {
+	lacking := func(problem, advice string) error {
+		if shallow, _ := runGit(top, "", "rev-parse", "--is-shallow-repository"); shallow == "true" {
+			return errors.New(problem + " in this shallow clone: run `git fetch --unshallow --tags`, or check out with fetch-depth: 0")
+		}
+		return errors.New(problem + ": " + advice)
+	}
+	if ref == "" {
+		tags, _ := runGit(top, "", "tag", "--no-column", "--merged", "HEAD", "--sort=-version:refname") // with no commit there is no tag
+		tag := releaseTag.FindString(tags)
+		if tag == "" {
+			return "", lacking("no vX.Y.Z tag leads to this commit", "name a ref, as in --changed-since=origin/main")
+		}
+		ref = "refs/tags/" + tag
+	}
+	commit, err := runGit(top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	if err != nil {
+		return "", lacking(fmt.Sprintf("there is no commit %q", ref), "check the name, or fetch it")
+	}
+	// Where the history between them is missing, all that differs from ref counts.
+	if fork, err := runGit(top, "", "merge-base", commit, "HEAD"); err == nil {
+		return fork, nil
+	}
+	return commit, nil
 }
