@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/report"
+)
+
+type challengeFlags struct {
+	sessionFlags
+	filters       filterFlags
+	challenge     engine.ChallengeOptions
+	minScore      string
+	json, verbose bool
+}
+
+func newChallengeCommand(a *app) *cobra.Command {
+	var f challengeFlags
+	cmd := &cobra.Command{
+		Use:   "challenge [GLOB|PATH...]",
+		Short: "Test the tests: find the journeys that still pass when the product lies",
+		Long: "Runs each row honestly, and then against lies. Silent: every cli step exits 0, prints nothing and does nothing.\n" +
+			"Hollow: one step that acts gives its recorded output and does nothing. A row that still passes is fooled.",
+		Example: "  journey challenge\n  journey challenge 'merge-*' -v\n  journey challenge --min-score 90 --json",
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(a, cmd, args) },
+	}
+	f.add(cmd)
+	f.addJobs(cmd)
+	f.filters.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.minScore, "min-score", "100", "green when this `PERCENT` of the lies is caught; 0.9 is 90")
+	flags.DurationVar(&f.challenge.MinTimeout, "min-timeout", 10*time.Second, "after a lie, cut no wait shorter than this `DURATION`")
+	flags.BoolVar(&f.json, "json", false, "print the JSON report, and nothing else, on standard output")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show what caught each lie, and every unchecked file")
+	return cmd
+}
+
+func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err error) {
+	if f.challenge.MinScore, err = parseScore(f.minScore); err != nil {
+		return err
+	}
+	if f.challenge.MinTimeout <= 0 {
+		return errors.New("--min-timeout must be more than 0, such as 30s")
+	}
+	selection, err := f.filters.resolve(cmd, nil)
+	if err != nil {
+		return err
+	}
+	cat, options, err := f.load(a, args...)
+	if err != nil {
+		return err
+	}
+	for _, glob := range args {
+		if catalogue.IsPath(glob) {
+			j, err := cat.Find(glob)
+			if err != nil {
+				return err
+			}
+			glob = j.Name
+		}
+		selection.Journeys = append(selection.Journeys, glob)
+	}
+	// Only progress and notices come as it goes, on standard error: a row's result needs all its lies.
+	options.Command, options.Observer = f.command(a, cmd.Root()), (&reportFlags{json: true}).observer(a)
+	return a.session(cat, options, func(s *engine.Session) error {
+		plan, err := s.Plan(selection)
+		if err != nil {
+			return err
+		}
+		doc, err := s.Challenge(cmd.Context(), plan, f.challenge)
+		if err != nil {
+			return err
+		}
+		if err := f.print(a, doc); err != nil || doc.ExitCode() != 0 {
+			return exitError{1, err}
+		}
+		return nil
+	})
+}
+
+func (f *challengeFlags) print(a *app, doc *report.Challenge) error {
+	if f.json {
+		return a.printJSON(doc)
+	}
+	var w io.Writer = a.stdout
+	file, isFile := w.(*os.File)
+	color := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
+	if inGitHubActions() {
+		w = report.ActionsLog(w)
+	}
+	return report.WriteChallenge(w, doc, report.TerminalOptions{Verbose: f.verbose, Color: color})
+}
+
+// parseScore gives a percentage. A number up to 1 is a fraction, since 0.9 read as 0.9% would let nearly anything pass.
+func parseScore(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(text, "%")
+	score, err := strconv.ParseFloat(number, 64)
+	if err != nil || math.IsNaN(score) || score < 0 || score > 100 {
+		return 0, fmt.Errorf("--min-score %s: give a percentage from 0 to 100, such as 90", text)
+	}
+	if score <= 1 && !isPercent {
+		score = math.Round(score*1e8) / 1e6
+	}
+	return score, nil
+}

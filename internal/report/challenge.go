@@ -1,0 +1,142 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/internal/keys"
+)
+
+// The kinds of lie.
+const (
+	LieSilent = "silent"
+	LieHollow = "hollow"
+)
+
+// The outcomes of a lie, and of a challenged row. Either may also be OutcomeError.
+const (
+	OutcomeCaught    = "caught"
+	OutcomeFooled    = "fooled"
+	OutcomeNotScored = "not-scored"
+)
+
+// Challenge is a whole run of `journey challenge`. Secrets are masked before anything enters it.
+type Challenge struct {
+	Schema      int              `json:"schema"`
+	Verdict     Verdict          `json:"verdict"`
+	Reason      string           `json:"reason,omitempty"`
+	Caught      int              `json:"caught"`
+	Fooled      int              `json:"fooled"`
+	Total       int              `json:"total"` // lies, those that ended in an error too
+	Score       float64          `json:"score"` // percent
+	MinScore    float64          `json:"min_score"`
+	Product     Product          `json:"product"`
+	DurationS   float64          `json:"duration_s"`
+	Interrupted bool             `json:"interrupted,omitempty"`
+	Notices     []string         `json:"notices,omitempty"`
+	Rows        []*ChallengedRow `json:"rows"`
+}
+
+// ChallengedRow is one row, with the lies that it was told.
+type ChallengedRow struct {
+	ID             string         `json:"id"`
+	Journey        string         `json:"journey"`
+	BaseCheckpoint string         `json:"base_checkpoint"`
+	Params         map[string]any `json:"params"`
+	File           string         `json:"file"`
+	Outcome        string         `json:"outcome"`
+	Honest         Verdict        `json:"honest"` // its verdict against the real product
+	Reason         string         `json:"reason,omitempty"`
+	Rerun          string         `json:"rerun,omitempty"` // where the honest run is red
+	Lies           []*Lie         `json:"lies"`
+	Exempt         []Exemption    `json:"exempt"`
+}
+
+// Lie is one run of a row against a product that lies.
+type Lie struct {
+	Kind    string `json:"lie"`
+	Outcome string `json:"outcome"`
+	Reason  string `json:"reason,omitempty"` // the check that caught it, or what went wrong
+	// Step is the hollow step, or for a silent lie that fooled, the one to check. Flow steps come first, with slashes.
+	Step string `json:"step,omitempty"`
+	keys.Pos
+	Argv      []string     `json:"argv,omitempty"`
+	Unchecked []FileChange `json:"unchecked,omitempty"`
+	Fix       *Fix         `json:"fix,omitempty"`
+	DurationS float64      `json:"duration_s"`
+}
+
+// FileChange is what a step did to one path, which is relative to the box's root.
+type FileChange struct {
+	Path string `json:"path"`
+	Kind string `json:"kind"` // created, modified or deleted
+}
+
+// Fix is a check that would catch a lie. Where none can be made, it has only Advice.
+type Fix struct {
+	TOML     string `json:"toml,omitempty"`
+	keys.Pos        // of the step or list that takes it; with no line, it goes at the end of the file
+	Advice   string `json:"advice"` // where it goes, in words
+}
+
+// Exemption is a step with challenge = false.
+type Exemption struct {
+	Step string `json:"step"`
+	keys.Pos
+	Reason string `json:"reason"`
+}
+
+func (r *ChallengedRow) count(outcome string) (n int) {
+	for _, lie := range r.Lies {
+		if lie.Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}
+
+// Tally sets the rows' outcomes, the score and the verdict, from the lies and Reason.
+func (c *Challenge) Tally() {
+	c.Caught, c.Fooled, c.Total, c.Score = 0, 0, 0, 0
+	for _, row := range c.Rows {
+		c.Caught, c.Fooled, c.Total = c.Caught+row.count(OutcomeCaught), c.Fooled+row.count(OutcomeFooled), c.Total+len(row.Lies)
+		switch {
+		case row.count(OutcomeFooled) > 0:
+			row.Outcome = OutcomeFooled
+		case row.broken():
+			row.Outcome = OutcomeError
+		case len(row.Lies) > 0:
+			row.Outcome = OutcomeCaught
+		default:
+			row.Outcome = OutcomeNotScored
+		}
+	}
+	if c.Total > 0 {
+		c.Score = float64(100*c.Caught) / float64(c.Total)
+	}
+	switch {
+	case c.Reason != "":
+		c.Verdict = Error
+	case c.Interrupted:
+		c.Verdict, c.Reason = Error, "the run was interrupted"
+	case slices.ContainsFunc(c.Rows, (*ChallengedRow).broken):
+		c.Verdict, c.Reason = Error, "an ERROR proves nothing: only a FAIL catches a lie"
+	case len(c.Rows) == 0: // as for a run: nothing changed, or the shard is empty
+		if c.Verdict != NothingChanged {
+			c.Verdict = Pass
+		}
+	case c.Total == 0:
+		c.Verdict, c.Reason = NothingChecked, "no row could be scored"
+	case c.Score >= c.MinScore:
+		c.Verdict = Pass
+	case c.MinScore < 100:
+		c.Verdict, c.Reason = Fail, fmt.Sprintf("--min-score asks for %g%%", c.MinScore)
+	default:
+		c.Verdict = Fail
+	}
+}
+
+func (r *ChallengedRow) broken() bool { return r.Honest == Error || r.count(OutcomeError) > 0 }
+
+// ExitCode is 0 for a green challenge, else 1.
+func (c *Challenge) ExitCode() int { return (&Document{Verdict: c.Verdict}).ExitCode() }
