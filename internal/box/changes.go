@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/gitindex"
 )
 
 // Change is a file or folder that differs between two moments.
@@ -23,6 +25,9 @@ type Change struct {
 
 // clockTick is how far a file's ctime may lag behind the clock.
 const clockTick = 20 * time.Millisecond
+
+// maxIndex bounds the file that is read whole to see whether it is git's index.
+const maxIndex = 64 << 20
 
 // entry is a file's content and mode. Times do not count as a change.
 type entry struct {
@@ -111,6 +116,13 @@ func contentHash(seed maphash.Seed, path string, kind fs.FileMode, stamp [3]int6
 		return maphash.String(seed, target)
 	case !kind.IsRegular():
 		return 0
+	}
+	if filepath.Base(path) == "index" && stamp[2] < maxIndex {
+		// Even `git status` rewrites the times in its index.
+		data, _ := os.ReadFile(path) // what cannot be read is no index
+		if index, err := gitindex.Parse(data); err == nil {
+			return maphash.Bytes(seed, index.Staged())
+		}
 	}
 	var hash maphash.Hash
 	hash.SetSeed(seed)
