@@ -16,6 +16,7 @@ import (
 	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/terminal"
 	"github.com/journey/journey/steps"
 )
 
@@ -244,7 +245,7 @@ func (sc scenario) finish(ctx context.Context, t *trial, r *Refresh, keep bool) 
 	}
 	transcript, err := t.transcript()
 	if paneLog := filepath.Join(s.run.dir, t.evidenceName(nil, "pane.log")); t.ran > 0 {
-		if err = errors.Join(err, os.MkdirAll(filepath.Dir(paneLog), 0o755), os.WriteFile(paneLog, []byte(s.Mask(transcript)), 0o644)); err == nil {
+		if err = errors.Join(err, os.MkdirAll(filepath.Dir(paneLog), 0o755), os.WriteFile(paneLog, []byte(terminal.NewConcealer(s.secrets.Values()).Text(transcript)), 0o644)); err == nil {
 			r.PaneLog = paneLog
 		}
 	}

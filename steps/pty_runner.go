@@ -11,7 +11,6 @@ import (
 	"github.com/journey/journey/internal/echoagent"
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/secrets"
 )
 
 // ptyRunner is a terminal step whose returncode says whether every turn matched.
@@ -100,12 +99,13 @@ func (s *ptyRunner) save(c *call, r *result.Result, transcript string) error {
 	if c.Sensitive {
 		return nil
 	}
+	transcript = terminalsOf(c.Box).concealer.Text(transcript)
 	if path, _ := s.SaveTranscript.(string); path != "" {
 		path = c.Box.Path(path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		return os.WriteFile(path, []byte(secrets.FromValues(c.Secrets).Mask(transcript)), 0o644)
+		return os.WriteFile(path, []byte(transcript), 0o644)
 	}
 	if s.SaveTranscript != true {
 		return nil

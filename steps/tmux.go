@@ -162,6 +162,9 @@ func (s *tmux) describe(c *call, r *result.Result, state terminal.State) {
 			r.Failure = "the screen is blank"
 		}
 	}
+	for i := range r.Screens {
+		r.Screens[i].Text = terminalsOf(c.Box).concealer.Text(r.Screens[i].Text)
+	}
 	r.Stdout = outputOf(c, state.Text)
 	if state.Cut {
 		r.Stdout.Cut = true

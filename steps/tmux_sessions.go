@@ -21,6 +21,7 @@ type terminals struct {
 	server     *terminal.Server
 	sessions   map[string]*terminalSession
 	recordings []*os.File
+	concealer  *terminal.Concealer // of the secrets that the last terminal step knew
 }
 
 type terminalSession struct {
@@ -36,6 +37,7 @@ func terminalsOf(b *box.Box) *terminals {
 
 // session starts argv in a new terminal, in place of any of the same name. With no argv it finds the step's session.
 func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []string) (*terminalSession, error) {
+	ts.concealer = terminal.NewConcealer(c.Secrets)
 	name := cmp.Or(s.Session, c.ID)
 	old := ts.sessions[name]
 	switch {
@@ -112,6 +114,9 @@ func (ts *terminals) serve(b *box.Box) error {
 		ts.server.Close()
 		for _, recording := range ts.recordings {
 			recording.Close()
+			if ts.concealer.Recording(recording.Name()) != nil {
+				os.Remove(recording.Name()) // no recording is better than one that may tell a secret
+			}
 		}
 	})
 	return nil

@@ -170,6 +170,24 @@ func TestASecretReachesTheProgramAndNoCommandLineOrRecording(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsDrawnInPartsStaysOutOfTheRecording(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "tmux")
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "secrets = ['TOKEN']\n",
+		"e2e/journeys/a.toml": script("tmux", `printf '| %s |\033[2;1H| %s | end' $(echo $TOKEN | fold -w 10)`) + "wait_exit = true\n",
+	})
+	p.Env = append(p.Env, "TOKEN=abcdefghij0123456789")
+	run := p.Run("a", "--json").Want(0)
+	step := run.Row("a").Steps[0]
+	if cast := p.Read(filepath.Join(run.Report().Dir, step.Evidence[0])); !strings.Contains(cast, `"| *** |\u001b[2;1H| *** | end"`) {
+		t.Errorf("the recording is %s", cast)
+	}
+	if screen := step.Result.Screens[0].Text; screen != "| *** |\n| *** | end\n" {
+		t.Errorf("the screen is %q", screen)
+	}
+}
+
 func TestTmuxLeavesWhenTheRunIsKilled(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "tmux")
