@@ -31,6 +31,8 @@ var commands = []struct {
 }{
 	{groupRun, newRunCommand},
 	{groupRun, newMatrixCommand},
+	{groupRun, newChallengeCommand},
+	{groupRun, newInventoryCommand},
 	{groupRun, newReportCommand},
 	{groupWrite, newCheckCommand},
 	{groupWrite, newSchemaCommand},

@@ -134,7 +134,7 @@ func sweepLedger(dir, path string) (swept int, err error) {
 		}
 		if _, unmarked := ReadMarker(root); unmarked != nil {
 			// The file lags behind by up to a tick, so the youngest are found by the box's own random label.
-			process.EndRecorded(process.Labelled("JOURNEY_BOX_ID="+id, "XDG_RUNTIME_DIR="+filepath.Join(root, runtimeName)))
+			process.EndRecorded(process.Labelled("JOURNEY_BOX_ID="+id))
 			swept, err = swept+1, errors.Join(err, RemoveAll(root))
 		}
 	}

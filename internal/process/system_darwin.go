@@ -75,4 +75,4 @@ func below(root int) []Info {
 }
 
 // Labelled finds nothing here, so a sweep ends only the processes that were recorded.
-func Labelled(...string) []Info { return nil }
+func Labelled(string) []Info { return nil }

@@ -104,8 +104,8 @@ func scannedChildren() func(int) []int {
 	return func(parent int) []int { return children[parent] }
 }
 
-// Labelled lists the other processes that were started with all of these entries in their environment.
-func Labelled(entries ...string) (found []Info) {
+// Labelled lists the other processes that were started with that entry in their environment.
+func Labelled(entry string) (found []Info) {
 	all, _ := os.ReadDir("/proc")
 	for _, dir := range all {
 		pid, err := strconv.Atoi(dir.Name())
@@ -114,8 +114,7 @@ func Labelled(entries ...string) (found []Info) {
 		}
 		info, alive := Inspect(pid) // first, so that a pid which is used again fails Alive
 		environ, _ := os.ReadFile("/proc/" + dir.Name() + "/environ")
-		has := strings.Split(string(environ), "\x00")
-		if alive && !slices.ContainsFunc(entries, func(entry string) bool { return !slices.Contains(has, entry) }) {
+		if alive && slices.Contains(strings.Split(string(environ), "\x00"), entry) {
 			found = append(found, info)
 		}
 	}
