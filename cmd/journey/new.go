@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/scaffold"
+	"github.com/journey/journey/internal/suggest"
+)
+
+type newFlags struct {
+	sessionFlags
+	journey     scaffold.Journey
+	timeout     string
+	stdin, json bool
+}
+
+// newDocument is what new --json prints.
+type newDocument struct {
+	Schema   int      `json:"schema"`
+	Journey  string   `json:"journey"`
+	File     string   `json:"file"`
+	Text     string   `json:"text"`
+	Warnings []string `json:"warnings"`
+}
+
+func newNewCommand(a *app) *cobra.Command {
+	f := newFlags{sessionFlags: sessionFlags{options: engine.Options{Jobs: 1}}}
+	cmd := &cobra.Command{
+		Use:   "new NAME [-- ARGS...]",
+		Short: "Write a journey, from one run of the product or to fill in",
+		Long: "With --, new runs the product once with ARGS in a fresh box, and writes a journey that checks the exit\n" +
+			"code, the output and the changed files that it saw. ARGS may hold placeholders, such as {repo_root}.\n" +
+			"Without --, it writes a journey to fill in. NAME may start with a folder. Nothing is overwritten.",
+		Example: "  journey new add-a-note -- add 'buy milk'\n  journey new undo --from c-three-commits -- revert --no-edit {head_sha}\n  journey new sync/offline",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dash := cmd.ArgsLenAtDash()
+			if dash > 1 || dash < 0 && len(args) > 1 {
+				return fmt.Errorf("new takes one name, and the product's arguments after --: journey new %s -- %s", args[0], strings.Join(args[1:], " "))
+			} else if dash == 0 || len(args) == 0 {
+				return errors.New("name the journey, as in: journey new add-a-note -- add milk")
+			}
+			doc, err := f.write(cmd.Context(), a, args[0], args[1:], dash == 1)
+			if err != nil {
+				return err
+			} else if f.json {
+				return a.printJSON(doc)
+			}
+			fmt.Fprintf(a.stdout, "wrote %s\n\n%s\n", doc.File, indented(doc.Text))
+			for _, warning := range doc.Warnings {
+				fmt.Fprintln(a.stderr, "warning:", warning)
+			}
+			_, err = fmt.Fprintf(a.stdout, "Make it say what should happen, then run: %s\n", strings.Join(f.command(a, cmd.Root())(doc.Journey), " "))
+			return err
+		},
+	}
+	addJSON(cmd, &f.json)
+	flags := cmd.Flags()
+	flags.StringVar(&f.journey.Seed, "from", "", "start from the checkpoint `NAME`")
+	flags.StringVar(&f.journey.Description, "description", "", "what the journey proves, as `TEXT` (default its name)")
+	flags.StringVar(&f.timeout, "timeout", "", "end the product after `TIME`: seconds, or such as 1m30s (default 120)")
+	flags.BoolVar(&f.stdin, "stdin", false, "give the product our standard input, and keep it in the step")
+	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima (default local)")
+	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
+	return cmd
+}
+
+func indented(text string) string {
+	return regexp.MustCompile(`(?m)^(.)`).ReplaceAllString(text, "    $1")
+}
+
+func (f *newFlags) write(ctx context.Context, a *app, name string, args []string, run bool) (*newDocument, error) {
+	cat, options, err := f.load(a)
+	if err != nil {
+		return nil, err
+	}
+	path, err := freeJourneyPath(cat, name)
+	if err != nil {
+		return nil, err
+	}
+	j := f.journey
+	if j.Seed != "" && cat.Checkpoints[j.Seed] == nil {
+		return nil, fmt.Errorf("there is no checkpoint %q%s: `journey list` shows the seeds", j.Seed, suggest.Hint(j.Seed, slices.Sorted(maps.Keys(cat.Checkpoints))))
+	}
+	doc := &newDocument{Schema: 1, Journey: strings.TrimSuffix(filepath.Base(path), ".toml"), File: shownPath(a, path), Warnings: []string{}}
+	j.Schema, j.Description = schemaFor(cat, path), cmp.Or(j.Description, sentence(doc.Journey))
+	if doc.Text = j.Skeleton(); run {
+		call, err := f.call(args)
+		if err != nil {
+			return nil, err
+		}
+		options.Observer = a.progress()
+		err = a.session(cat, options, func(s *engine.Session) error {
+			seen, err := s.Observe(ctx, call)
+			if err == nil {
+				doc.Warnings = doubts(a, cat, seen)
+				doc.Text, err = j.Of(seen)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return doc, scaffold.Create(path, doc.Text)
+}
+
+func (f *newFlags) call(args []string) (c engine.Call, err error) {
+	c = engine.Call{Args: args, Seed: f.journey.Seed}
+	if f.timeout != "" {
+		if c.Timeout, err = parseTimeout(f.timeout); err != nil {
+			return c, err
+		}
+	}
+	var input []byte
+	if f.stdin {
+		if input, err = io.ReadAll(io.LimitReader(os.Stdin, 1<<20)); len(input) == 1<<20 {
+			return c, errors.New("the standard input is 1 MiB or more, too much for a journey: keep it in a file of the repository")
+		}
+		c.Stdin = new(string(input))
+	}
+	if !utf8.Valid(input) || !utf8.ValidString(strings.Join(args, " ")) {
+		return c, errors.New("the arguments and the standard input must be UTF-8, as a TOML file is")
+	}
+	return c, err
+}
+
+// freeJourneyPath gives the file for a new journey.
+func freeJourneyPath(cat *catalogue.Catalogue, name string) (string, error) {
+	name = strings.TrimSuffix(name, ".toml")
+	if !regexp.MustCompile(`^(/[\pL\pN_][\pL\pN_.-]{0,99})+$`).MatchString("/" + name) {
+		return "", fmt.Errorf("%q cannot be the name of a journey: use letters, digits, dots, dashes and underscores, as in add-a-note", name)
+	}
+	path := filepath.Join(cat.Dir, "journeys", name+".toml")
+	if j, err := cat.Find(filepath.Base(name)); err == nil {
+		return "", fmt.Errorf("there is a journey named %s already, in %s: choose another name", j.Name, j.Path)
+	} else if _, err := os.Lstat(path); err == nil {
+		return "", fmt.Errorf("%s is there already: choose another name", path)
+	}
+	return path, nil
+}
+
+// shownPath gives a path as the user would type it.
+func shownPath(a *app, path string) string {
+	if dir, err := filepath.Abs(a.dir); err == nil {
+		if rel, err := filepath.Rel(dir, path); err == nil {
+			return filepath.Join(a.dir, rel)
+		}
+	}
+	return path
+}
+
+func sentence(name string) string {
+	words := []rune(strings.NewReplacer("-", " ", "_", " ").Replace(name))
+	return strings.ToUpper(string(words[0])) + string(words[1:]) + "."
+}
+
+// doubts says why a run may not be the one that the user meant.
+func doubts(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string {
+	all := []string{}
+	if seen.Idle() {
+		all = append(all, "the product printed nothing and changed no file, so this journey would pass if it did nothing: add a check of what it is for")
+	}
+	if seen.Returncode == 0 {
+		return all
+	}
+	all = append(all, fmt.Sprintf("the product exited %d, and the journey now expects that", seen.Returncode))
+	for _, arg := range seen.Args {
+		path, _ := filepath.Abs(fromDir(a, arg))
+		rel, inside := strings.CutPrefix(path, cat.Root+"/")
+		if info, err := os.Stat(path); err == nil && inside && !info.IsDir() && !filepath.IsAbs(arg) {
+			all = append(all, fmt.Sprintf("a box does not start with your files: for %s, write {repo_root}/%s", arg, rel))
+		}
+	}
+	return all
+}
