@@ -26,7 +26,8 @@ func shardOf(rows []*Row, index, count int) (mine []*Row) {
 	weight := func(name string) int { return min(len(name), 1) * len(groups[name]) }
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a, b)) })
 
-	room := make([]int, min(count, len(rows)))
+	count = min(count, len(rows)) // the rest are empty
+	room := make([]int, count)
 	for shard := range room {
 		room[shard] = (len(rows) + count - 1 - shard) / count
 	}

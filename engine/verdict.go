@@ -37,6 +37,19 @@ func (v *verdict) blame(path []string) {
 	}
 }
 
+// blameAssertion puts a failing assertion down to the step that it read, where none before that one has failed.
+func (v *verdict) blameAssertion(step string, ran []*stepRun) {
+	for _, run := range ran {
+		if len(v.failedAt) > 0 && run.step.ID == v.failedAt[0] {
+			return
+		} else if run.step.ID == step {
+			v.failedAt = nil
+			break
+		}
+	}
+	v.blame([]string{step})
+}
+
 // declare holds what happened against what the journey claims.
 func (v *verdict) declare(claim *catalogue.Declared) {
 	if claim == nil || v.status != passed && v.status != failed {

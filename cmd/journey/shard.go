@@ -60,7 +60,12 @@ func shardFromEnvironment() (index, count int, err error) {
 		}
 		index, count = number(source.index)-source.first, number(source.count)
 		if strings.HasPrefix(source.index, "SLURM") {
-			index = (index - number("SLURM_ARRAY_TASK_MIN", 0)) / max(1, number("SLURM_ARRAY_TASK_STEP", 1))
+			first, step := number("SLURM_ARRAY_TASK_MIN", 0), max(1, number("SLURM_ARRAY_TASK_STEP", 1))
+			// With --array=1,4,7 some part would be nobody's, and the first task would still be green.
+			if last := first + (count-1)*step; err == nil && number("SLURM_ARRAY_TASK_MAX", last) != last {
+				return 0, 0, errors.New("the array's tasks are not evenly spaced: number them without gaps")
+			}
+			index = (index - first) / step
 		}
 		return index + 1, count, err
 	}
