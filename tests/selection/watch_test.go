@@ -71,7 +71,7 @@ func TestWatchRunsWhatASavedFileAffects(t *testing.T) {
 	const greets, built = "covers = [\"src/**\"]\n[[steps]]\nexpect = 'stdout == \"hello\\n\"'\n", "built the product"
 	const docs = "covers = [\"docs/**\"]\n"
 	p := testkit.New(t, testkit.Files{
-		"journey.toml": "[cli]\nargv = [\"{stage}/app\"]\nbuild = [\"sh\", \"-ec\", \"sh -n src/app; cp src/app $0; date +%N >out/stamp\", \"{stage}\"]",
+		"journey.toml": "[cli]\nargv = [\"{stage}/app\"]\nbuild = [\"sh\", \"-ec\", 'sh -n src/app; cp src/app \"$0\"; date +%N >out/stamp', \"{stage}\"]",
 		".gitignore":   "out/", "out/stamp": "", "docs/a": "", "src/app": "#!/bin/sh\necho hello\n",
 		"e2e/journeys/greets.toml": greets, "e2e/journeys/docs.toml": docs + sh("true"),
 		"e2e/journeys/costly.toml": "manual = true\n" + sh("false"),
