@@ -95,7 +95,7 @@ func (r *Refresh) conclude(err error, s *Session) {
 	if err != nil {
 		v.add(statusOf(err), err.Error())
 	}
-	v.write(row, s)
+	v.write(row, s.Mask)
 	r.Verdict, r.Reason = row.Verdict, row.Reason
 }
 

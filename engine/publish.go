@@ -10,12 +10,21 @@ import (
 	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/terminal"
 )
 
 // Results become reports here, and only when their trial is over, so that a
 // secret which a late step saved is masked in the output of an early one too.
 
 const withheldText = "it failed; what it saw is sensitive, and is not shown"
+
+// mask hides the secrets in a text, and once a step has given a screen every long part of one too.
+func (t *trial) mask(text string) string {
+	if !t.drawn || text == "" || t.s.secrets.Empty() {
+		return t.s.Mask(text)
+	}
+	return terminal.NewConcealer(t.s.secrets.Values()).Text(text)
+}
 
 func (t *trial) publishSteps(runs []*stepRun) []*report.Step {
 	published := make([]*report.Step, len(runs))
@@ -65,17 +74,17 @@ func (t *trial) maskCheck(check *report.Check, redact bool) {
 		texts = append(texts, &check.Operands[i].Value)
 	}
 	for _, text := range texts {
-		*text = t.s.Mask(*text)
+		*text = t.mask(*text)
 	}
 }
 
 func (t *trial) publishResult(res *result.Result, sensitive bool) *report.Result {
 	r := &report.Result{
-		Argv: make([]string, len(res.Argv)), Command: t.s.Mask(res.Command), Cwd: t.s.Mask(res.Cwd),
+		Argv: make([]string, len(res.Argv)), Command: t.mask(res.Command), Cwd: t.mask(res.Cwd),
 		Returncode: res.Returncode, TimedOut: res.TimedOut, DurationS: seconds(res.Duration), Cut: res.Stdout.Cut || res.Stderr.Cut,
 	}
 	for i, arg := range res.Argv {
-		r.Argv[i] = t.s.Mask(arg)
+		r.Argv[i] = t.mask(arg)
 	}
 	if sensitive {
 		return r
@@ -83,14 +92,14 @@ func (t *trial) publishResult(res *result.Result, sensitive bool) *report.Result
 	r.Stdout, r.StdoutBytes = t.excerpt(res.Stdout)
 	r.Stderr, r.StderrBytes = t.excerpt(res.Stderr)
 	for _, screen := range res.Screens {
-		r.Screens = append(r.Screens, result.Screen{Input: t.s.Mask(screen.Input), Text: t.s.Mask(screen.Text), OK: screen.OK})
+		r.Screens = append(r.Screens, result.Screen{Input: t.mask(screen.Input), Text: t.mask(screen.Text), OK: screen.OK})
 	}
 	return r
 }
 
 // excerpt gives a stream masked, and where it is long only its two ends, with its whole size.
 func (t *trial) excerpt(out result.Output) (text string, size int64) {
-	head, tail := t.s.Mask(string(out.Data)), t.s.Mask(string(out.Tail))
+	head, tail := t.mask(string(out.Data)), t.mask(string(out.Tail))
 	// A secret that a cut has split is not recognised, so as much as the longest is left out there.
 	margin := t.s.secrets.Longest()
 	switch {
@@ -118,7 +127,7 @@ func (t *trial) publishEffect(e *effectRun) *report.Effect {
 		if run == nil || run.result == nil {
 			return "(not read)"
 		}
-		published.Read = t.s.Mask(cmp.Or(run.result.Command, strings.Join(run.result.Argv, " "), published.Read))
+		published.Read = t.mask(cmp.Or(run.result.Command, strings.Join(run.result.Argv, " "), published.Read))
 		if run.report.Sensitive {
 			redact = true
 			return "(sensitive)"

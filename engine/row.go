@@ -24,7 +24,7 @@ func (s *Session) runRow(ctx context.Context, row *Row) *report.Row {
 	}
 	if err != nil {
 		v.add(max(errored, statusOf(err)), err.Error())
-		v.write(out, s)
+		v.write(out, s.Mask)
 		out.DurationS = seconds(time.Since(began))
 		return out
 	}
@@ -49,7 +49,7 @@ func (s *Session) runRow(ctx context.Context, row *Row) *report.Row {
 	out.Leaks, out.Kept, out.Evidence = end.leaks, end.kept || row.up != nil, t.evidence
 	out.Steps, out.Assertions = t.publishSteps(t.done), t.publishAssertions(asserted)
 	out.DurationS = seconds(time.Since(t.began))
-	v.write(out, s)
+	v.write(out, t.mask)
 	return out
 }
 

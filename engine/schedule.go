@@ -58,7 +58,7 @@ func (s *Session) runLocked(ctx context.Context, row *Row, locks []string, run f
 	if err != nil {
 		out, v := s.blankRow(row), &verdict{}
 		v.add(errored, err.Error())
-		v.write(out, s)
+		v.write(out, s.Mask)
 		return out
 	}
 	defer release()

@@ -181,7 +181,7 @@ func (f *frame) attempt(ctx context.Context, run *stepRun, call stepCall) (err e
 			fetch := b.worker.Fetch(context.WithoutCancel(ctx))
 			res.Stdout.Fetch, res.Stderr.Fetch = fetch, fetch
 		}
-		run.report.Evidence = slices.Clone(res.Evidence)
+		run.report.Evidence, t.drawn = slices.Clone(res.Evidence), t.drawn || res.Drawn
 		for name, value := range res.Vars {
 			t.vars.save(name, value)
 		}

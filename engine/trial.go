@@ -45,6 +45,7 @@ type trial struct {
 	restores []restore
 	evidence []string // the collected files, relative to the run's folder
 	withheld []string // the evidence of sensitive steps
+	drawn    bool     // a step gave a screen
 	tainted  bool     // the check at hand has read a sensitive step's result
 }
 

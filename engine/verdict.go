@@ -72,7 +72,7 @@ func (v *verdict) declare(claim *catalogue.Declared) {
 	}
 }
 
-func (v *verdict) write(out *report.Row, s *Session) {
+func (v *verdict) write(out *report.Row, mask func(string) string) {
 	switch v.status {
 	case passed:
 		out.Verdict, out.Outcome = report.Pass, report.OutcomePass
@@ -95,12 +95,12 @@ func (v *verdict) write(out *report.Row, s *Session) {
 	out.Agrees = v.agrees
 	for i, reason := range v.reasons {
 		if i == 0 {
-			out.Reason = s.Mask(reason)
+			out.Reason = mask(reason)
 		} else {
-			out.Errors = append(out.Errors, s.Mask(reason))
+			out.Errors = append(out.Errors, mask(reason))
 		}
 	}
 	for _, notice := range v.notices {
-		out.Notices = append(out.Notices, s.Mask(notice))
+		out.Notices = append(out.Notices, mask(notice))
 	}
 }

@@ -95,7 +95,7 @@ func (s *tmux) converse(ctx context.Context, c *call, argv []string) (r *result.
 	if err != nil {
 		return nil, 0, err
 	}
-	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence}
+	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence, Drawn: true}
 	matched, err = s.play(ctx, session.Terminal, r)
 	if ctx.Err() != nil && argv != nil {
 		// What the program showed when time ran out is what its reader needs, not what it says as it dies.

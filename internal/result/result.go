@@ -35,6 +35,8 @@ type Result struct {
 	Judged bool `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.
 	Vars map[string]any `cbor:",omitempty"`
+	// Drawn says that Stdout is a screen, where a program may have drawn a secret in parts.
+	Drawn bool `cbor:",omitempty"`
 	// Screens are a terminal's, turn by turn.
 	Screens []Screen `cbor:",omitempty"`
 	// Evidence names the files of the box's evidence that belong to this step.
