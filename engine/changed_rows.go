@@ -166,6 +166,10 @@ func (s *Session) leans(row *Row) []lean {
 		l.addMentions(f, a.Check)
 	}
 	l.addCheckpoint(row.base)
+	l.addMentions(f, &catalogue.Project{CLI: s.cat.Project.CLI, Env: s.cat.Project.Env})
+	if len(j.Covers) == 0 { // they may lie in the catalogue
+		l.addGlobs(s.cat.Project.CLI.Inputs, "the product has ")
+	}
 	l.add(s.cat.Root, "journey.toml", "the project's settings")
 	return l.leans
 }
@@ -227,7 +231,7 @@ func (l *leanList) addMentions(f foresight, fields any) {
 				if end := strings.IndexAny(rest, " \t\n\"';:|&<>()$*?["); end >= 0 {
 					rest = rest[:end] + strings.Repeat(unforeseen, strings.Count("$*?[", rest[end:end+1]))
 				}
-				l.add(l.cat.Dir, "./"+rest, "a step names it")
+				l.add(l.cat.Dir, "./"+rest, "the row names it")
 			}
 		}
 	}

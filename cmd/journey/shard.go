@@ -27,7 +27,9 @@ func parseShard(text string) (index, count int, err error) {
 	} else {
 		i, n, _ := strings.Cut(text, "/")
 		index, _ = strconv.Atoi(i) // what is no number is 0, and refused below
-		count, _ = strconv.Atoi(n)
+		if number, err := strconv.Atoi(n); err == nil {
+			count = number
+		}
 	}
 	if err == nil && (index < 1 || index > count) {
 		err = errors.New("write it as I/N, with I from 1 to N, or as auto")

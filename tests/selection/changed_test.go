@@ -27,7 +27,8 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 	t.Parallel()
 	const narrow = "covers = [\"lib/\"]\n"
 	p := testkit.New(t, testkit.Files{
-		".gitignore": "*.log", "README": "", "lib/x": "", "src/a/é 1.go": "a", "src/b/deep/b.go": "b", "data/rows.csv": "", "shared/f": "",
+		"journey.toml": "[env]\nCONFIG = \"{catalogue}/app.ini\"",
+		".gitignore":   "*.log", "README": "", "lib/x": "", "src/a/é 1.go": "a", "src/b/deep/b.go": "b", "data/rows.csv": "", "shared/f": "",
 		"e2e/templates/app/f": "", "e2e/templates/base/f": "", "e2e/golden/a.txt": "", "e2e/golden/b.txt": "", "e2e/fixtures/in.json": "", "e2e/notes.md": "",
 		"e2e/flows/outer.toml":       "[[steps]]\ntype = \"flow\"\nname = \"inner\"\nwith = { what = \"app\" }",
 		"e2e/flows/inner.toml":       "params = [\"what\"]\n[[steps]]\ntype = \"copy\"\nfrom = \"templates/{what}\"\nto = \".\"",
@@ -45,8 +46,8 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 	p.Run("matrix", "--changed-since").Want(0, "NOTHING_CHANGED")
 	for script, want := range map[string]string{
 		"touch README; echo >build.log; echo >>e2e/notes.md": "",
-		"echo >>README":                                                     "any",
-		"echo >>'src/a/é 1.go'; git commit -qam two":                            "any; axis [v=a]",
+		"echo >>README": "any",
+		"echo >>'src/a/é 1.go'; git commit -qam two":                        "any; axis [v=a]",
 		"echo >src/b/new.go":                                                "any; axis [v=b]",
 		"echo >src/b/new.txt":                                               "any",
 		"rm src/b/deep/b.go":                                                "any; axis [v=b]",
@@ -63,6 +64,7 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 		"echo >>data/rows.csv":                                              "any; fork @ child",
 		"echo >>e2e/fixtures/in.json":                                       "script",
 		"echo >>shared/f":                                                   "any; script",
+		"echo >e2e/app.ini":                                                 "any; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
 		"echo >>lib/x":                                                      "any; flow; fork @ child; fork @ other; lab; script",
 		"echo >>journey.toml":                                               "any; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
 	} {
