@@ -110,4 +110,3 @@ func (a *accessibility) selection(ctx context.Context, n *node) (start, end int3
 	}
 	return min(start, end), max(start, end), err
 }
-

@@ -142,7 +142,8 @@ func (a *accessibility) find(ctx context.Context, t Target, toAct bool) (found *
 func (t Target) pick(all []*node) []*node {
 	var matches []*node
 	for _, n := range all {
-		if t.matches(n) && !(t.Role == "" && n.Role == "label" && n.below(matches)) {
+		ownLabel := t.Role == "" && n.Role == "label" && n.below(matches)
+		if t.matches(n) && !ownLabel {
 			matches = append(matches, n)
 		}
 	}

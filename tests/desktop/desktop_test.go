@@ -22,6 +22,7 @@ func needDesktops(t *testing.T, programs ...string) {
 		}
 	}
 	testkit.Need(t, programs...)
+	t.Parallel() // much of the time goes on waiting for timeouts and animations
 }
 
 // journey is a file with these steps, each the inside of an inline table. A step with no type is a desktop one.

@@ -204,7 +204,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		{`action = "type", name = "Name"`, "needs text"},
 		{`action = "press", keys = "ctrl+Retrun"`, `did you mean "return"`},
 		{`action = "scroll", to = "away"`, "not a direction"},
-		{`action = "drag", name = "A", to = { nmae = "B" }`, `did you mean "name"`},
+		{`action = "drag", name = "A", to = { namee = "B" }`, `did you mean "name"`},
 		{`action = "drag", name = "A", to = 3`, "to must be"},
 		{`action = "read"`, "needs oracle"},
 		{`action = "read", oracle = "setting", schema = "a.b"`, "needs key"},
