@@ -12,7 +12,7 @@ import (
 // ChallengeOptions say how strict and how patient a challenge is.
 type ChallengeOptions struct {
 	MinScore   float64       // the percentage of lies that must be caught
-	MinTimeout time.Duration // no wait after a lie is cut shorter than this
+	MinTimeout time.Duration // no wait in a run against a lie is cut shorter than this
 }
 
 // challenge is one run of Challenge.

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// patience is how many times the whole honest run one wait may take after a lie.
+	// patience is how many times the whole honest run one wait may take in a run against a lie.
 	patience = 10
 	// A cut wait catches a lie only while the honest run fits into the bound this many times.
 	margin = 3
@@ -30,9 +30,8 @@ func (l *lie) fooled() bool { return l.out.Outcome == report.OutcomeFooled }
 // telling is the liar of one run against a lie.
 type telling struct {
 	*lie
-	limit   time.Duration
-	told    time.Time // when the row was first lied to
-	tooLate bool      // a soft step had failed by then
+	told    bool
+	tooLate bool // a soft step had failed by then
 }
 
 func (t *telling) answer(ctx context.Context, c productCall, honest func() (*result.Result, error)) (*result.Result, error) {
@@ -40,9 +39,8 @@ func (t *telling) answer(ctx context.Context, c productCall, honest func() (*res
 	if at == nil || t.hollow != nil && at != t.hollow.target {
 		return honest()
 	}
-	if t.told.IsZero() {
-		// What comes before the lie cannot be waiting because of it, and so has all its time.
-		t.told, t.tooLate, c.frame.t.limit = time.Now(), c.frame.hasFailed(), t.limit
+	if !t.told {
+		t.told, t.tooLate = true, c.frame.hasFailed()
 	}
 	if t.hollow == nil {
 		return c.silence(), nil
@@ -73,9 +71,12 @@ func (c *challenge) tell(ctx context.Context, l *lie) {
 		l.out.Outcome, l.out.Reason, l.out.DurationS = outcome, reason, seconds(time.Since(began))
 	}
 	for range mostTellings {
-		t := &telling{lie: l, limit: limit}
-		out := c.briefly(ctx, l.of.against(t))
-		if outcome, reason := t.judge(out); outcome != report.OutcomeCaught || time.Since(t.told) < limit {
+		t := &telling{lie: l}
+		row := l.of.against(t)
+		row.limit = limit
+		out := c.briefly(ctx, row)
+		outcome, reason := t.judge(out)
+		if outcome == report.OutcomeFooled || out.DurationS < limit.Seconds() || ctx.Err() != nil {
 			end(outcome, reason)
 			return
 		}
@@ -84,13 +85,14 @@ func (c *challenge) tell(ctx context.Context, l *lie) {
 			end(report.OutcomeError, "it ran out of time, and then did not pass honestly either: "+control.Reason)
 			return
 		}
-		if margin*control.DurationS <= limit.Seconds() {
-			end(report.OutcomeCaught, out.Reason)
+		// What comes before the lie cannot have waited because of it.
+		if t.told && !t.tooLate && margin*control.DurationS <= limit.Seconds() {
+			end(outcome, reason)
 			return
 		}
-		limit = c.bound(control.DurationS)
+		limit = max(2*limit, c.bound(control.DurationS))
 	}
-	end(report.OutcomeError, fmt.Sprintf("it ran out of time %d times, and the honest run got slower each time: raise --min-timeout", mostTellings))
+	end(report.OutcomeError, fmt.Sprintf("it ran out of time %d times, on a machine too slow to tell why: raise --min-timeout", mostTellings))
 }
 
 // judge gives the outcome of a lie. A failure that came before it is no catch.
@@ -102,7 +104,7 @@ func (t *telling) judge(out *report.Row) (outcome, reason string) {
 	switch {
 	case out.Verdict == report.Error:
 		return report.OutcomeError, reason
-	case t.told.IsZero() || t.tooLate:
+	case !t.told || t.tooLate:
 		return report.OutcomeError, joinReasons("the row is flaky, and went another way before the lie was told", reason)
 	case out.Verdict == report.Fail:
 		return report.OutcomeCaught, out.Reason

@@ -41,7 +41,7 @@ func newChallengeCommand(a *app) *cobra.Command {
 	f.filters.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.minScore, "min-score", "100", "green when this `PERCENT` of the lies is caught; 0.9 is 90")
-	flags.DurationVar(&f.challenge.MinTimeout, "min-timeout", 10*time.Second, "after a lie, cut no wait shorter than this `DURATION`")
+	flags.DurationVar(&f.challenge.MinTimeout, "min-timeout", 10*time.Second, "against a lie, cut no wait shorter than this `DURATION`")
 	flags.BoolVar(&f.json, "json", false, "print the JSON report, and nothing else, on standard output")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show what caught each lie, and every unchecked file")
 	return cmd

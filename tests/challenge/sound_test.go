@@ -38,7 +38,7 @@ func TestSoundJourneysAreNotNamedAndTheRestAreListed(t *testing.T) {
 		{"exempts-a-step", "cli-1:caught silent:caught", `"step":"cli-0","file":"e2e/journeys/exempts-a-step.toml","line":1,"reason":"only a log"`,
 			"[[steps]]\nargv = ['touch log']\n" + exempt + sound},
 		{"exempts-a-flow", "cli-1:caught silent:caught", "only a log", "[[steps]]\ntype = 'flow'\nname = 'log'\n" + exempt + sound},
-		{"retries-a-flow", "flow-0/cli-0:caught silent:caught", "", "[[steps]]\ntype = 'flow'\nname = 'log'\nexpect = 'len(read(\"log\")) == 3'\nretry = {within = 600, every = 0.01}"},
+		{"retries-a-flow", "flow-0/cli-0:caught silent:caught", "", "[[steps]]\ntype = 'flow'\nname = 'log'\nexpect = 'len(read(\"log\")) == 3'\nretry = {within = 100, every = 0.01}"},
 		{"is-partly-declared", caught + " | not-scored", "declared to fail", "matrix.n = [1, 2]\ndeclared = [{when = 'n == 2', support = 'partial', fails_at = 'last'}]\n" +
 			sound + "[[steps]]\nid = 'last'\ntype = 'shell'\nrun = 'test {n} = 1'"},
 

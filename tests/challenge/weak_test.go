@@ -51,7 +51,7 @@ func TestWeakJourneysAreNamedAndTheSuggestedCheckMendsThem(t *testing.T) {
   {id = 'one', type = 'flow', name = 'make', with = {file = 'a'}, expect = 'exists("a")'},
   {id = 'two', type = 'flow', name = 'make', with = {file = 'b'}}]`},
 		{"silent-in-a-flow", "silent:fooled", `stdout != `, "steps = [{type = 'flow', name = 'greet'}]"},
-		{"retries", "act:fooled silent:caught", "project/tried", "[[steps]]\nid = 'act'\nargv = ['test -e tried && echo ok; touch tried']\nexpect = 'stdout != \"\"'\nretry = {within = 600}\n"},
+		{"retries", "act:fooled silent:caught", "project/tried", "[[steps]]\nid = 'act'\nargv = ['test -e tried && echo ok; touch tried']\nexpect = 'stdout != \"\"'\nretry = {within = 100}\n"},
 
 		// These are fooled only by a lie that tells this run's values.
 		{"prints-its-box", hollowed, "", `[[steps]]
