@@ -60,6 +60,9 @@ type ReturncodeJudge interface{ JudgesReturncode() }
 // ChangeReader is a kind that needs the box compared before and after its step.
 type ChangeReader interface{ ReadsChanges() }
 
+// MemoryReader is a kind that reads its step's peak memory.
+type MemoryReader interface{ ReadsMemory() }
+
 // Reader is a kind that reads files of the catalogue. They may hold placeholders.
 type Reader interface{ Reads() []string }
 

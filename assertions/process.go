@@ -76,3 +76,5 @@ func atMost(measured float64, limit any, unit, what string) error {
 	actual := fmt.Sprintf("%.1f %s", measured, unit)
 	return mismatch(fmt.Sprintf("at most %v %s", limit, unit), actual, "%s %s, more than %v", what, actual, limit)
 }
+
+func (*maxMemory) ReadsMemory() {}

@@ -185,10 +185,14 @@ func (c *checker) assertion(at tomlfile.Place, a *Assertion, j *Journey) {
 	}
 	if step != nil {
 		if _, ok := a.Check.(assertions.ReturncodeJudge); ok && step.ExpectReturncode.Codes == nil {
+			step.Lenient = step.Lenient || !step.ExpectReturncode.Any
 			step.ExpectReturncode.Any = true
 		}
 		if _, ok := a.Check.(assertions.ChangeReader); ok {
 			step.Compared = true
+		}
+		if _, ok := a.Check.(assertions.MemoryReader); ok {
+			step.Measured = true
 		}
 	}
 	if referrer, ok := a.Check.(assertions.Referrer); ok {

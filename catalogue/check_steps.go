@@ -89,6 +89,9 @@ func (c *checker) kind(at tomlfile.Place, step *Step) {
 	}
 	if caller, ok := step.Kind.(steps.FlowCaller); ok {
 		c.call(at, caller)
+		if step.Refusal != "" {
+			c.Fault(at.Key("refusal"), "a flow ends at its first failing step: put refusal on the step inside it that is refused")
+		}
 	}
 }
 
@@ -134,8 +137,11 @@ func (c *checker) effect(at tomlfile.Place, e *Effect, of *Step) {
 	if e.Read == nil {
 		return
 	}
-	if _, ok := e.Read.Kind.(steps.ProductCall); ok {
-		c.Fault(at.Key("read"), `an effect's read cannot be a %s step, since the product's own word proves nothing: use another type, such as type = "shell"`, e.Read.Type)
+	for step := range c.Walk([]*Step{e.Read}) {
+		if _, ok := step.Kind.(steps.ProductCall); ok {
+			c.Fault(at.Key("read"), `an effect's read cannot be a %s step, or a flow with one, since the product's own word proves nothing: use another type, such as type = "shell"`, step.Type)
+			break
+		}
 	}
 	if len(e.Read.Effects) > 0 || e.Read.Refusal != "" {
 		c.Fault(at.Key("read"), "an effect's read cannot have effects or a refusal of its own")

@@ -128,6 +128,10 @@ type Step struct {
 	Kind steps.Kind `toml:"-"`
 	// Compared says that an assertion needs the box compared before and after this step.
 	Compared bool `toml:"-"`
+	// Lenient says that it accepts any return code only because an assertion weighs that.
+	Lenient bool `toml:"-"`
+	// Measured says that an assertion reads its peak memory.
+	Measured bool `toml:"-"`
 
 	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
 	ID               string                 `toml:"id" as:"literal" help:"Its name, unique in the file. Default: the type, a hyphen and its index from 0."` // never empty once loaded

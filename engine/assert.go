@@ -37,6 +37,19 @@ func (t *trial) assert(ctx context.Context, list []*catalogue.Assertion) []*asse
 	return runs
 }
 
+// unweighed asks 0 of a step after all, where each assertion on its return code was skipped.
+func unweighed(run *stepRun, list []*catalogue.Assertion, asserted []*assertionRun) error {
+	if !run.step.Lenient || run.status != passed || run.step.Refusal != "" || run.result.Judged || run.result.Returncode == 0 {
+		return nil
+	}
+	for i, a := range list {
+		if _, weighs := a.Check.(assertions.ReturncodeJudge); weighs && a.Step == run.step.ID && asserted[i].status != skipped {
+			return nil
+		}
+	}
+	return wrongCode(run.result, "0")
+}
+
 // subject is the row as one assertion sees it.
 type subject struct {
 	*frame
@@ -114,9 +127,12 @@ func (s *subject) Volatile() map[string]string { return s.view(s.ctx, s.box).vol
 
 func (s *subject) Mask(text string) string { return s.t.s.Mask(text) }
 
-// Goldens rewrites nothing from a row whose steps failed, or that was lied to.
+// Goldens rewrites nothing from a row whose steps failed, or that was lied to, or from a sensitive step.
 func (s *subject) Goldens() *assertions.Goldens {
-	if s.t.s.opts.Update && (s.t.liar != nil || slices.ContainsFunc(s.t.done, func(run *stepRun) bool { return run.status >= failed })) {
+	unfit := func(run *stepRun) bool {
+		return run.status >= failed || run.report.Sensitive && run.step.ID == s.assertion.Step
+	}
+	if s.t.s.opts.Update && (s.t.liar != nil || slices.ContainsFunc(s.t.done, unfit)) {
 		return assertions.NewGoldens(s.t.s.goldenDir(), false)
 	}
 	return s.t.s.goldens

@@ -76,6 +76,13 @@ func (t *trial) open(ctx context.Context, g *guest, name string, o opening) (*op
 	if _, err := g.worker.Open(context.WithoutCancel(ctx), b.spec); err != nil {
 		return nil, errors.Join(err, t.s.vacate(context.WithoutCancel(ctx), g, boxGone))
 	}
+	// `journey ssh` must then find the product that last ran there. A named box is only visited.
+	if o.up != nil && name == "" && t.s.product != nil && o.up.HostStage != t.s.product.Stage {
+		o.up.Stage, o.up.Product, o.up.HostStage = g.stage, g.product, t.s.product.Stage
+		if err := t.s.store(o.up); err != nil {
+			t.s.observer.Notice("could not note the new product in box " + o.up.ID + ": " + err.Error())
+		}
+	}
 	if err := t.furnish(ctx, b, o); err != nil {
 		_, closeErr := t.close(ctx, b, closing{})
 		return nil, errors.Join(err, closeErr)
@@ -85,6 +92,9 @@ func (t *trial) open(ctx context.Context, g *guest, name string, o opening) (*op
 
 func (t *trial) boxSpec(g *guest, o opening) box.Spec {
 	spec := box.Spec{ID: box.NewID(), Stage: g.stage, RepoRoot: g.repoRoot, Product: g.product, Env: maps.Clone(t.s.passed), GuestHome: o.guestHome}
+	if t.s.product != nil && !g.worker.Remote {
+		spec.Program = t.s.product.Program
+	}
 	if o.unstaged {
 		spec.Stage, spec.Product = "", nil
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -24,6 +25,7 @@ type effectRun struct {
 	check                   report.Check
 	before, after, restored *stepRun
 	first                   reading
+	redact                  bool // its check has read a sensitive result
 	unjudged                bool // `after` could not be evaluated before the step
 }
 
@@ -42,7 +44,8 @@ type reading struct {
 
 func readingOf(res *result.Result) (r reading, err error) {
 	hash := sha256.New()
-	err = res.Stdout.Copy(hash)
+	fmt.Fprintln(hash, res.Stdout.Size)
+	err = errors.Join(res.Stdout.Copy(hash), res.Stderr.Copy(hash))
 	r.code = res.Returncode
 	hash.Sum(r.sum[:0])
 	return r, err
@@ -50,12 +53,16 @@ func readingOf(res *result.Result) (r reading, err error) {
 
 // read runs an effect's read where its step runs. A lenient one may fail, as `cat` does before its file exists.
 func (f *frame) read(ctx context.Context, of *stepRun, e *effectRun, lenient bool) (*stepRun, reading, error) {
-	inner := &frame{t: f.t, parent: f, names: f.names, params: f.params, phase: phaseRead, on: of.report.On, sensitive: f.sensitive}
+	inner := &frame{t: f.t, parent: f, names: f.names, params: f.params, phase: phaseRead, on: of.report.On, sensitive: of.report.Sensitive}
 	step := *e.effect.Read
 	step.Timeout = cmp.Or(step.Timeout, of.step.Timeout)
 	run, tainted := &stepRun{step: &step, lenient: lenient}, f.t.tainted
 	inner.run(ctx, 0, run)
 	f.t.tainted = tainted || run.redact
+	// A pipeline hides the code of a program that is missing, and would then read the same for ever.
+	if run.status == passed && run.result.Stdout.Size == 0 && len(run.result.Argv) > 0 && bytes.HasSuffix(run.result.Stderr.Data, []byte(": not found\n")) {
+		run.status, run.report.Message = failed, "a program is missing"
+	}
 	if run.status == passed {
 		r, err := readingOf(run.result)
 		return run, r, err
@@ -83,7 +90,8 @@ func withStatus(s status, err error) error {
 	return err
 }
 
-func (e *effectRun) end(index int, err error) error {
+func (e *effectRun) end(t *trial, index int, err error) error {
+	e.redact = e.redact || t.tainted
 	if describe(&e.check, err); err != nil {
 		return fmt.Errorf("effect %d: %w", index+1, err)
 	}
@@ -99,7 +107,7 @@ func (f *frame) readBefore(ctx context.Context, run *stepRun) error {
 		e := &effectRun{effect: effect, check: report.Check{OK: true, Skipped: true, Message: "it was not read after the step", Pos: effect.Pos}}
 		run.effects = append(run.effects, e)
 		if err := f.firstRead(ctx, run, e); err != nil {
-			return e.end(index, err)
+			return e.end(f.t, index, err)
 		}
 	}
 	return nil
@@ -154,7 +162,7 @@ func (f *frame) asksCode(source string) bool {
 func (f *frame) readAfter(ctx context.Context, run *stepRun) (first error) {
 	for index, e := range run.effects {
 		e.check.Message = ""
-		if err := e.end(index, f.secondRead(ctx, run, e)); first == nil {
+		if err := e.end(f.t, index, f.secondRead(ctx, run, e)); first == nil {
 			first = err
 		}
 	}
@@ -205,7 +213,7 @@ func (t *trial) readRestored(ctx context.Context) (broken *stepRun) {
 		if err == nil || !e.check.OK {
 			continue
 		}
-		err = e.end(slices.Index(r.step.effects, e), err)
+		err = e.end(t, slices.Index(r.step.effects, e), err)
 		if r.step.status < failed {
 			r.step.status = describe(&r.step.report.Check, err)
 		}

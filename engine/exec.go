@@ -59,30 +59,35 @@ func (s *Session) Exec(ctx context.Context, c Command) (*Executed, error) {
 }
 
 func (t *trial) exec(ctx context.Context, c Command) (*Executed, error) {
-	w := t.box.worker
-	res, err := steps.Command(ctx, w, c.Argv, steps.Request{Timeout: c.Timeout, Stdin: c.Stdin, Env: c.Box.keptEnv()})
-	if err != nil {
+	seen := [2]seeker{{text: c.Expect}, {text: c.Expect}}
+	stdout, stderr := t.s.secrets.Writer(c.Stdout), t.s.secrets.Writer(c.Stderr)
+	res, err := steps.Live(ctx, t.box.worker, c.Argv, steps.Request{Timeout: c.Timeout, Stdin: c.Stdin, Env: t.s.keptEnv(c.Box)},
+		io.MultiWriter(&seen[0], stdout), io.MultiWriter(&seen[1], stderr))
+	if err == nil && res.NotFound {
+		_, err = stderr.Write(res.Stderr.Data)
+	}
+	if err = errors.Join(err, stdout.Close(), stderr.Close()); err != nil {
 		return nil, err
 	}
-	res.Stdout.Fetch, res.Stderr.Fetch = w.Fetch(ctx), w.Fetch(ctx)
-	seen := &seeker{text: c.Expect}
-	stdout, stderr := t.s.secrets.Writer(c.Stdout), t.s.secrets.Writer(c.Stderr)
-	err = errors.Join(res.Stdout.Copy(io.MultiWriter(seen, stdout)), stdout.Close())
-	seen.tail = ""
-	err = errors.Join(err, res.Stderr.Copy(io.MultiWriter(seen, stderr)), stderr.Close())
-	done := &Executed{BoxID: w.Box.ID, OK: res.Returncode == 0, Result: t.publishResult(res, false)}
+	done := &Executed{BoxID: t.box.spec.ID, OK: res.Returncode == 0, Result: t.publishResult(res, false)}
 	if c.Expect != "" {
-		done.Found, done.OK = &seen.found, done.OK && seen.found
+		done.Found = new(seen[0].found || seen[1].found)
+		done.OK = done.OK && *done.Found
 	}
-	return done, err
+	return done, nil
 }
 
-// keptEnv gives the variables that a kept box's row had, ports and nonce as they were.
-func (b *Box) keptEnv() map[string]string {
-	if b == nil || b.Row == "" {
+// keptEnv gives the variables that must be as they were: all that a kept box's row had, and
+// in a person's box those with a port or the nonce. The rest follow journey.toml.
+func (s *Session) keptEnv(b *Box) map[string]string {
+	if b == nil {
 		return nil
 	}
 	env := maps.Clone(b.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		written := s.cat.Project.Env[name]
+		return b.Row == "" && !strings.Contains(written, "{port") && !strings.Contains(written, "{nonce}")
+	})
 	delete(env, "PATH") // the box puts its stage in front of that one itself
 	return env
 }
@@ -151,7 +156,7 @@ type Terminal struct {
 func (s *Session) Shell(ctx context.Context, b *Box, argv []string, term *Terminal) (shell box.Shell, code int, err error) {
 	err = s.inBox(ctx, b, func(t *trial) error {
 		req := shellRequest{Argv: argv, Env: map[string]string{}}
-		if maps.Copy(req.Env, b.keptEnv()); term != nil && term.TTY && term.Type != "" {
+		if maps.Copy(req.Env, s.keptEnv(b)); term != nil && term.TTY && term.Type != "" {
 			req.Env["TERM"] = term.Type
 		}
 		prepared, err := shellOp.Call(ctx, t.box.worker, req)

@@ -116,6 +116,11 @@ func (s *Session) Up(ctx context.Context, o Origin, name string) (*Box, error) {
 
 // Down removes a box that is up or kept, and refuses anything that lacks our marker.
 func (s *Session) Down(ctx context.Context, b *Box) error {
+	release, err := s.hold(ctx, []string{b.lock()}) // a row may be running there
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := s.destroy(ctx, b); err != nil {
 		return fmt.Errorf("box %s: %w", b.ID, err)
 	}
@@ -199,12 +204,19 @@ func (s *Session) Seed(ctx context.Context, b *Box, seed string) (backup string,
 	if err != nil {
 		return "", err
 	}
+	release, err := s.hold(ctx, []string{b.lock()})
+	if err != nil {
+		return "", err
+	}
+	defer release()
 	err = s.inBox(ctx, b, func(t *trial) error {
 		w := t.box.worker
 		held, err := contentsOp.Call(ctx, w, worker.None{})
 		if err == nil && len(held) > 0 {
-			backup = b.ID + "-" + time.Now().UTC().Format("20060102-150405.000")
-			_, err = s.cache.SaveNamed(ctx, w, backup, b.forkedFrom(), b.Vars)
+			name := b.ID + "-" + time.Now().UTC().Format("20060102-150405.000")
+			if _, err = s.cache.SaveNamed(ctx, w, name, b.forkedFrom(), b.Vars); err == nil {
+				backup = name
+			}
 		}
 		if err == nil {
 			_, err = clearOp.Call(ctx, w, worker.None{})
@@ -216,7 +228,6 @@ func (s *Session) Seed(ctx context.Context, b *Box, seed string) (backup string,
 			return err
 		}
 		b.Checkpoint, b.Source = from.Name, from.Source
-		b.Stage, b.Product, b.HostStage = w.Box.Stage, t.box.product, s.product.Stage
 		return s.store(b)
 	})
 	return backup, failedAt(err)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,7 +113,8 @@ func judgeEnding(run *stepRun, refusal string) error {
 		if asked {
 			return nil
 		}
-		return errors.New(strings.TrimSpace(string(res.Stderr.Data)))
+		lines := strings.Split(strings.TrimSpace(string(res.Stderr.Data)), "\n")
+		return errors.New(cmp.Or(lines[len(lines)-1], "its program was not found"))
 	case run.lenient && len(want.Codes) == 0 && res.Returncode != result.NotFoundCode:
 		return nil
 	case res.Failure != "":
@@ -147,6 +149,9 @@ func judgeRefusal(res *result.Result, text string) error {
 	expected := fmt.Sprintf("a refusal: a returncode other than 0, and %q in the output", text)
 	if res.Returncode == 0 {
 		return &result.Mismatch{Message: "it did not refuse: returncode 0", Expected: expected, Actual: "returncode 0"}
+	}
+	if res.Killed {
+		return &result.Mismatch{Message: fmt.Sprintf("it did not refuse: signal %d ended it", res.Returncode-128), Expected: expected}
 	}
 	for _, stream := range []result.Output{res.Stderr, res.Stdout} {
 		whole, err := stream.Whole()

@@ -18,7 +18,7 @@ const lockPoll = 20 * time.Millisecond
 func (s *Session) locksOf(row *Row) []string {
 	locks, _ := s.listOf(row, "locks", row.journey.Locks) // ready has refused one that cannot be read
 	if row.up != nil {
-		locks = append(locks, "box "+row.up.ID)
+		locks = append(locks, row.up.lock())
 	}
 	slices.Sort(locks)
 	return slices.Compact(locks)

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +16,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/internal/drivers"
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/suggest"
 	"github.com/journey/journey/internal/variables"
 )
 
@@ -62,6 +66,7 @@ func (s *Session) Plan(sel Selection) (*Plan, error) {
 		return nil, err
 	}
 	s.tier1 = s.opts.Driver == drivers.SSH || slices.Contains(sel.Tiers, 1)
+	s.noteUnusedVars(journeys)
 	var rows []*Row
 	for _, j := range journeys {
 		more, err := s.rowsOf(j, named[j], sel)
@@ -96,6 +101,30 @@ func (s *Session) Plan(sel Selection) (*Plan, error) {
 		plan.Rows = shardOf(plan.Rows, sel.Shard, sel.Shards)
 	}
 	return plan, nil
+}
+
+// noteUnusedVars tells of a --var that no file has a word of, since a typo would quietly test the default.
+func (s *Session) noteUnusedVars(journeys []*catalogue.Journey) {
+	unused, paths := slices.Sorted(maps.Keys(s.opts.Vars)), []string{"journey.toml"}
+	for _, flow := range s.cat.Flows {
+		paths = append(paths, flow.Path)
+	}
+	for _, j := range journeys {
+		paths = append(paths, j.Path)
+	}
+	for _, path := range paths {
+		if len(unused) == 0 {
+			return
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.cat.Root, path)
+		}
+		text, _ := os.ReadFile(path) // journeys given by path may have no journey.toml
+		unused = slices.DeleteFunc(unused, func(name string) bool { return bytes.Contains(text, []byte(name)) })
+	}
+	for _, name := range unused {
+		s.observer.Notice("--var " + name + " changes nothing: none of these journeys names it" + suggest.Hint(name, s.cat.Names.All()))
+	}
 }
 
 func repeated(rows []*Row, times int) []*Row {
@@ -222,6 +251,9 @@ func (s *Session) placeInBox(rows []*Row, sel Selection) ([]*Row, error) {
 		}
 		seen := map[string]bool{}
 		return slices.DeleteFunc(rows, func(row *Row) bool {
+			if row.siblings == 1 && row.base != b.Checkpoint && (row.base != "" || len(row.journey.Preconditions) > 0) {
+				s.observer.Notice(fmt.Sprintf("box %s is not a fork of the checkpoint that %s asks for, so its preconditions may not hold there", b.ID, row.journey.Name))
+			}
 			row.up, row.checkpoint, row.base, row.siblings = b, nil, b.Checkpoint, 1
 			row.ID = rowID(row.journey, row.base, row.params)
 			again := seen[row.ID]

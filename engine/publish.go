@@ -122,7 +122,7 @@ func cutMargin(out result.Output, margin, most int) int {
 
 func (t *trial) publishEffect(e *effectRun) *report.Effect {
 	published := &report.Effect{Check: e.check, Read: e.effect.Read.Type}
-	redact := false
+	redact := e.redact
 	value := func(run *stepRun) string {
 		if run == nil || run.result == nil {
 			return "(not read)"
@@ -135,6 +135,8 @@ func (t *trial) publishEffect(e *effectRun) *report.Effect {
 		text, _ := t.excerpt(run.result.Stdout)
 		if text == "" && run.result.Returncode != 0 {
 			return fmt.Sprintf("(returncode %d)", run.result.Returncode)
+		} else if text == "" {
+			text, _ = t.excerpt(run.result.Stderr)
 		}
 		return text
 	}

@@ -51,6 +51,8 @@ func (v *savedVars) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+func (b *Box) lock() string { return "box " + b.ID }
+
 func (b *Box) vacancy() vacancy {
 	if b.Run != "" {
 		return boxKept

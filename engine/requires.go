@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func (s *Session) skipUnmet(ctx context.Context, rows []*Row) error {
 		}
 		var missing []string
 		for _, name := range names {
-			if why := p.lacking(ctx, name); why != "" && !slices.Contains(missing, why) {
+			if why := p.lacking(ctx, name); why != "" && !p.onOwnPath(ctx, row, name) && !slices.Contains(missing, why) {
 				missing = append(missing, why)
 			}
 		}
@@ -86,6 +87,20 @@ func (p *prober) lacking(ctx context.Context, name string) string {
 		p.lacks[name] = why
 	}
 	return why
+}
+
+// onOwnPath looks for a program in the folders that a journey's own [env] puts on PATH.
+func (p *prober) onOwnPath(ctx context.Context, row *Row, name string) bool {
+	if p.t == nil || p.failure != nil || p.s.cat.Project.Capabilities[name] != nil {
+		return false
+	}
+	vars, _ := p.s.rowScope(row.journey, row.params) // Plan has refused a --var of the wrong type
+	scope := view{scope: vars, ctx: ctx, names: row.journey.Names, box: p.t.box}.placeholders()
+	path, _ := scope.Text(row.journey.Env["PATH"]) // one that needs its checkpoint finds nothing yet
+	return slices.ContainsFunc(filepath.SplitList(path), func(folder string) bool {
+		found, _ := p.t.box.worker.LookPath(ctx, filepath.Join(folder, name))
+		return found != ""
+	})
 }
 
 func (p *prober) probe(ctx context.Context, name string) string {

@@ -101,7 +101,8 @@ func (t *trial) play(ctx context.Context, row *Row, v *verdict) (asserted []*ass
 	if v.status != skipped && ctx.Err() == nil && !t.box.worker.Lost() {
 		t.checkBackground(ctx, v)
 	}
-	if ctx.Err() != nil {
+	interrupted := ctx.Err() != nil
+	if interrupted {
 		*v = verdict{status: errored, reasons: []string{context.Cause(ctx).Error()}}
 	}
 
@@ -112,12 +113,13 @@ func (t *trial) play(ctx context.Context, row *Row, v *verdict) (asserted []*ass
 			v.add(max(errored, broken.status), "cleanup "+t.reason(broken))
 		}
 	}
-	if ctx.Err() == nil {
-		if broken := t.readRestored(ctx); broken != nil {
+	if !interrupted {
+		if broken := t.readRestored(t.s.opts.Abort); broken != nil {
 			v.add(max(failed, broken.status), t.reason(broken))
+			v.blame(broken.step.ID)
 		}
 	}
-	v.refused = t.refusals > 0
+	v.refused, v.notices = t.refusals > 0, append(v.notices, t.notices...)
 	return asserted
 }
 
@@ -128,7 +130,7 @@ func (t *trial) test(ctx context.Context, j *catalogue.Journey, v *verdict) []*a
 	for _, run := range t.done[first:] {
 		if run.status >= failed {
 			v.add(run.status, t.reason(run))
-			v.blame(failurePath(run))
+			v.blame(failurePath(run)...)
 		}
 	}
 	if broken == nil && t.ran == 0 {
@@ -139,6 +141,13 @@ func (t *trial) test(ctx context.Context, j *catalogue.Journey, v *verdict) []*a
 		return nil
 	}
 	asserted := t.assert(ctx, j.Assertions)
+	for _, run := range t.done[first:] {
+		if err := unweighed(run, j.Assertions, asserted); err != nil {
+			run.status, broken = describe(&run.report.Check, err), run
+			v.add(failed, t.reason(run))
+			v.blame(run.step.ID)
+		}
+	}
 	var firstFailure *assertionRun
 	for _, a := range asserted {
 		if a.status < failed {
@@ -148,8 +157,8 @@ func (t *trial) test(ctx context.Context, j *catalogue.Journey, v *verdict) []*a
 			firstFailure = a
 		}
 		v.add(a.status, fmt.Sprintf("assertion %d (%s): %s", a.report.Index, a.report.Kind, shownMessage(a.report.Check, a.redact)))
-		if broken == nil {
-			v.blame([]string{a.report.Step})
+		if run, err := t.top.find(a.report.Step); err == nil && run.status < failed {
+			v.blame(a.report.Step)
 		}
 	}
 	if broken == nil && firstFailure != nil {

@@ -31,6 +31,7 @@ func (r *runner) Flow(ctx context.Context, name string, with map[string]any) (*r
 	inner := &frame{
 		t: r.t, parent: r.frame, names: flow.Names, params: params, phase: r.phase,
 		path: r.path + r.run.step.ID + "/", on: r.run.report.On, sensitive: r.run.report.Sensitive,
+		measured: r.measured || r.run.step.Measured,
 	}
 	runs, broken := inner.runList(ctx, flow.Steps)
 	r.run.children = runs

@@ -47,7 +47,9 @@ func (s *Session) beginRun() error {
 // endRun writes the report, if there is one, and removes the runs that are too old.
 func (s *Session) endRun(ctx context.Context, doc *report.Document) (err error) {
 	defer s.run.live.Close()
-	if doc != nil {
+	if doc == nil {
+		_ = os.Remove(s.run.dir) // only an empty one goes, so that it takes no real run's place
+	} else {
 		for _, row := range doc.Rows {
 			if row.Dir = ""; row.FirstTry != nil {
 				row.FirstTry.Dir = ""

@@ -199,6 +199,8 @@ func (w view) hostVariable(name string) (any, bool, error) {
 		return nil, false, &secretError{name, false}
 	case name == "PATH" && w.box != nil:
 		return w.box.worker.Hello.Path, true, nil
+	case name == "PATH":
+		return box.BasePath(), true, nil
 	}
 	value, found := w.s.passed[name]
 	return value, found, nil

@@ -12,5 +12,5 @@ import (
 
 // Serve makes this process a worker, until its standard input closes.
 func Serve() error {
-	return worker.Serve(slices.Concat([]worker.Handler{contentsOp, clearOp, shellOp}, steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
+	return worker.Serve(slices.Concat([]worker.Handler{buildOp, contentsOp, clearOp, shellOp}, steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
 }

@@ -17,7 +17,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/captures"
@@ -156,31 +155,6 @@ func (s *Session) openCache(productDigest string) (*checkpoints.Cache, error) {
 	})
 }
 
-func (s *Session) stage(ctx context.Context) (err error) {
-	cli := s.cat.Project.CLI
-	if len(cli.Build) > 0 && s.opts.Product == "" {
-		defer s.observer.building("the product")(&err)
-	}
-	s.product, err = product.Stage(ctx, product.Config{
-		Root: s.cat.Root, Dir: s.stateDir("stage"), Inputs: cli.Inputs, Given: s.opts.Product,
-		Expand: func(stage string) (argv, build []string, err error) {
-			scope := s.hostScope(nil, stage)
-			if argv, err = scope.Argv(cli.Argv); err == nil {
-				build, err = scope.Argv(cli.Build)
-			}
-			return argv, build, err
-		},
-	})
-	if err != nil {
-		return err
-	}
-	if want := strings.ToLower(s.opts.ProductSHA256); want != "" && want != s.product.SHA256 {
-		return fmt.Errorf("--product-sha256 asks for %s, but the product %s has %s",
-			want, cmp.Or(s.product.Path, "is not there, and"), cmp.Or(s.product.SHA256, "none"))
-	}
-	return nil
-}
-
 // Close ends the workers, and collects what is no longer needed.
 func (s *Session) Close() error {
 	err := s.guests.close()
@@ -191,53 +165,4 @@ func (s *Session) Close() error {
 		err = errors.Join(err, s.collectStages(), s.product.Close())
 	}
 	return err
-}
-
-// collectStages removes the staged products that no live run and no box uses.
-func (s *Session) collectStages() error {
-	return product.Collect(s.stateDir("stage"), sync.OnceValue(func() (stages []string) {
-		records, _ := s.boxRecords() // one that cannot be read cannot be opened either
-		for _, record := range records {
-			stages = append(stages, record.HostStage)
-		}
-		return stages
-	}))
-}
-
-// observer passes events on one at a time, and remembers the notices.
-type observer struct {
-	mu      sync.Mutex
-	to      report.Observer
-	mask    func(string) string
-	notices []string
-}
-
-func (o *observer) tell(event func(report.Observer)) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.to != nil {
-		event(o.to)
-	}
-}
-
-func (o *observer) Notice(text string) {
-	text = o.mask(text)
-	o.mu.Lock()
-	repeated := slices.Contains(o.notices, text)
-	if !repeated {
-		o.notices = append(o.notices, text)
-	}
-	o.mu.Unlock()
-	if !repeated {
-		o.tell(func(to report.Observer) { to.Notice(text) })
-	}
-}
-
-// building announces a build, and gives the function that announces its end.
-func (o *observer) building(what string) func(*error) {
-	began := time.Now()
-	o.tell(func(to report.Observer) { to.Building(what) })
-	return func(err *error) {
-		o.tell(func(to report.Observer) { to.Built(what, time.Since(began), *err == nil) })
-	}
 }

@@ -33,6 +33,7 @@ func (f *frame) run(ctx context.Context, index int, run *stepRun) {
 	var unset *variables.UnsetError
 	if f.phase == phaseCleanup && errors.As(err, &unset) {
 		err = skip("it needs " + unset.Name + ", which was never saved")
+		f.t.notices = append(f.t.notices, fmt.Sprintf("%s: the cleanup step %q was skipped: %v", step.Pos, step.ID, err))
 	}
 	run.status = f.conclude(ctx, &run.report.Check, err, step.Hint, run.box, run.result)
 	if run.status >= failed && run.box != nil && f.phase != phaseRead && len(run.children) == 0 {
@@ -103,6 +104,7 @@ func (f *frame) prepare(ctx context.Context, run *stepRun) (c stepCall, err erro
 	c.request = steps.Request{
 		Type: step.Type, ID: step.ID, Timeout: defaultTimeout, Otbox: scope.Otbox, Sensitive: run.report.Sensitive,
 		OwnCodes: step.ExpectReturncode.Any || len(step.ExpectReturncode.Codes) > 0, Refusal: step.Refusal != "",
+		Measured: step.Measured || f.measured,
 	}
 	if timed, ok := c.kind.(steps.Timed); ok {
 		c.request.Timeout = timed.DefaultTimeout()
@@ -114,6 +116,9 @@ func (f *frame) prepare(ctx context.Context, run *stepRun) (c stepCall, err erro
 		return value
 	}
 	c.request.Cwd, c.refusal = text(step.Cwd), text(step.Refusal)
+	if err == nil && step.Refusal != "" && c.refusal == "" {
+		return c, fault{errors.New("its refusal, " + step.Refusal + ", is empty in this row, and would match anything")}
+	}
 	if step.Stdin != nil {
 		c.request.Stdin = new(text(*step.Stdin))
 	}
@@ -195,16 +200,12 @@ func (f *frame) attempt(ctx context.Context, run *stepRun, call stepCall) (err e
 	case err != nil && statusOf(err) != skipped:
 		return fault{err}
 	case err == nil && res.TimedOut:
-		res.Failure = joinReasons(t.timeoutText(call.request.Timeout), res.Failure)
+		if !t.deadline.IsZero() && !time.Now().Before(t.deadline) {
+			return errors.New(joinReasons("the journey's timeout ran out", res.Failure))
+		}
+		res.Failure = joinReasons("it timed out after "+call.request.Timeout.Round(time.Millisecond).String(), res.Failure)
 	}
 	return err
-}
-
-func (t *trial) timeoutText(timeout time.Duration) string {
-	if !t.deadline.IsZero() && !time.Now().Before(t.deadline) {
-		return "the journey's timeout ran out"
-	}
-	return "it timed out after " + timeout.Round(time.Millisecond).String()
 }
 
 func joinReasons(first, second string) string {
@@ -245,8 +246,9 @@ func (f *frame) judge(ctx context.Context, run *stepRun, call stepCall) error {
 	}
 	for name, value := range saved {
 		f.t.vars.save(name, value)
+		delete(f.params, name) // what a step saves is over everything
 		if run.report.Sensitive || f.t.tainted {
-			f.t.s.addSecret(name, value)
+			f.t.s.addSecret(name, value, 1)
 		}
 	}
 	return nil

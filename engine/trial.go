@@ -43,6 +43,7 @@ type trial struct {
 	ran      int        // the [[steps]] that ran, flows aside
 	refusals int
 	restores []restore
+	notices  []string
 	evidence []string // the collected files, relative to the run's folder
 	withheld []string // the evidence of sensitive steps
 	drawn    bool     // a step gave a screen
@@ -89,6 +90,7 @@ type frame struct {
 	path      string // the ids of the flow steps that led here, each followed by a slash
 	on        string // where steps run that name no box
 	sensitive bool
+	measured  bool
 	results   map[string]*stepRun
 }
 

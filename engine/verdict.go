@@ -15,8 +15,8 @@ type verdict struct {
 	notices []string
 	refused bool
 
-	failedAt []string // the first failing step, with the flow steps inside it
-	known    bool     // it failed as declared
+	failures [][]string // each step that is to blame, with the flow steps inside it
+	known    bool       // it failed as declared
 	agrees   *bool
 }
 
@@ -31,24 +31,7 @@ func (v *verdict) add(s status, reason string) {
 	v.status = max(v.status, s)
 }
 
-func (v *verdict) blame(path []string) {
-	if v.failedAt == nil {
-		v.failedAt = path
-	}
-}
-
-// blameAssertion puts a failing assertion down to the step that it read, where none before that one has failed.
-func (v *verdict) blameAssertion(step string, ran []*stepRun) {
-	for _, run := range ran {
-		if len(v.failedAt) > 0 && run.step.ID == v.failedAt[0] {
-			return
-		} else if run.step.ID == step {
-			v.failedAt = nil
-			break
-		}
-	}
-	v.blame([]string{step})
-}
+func (v *verdict) blame(path ...string) { v.failures = append(v.failures, path) }
 
 // declare holds what happened against what the journey claims.
 func (v *verdict) declare(claim *catalogue.Declared) {
@@ -60,13 +43,16 @@ func (v *verdict) declare(claim *catalogue.Declared) {
 		return
 	}
 	declared := fmt.Sprintf("it is declared to fail at step %q", claim.FailsAt)
+	elsewhere := slices.IndexFunc(v.failures, func(path []string) bool { return !slices.Contains(path, claim.FailsAt) })
 	switch {
 	case v.status == passed:
 		v.add(failed, declared+", but it passed: update [[declared]] at "+claim.Pos.String())
 		v.agrees = new(false)
-	case slices.Contains(v.failedAt, claim.FailsAt):
+	case len(v.failures) > 0 && elsewhere < 0:
 		v.status, v.known, v.agrees = passed, true, new(true)
 		v.reasons = []string{joinReasons(fmt.Sprintf("it fails at step %q, as declared", claim.FailsAt), claim.Reason)}
+	case elsewhere > 0:
+		v.reasons[0] = fmt.Sprintf("%s, but fails at step %q too", declared, v.failures[elsewhere][0])
 	default:
 		v.reasons[0] = declared + ", but failed elsewhere: " + v.reasons[0]
 	}

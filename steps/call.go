@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -21,6 +22,7 @@ const longScript = 64 << 10
 type call struct {
 	Box *box.Box
 	Request
+	live io.Writer // gets the output of run as it comes
 }
 
 // spec gives a process with the box's environment and the step's env and cwd.
@@ -45,7 +47,14 @@ func (c *call) command(kind string, argv []string, run, shell string) ([]string,
 	case len(c.Box.Product) == 0:
 		return nil, errors.New("there is no product here: name it as argv under [cli] in journey.toml")
 	}
-	return slices.Concat(c.Box.Product, argv), nil
+	argv = slices.Concat(c.Box.Product, argv)
+	// A stub, or a PATH of the step's own, must not stand in for the product that the report names.
+	if c.Box.Program != "" && c.Box.Program != argv[0] {
+		if found, _ := process.LookPath(argv[0], c.Box.Environ(c.Env), c.Box.Project); found != c.Box.Program {
+			argv[0] = c.Box.Program
+		}
+	}
+	return argv, nil
 }
 
 func (c *call) script(run, shell string) ([]string, error) {
@@ -80,10 +89,14 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 		stdin = append([]byte{}, *c.Stdin...)
 	}
 	stdout, stderr := c.Box.NewOutput(), c.Box.NewOutput()
+	var toOut, toErr io.Writer = stdout, stderr
+	if c.live != nil {
+		toOut, toErr = io.MultiWriter(stdout, tagged{c.live, 0}), io.MultiWriter(stderr, tagged{c.live, 1})
+	}
 	began := time.Now()
-	exit, err := process.Run(ctx, spec, stdin, stdout, stderr)
+	exit, err := process.Run(ctx, spec, stdin, toOut, toErr)
 	r := &result.Result{
-		Argv: argv, Cwd: spec.Dir, Returncode: exit.Code, MaxRSS: exit.MaxRSS, Duration: time.Since(began),
+		Argv: argv, Cwd: spec.Dir, Returncode: exit.Code, Killed: exit.Killed, MaxRSS: exit.MaxRSS, Duration: time.Since(began) - exit.Overtime,
 		Stdout: stdout.Output(), Stderr: stderr.Output(),
 	}
 	if errors.Is(err, process.ErrNotFound) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/worker"
 )
@@ -23,6 +24,7 @@ type Request struct {
 	Timeout   time.Duration // 0 is none
 	Otbox     bool
 	OwnCodes  bool // the file says which return codes it accepts
+	Measured  bool // its peak memory is read
 	Refusal   bool
 	Sensitive bool
 	Secrets   map[string]string
@@ -43,7 +45,7 @@ type envelope struct {
 }
 
 // Ops lists what a worker needs to run steps.
-func Ops() []worker.Handler { return []worker.Handler{runOp} }
+func Ops() []worker.Handler { return []worker.Handler{runOp, liveOp} }
 
 var runOp = worker.InBox("step", func(ctx context.Context, b *box.Box, e envelope) (*result.Result, error) {
 	at := slices.IndexFunc(table, func(t Type) bool { return t.Name == e.Request.Type })
@@ -56,6 +58,9 @@ var runOp = worker.InBox("step", func(ctx context.Context, b *box.Box, e envelop
 	}
 	if err := worker.Unmarshal(e.Kind, kind); err != nil {
 		return nil, err
+	}
+	if e.Request.Measured {
+		process.ForgetPeak()
 	}
 	b.SetSecrets(e.Request.Secrets)
 	for _, step := range append(e.Request.Begun, Begun{ID: e.Request.ID}) {
@@ -88,11 +93,17 @@ func Run(ctx context.Context, kind Kind, req Request, w *worker.Client, r Runner
 	return res, err
 }
 
+// outOfTime is what the steps inside a flow are told when the flow's own timeout runs out.
+type outOfTime struct{}
+
+func (outOfTime) Error() string { return "the timeout ran out" }
+func (outOfTime) Unwrap() error { return context.DeadlineExceeded }
+
 // timed gives every kind the same timeout and the same duration.
 func timed(ctx context.Context, timeout time.Duration, run func(context.Context) (*result.Result, error)) (*result.Result, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, outOfTime{})
 		defer cancel()
 	}
 	began := time.Now()

@@ -1,11 +1,11 @@
 package steps
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
 )
 
 // shell runs any program, or a script.
@@ -35,14 +35,10 @@ func (s *shell) Run(ctx context.Context, c *call) (*result.Result, error) {
 	r, err := c.run(ctx, argv)
 	if r != nil {
 		r.Command = s.Script
+		// A script's missing program is one too.
+		r.NotFound = r.NotFound || s.Script != "" && r.Returncode == result.NotFoundCode && bytes.HasSuffix(r.Stderr.Data, []byte(" not found\n"))
 	}
 	return r, err
 }
 
 func (*shell) StartsProcess() {}
-
-// Command runs one program in w's open box, as a shell step with that argv would.
-func Command(ctx context.Context, w *worker.Client, argv []string, req Request) (*result.Result, error) {
-	req.Type = "shell"
-	return Run(ctx, &shell{Argv: argv}, req, w, nil)
-}

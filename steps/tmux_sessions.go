@@ -26,9 +26,10 @@ type terminals struct {
 
 type terminalSession struct {
 	*terminal.Terminal
-	argv     []string
-	dir      string
-	evidence []string
+	argv      []string
+	dir       string
+	evidence  []string
+	sensitive bool // its scrollback holds what a sensitive step saw
 }
 
 func terminalsOf(b *box.Box) *terminals {
@@ -46,8 +47,10 @@ func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []strin
 			name, suggest.Hint(name, slices.Sorted(maps.Keys(ts.sessions))))
 	case argv == nil && (len(c.Env) > 0 || c.Cwd != "" || c.Stdin != nil):
 		return nil, fmt.Errorf("the program of session %q runs already: put env, cwd and stdin on the step that starts it", name)
+	case argv == nil && old.sensitive && !c.Sensitive:
+		return nil, fmt.Errorf("session %q shows what a sensitive step saw, and this step's result is its screen: mark this step sensitive too", name)
 	case argv == nil:
-		if c.Sensitive {
+		if old.sensitive = c.Sensitive; c.Sensitive {
 			old.StopRecording()
 		}
 		return old, nil
@@ -87,7 +90,7 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 	if err := ts.serve(c.Box); err != nil {
 		return nil, err
 	}
-	session := &terminalSession{argv: argv, dir: spec.Dir}
+	session := &terminalSession{sensitive: c.Sensitive, argv: argv, dir: spec.Dir}
 	if !c.Sensitive {
 		recording, err := ts.record(c.Box, name)
 		if err != nil {

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -20,6 +21,9 @@ type writeFile struct {
 func (s *writeFile) Run(_ context.Context, c *call) (*result.Result, error) {
 	path := c.Box.Path(s.Path)
 	r := &result.Result{Command: "write " + path}
+	if !c.Box.Holds(path) {
+		return r, fmt.Errorf("%s is outside the box, where nothing would remove it: write under {project}, {home} or {tmp}", path)
+	}
 	if err := s.write(path); err != nil {
 		r.Returncode, r.Stderr = 1, result.Text(err.Error()+"\n")
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
@@ -137,8 +138,6 @@ func (f *filterFlags) resolve(cmd *cobra.Command, stray []string) (s engine.Sele
 			if ref = ""; len(stray) > 0 {
 				ref, stray = stray[0], stray[1:]
 			}
-		} else if ref == "" {
-			return s, errors.New("--changed-since was given an empty ref")
 		}
 		s.ChangedSince = &ref
 	}
@@ -150,3 +149,24 @@ func (f *filterFlags) resolve(cmd *cobra.Command, stray []string) (s engine.Sele
 	}
 	return s, err
 }
+
+// refuseEmptyFlags catches an unset variable of a script, which would otherwise quietly pin or filter nothing.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if text := f.Value.String(); f.Name != "dir" && (text == "" || text == "[]") {
+			err = fmt.Errorf("--%s was given an empty value", f.Name)
+		}
+	})
+	return err
+}
+
+// joinKeep reads `--keep never` as --keep=never. The flag's value is optional, so the parser would take the word for a journey.
+func joinKeep(args []string) []string {
+	at, end := slices.Index(args, "--keep"), slices.Index(args, "--")
+	if at < 0 || at+1 == len(args) || end >= 0 && end < at || !slices.Contains(keepChoices(), args[at+1]) {
+		return args
+	}
+	return slices.Concat(args[:at], []string{"--keep=" + args[at+1]}, args[at+2:])
+}
+
+func keepChoices() []string { return []string{"always", "failed", "never"} }

@@ -34,10 +34,13 @@ var commands = []struct {
 	{groupRun, newChallengeCommand},
 	{groupRun, newInventoryCommand},
 	{groupRun, newReportCommand},
+	{groupWrite, newInitCommand},
+	{groupWrite, newNewCommand},
 	{groupWrite, newCheckCommand},
 	{groupWrite, newSchemaCommand},
 	{groupWrite, newListCommand},
 	{groupWrite, newExplainCommand},
+	{groupWrite, newDoctorCommand},
 	{groupBoxes, newUpCommand},
 	{groupBoxes, newStatusCommand},
 	{groupBoxes, newSSHCommand},
@@ -76,7 +79,9 @@ func main() {
 		debug.SetMemoryLimit(200 << 20)
 	}
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
-	err := newRootCommand(a).ExecuteContext(a.trapSignals())
+	root := newRootCommand(a)
+	root.SetArgs(joinKeep(os.Args[1:]))
+	err := root.ExecuteContext(a.trapSignals())
 	if code := a.interruption(); code != 0 {
 		if exit, ok := errors.AsType[exitError](err); err != nil && (!ok || exit.err != nil) {
 			fmt.Fprintln(a.stderr, "journey:", a.mask(err.Error()))
@@ -94,6 +99,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.Example = "  journey init\n  journey undo-a-commit\n  journey matrix -j 8"
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "act as if started in `DIR`")
+	root.PersistentPreRunE = refuseEmptyFlags
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
@@ -105,5 +111,6 @@ func newRootCommand(a *app) *cobra.Command {
 		cmd.GroupID = c.group
 		root.AddCommand(cmd)
 	}
+	addCompletion(root, a)
 	return root
 }

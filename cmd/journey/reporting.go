@@ -96,7 +96,6 @@ func (f *reportFlags) observer(a *app) report.Observer {
 // finish gives every rendering that was asked for. One that fails does not cost the others.
 func (f *reportFlags) finish(a *app, doc *report.Document) error {
 	doc.LocateEvidence()
-	// Files come first, because a closed pipe ends the process.
 	var problems []error
 	for _, file := range f.files(a) {
 		if err := report.WriteFile(file.path, doc, file.render); err != nil {

@@ -47,7 +47,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 
 func (f *runFlags) check(a *app) error {
 	switch o := f.options; {
-	case !slices.Contains([]string{"always", "failed", "never"}, o.Keep):
+	case !slices.Contains(keepChoices(), o.Keep):
 		return fmt.Errorf("--keep=%s: use always, failed or never", o.Keep)
 	case f.filters.selection.Repeat < 1 || f.filters.selection.Repeat > 100_000:
 		return errors.New("--repeat must be from 1 to 100000")

@@ -27,7 +27,7 @@ const (
 	repoName    = ".journey-repo"
 )
 
-// Ours says whether an entry of a box's root is ours, and so is never in a snapshot or compared.
+// Ours says whether an entry of a box's root is ours, and so is never in a snapshot.
 func Ours(name string) bool { return name == runtimeName || name == markerName || name == repoName }
 
 // NewID gives a random id for a box.
@@ -46,6 +46,7 @@ type Spec struct {
 	Stage    string
 	RepoRoot string            // none gives the box a folder of its own, for sync to fill
 	Product  []string          `cbor:",omitempty"` // the argv that a cli step appends to
+	Program  string            `cbor:",omitempty"` // the file that Product[0] must run, where that is known
 	Env      map[string]string `cbor:",omitempty"` // over the built-in environment
 	// Reuse is the digest of the snapshot that will be forked, so that a box of it can be recycled.
 	Reuse string `cbor:",omitempty"`
@@ -86,6 +87,7 @@ func (p Paths) Path(path string) string {
 type Box struct {
 	Paths
 	Product []string
+	Program string
 	Self    string // this binary
 	// Baseline is what the last fork into this tree knows of it. It outlives the row when the box is recycled.
 	Baseline any
@@ -108,6 +110,11 @@ type Box struct {
 	spills    []*os.File
 	private   bool // something of ours is in Runtime
 	scans     scans
+}
+
+// Holds says whether a path is the box's to write. In a guest every one is: that is what the guest is for.
+func (b *Box) Holds(path string) bool {
+	return b.spec.RepoRoot == "" || strings.HasPrefix(filepath.Clean(path), b.Root+"/")
 }
 
 // BasePath is the PATH of a box, before its stage.
@@ -242,6 +249,9 @@ func (b *Box) privateRoot() string {
 	}
 	return b.Runtime + "/j"
 }
+
+// isPrivate says whether a path below a box's root is the privateRoot of some worker.
+func isPrivate(rel string) bool { return strings.TrimRight(rel, "0123456789") == runtimeName+"/j" }
 
 // Finding is what is known of a box once its processes have ended.
 type Finding struct {

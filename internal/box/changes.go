@@ -86,7 +86,7 @@ func (b *Box) scan() map[string]entry {
 			return nil
 		}
 		rel := path[len(b.Root)+1:]
-		if Ours(rel) || rel == SensitiveList {
+		if Ours(rel) && rel != runtimeName || rel == SensitiveList || isPrivate(rel) {
 			if d.IsDir() {
 				return fs.SkipDir
 			}

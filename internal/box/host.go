@@ -71,7 +71,7 @@ func NewHost(ctx context.Context) (*Host, error) {
 func (h *Host) Open(spec Spec) (*Box, error) {
 	paths := spec.Paths(h.Dir)
 	b := &Box{
-		Paths: paths, Product: spec.Product, Self: h.Self,
+		Paths: paths, Product: spec.Product, Program: spec.Program, Self: h.Self,
 		spec: spec, ports: &h.Ports, env: environment(paths, spec.Env),
 	}
 	if spec.Existing != "" {

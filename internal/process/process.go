@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -32,6 +33,9 @@ type Spec struct {
 type Exit struct {
 	Code   int   // 128+n for signal n, as in the shell
 	MaxRSS int64 // bytes
+	// Overtime is how long Run went on reading after the exit.
+	Overtime time.Duration
+	Killed   bool // by a signal
 }
 
 // awaited is the children whose exit someone waits for, which the reaper must
@@ -167,7 +171,7 @@ func wait(pid, options int) (Exit, bool) {
 	awaited.Lock()
 	delete(awaited.pids, pid)
 	awaited.Unlock()
-	exit := Exit{Code: status.ExitStatus(), MaxRSS: usage.Maxrss * rssUnit}
+	exit := Exit{Code: status.ExitStatus(), MaxRSS: usage.Maxrss * rssUnit, Killed: status.Signaled()}
 	switch {
 	case err != nil:
 		exit.Code = -1
@@ -210,4 +214,11 @@ func Code(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+// ForgetPeak shrinks this process. Linux starts a child's peak memory at its
+// parent's, so without this a step would be charged for the rows before it.
+func ForgetPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // elsewhere a child starts at nothing
 }

@@ -15,6 +15,9 @@ import (
 // exitPoll is how soon an exit is noticed while something else holds the pipes open.
 const exitPoll = 10 * time.Millisecond
 
+// lateOutput is how long after the exit those pipes are still read, for a `tee` that has yet to write.
+const lateOutput = 200 * time.Millisecond
+
 // pipeCapacity bounds what is read after the exit: a child that lives on could write for ever.
 const pipeCapacity = 1 << 20
 
@@ -83,7 +86,7 @@ func pump(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, failure error) 
 	for open > 0 && afterExit < 2*pipeCapacity {
 		timeout := exitPoll
 		if exited {
-			timeout = 0
+			timeout = max(0, lateOutput-time.Since(checked))
 		}
 		ready, err := unix.Poll(polls, int(timeout.Milliseconds()))
 		if err != nil {
@@ -120,7 +123,9 @@ func pump(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, failure error) 
 			checked = time.Now()
 		}
 	}
-	if !exited {
+	if exited {
+		exit.Overtime = time.Since(checked)
+	} else {
 		exit, _ = wait(pid, 0)
 	}
 	for _, p := range polls {

@@ -2,7 +2,6 @@
 package product
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -23,18 +22,22 @@ type Config struct {
 	Root   string // the repository's
 	Dir    string // where stages are kept
 	Inputs []string
+	Path   string // where a box looks for programs, after its stage
 	Given  string // --product: a file or folder to stage in place of the build
+	// Build runs the build's argv in Root, with the host's environment.
+	Build func(ctx context.Context, argv []string) error
 	// Expand gives [cli]'s argv and build with {stage} as that folder.
 	Expand func(stage string) (argv, build []string, err error)
 }
 
 // Product is a staged product. Close it when the run ends.
 type Product struct {
-	Stage  string
-	Argv   []string
-	Path   string // the file that is the product; none when it is not on this machine
-	SHA256 string // of that file
-	Digest string // of that file, argv, the stage and the inputs
+	Stage   string
+	Argv    []string
+	Program string // what Argv[0] resolves to on this machine
+	Path    string // the file that is the product; none when it is not on this machine
+	SHA256  string // of that file
+	Digest  string // of that file, argv, the stage and the inputs
 
 	config Config
 	inUse  *flock.Flock
@@ -78,7 +81,7 @@ func (p *Product) fill(ctx context.Context, stage string) error {
 	case p.config.Given != "":
 		source, err = "--product does not hold", copyGiven(p.config.Given, stage, argv)
 	case len(build) > 0:
-		err = runBuild(ctx, build, p.config.Root)
+		err = p.config.Build(ctx, build)
 	default:
 		return nil
 	}
@@ -88,21 +91,6 @@ func (p *Product) fill(ctx context.Context, stage string) error {
 		}
 	}
 	return err
-}
-
-func runBuild(ctx context.Context, argv []string, root string) error {
-	var output bytes.Buffer
-	exit, err := process.Run(ctx, process.Spec{Argv: argv, Env: os.Environ(), Dir: root}, nil, &output, &output)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("it exited %d\n%s", exit.Code, bytes.TrimSpace(output.Bytes()[max(0, output.Len()-16<<10):]))
-	}
-	if err != nil {
-		return fmt.Errorf("the build failed: %s: %w", strings.Join(argv, " "), err)
-	}
-	return nil
 }
 
 // stagedFile gives the first part of argv that is in the stage.
@@ -147,19 +135,19 @@ func (p *Product) resolve(stage string) (program string, err error) {
 	if info, err := os.Stat(p.config.Given); err == nil && !info.IsDir() && stagedFile(argv, stage) == "" {
 		argv = append([]string{givenName(p.config.Given, stage, argv)}, argv[min(1, len(argv)):]...)
 	}
-	p.Stage, p.Argv, p.Path = stage, argv, ""
+	p.Stage, p.Argv, p.Path, p.Program = stage, argv, "", ""
 	if len(argv) == 0 {
 		return "", nil
 	}
 	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
 		argv[0] = filepath.Join(p.config.Root, argv[0])
 	}
-	program, _ = process.LookPath(argv[0], []string{"PATH=" + stage + ":" + box.BasePath()}, p.config.Root)
+	program, _ = process.LookPath(argv[0], []string{"PATH=" + stage + ":" + p.config.Path}, p.config.Root)
 	if !isFile(program) {
 		return "", nil
 	}
 	// An interpreter's script says more of the product than the interpreter does.
-	p.Path = program
+	p.Program, p.Path = program, program
 	if !strings.HasPrefix(program, stage+"/") {
 		ours := func(arg string) bool {
 			return (strings.HasPrefix(arg, stage+"/") || strings.HasPrefix(arg, p.config.Root+"/")) && isFile(arg)

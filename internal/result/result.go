@@ -19,6 +19,7 @@ type Result struct {
 	Cwd        string        `cbor:",omitempty"`
 	Returncode int           `cbor:",omitempty"`
 	TimedOut   bool          `cbor:",omitempty"`
+	Killed     bool          `cbor:",omitempty"` // a signal ended it
 	NotFound   bool          `cbor:",omitempty"` // the program could not be started
 	Duration   time.Duration `cbor:",omitempty"` // the shared loop fills it in when a kind does not
 	MaxRSS     int64         `cbor:",omitempty"` // bytes; 0 is no measurement

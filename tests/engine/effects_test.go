@@ -32,6 +32,9 @@ func TestEffectsAndRefusals(t *testing.T) {
 		{"two-broken-reads-are-not-unchanged", "fail", "did not work", withEffect(idle, "cat typo", "unchanged = true")},
 		{"unchanged", "pass", "", withEffect(idle, "cat f", "unchanged = true")},
 		{"unchanged-fails", "fail", "has changed", withEffect(write, "cat f", "unchanged = true")},
+		{"unchanged-on-stderr", "fail", "has changed", withEffect(write, "cat f >&2", "unchanged = true")},
+		{"a-pipeline-lacks-its-program", "fail", "a program is missing", withEffect(write, "no-such-program f | sort", "unchanged = true")},
+		{"refuses-but-writes-runtime-state", "fail", "created run/x", "[[steps]]\n" + refuse + `argv = ["echo DENIED; touch $XDG_RUNTIME_DIR/x; exit 1"]`},
 		{"within", "pass", "", withEffect(`argv = ["(until test -e go; do sleep 0.02; done; echo new >f) &"]`, "cat f; test -e seen && touch go; touch seen", "within = 100")},
 		{"within-ends", "fail", "has not changed", withEffect(idle, "cat f", "within = 0.2")},
 		{"a-read-takes-its-steps-timeout", "fail", "timed out after 300ms", withEffect(idle+"\ntimeout = 0.3", "sleep 600", "")},
@@ -44,6 +47,8 @@ func TestEffectsAndRefusals(t *testing.T) {
 		{"refuses-but-hides-a-write", "fail", "modified project/f", "setup = [{argv = ['echo a >f; cp -p f g']}]\n[[steps]]\n" + refuse + `argv = ["echo DENIED; echo b >f; touch -r g f; exit 1"]`},
 		{"does-not-refuse", "fail", "did not refuse", "[[steps]]\n" + refuse + `argv = ["echo DENIED"]`},
 		{"fails-for-another-reason", "fail", "lacks", "[[steps]]\n" + refuse + `argv = ["exit 1"]`},
+		{"a-crash-is-no-refusal", "fail", "signal 11", "[[steps]]\n" + refuse + `argv = ["echo DENIED; kill -SEGV $$"]`},
+		{"an-empty-refusal", "error", "is empty", "vars = {why = ''}\nsteps = [{argv = ['true'], refusal = '{why}'}]"},
 		{"hangs-is-no-refusal", "fail", "timed out", "[[steps]]\ntimeout = 0.3\n" + refuse + `argv = ["echo DENIED; sleep 600"]`},
 	})
 	p.WantNothingLeft()

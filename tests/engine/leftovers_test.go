@@ -157,3 +157,33 @@ func TestKeptBoxesGoWithTheirRuns(t *testing.T) {
 	p.Run("down", "mine").Want(0)
 	p.WantNothingLeft()
 }
+
+func TestARunWhoseReaderLeavesStillCleansUp(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct, "e2e/journeys/a.toml": `
+		steps = [{argv = ["true"]}]
+		cleanup = [{type = "shell", run = "echo >>{repo_root}/cleaned"}]`})
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	r.Close()
+	cmd := p.Command("a", "--repeat", "3", "-j", "1")
+	cmd.Stdout = w
+	if err := cmd.Run(); err != nil || p.Read("cleaned") != "\n\n\n" {
+		t.Errorf("%v, after the cleanups %q", err, p.Read("cleaned"))
+	}
+}
+
+func TestABuildEndsWithItsRun(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "[cli]\nargv = ['sh']\n" + `build = ["sh", "-c", "` + daemon + `pid; sleep 600"]`,
+		"e2e/journeys/a.toml": `steps = [{argv = []}]`,
+	})
+	run := p.Start("a")
+	testkit.Eventually(t, "the build runs", func() bool { return exists(p.Dir + "/pid") })
+	send(t, run.Process.Pid, syscall.SIGKILL)
+	testkit.Eventually(t, "the build has ended", func() bool { return len(p.Left())+len(p.Processes()) == 0 })
+}

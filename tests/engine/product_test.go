@@ -68,6 +68,8 @@ func TestARefusedRunRunsNothing(t *testing.T) {
 		"touch --keep=sometimes":           "always, failed or never",
 		"touch --driver dokcer":            `did you mean "docker"`,
 		"touch --var home=x":               "built in",
+		"touch --product-sha256=":          "empty value",
+		"matrix --lane=":                   "empty value",
 		"touch --box nope":                 "no box",
 	} {
 		p.Run(strings.Fields(command)...).Want(2, says)
@@ -90,4 +92,24 @@ func TestAJourneyByPathNeedsNoProject(t *testing.T) {
 		t.Errorf("got %s", asText(t, row))
 	}
 	p.Run(append(strings.Fields(row.Inspect)[1:], "cat", "f")...).Want(0, "clue")
+}
+
+func TestTheProductIsTheOneOnTheProjectsPath(t *testing.T) {
+	t.Parallel()
+	const script = "#!/bin/sh\necho ours\n"
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "[cli]\nargv = ['env']\n[env]\nPATH = '{home}/bin:{repo_root}/bin:{env.PATH}'",
+		"bin/env":             script,
+		"e2e/journeys/a.toml": `steps = [{argv = [], env = {PATH = "/usr/bin"}, expect = 'stdout == "ours\n"'}]`,
+	})
+	p.Run("a", "--product-sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(script)))).Want(0)
+}
+
+func TestPeakMemoryIsNotThatOfEarlierSteps(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct, "e2e/journeys/a.toml": `
+		steps = [{argv = ["head -c 4000000 /dev/zero; head -c 4000000 /dev/zero >&2"]}, {argv = ["true"]}]
+		assertions = [{kind = "max_rss_mb", max = 35}]`})
+	p.Binary = testkit.StaticBinary(t)
+	p.Run("a", "--repeat", "3", "-j", "1").Want(0)
 }

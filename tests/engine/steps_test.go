@@ -13,6 +13,9 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 		"e2e/templates/app/a/b.txt": "copied\n",
 		"e2e/flows/greet.toml":      `params = ["who"]` + "\n" + `steps = [{id = "say", type = "shell", run = "echo hello {who}", save = {said = "trim(stdout)"}}]`,
 		"e2e/flows/break.toml":      `steps = [{id = "bad", argv = ["exit 4"]}, {argv = ["touch late"]}]`,
+		"e2e/flows/again.toml":      "params = ['who']\n" + `steps = [{argv = ["echo new"], save = {who = "trim(stdout)"}}, {argv = ["echo {who}"]}]`,
+		"e2e/flows/hang.toml":       `steps = [{argv = ["sleep 600"]}]`,
+		"bin/tool":                  "#!/bin/sh\n",
 		"e2e/flows/idle.toml":       `steps = [{if = "false", argv = ["true"]}]`,
 	})
 	rows := runCases(t, p, []journeyCase{
@@ -21,6 +24,20 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 		{"codes-fail", "fail", "expected 2 or 3", `steps = [{argv = ["true"], expect_returncode = [2, 3]}]`},
 		{"any-is-no-timeout", "fail", `"returncode":124`, `steps = [{argv = ["sleep 600"], timeout = 0.2, expect_returncode = "any"}]`},
 		{"any-is-no-missing-program", "fail", `"returncode":127`, `steps = [{type = "shell", argv = ["no-such-program"], expect_returncode = "any"}]`},
+		{"any-is-no-missing-program-of-a-script", "fail", "not found", `steps = [{type = "shell", run = "no-such-program", expect_returncode = "any"}]`},
+		{"the-journeys-timeout-cannot-be-asked-for", "fail", "journey's timeout", "timeout = 0.3\nsteps = [{argv = ['sleep 600'], expect_returncode = 124}]"},
+		{"write-file-stays-in-the-box", "error", "outside the box", `steps = [{type = "write_file", path = "../../stray"}]`},
+		{"a-stub-is-not-the-product", "pass", "", `steps = [{type = "stub", program = "sh", stdout = "fake"}, {argv = ["echo real"], expect = 'stdout == "real\n"'}]`},
+		{"declared-and-more", "fail", "at step \\\"b\\\" too", `declared = [{when = "true", support = "partial", fails_at = "a", reason = "known"}]
+			steps = [{id = "a", argv = ["false"], soft = true}, {id = "b", argv = ["false"]}]`},
+		{"declared-and-an-earlier-assertion", "fail", "too", `declared = [{when = "true", support = "partial", fails_at = "b", reason = "known"}]
+			steps = [{id = "a", argv = ["true"]}, {id = "b", argv = ["false"]}]
+			assertions = [{kind = "stdout_contains", step = "a", value = "x"}]`},
+		{"a-skipped-assertion-owns-no-code", "fail", "returncode 3, expected 0", "steps = [{argv = ['exit 3']}]\nassertions = [{kind = 'returncode', equals = 3, if = 'false'}]"},
+		{"late-output", "pass", "", `steps = [{argv = ["(sleep 0.05; echo late) &"], retry = {within = 100}, expect = 'stdout == "late\n"'}]`},
+		{"requires-on-its-own-path", "pass", "", "requires = ['tool']\nenv = {PATH = '{repo_root}/bin:{env.PATH}'}\nsteps = [{argv = ['tool']}]"},
+		{"a-flow-saves-over-its-param", "pass", "", `steps = [{type = "flow", name = "again", with = {who = "old"}, expect = 'stdout == "new\n"'}]`},
+		{"a-flow-times-out", "fail", "timed out after 300ms", `steps = [{type = "flow", name = "hang", timeout = 0.3}]`},
 		{"a-timeout-can-be-asked-for", "pass", "", `steps = [{argv = ["sleep 600"], timeout = "200ms", expect_returncode = 124}]`},
 		{"an-assertion-owns-the-code", "pass", "", "steps = [{argv = ['exit 5']}]\nassertions = [{kind = 'returncode', equals = 5}]"},
 		{"a-signal-is-128-and-more", "pass", "", `steps = [{argv = ["kill -9 $$"], expect_returncode = 137}]`},
@@ -54,7 +71,7 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 		{"a-skipped-assertion", "pass", `"skipped":true`, "steps = [{argv = ['true']}]\nassertions = [{kind = 'expr', expr = 'false', if = 'count == 7'}]"},
 		{"setup-fails", "error", "setup step", "setup = [{argv = ['false']}]\nsteps = [{argv = ['true']}]"},
 		{"every-cleanup-runs", "error", `"stdout":"last\n"`, "steps = [{argv = ['false']}]\ncleanup = [{argv = ['false']}, {argv = ['echo last']}]"},
-		{"cleanup-lacks-a-variable", "fail", "was never saved", "steps = [{argv = ['false'], save = {made = 'stdout'}}]\ncleanup = [{argv = ['rm {made}']}]"},
+		{"cleanup-lacks-a-variable", "fail", "was skipped: it needs made", "steps = [{argv = ['false'], save = {made = 'stdout'}}]\ncleanup = [{argv = ['rm {made}']}]"},
 		{"journey-timeout", "fail", "the journey's timeout", "timeout = 0.3\nsteps = [{argv = ['sleep 600']}]\ncleanup = [{argv = ['sleep 0.4']}]"},
 		{"write-file", "pass", "", `steps = [{type = "write_file", path = "a/b", content = "#!/bin/sh\necho {count}", mode = "0755"}, {type = "shell", argv = ["a/b"], expect = 'stdout == "1\n"'}]`},
 		{"write-file-fails", "fail", "not a directory", `steps = [{type = "write_file", path = "a"}, {type = "write_file", path = "a/b"}]`},
@@ -73,7 +90,7 @@ func TestTheKeysOfEveryStep(t *testing.T) {
 	p.Run("tier-one", "--tier", "1").Want(0, "PASS")
 	p.Run("tier-one").Want(1, "NOTHING_CHECKED")
 	p.Run("env-cwd-stdin", "--var", "count=two").Want(2, "--var count")
-	p.Run("journey-vars-win", "--var", "count=3", "--keep=never").Want(1, "count", "3", "journey journey-vars-win --var count=3")
+	p.Run("journey-vars-win", "--var", "count=3", "--var", "cuont=3", "--keep", "never").Want(1, "cuont changes nothing", "count", "3", "journey journey-vars-win --var count=3")
 	p.WantNothingLeft()
 }
 
