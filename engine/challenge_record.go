@@ -127,7 +127,7 @@ func (r *recorder) answer(ctx context.Context, c productCall, honest func() (*re
 const headSize = 2 << 10
 
 // cacheFolder matches a path in a folder that tools fill as they please.
-var cacheFolder = regexp.MustCompile(`(^|/)(\.cache|__pycache__|\.\w+_cache)/|^(tmp|home/Library/Caches|home/\.npm)/`)
+var cacheFolder = regexp.MustCompile(`(^|/)(\.cache|__pycache__|\.\w+_cache)/|^(tmp|run|home/Library/Caches|home/\.npm)/`)
 
 // lasting drops the changes that no journey should have to check, and the folders that came or went with their files.
 func lasting(changes []box.Change, b *openBox) (kept []box.Change, scratchInProject bool) {

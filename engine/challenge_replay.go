@@ -87,9 +87,8 @@ func (t *take) replay(ctx context.Context, c productCall) (*result.Result, error
 			changed[was] = now[name]
 		}
 	}
-	res, adjust := c.silence(), newSwaps(changed)
-	res.Returncode, res.TimedOut, res.NotFound = t.result.Returncode, t.result.TimedOut, t.result.NotFound
-	res.Duration, res.MaxRSS = t.result.Duration, t.result.MaxRSS
+	res, call, adjust := new(t.result), c.silence(), newSwaps(changed)
+	res.Argv, res.Cwd = call.Argv, call.Cwd
 	var outErr, errErr error
 	res.Stdout, outErr = t.streams[0].play(adjust)
 	res.Stderr, errErr = t.streams[1].play(adjust)

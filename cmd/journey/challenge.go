@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"strconv"
@@ -94,7 +93,7 @@ func (f *challengeFlags) print(a *app, doc *report.Challenge) error {
 	if f.json {
 		return a.printJSON(doc)
 	}
-	var w io.Writer = a.stdout
+	w := a.stdout
 	file, isFile := w.(*os.File)
 	color := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
 	if inGitHubActions() {

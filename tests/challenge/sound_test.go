@@ -29,7 +29,7 @@ func TestSoundJourneysAreNotNamedAndTheRestAreListed(t *testing.T) {
 		{"only-reads", onlySilent, "", "steps = [{argv = ['echo hi'], expect = 'stdout != \"\"'}]"},
 		{"changes-nothing-on-purpose", onlySilent, "", "[[steps]]\nargv = ['echo hi']\nexpect = 'stdout != \"\"'\neffects = [{read = {type = 'shell', run = 'ls'}, unchanged = true}]"},
 		{"refuses", onlySilent, "did not refuse", "[[steps]]\nargv = ['touch ~/log; echo NO; exit 1']\nrefusal = 'NO'\neffects = [{read = {type = 'shell', run = 'ls'}}]"},
-		{"fills-caches", onlySilent, "", believes(":", "mkdir -p $XDG_CACHE_HOME/x src/__pycache__; touch $TMPDIR/a $XDG_CACHE_HOME/x/b src/__pycache__/c")},
+		{"fills-caches", onlySilent, "", believes(":", "mkdir -p $XDG_CACHE_HOME/x src/__pycache__; touch $TMPDIR/a $XDG_RUNTIME_DIR/lock $XDG_CACHE_HOME/x/b src/__pycache__/c")},
 		{"fills-a-moved-cache", onlySilent, "", "env.XDG_CACHE_HOME = '{home}/c'\n" + believes(":", "mkdir ~/c; touch ~/c/b")},
 		{"refreshes-the-index", onlySilent, "", believes(repository, "cp .git/index $TMPDIR; git status; cmp -s .git/index $TMPDIR/index && exit 1")},
 		{"stages-a-file", "act:caught silent:caught", "", believes(repository, "git rm -q --cached f") + "[[steps]]\ntype = 'shell'\nrun = 'test -z \"$(git ls-files)\"'"},
