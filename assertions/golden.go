@@ -14,6 +14,7 @@ import (
 
 	"github.com/journey/journey/internal/expression"
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/values"
 )
@@ -109,7 +110,7 @@ func (a *golden) raw(s Subject) (string, error) {
 	return out.Whole()
 }
 
-var lineEnd = regexp.MustCompile("\r+\n")
+var lineEnd = lazy.Regexp("\r+\n")
 
 // plainText drops what editors and git add to a text: a byte order mark, and CR before LF.
 func plainText(text string) string {
@@ -117,7 +118,7 @@ func plainText(text string) string {
 	if !strings.Contains(text, "\r\n") {
 		return text
 	}
-	return lineEnd.ReplaceAllString(text, "\n")
+	return lineEnd().ReplaceAllString(text, "\n")
 }
 
 // scrubVolatile writes each value as its variable's placeholder, the longest first: {project} before {box_root}.

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/values"
 	"github.com/journey/journey/internal/variables"
@@ -121,7 +121,7 @@ func compareJSON(s Subject, path string, e expected, judge func(s Subject, name 
 	return judge(s, label(path), got, want)
 }
 
-var textOrSeparator = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[,:]`)
+var textOrSeparator = lazy.Regexp(`"(?:[^"\\]|\\.)*"|[,:]`)
 
 // spacedJSON writes the value at path as Python does: with ", " and ": ", and members in the product's order.
 func spacedJSON(r *result.Result, path string) (string, error) {
@@ -137,7 +137,7 @@ func spacedJSON(r *result.Result, path string) (string, error) {
 	}
 	var compact bytes.Buffer
 	err = json.Compact(&compact, raw)
-	return textOrSeparator.ReplaceAllStringFunc(compact.String(), func(token string) string {
+	return textOrSeparator().ReplaceAllStringFunc(compact.String(), func(token string) string {
 		if value, err := result.ParseJSON(token); err == nil {
 			return values.JSON(value) // without the escapes that the product chose
 		}

@@ -3,10 +3,10 @@ package catalogue
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/suggest"
 	"github.com/journey/journey/internal/tomlfile"
 	"github.com/journey/journey/internal/variables"
@@ -158,14 +158,14 @@ func (c *checker) definition(at tomlfile.Place, name string) {
 	}
 }
 
-var variableName = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_-]*$`)
+var variableName = lazy.Regexp(`^[\pL_][\pL\p{Nd}_-]*$`)
 
 // nameFault says why a variable cannot have this name, or gives "".
 func nameFault(name string) string {
 	switch {
 	case variables.Reserved(name):
 		return fmt.Sprintf("%q is built in, and cannot be defined: choose another name", name)
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return fmt.Sprintf("%q cannot be a variable's name: use letters, digits and _, and start with a letter", name)
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/variables"
 	"github.com/journey/journey/steps"
 )
@@ -120,17 +120,17 @@ func (f fileReader) foreseen(cp *catalogue.Checkpoint) map[string][]string {
 }
 
 var (
-	placeholder = regexp.MustCompile(`\{([\w.]+)\}`)
-	inBox       = regexp.MustCompile(`^\{(project|home|tmp|box_root|stage)\}`)
+	placeholder = lazy.Regexp(`\{([\w.]+)\}`)
+	inBox       = lazy.Regexp(`^\{(project|home|tmp|box_root|stage)\}`)
 )
 
 // places gives all that a path with placeholders may stand for. Where only the build
 // knows a value, that is the whole folder of the repository that the file must be in.
 func (f fileReader) places(path string, texts map[string][]string, depth int) (places []string) {
-	if inBox.MatchString(path) {
+	if inBox().MatchString(path) {
 		return nil
 	}
-	for _, at := range placeholder.FindAllStringSubmatchIndex(path, -1) {
+	for _, at := range placeholder().FindAllStringSubmatchIndex(path, -1) {
 		name := path[at[2]:at[3]]
 		if name == "repo_root" || name == "catalogue" {
 			continue

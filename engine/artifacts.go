@@ -29,7 +29,7 @@ type Log struct {
 // Logs gives what the runs that are still kept did in a box, oldest first.
 func (s *Session) Logs(b *Box) (logs []Log, err error) {
 	for _, run := range slices.Compact(append([]string{b.Run}, b.Runs...)) {
-		if !runName.MatchString(run) {
+		if !runName().MatchString(run) {
 			continue
 		}
 		log := Log{Run: run, Dir: s.stateDir("runs", run), Rows: []*report.Row{}, Evidence: []string{}}

@@ -206,6 +206,9 @@ func (t *trial) close(ctx context.Context, b *openBox, c closing) (out closed, e
 		if c.record != nil && b.up == nil {
 			var keepErr error
 			fate.Keep, keepErr = t.record(b, c.record)
+			if b.from != nil && slices.ContainsFunc(t.s.cat.Chain(b.from.Name), isUncached) {
+				fate.Secrets = t.s.secrets.Values() // what such a checkpoint was given must not outlast the run
+			}
 			err = errors.Join(err, keepErr)
 		}
 		releaseErr := b.worker.Release(ctx, *fate)

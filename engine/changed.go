@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // changedSince keeps the rows that what has changed since ref can affect, and notes why in each.
@@ -66,7 +67,7 @@ func changesSince(root, ref string) (changes []change, err error) {
 	return changes, nil
 }
 
-var releaseTag = regexp.MustCompile(`(?m)^v\d+\.\d+\.\d+$`)
+var releaseTag = lazy.Regexp(`(?m)^v\d+\.\d+\.\d+$`)
 
 // baseCommit gives the commit at which this branch left ref, so that what others have added there since is not counted.
 func baseCommit(top, ref string) (string, error) {
@@ -78,7 +79,7 @@ func baseCommit(top, ref string) (string, error) {
 	}
 	if ref == "" {
 		tags, _ := runGit(top, "", "tag", "--no-column", "--merged", "HEAD", "--sort=-version:refname") // with no commit there is no tag
-		tag := releaseTag.FindString(tags)
+		tag := releaseTag().FindString(tags)
 		if tag == "" {
 			return "", lacking("no vX.Y.Z tag leads to this commit", "name a ref, as in --changed-since=origin/main")
 		}

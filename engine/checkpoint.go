@@ -20,6 +20,8 @@ type buildError struct {
 
 func (e *buildError) Unwrap() error { return e.error }
 
+func isUncached(cp *catalogue.Checkpoint) bool { return cp.Cache != nil && !*cp.Cache }
+
 // checkpoint gives a checkpoint as it is on a driver: from the cache, or built now.
 func (s *Session) checkpoint(ctx context.Context, driver, name string) (*checkpoints.Built, error) {
 	platform, err := s.platform(ctx, driver)
@@ -36,7 +38,7 @@ func (s *Session) checkpoint(ctx context.Context, driver, name string) (*checkpo
 func (s *Session) build(ctx context.Context, acquire func(context.Context) (*guest, error), cp *catalogue.Checkpoint, parent *checkpoints.Built, b *checkpoints.Build) (err error) {
 	defer s.observer.building(cp.Name)(&err)
 	vars := s.newScope()
-	vars.secrets = cp.Cache != nil && !*cp.Cache
+	vars.secrets = isUncached(cp)
 	if vars.secrets {
 		if err := s.missingSecret(&catalogue.Journey{Steps: slices.Concat(cp.Steps, cp.Audit)}); err != nil {
 			return fmt.Errorf("checkpoint %s: %w", cp.Name, err)

@@ -180,6 +180,8 @@ func (f *frame) secondRead(ctx context.Context, run *stepRun, e *effectRun) (err
 		var now reading
 		lenient := same || f.asksCode(e.effect.After)
 		switch e.after, now, err = f.read(ctx, run, e, lenient); {
+		case statusOf(err) == failed && !lenient && e.after.result != nil && !e.after.result.TimedOut:
+			err = fmt.Errorf("%w; if that is the effect, write after = 'returncode != 0'", err)
 		case err != nil:
 		case same && now != e.first:
 			err = &result.Mismatch{Message: "what it reads has changed", Expected: "no change"}

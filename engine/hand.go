@@ -179,7 +179,7 @@ func (s *Session) Warmup(ctx context.Context, seeds []string) ([]Warmed, error) 
 
 func (p *prober) unwarmable(ctx context.Context, name string) string {
 	for _, cp := range p.s.cat.Chain(name) {
-		if cp.Cache != nil && !*cp.Cache {
+		if isUncached(cp) {
 			return cp.Name + " has cache = false"
 		}
 		for _, requirement := range cp.Requires {

@@ -108,7 +108,9 @@ func (t *trial) play(ctx context.Context, row *Row, v *verdict) (asserted []*ass
 
 	// Cleanup runs after an interrupt too, and only a second one stops it.
 	t.deadline = time.Time{}
-	if len(j.Cleanup) > 0 && !t.box.worker.Lost() {
+	if len(j.Cleanup) > 0 && t.box.worker.Lost() {
+		v.add(errored, "the cleanup steps did not run, since the worker was lost")
+	} else if len(j.Cleanup) > 0 {
 		if broken := t.runList(t.s.opts.Abort, phaseCleanup, j.Cleanup); broken != nil {
 			v.add(max(errored, broken.status), "cleanup "+t.reason(broken))
 		}

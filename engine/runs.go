@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -29,7 +29,7 @@ type runFolder struct {
 	live      *flock.Flock
 }
 
-var runName = regexp.MustCompile(`^\d{8}-\d{6}\.\d{6}-\w+$`)
+var runName = lazy.Regexp(`^\d{8}-\d{6}\.\d{6}-\w+$`)
 
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
@@ -66,7 +66,7 @@ func (s *Session) endRun(ctx context.Context, doc *report.Document) (err error) 
 // pruneRuns removes all but the last runs, with their kept boxes, and counts them. It spares live ones.
 func (s *Session) pruneRuns(ctx context.Context) (removed int, err error) {
 	entries, _ := os.ReadDir(s.stateDir("runs")) // none before the first run
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !runName.MatchString(entry.Name()) })
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !runName().MatchString(entry.Name()) })
 	if len(entries) <= keptRuns {
 		return 0, nil
 	}

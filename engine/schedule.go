@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -32,6 +33,7 @@ func (s *Session) schedule(ctx context.Context, rows []*Row, run func(context.Co
 	}
 	slices.SortStableFunc(q.waiting, func(a, b job) int { return cmp.Compare(b.seconds, a.seconds) })
 
+	defer process.CalmMonitor()()
 	var slots sync.WaitGroup
 	for range min(s.opts.Jobs, len(q.waiting)) {
 		slots.Go(func() {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/suggest"
 	"github.com/journey/journey/internal/values"
 )
@@ -221,12 +221,12 @@ func (s *Session) rerunCommand(row *Row) string {
 	return s.Mask(shellLine(words))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\w@%+=:,./-]+$`)
 
 func shellLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
+		if quoted[i] = word; !plainWord().MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/transfer"
 	"github.com/journey/journey/internal/worker"
@@ -21,8 +21,8 @@ import (
 const hostName = "host"
 
 var (
-	boxPrefix = regexp.MustCompile(`^([\w{}][\w{}.-]*):(.*)$`)
-	ownPath   = regexp.MustCompile(`^(~|\{(project|home|tmp|box_root|stage)\})(/|$)`)
+	boxPrefix = lazy.Regexp(`^([\w{}][\w{}.-]*):(.*)$`)
+	ownPath   = lazy.Regexp(`^(~|\{(project|home|tmp|box_root|stage)\})(/|$)`)
 )
 
 // copyStep brings a file or folder into a box.
@@ -37,7 +37,7 @@ type copyStep struct {
 }
 
 func splitBox(place string) (name, path string) {
-	if match := boxPrefix.FindStringSubmatch(place); match != nil {
+	if match := boxPrefix().FindStringSubmatch(place); match != nil {
 		return match[1], match[2]
 	}
 	return "", place
@@ -62,7 +62,7 @@ func (c *copyStep) Validate() error {
 }
 
 func (c *copyStep) Reads() []string {
-	if name, _ := splitBox(c.From); name != "" || ownPath.MatchString(c.From) {
+	if name, _ := splitBox(c.From); name != "" || ownPath().MatchString(c.From) {
 		return nil
 	}
 	return []string{c.From}
@@ -118,7 +118,7 @@ func (c *copyStep) source(ctx context.Context, r Runner, own *worker.Client) (tr
 			}
 			path = filepath.Join(home, rest)
 		}
-	case name != "" || ownPath.MatchString(path):
+	case name != "" || ownPath().MatchString(path):
 		return inBoxNamed(ctx, r, own, c.From)
 	case !filepath.IsAbs(path):
 		path = filepath.Join(catalogue, path)

@@ -12,7 +12,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/variables"
 	"github.com/journey/journey/internal/web"
@@ -94,7 +94,7 @@ func listOf(value any) []any {
 	return []any{value}
 }
 
-var statusForm = regexp.MustCompile(`^([1-5](\d\d|xx)|any)$`)
+var statusForm = lazy.Regexp(`^([1-5](\d\d|xx)|any)$`)
 
 // statuses gives the statuses that the step accepts, each as 404, 4xx or any.
 func (s *httpStep) statuses(fallback ...string) (accepted []string, err error) {
@@ -104,7 +104,7 @@ func (s *httpStep) statuses(fallback ...string) (accepted []string, err error) {
 	for _, value := range listOf(s.ExpectStatus) {
 		accepted = append(accepted, variables.Format(value))
 	}
-	if len(accepted) == 0 || slices.ContainsFunc(accepted, func(form string) bool { return !statusForm.MatchString(form) }) {
+	if len(accepted) == 0 || slices.ContainsFunc(accepted, func(form string) bool { return !statusForm().MatchString(form) }) {
 		return nil, fmt.Errorf(`%s is not a status: give a number such as 404, a class such as "4xx", a list of those, or "any"`, variables.Format(s.ExpectStatus))
 	}
 	return accepted, nil

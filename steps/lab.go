@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/drivers"
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/worker"
 )
 
 // labName is what a container, a host name and the BOX of a copy all accept.
-var labName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
+var labName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 
 // lab makes, changes or looks at a second box.
 type lab struct {
@@ -66,7 +66,7 @@ func (l *lab) Validate() error {
 func hasPlaceholder(text string) bool { return strings.Contains(text, "{") }
 
 func (l *lab) validName() error {
-	if !labName.MatchString(l.Lab) || l.Lab == hostName {
+	if !labName().MatchString(l.Lab) || l.Lab == hostName {
 		return keys.Invalid("lab", "%q cannot name a lab: use up to 40 letters, digits, - and _, and not %q", l.Lab, hostName)
 	}
 	return nil
@@ -83,7 +83,7 @@ func (l *lab) Reads() (paths []string) {
 	for _, mount := range l.Mounts {
 		if !path.IsAbs(mount.From) && !hasPlaceholder(mount.From) {
 			paths = append(paths, "{repo_root}/"+mount.From)
-		} else if !ownPath.MatchString(mount.From) {
+		} else if !ownPath().MatchString(mount.From) {
 			paths = append(paths, mount.From)
 		}
 	}

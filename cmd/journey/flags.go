@@ -135,7 +135,8 @@ func (f *filterFlags) resolve(cmd *cobra.Command, stray []string) (s engine.Sele
 	if cmd.Flags().Changed("changed-since") {
 		ref := f.since
 		if ref == lastRelease {
-			if ref = ""; len(stray) > 0 {
+			ref = ""
+			if len(stray) > 0 {
 				ref, stray = stray[0], stray[1:]
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/journey/journey/internal/secrets"
 )
 
 // Info is what is known of a file.
@@ -148,4 +150,27 @@ func (b *Box) RemoveSensitive() error {
 		}
 	}
 	return err
+}
+
+// removeHolders removes the files that hold one of the secrets, and those that cannot be read to see.
+func (b *Box) removeHolders(values map[string]string) error {
+	if len(values) == 0 {
+		return nil
+	}
+	set := secrets.FromValues(values)
+	return filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		holds := true
+		if file, err := os.Open(path); err == nil {
+			_, found, err := set.Find(file)
+			holds = found || err != nil
+			file.Close()
+		}
+		if !holds {
+			return nil
+		}
+		return os.Remove(path)
+	})
 }

@@ -118,6 +118,8 @@ func (h *Host) recycle(b *Box) bool {
 type Fate struct {
 	// Keep, when set, is written into the box, which stays.
 	Keep *Marker `cbor:",omitempty"`
+	// Secrets, when set, take every file that holds one out of a kept box.
+	Secrets map[string]string `cbor:",omitempty"`
 	// Paused leaves a kept box's sensitive files, since the same row will open it again.
 	Paused bool `cbor:",omitempty"`
 	// Recycle offers the tree to a later row. Only a passing row's may be.
@@ -140,7 +142,7 @@ func (h *Host) Release(b *Box, fate Fate) error {
 		return errors.Join(scrub(), RemoveAll(b.privateRoot()))
 	case fate.Keep != nil:
 		// A step may have removed the box's folders, and the report will still send its reader there.
-		err := errors.Join(os.MkdirAll(b.Root, 0o700), os.Chmod(b.Root, 0o700), scrub(), RemoveAll(b.Runtime), os.Mkdir(b.Runtime, 0o700))
+		err := errors.Join(os.MkdirAll(b.Root, 0o700), os.Chmod(b.Root, 0o700), scrub(), b.removeHolders(fate.Secrets), RemoveAll(b.Runtime), os.Mkdir(b.Runtime, 0o700))
 		if err == nil {
 			err = fate.Keep.write(b.Root)
 		}

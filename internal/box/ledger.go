@@ -133,8 +133,8 @@ func sweepLedger(dir, path string) (swept int, err error) {
 			continue
 		}
 		if _, unmarked := ReadMarker(root); unmarked != nil {
-			// The file lags behind by up to a tick, so the youngest are found by the box's own random label.
-			process.EndRecorded(process.Labelled("JOURNEY_BOX_ID="+id))
+			// The file lags behind by a quarter of a second, so the youngest are found by the box's own random label.
+			process.EndRecorded(process.Labelled("JOURNEY_BOX_ID=" + id))
 			swept, err = swept+1, errors.Join(err, RemoveAll(root))
 		}
 	}

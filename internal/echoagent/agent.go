@@ -15,8 +15,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 const (
@@ -32,10 +33,10 @@ const (
 )
 
 var (
-	leave      = regexp.MustCompile(`(?i)^/?(exit|quit|bye)$`)
-	agree      = regexp.MustCompile(`(?i)^(y|yes|ok|commit)\b`)
-	ask        = regexp.MustCompile(`(?i)\b(add|farewell)\b`)
-	pythonFile = regexp.MustCompile(`[\w./-]+\.py\b`)
+	leave      = lazy.Regexp(`(?i)^/?(exit|quit|bye)$`)
+	agree      = lazy.Regexp(`(?i)^(y|yes|ok|commit)\b`)
+	ask        = lazy.Regexp(`(?i)\b(add|farewell)\b`)
+	pythonFile = lazy.Regexp(`[\w./-]+\.py\b`)
 )
 
 // Main talks on the standard streams, in the current folder.
@@ -59,7 +60,7 @@ func talk(in io.Reader, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if fmt.Fprintln(out, reply); leave.MatchString(prompt) {
+		if fmt.Fprintln(out, reply); leave().MatchString(prompt) {
 			return nil
 		}
 		fmt.Fprint(out, "> ")
@@ -70,12 +71,12 @@ func talk(in io.Reader, out io.Writer) error {
 // answer does the work before it says so, so that a turn that has matched finds it done.
 func answer(prompt string) (string, error) {
 	switch {
-	case leave.MatchString(prompt):
+	case leave().MatchString(prompt):
 		return "Goodbye.", nil
-	case agree.MatchString(prompt):
+	case agree().MatchString(prompt):
 		return commit()
-	case ask.MatchString(prompt):
-		file := pythonFile.FindString(prompt)
+	case ask().MatchString(prompt):
+		file := pythonFile().FindString(prompt)
 		if !filepath.IsLocal(file) {
 			file = defaultFile
 		}

@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm/runtime"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
-var manyDigits = regexp.MustCompile(`\d{19}`)
+var manyDigits = lazy.Regexp(`\d{19}`)
 
 // quoteLargeIntegers lets source hold the integers above the largest int64, which the parser refuses.
 func quoteLargeIntegers(source string) string {
-	if len(source) < 19 || !manyDigits.MatchString(source) {
+	if len(source) < 19 || !manyDigits().MatchString(source) {
 		return source
 	}
 	tokens, _ := lexer.Lex(file.NewSource(source)) // the parser reports what does not lex

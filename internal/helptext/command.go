@@ -30,7 +30,7 @@ func find(commands []*Command, name string) *Command {
 // FromList reads one command a line, with its aliases after commas: "remote remove, rm".
 func FromList(text string) *Command {
 	root := &Command{Group: true}
-	for line := range strings.Lines(styling.ReplaceAllString(text, "")) {
+	for line := range strings.Lines(styling().ReplaceAllString(text, "")) {
 		path, aliases, _ := strings.Cut(line, ",")
 		words := strings.Fields(path)
 		if len(words) == 0 || strings.HasPrefix(words[0], "#") {

@@ -5,9 +5,10 @@
 package helptext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // page is what one help text says.
@@ -28,17 +29,17 @@ type section struct {
 const word = `[\pL\pN_][\pL\pN_.:+-]*`
 
 var (
-	styling      = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]|.\b|\r|\uFEFF")
-	commandTitle = regexp.MustCompile(`(?i:^[\pL ]{0,40}\b(sub-?)?commands\b.{0,40}:$)|^[A-Z ]*COMMANDS$`)
-	otherTitle   = regexp.MustCompile(`(?i)^(usage|aliases|additional help topics)\b|examples?\b|(flags|options):?$`)
-	entryLine    = regexp.MustCompile(`^(` + word + `)((?:(?:, ?|\|)-{0,2}` + word + `)*)(?: \(([^()]*)\)(?:$|  ))?\*?`)
-	clapAliases  = regexp.MustCompile(`\[alias(?:es)?: ([^\]]*)\]`)
-	plainWord    = regexp.MustCompile(`^-{0,2}` + word + `$`)
+	styling      = lazy.Regexp("\x1b\\[[0-9;]*[A-Za-z]|.\b|\r|\uFEFF")
+	commandTitle = lazy.Regexp(`(?i:^[\pL ]{0,40}\b(sub-?)?commands\b.{0,40}:$)|^[A-Z ]*COMMANDS$`)
+	otherTitle   = lazy.Regexp(`(?i)^(usage|aliases|additional help topics)\b|examples?\b|(flags|options):?$`)
+	entryLine    = lazy.Regexp(`^(` + word + `)((?:(?:, ?|\|)-{0,2}` + word + `)*)(?: \(([^()]*)\)(?:$|  ))?\*?`)
+	clapAliases  = lazy.Regexp(`\[alias(?:es)?: ([^\]]*)\]`)
+	plainWord    = lazy.Regexp(`^-{0,2}` + word + `$`)
 )
 
 // parse reads the help of the command at path.
 func parse(text string, path []string) page {
-	text = styling.ReplaceAllString(strings.ToValidUTF8(text, ""), "")
+	text = styling().ReplaceAllString(strings.ToValidUTF8(text, ""), "")
 	p, sections := page{flags: parseFlags(text)}, split(text)
 	usage := slices.IndexFunc(sections, func(s section) bool { return s.title == "Usage:" })
 	switch {
@@ -49,7 +50,7 @@ func parse(text string, path []string) page {
 		p.readCobra(sections[usage:]) // what comes before is the author's prose
 	default:
 		for _, s := range sections {
-			if commandTitle.MatchString(s.title) && !otherTitle.MatchString(s.title) {
+			if commandTitle().MatchString(s.title) && !otherTitle().MatchString(s.title) {
 				p.add(entries(s.lines)...)
 			}
 		}
@@ -82,7 +83,7 @@ func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \
 // names gives the single words of a list.
 func names(list string) (found []string) {
 	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '|' }) {
-		if name = strings.TrimSpace(name); plainWord.MatchString(name) {
+		if name = strings.TrimSpace(name); plainWord().MatchString(name) {
 			found = append(found, name)
 		}
 	}
@@ -108,13 +109,13 @@ func entries(lines []string) (commands []*Command) {
 				margin = -1
 				continue
 			}
-			m := entryLine.FindStringSubmatch(text)
+			m := entryLine().FindStringSubmatch(text)
 			if m == nil {
 				continue
 			}
 			commands = append(commands, &Command{Name: strings.TrimSuffix(m[1], ":"), Aliases: names(m[2] + "," + m[3])})
 		}
-		if m := clapAliases.FindStringSubmatch(text); m != nil && len(commands) > 0 {
+		if m := clapAliases().FindStringSubmatch(text); m != nil && len(commands) > 0 {
 			last := commands[len(commands)-1]
 			last.Aliases = append(last.Aliases, names(m[1])...)
 		}
@@ -138,7 +139,7 @@ func (p *page) readCobra(sections []section) {
 		if s.title == "Flags:" && len(p.commands) > 0 {
 			return
 		}
-		if !otherTitle.MatchString(s.title) && (commandTitle.MatchString(s.title) || nests && !slices.ContainsFunc(s.lines, unpadded)) {
+		if !otherTitle().MatchString(s.title) && (commandTitle().MatchString(s.title) || nests && !slices.ContainsFunc(s.lines, unpadded)) {
 			p.add(entries(s.lines)...)
 		}
 	}
@@ -176,7 +177,7 @@ func (p *page) readArgparse(sections []section) bool {
 	return len(p.commands) > 0
 }
 
-var gitUsage = regexp.MustCompile(`(?m)^(?:usage: | +or: )?git (\S+)(?: \[[^\]\n]*\])*(?: ([a-z][a-z-]*)(?:$| ))?`)
+var gitUsage = lazy.Regexp(`(?m)^(?:usage: | +or: )?git (\S+)(?: \[[^\]\n]*\])*(?: ([a-z][a-z-]*)(?:$| ))?`)
 
 // readGit reads git's list of common commands, and below those the lines of usage.
 func (p *page) readGit(text string, sections []section, path []string) {
@@ -186,7 +187,7 @@ func (p *page) readGit(text string, sections []section, path []string) {
 			p.add(entries(s.lines)...)
 		}
 	case 1:
-		for _, m := range gitUsage.FindAllStringSubmatch(text, -1) {
+		for _, m := range gitUsage().FindAllStringSubmatch(text, -1) {
 			if m[1] == path[0] && m[2] != "" {
 				p.add(&Command{Name: m[2]})
 			} else {
@@ -197,9 +198,9 @@ func (p *page) readGit(text string, sections []section, path []string) {
 }
 
 var (
-	flagName  = regexp.MustCompile(`^--?[\pL\pN?][\pL\pN_.-]*`)
-	usageFlag = regexp.MustCompile(`\[(--?\w[\w-]*)(?:\]|( <|=<))`)
-	columnGap = regexp.MustCompile(`  |\t`)
+	flagName  = lazy.Regexp(`^--?[\pL\pN?][\pL\pN_.-]*`)
+	usageFlag = lazy.Regexp(`\[(--?\w[\w-]*)(?:\]|( <|=<))`)
+	columnGap = lazy.Regexp(`  |\t`)
 )
 
 // parseFlags says of each flag whether it takes a value. One whose value is optional is left out.
@@ -207,13 +208,13 @@ func parseFlags(text string) map[string]bool {
 	flags := map[string]bool{}
 	for line := range strings.Lines(text) {
 		term := strings.TrimSpace(line)
-		if indent(line) == 0 || !flagName.MatchString(term) {
+		if indent(line) == 0 || !flagName().MatchString(term) {
 			continue
 		}
-		term = columnGap.Split(term, 2)[0]
+		term = columnGap().Split(term, 2)[0]
 		var spellings, rest []string
 		for _, field := range strings.Fields(term) {
-			name := flagName.FindString(field)
+			name := flagName().FindString(field)
 			if name != "" {
 				spellings = append(spellings, strings.TrimRight(name, "."))
 			}
@@ -233,7 +234,7 @@ func parseFlags(text string) map[string]bool {
 			}
 		}
 	}
-	for _, m := range usageFlag.FindAllStringSubmatch(text, -1) {
+	for _, m := range usageFlag().FindAllStringSubmatch(text, -1) {
 		if _, known := flags[m[1]]; !known {
 			flags[m[1]] = m[2] != ""
 		}

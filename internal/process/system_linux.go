@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,9 +34,21 @@ func hasChildren() bool {
 	return !errors.Is(err, syscall.ECHILD)
 }
 
+// hasZombie passes over one whose exit is about to be collected. Any behind it is seen the next time.
 func hasZombie() bool {
 	info, err := peek()
-	return err == nil && info.Signo != 0
+	if err != nil || info.Signo == 0 {
+		return false
+	}
+	// si_pid is the first field after three ints, aligned for a pointer.
+	pid := (*struct {
+		_   [3]int32
+		_   [0]uintptr
+		pid int32
+	})(unsafe.Pointer(&info)).pid
+	awaited.Lock()
+	defer awaited.Unlock()
+	return !awaited.pids[int(pid)]
 }
 
 // Inspect looks one process up.

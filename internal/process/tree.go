@@ -147,7 +147,7 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 		ticker := time.NewTicker(reapEvery)
 		defer ticker.Stop()
 		var last []Info
-		for tick := 0; ; tick++ {
+		for tick := 1; ; tick++ {
 			select {
 			case <-ctx.Done():
 				return
@@ -156,7 +156,7 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 			if hasZombie() {
 				reap(false)
 			}
-			if tick%4 != 0 {
+			if tick%10 != 0 {
 				continue
 			}
 			if now := Descendants(); !slices.EqualFunc(now, last, Info.same) {

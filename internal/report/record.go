@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // Places are the folders of this machine that a record does not name.
@@ -73,10 +74,10 @@ func scrubber(doc *Document, places Places) func(string) string {
 		var out strings.Builder
 		for i := 0; i < len(text); {
 			at := -1
-			if text[i] == '/' && !pathBefore.MatchString(text[max(i-3, 0):i]) {
+			if text[i] == '/' && !pathBefore().MatchString(text[max(i-3, 0):i]) {
 				at = slices.IndexFunc(dirs, func(dir string) bool {
 					rest, found := strings.CutPrefix(text[i:], dir)
-					return found && !nameAfter.MatchString(rest)
+					return found && !nameAfter().MatchString(rest)
 				})
 			}
 			if at < 0 {
@@ -93,6 +94,6 @@ func scrubber(doc *Document, places Places) func(string) string {
 
 var (
 	// A letter before a slash makes it the middle of a path, unless it is a flag's (-I/tmp) or an escape's (\n/tmp).
-	pathBefore = regexp.MustCompile(`(^|[^\\-])[\w.]$`)
-	nameAfter  = regexp.MustCompile(`^\.?[\w-]`)
+	pathBefore = lazy.Regexp(`(^|[^\\-])[\w.]$`)
+	nameAfter  = lazy.Regexp(`^\.?[\w-]`)
 )

@@ -7,12 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // visible spells out all that a terminal would obey or that XML forbids: control
@@ -120,7 +121,7 @@ func names(rows []*Row, table func(*Row) map[string]any) []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pN_@%+=:,./-]+$`)
 
 // command gives what a step ran, as it would be typed in its box.
 func (s *Step) command() string {
@@ -135,7 +136,7 @@ func (s *Step) command() string {
 		if i == 0 && s.Type == "cli" && filepath.IsAbs(word) {
 			word = filepath.Base(word) // the product is on the box's PATH
 		}
-		if !plainWord.MatchString(word) {
+		if !plainWord().MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 		words[i] = word

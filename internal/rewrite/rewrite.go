@@ -4,11 +4,12 @@ package rewrite
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // Rewriter holds the folders that moved. The zero value changes nothing.
@@ -119,12 +120,12 @@ func (s spelling) index(text []byte, start int) int {
 
 // notAName matches the ends of text that look like a folder's name and are not: a
 // one-letter option (-I/usr), an escape (\n/usr), a colour, a shell default (${X:-/usr}).
-var notAName = regexp.MustCompile(`(?:(?:^|[\s"'=,])-[A-Za-z]|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*m|:-|(?:^|[\n"])-)$`)
+var notAName = lazy.Regexp(`(?:(?:^|[\s"'=,])-[A-Za-z]|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*m|:-|(?:^|[\n"])-)$`)
 
 func beginsPath(before []byte) bool {
 	before = bytes.TrimRight(before[max(0, len(before)-32):], `/\`) // as in file:///usr
 	last, _ := utf8.DecodeLastRune(before)
-	return !inName(last) && last != '.' || notAName.Match(before)
+	return !inName(last) && last != '.' || notAName().Match(before)
 }
 
 func endsName(after []byte) bool {

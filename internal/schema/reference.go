@@ -3,11 +3,11 @@ package schema
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lazy"
 )
 
 // Markdown gives a table of the keys of every file, family and kind.
@@ -156,13 +156,13 @@ func alternatives(words []string) string {
 }
 
 // markup is what Markdown would take for emphasis, a tag or a link.
-var markup = regexp.MustCompile(`[*<\[\\]`)
+var markup = lazy.Regexp(`[*<\[\\]`)
 
 // prose escapes help text, but for what it has put in backquotes.
 func prose(help string) string {
 	parts := strings.Split(help, "`")
 	for i := 0; i < len(parts); i += 2 {
-		parts[i] = markup.ReplaceAllString(parts[i], `\$0`)
+		parts[i] = markup().ReplaceAllString(parts[i], `\$0`)
 	}
 	return strings.Join(parts, "`")
 }

@@ -2,13 +2,13 @@ package terminal
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/process"
 )
 
@@ -16,11 +16,11 @@ import (
 const backlogLimit = 8 << 20
 
 var (
-	exitPattern = regexp.MustCompile(`\x1b\]7770;(\d+);(\d+)\a`)
-	unfinished  = regexp.MustCompile(`^\x1b(\[[0-?]{0,40}|\][0-9;]{0,40})?$`)
+	exitPattern = lazy.Regexp(`\x1b\]7770;(\d+);(\d+)\a`)
+	unfinished  = lazy.Regexp(`^\x1b(\[[0-?]{0,40}|\][0-9;]{0,40})?$`)
 	// repaints take the cursor back to lines that were written before, and wipes start a whole screen again.
-	repaints = regexp.MustCompile(`\x1b(\[[0-9;]*[AFHfdrSTLMu]|\[[123]J|\[\?(1049|1047|47)[hl]|[8Mc])`)
-	wipes    = regexp.MustCompile(`\x1b(\[[01]?(;[01]?)?[Hf]|\[[23]J|c)`)
+	repaints = lazy.Regexp(`\x1b(\[[0-9;]*[AFHfdrSTLMu]|\[[123]J|\[\?(1049|1047|47)[hl]|[8Mc])`)
+	wipes    = lazy.Regexp(`\x1b(\[[01]?(;[01]?)?[Hf]|\[[23]J|c)`)
 )
 
 // position is how far a terminal's output has come. All but lines count bytes.
@@ -70,17 +70,17 @@ func (s *stream) write(data []byte) {
 
 // readEscapes notes what the escape sequences in data do, and gives it without the launcher's reports.
 func (s *stream) readEscapes(data []byte) []byte {
-	if report := exitPattern.FindSubmatch(data); report != nil {
+	if report := exitPattern().FindSubmatch(data); report != nil {
 		if !s.at.exited {
 			s.exit.Code, _ = strconv.Atoi(string(report[1]))
 			s.exit.MaxRSS, _ = strconv.ParseInt(string(report[2]), 10, 64)
 			s.at.exited = true
 			close(s.exited)
 		}
-		data = exitPattern.ReplaceAll(data, nil)
+		data = exitPattern().ReplaceAll(data, nil)
 	}
-	if end := s.at.offset + int64(len(data)); repaints.Match(data) {
-		if s.at.repainted = end; wipes.Match(data) {
+	if end := s.at.offset + int64(len(data)); repaints().Match(data) {
+		if s.at.repainted = end; wipes().Match(data) {
 			s.at.wiped = end
 		}
 	}
@@ -89,7 +89,7 @@ func (s *stream) readEscapes(data []byte) []byte {
 
 // wholePrefix gives the length of data without an unfinished character or escape sequence at its end.
 func wholePrefix(data []byte) int {
-	if escape := bytes.LastIndexByte(data, '\x1b'); escape >= 0 && unfinished.Match(data[escape:]) {
+	if escape := bytes.LastIndexByte(data, '\x1b'); escape >= 0 && unfinished().Match(data[escape:]) {
 		return escape
 	}
 	for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
@@ -121,9 +121,9 @@ func (s *stream) between(from, to int64) (text string, start int64) {
 
 var (
 	// lineStarts leave the cursor at the start of a line, or of a screen.
-	lineStarts = regexp.MustCompile(`\r*\n|\r|\x1b(\[\d*(;[01]?)?[Hf]|\[[01]?G|\[\d*[EF]|\[[23]J|\[\?(1049|1047|47)[hl]|c)`)
-	jumps      = regexp.MustCompile(`\x08|\x1b(\[[0-9;]*[ABCDGHfd@PXbu]|[8M])`)
-	escapes    = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_^k][^\a\x1b]*(\a|\x1b\\)?|[ -/]*[0-~])|[\x00-\x08\x0b-\x1f\x7f]`)
+	lineStarts = lazy.Regexp(`\r*\n|\r|\x1b(\[\d*(;[01]?)?[Hf]|\[[01]?G|\[\d*[EF]|\[[23]J|\[\?(1049|1047|47)[hl]|c)`)
+	jumps      = lazy.Regexp(`\x08|\x1b(\[[0-9;]*[ABCDGHfd@PXbu]|[8M])`)
+	escapes    = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_^k][^\a\x1b]*(\a|\x1b\\)?|[ -/]*[0-~])|[\x00-\x08\x0b-\x1f\x7f]`)
 )
 
 // writtenLines gives the lines of raw output that were written from left to right in one go.
@@ -133,9 +133,9 @@ func writtenLines(raw string) []string {
 	if !strings.ContainsAny(raw, "\x1b\r\b\a") {
 		return strings.Split(raw, "\n")
 	}
-	lines := slices.DeleteFunc(lineStarts.Split(raw, -1), jumps.MatchString)
+	lines := slices.DeleteFunc(lineStarts().Split(raw, -1), jumps().MatchString)
 	for i, line := range lines {
-		lines[i] = escapes.ReplaceAllString(line, "")
+		lines[i] = escapes().ReplaceAllString(line, "")
 	}
 	return lines
 }

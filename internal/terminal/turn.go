@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // Turn is some input, and the output that must follow. With no input it goes on from the last match.
@@ -172,7 +174,7 @@ func (t *Terminal) enter(ctx context.Context, turn Turn, before *screen) (failur
 	return "", t.press("Enter")
 }
 
-var keyName = regexp.MustCompile(`(?i)^([CMS]-.+|\^.|F\d+|KP.+|Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|` +
+var keyName = lazy.Regexp(`(?i)^([CMS]-.+|\^.|F\d+|KP.+|Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|` +
 	`IC|Insert|DC|Delete|NPage|PageDown|PgDn|PPage|PageUp|PgUp)$`)
 
 // typedText gives the text that a turn types, and whether that text and Enter are all of its input.
@@ -185,7 +187,7 @@ func typedText(turn Turn) (text string, submitted bool) {
 		switch {
 		case strings.EqualFold(key, "Space"):
 			text += " "
-		case keyName.MatchString(key):
+		case keyName().MatchString(key):
 			text += "\n"
 			named++
 		default:

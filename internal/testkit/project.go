@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -39,7 +38,7 @@ func New(t testing.TB, files Files) *Project {
 	// t.TempDir is too long for the sockets in a box.
 	base, err := os.MkdirTemp("", "jt")
 	must(t, err)
-	t.Cleanup(func() { must(t, box.RemoveAll(base)) })
+	t.Cleanup(func() { must(t, removeAll(base)) })
 	base, err = filepath.EvalSymlinks(base)
 	must(t, err)
 	p := &Project{t: t, base: base, Dir: filepath.Join(base, "my project"), Boxes: filepath.Join(base, "b"), Binary: Binary(t)}
@@ -49,13 +48,21 @@ func New(t testing.TB, files Files) *Project {
 	return p
 }
 
+// removeAll copes with the read-only folders of a stage.
+func removeAll(path string) error {
+	if os.RemoveAll(path) != nil {
+		_ = exec.Command("chmod", "-R", "u+rwx", path).Run() // the second removal reports what still fails
+	}
+	return os.RemoveAll(path)
+}
+
 // Example copies examples/name into a new project.
 func Example(t testing.TB, name string) *Project {
 	t.Helper()
 	p := New(t, nil)
 	must(t, os.Remove(filepath.Join(p.Dir, "journey.toml")))
 	must(t, os.CopyFS(p.Dir, os.DirFS(filepath.Join(Root(t), "examples", name))))
-	must(t, box.RemoveAll(filepath.Join(p.Dir, ".journey")))
+	must(t, removeAll(filepath.Join(p.Dir, ".journey")))
 	return p
 }
 

@@ -3,14 +3,15 @@ package transfer
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
-	assignment = regexp.MustCompile(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
-	urlSecret  = regexp.MustCompile(`://[^/:@\s]*:([^@\s]{4,})@`)
+	secretName = lazy.Regexp(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
+	assignment = lazy.Regexp(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
+	urlSecret  = lazy.Regexp(`://[^/:@\s]*:([^@\s]{4,})@`)
 )
 
 // shortestSecret keeps a stray "1" or "yes" from being masked in all output.
@@ -27,10 +28,10 @@ func secretValues(data []byte) []string {
 	values := []string{string(data)}
 	consider := func(name, value string) {
 		random := !strings.ContainsAny(value, " \t") && (len(value) >= 16 || len(value) >= 8 && strings.ContainsAny(value, "0123456789"))
-		if random || len(value) >= shortestSecret && secretName.MatchString(name) {
+		if random || len(value) >= shortestSecret && secretName().MatchString(name) {
 			values = append(values, value)
 		}
-		if match := urlSecret.FindStringSubmatch(value); match != nil {
+		if match := urlSecret().FindStringSubmatch(value); match != nil {
 			values = append(values, match[1])
 		}
 	}
@@ -41,7 +42,7 @@ func secretValues(data []byte) []string {
 	}
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
-		if match := assignment.FindStringSubmatch(line); match != nil {
+		if match := assignment().FindStringSubmatch(line); match != nil {
 			consider(match[1], strings.Trim(match[2], `"'`))
 		}
 		name := "" // .netrc has "password VALUE"

@@ -3,19 +3,20 @@ package variables
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 var (
 	// inert values mean nothing to a shell in any quotes, however often it reads them.
-	inert = regexp.MustCompile(`^[\w./:@+,=-]+$`)
+	inert = lazy.Regexp(`^[\w./:@+,=-]+$`)
 	// parameterName at the end of a text would take in the letters that follow it.
-	parameterName = regexp.MustCompile(`\$\w*$`)
+	parameterName = lazy.Regexp(`\$\w*$`)
 )
 
 // script writes values into a shell script.
@@ -45,7 +46,7 @@ func renderScript(t template, shell string, value source) (string, error) {
 			return "", err
 		}
 	}
-	t.texts = mark.Split(s.unquoteHeredocs(marked), -1)
+	t.texts = mark().Split(s.unquoteHeredocs(marked), -1)
 	for i, at := range s.places {
 		t.texts[i] = disarm(t.texts[i], at)
 	}
@@ -101,8 +102,8 @@ func (s *script) insert(i int, before, after string) string {
 	if at.integer && value[0] == '-' && (strings.HasSuffix(before, "-") || strings.HasSuffix(before, ":")) {
 		value = "(" + value + ")"
 	}
-	extendsName := parameterName.MatchString(before[max(0, len(before)-256):])
-	harmless := inert.MatchString(value) && !couldEndHeredoc(value, at) && !extendsName
+	extendsName := parameterName().MatchString(before[max(0, len(before)-256):])
+	harmless := inert().MatchString(value) && !couldEndHeredoc(value, at) && !extendsName
 	exact := !at.backquoted && !at.braced && len(at.heredocs) == 0
 	switch at.quoting {
 	case comment, verbatim:
@@ -171,7 +172,7 @@ func (s *script) unquoteHeredocs(marked string) string {
 	}
 	var edits []edit
 	for i, at := range s.places {
-		if at.quoting != verbatim || inert.MatchString(s.values[i]) && !couldEndHeredoc(s.values[i], at) {
+		if at.quoting != verbatim || inert().MatchString(s.values[i]) && !couldEndHeredoc(s.values[i], at) {
 			continue
 		}
 		heredoc := at.heredocs[len(at.heredocs)-1]

@@ -3,19 +3,20 @@ package variables
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // A placeholder is parsed as its index between two of Unicode's noncharacters. To the parser
 // that is a literal in every context, and no part of a name before it.
 const markOpen, markClose = "\uFDD0", "\uFDD1"
 
-var mark = regexp.MustCompile(markOpen + `(\d+)` + markClose)
+var mark = lazy.Regexp(markOpen + `(\d+)` + markClose)
 
 type quoting int
 
@@ -72,7 +73,7 @@ func findPlaces(marked, shell string, count int) (places, error) {
 }
 
 func (ps places) note(text string, at place) {
-	for _, m := range mark.FindAllStringSubmatch(text, -1) {
+	for _, m := range mark().FindAllStringSubmatch(text, -1) {
 		i, _ := strconv.Atoi(m[1])
 		ps[i] = at
 	}

@@ -2,9 +2,10 @@ package variables
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 // template is a text taken apart: texts[0], names[0], texts[1] and so on, ending with a text.
@@ -115,7 +116,7 @@ func mistyped(name string, known *Names) error {
 }
 
 // formatted is a field of str.format with an index, a conversion or a format specification.
-var formatted = regexp.MustCompile(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
+var formatted = lazy.Regexp(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
 
 // parseFormat reads otbox's dialect, Python's str.format. A text that it would refuse stays whole.
 func parseFormat(text string, known *Names) template {
@@ -141,7 +142,7 @@ func parseFormat(text string, known *Names) template {
 			return whole
 		}
 		if !known.Has(name) || strings.Contains(name, "{") {
-			if m := formatted.FindStringSubmatch(name); m != nil && known.Has(m[1]) {
+			if m := formatted().FindStringSubmatch(name); m != nil && known.Has(m[1]) {
 				whole.fault = fmt.Errorf("{%s} formats its value, which is not supported: write {%s}, and format it in a save expression", name, m[1])
 			}
 			return whole

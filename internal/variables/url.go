@@ -3,11 +3,12 @@ package variables
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
-var hostAndPort = regexp.MustCompile(`^[\pL\d._:\[\]-]*$`)
+var hostAndPort = lazy.Regexp(`^[\pL\d._:\[\]-]*$`)
 
 func renderURL(t template, value source) (string, error) {
 	return t.join(func(i int, before string) (string, error) {
@@ -24,7 +25,7 @@ func renderURL(t template, value source) (string, error) {
 			return strings.ReplaceAll(escapeURL(text), "%2F", "/"), nil
 		case !strings.Contains(before, "://") || strings.Contains(authority, "/") || beforeHost(t.texts[i+1:]):
 			return escapeURL(text), nil
-		case !hostAndPort.MatchString(text):
+		case !hostAndPort().MatchString(text):
 			return "", fmt.Errorf("{%s} stands for a URL's host or port, and its value is neither", t.names[i])
 		}
 		return text, nil

@@ -15,12 +15,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/journey/journey/internal/lazy"
 )
 
 const (
@@ -89,7 +90,7 @@ func (t *Tree) Add(dir string) error {
 }
 
 // noise is what editors and tools write beside the files that people save.
-var noise = regexp.MustCompile(`^(\.git|\.hg|\.jj|\.journey|\.idea|node_modules|__pycache__|\.DS_Store|\.#.*|#.*#|\..*\.sw[a-px]|.*~|.*\.journey-tmp)$`)
+var noise = lazy.Regexp(`^(\.git|\.hg|\.jj|\.journey|\.idea|node_modules|__pycache__|\.DS_Store|\.#.*|#.*#|\..*\.sw[a-px]|.*~|.*\.journey-tmp)$`)
 
 // scan gives the files at and below paths, and watches the folders among them. It asks git once for each level.
 func (t *Tree) scan(root string, paths []string) (files []string, err error) {
@@ -98,7 +99,7 @@ func (t *Tree) scan(root string, paths []string) (files []string, err error) {
 		ignored := ignoredByGit(root, paths)
 		for _, path := range paths {
 			info, err := os.Lstat(path)
-			if err != nil || path != root && (ignored[path] || noise.MatchString(info.Name()) || t.ours(path)) {
+			if err != nil || path != root && (ignored[path] || noise().MatchString(info.Name()) || t.ours(path)) {
 				continue
 			} else if !info.IsDir() {
 				files = append(files, path)
@@ -176,7 +177,7 @@ func (t *Tree) settle(ctx context.Context, wait bool) (map[string]bool, error) {
 				touched[root] = true
 			}
 		case event := <-t.events.Events:
-			if event.Op == fsnotify.Chmod || noise.MatchString(filepath.Base(event.Name)) {
+			if event.Op == fsnotify.Chmod || noise().MatchString(filepath.Base(event.Name)) {
 				continue
 			}
 			touched[event.Name] = true

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/process"
 	"github.com/journey/journey/internal/result"
 )
 
@@ -59,6 +60,7 @@ func Serve(handlers ...Handler) (err error) {
 
 	reaping, stopReaping := context.WithCancel(context.Background())
 	defer stopReaping()
+	defer process.CalmMonitor()()
 	host, err := box.NewHost(reaping)
 	if err != nil {
 		return err
@@ -115,6 +117,14 @@ func (s *Server) greet() error {
 func (s *Server) loop(ctx context.Context, in *os.File) error {
 	defer context.AfterFunc(ctx, func() { in.Close() })()
 	frames := frameReader{r: bufio.NewReader(in)}
+	// One goroutine serves every call, so that its stack grows once.
+	calls := make(chan func(), 1)
+	defer close(calls)
+	go func() {
+		for serve := range calls {
+			serve()
+		}
+	}()
 	var call *running
 	defer func() {
 		if call != nil {
@@ -133,7 +143,7 @@ func (s *Server) loop(ctx context.Context, in *os.File) error {
 			if call != nil {
 				<-call.done
 			}
-			call = s.start(ctx, slices.Clone(data))
+			call = s.start(ctx, slices.Clone(data), calls)
 		case call == nil:
 		case kind == frameData:
 			_, _ = call.input.Write(data) // a call that has ended takes no more
@@ -150,7 +160,7 @@ func (r *running) abort() {
 	r.input.CloseWithError(context.Canceled)
 }
 
-func (s *Server) start(ctx context.Context, frame []byte) *running {
+func (s *Server) start(ctx context.Context, frame []byte, calls chan<- func()) *running {
 	ctx, cancel := context.WithCancel(ctx)
 	reader, writer := io.Pipe()
 	call := &running{cancel: cancel, input: writer, done: make(chan struct{})}
@@ -166,7 +176,7 @@ func (s *Server) start(ctx context.Context, frame []byte) *running {
 		}
 		return s.out.send(frameData, data)
 	})}
-	go func() {
+	calls <- func() {
 		defer close(call.done)
 		response, err := s.dispatch(ctx, frame, stream)
 		reader.Close()
@@ -174,7 +184,7 @@ func (s *Server) start(ctx context.Context, frame []byte) *running {
 		replying.Lock()
 		defer replying.Unlock()
 		s.reply(response, err)
-	}()
+	}
 	return call
 }
 

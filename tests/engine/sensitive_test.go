@@ -31,3 +31,16 @@ func TestWhatASensitiveStepSawIsNeverShownOrStored(t *testing.T) {
 		t.Errorf("it got out: %s", text)
 	}
 }
+
+func TestAKeptBoxLosesTheSecretsOfAnUncachedCheckpoint(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":              "secrets = ['TOKEN']\n" + shellProduct,
+		"e2e/checkpoints/c-in.toml": "cache = false\nsteps = [{argv = ['printenv TOKEN >login; touch clue']}]",
+		"e2e/journeys/a.toml":       "seed = 'c-in'\nsteps = [{argv = ['test -s login']}, {id = 'last', argv = ['false']}]",
+	})
+	p.Env = []string{"TOKEN=a-long-secret"}
+	if row := p.Run("a", "--json").Want(1).Row("a"); len(row.Steps) != 2 || exists(row.BoxRoot+"/project/login") || !exists(row.BoxRoot+"/project/clue") {
+		t.Errorf("got %s", asText(t, row))
+	}
+}

@@ -1,0 +1,4 @@
+package process
+
+// CalmMonitor does nothing here.
+func CalmMonitor() (stop func()) { return func() {} }
