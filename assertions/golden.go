@@ -64,8 +64,12 @@ func (a *golden) Check(_ context.Context, s Subject) error {
 	case err != nil || actual == expected:
 		return err
 	}
+	how := ""
+	if slices.Equal(strings.Fields(actual), strings.Fields(expected)) {
+		how = " only in blanks or line ends, which an editor may have changed"
+	}
 	return &result.Mismatch{
-		Message:  fmt.Sprintf("%s differs from %s: if the change is right, run again with --update", source, name),
+		Message:  fmt.Sprintf("%s differs from %s%s: if the change is right, run again with --update", source, name, how),
 		Expected: name,
 		Diff:     values.Mask(s.Mask).Diff(name, source, expected, actual),
 	}

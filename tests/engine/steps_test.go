@@ -146,6 +146,10 @@ func TestUpdateRewritesGoldenFilesOfSoundRowsOnly(t *testing.T) {
 	p.Run("sound", "broken", "--update").Want(1, "e2e/golden/sound.txt")
 	p.Run("shared", "--update").Want(1, "shared.txt")
 	p.Run("sound").Want(0)
+	sound := p.Read("e2e/golden/sound.txt")
+	p.Write(testkit.Files{"e2e/golden/sound.txt": sound + "\n"})
+	p.Run("sound").Want(1, "only in blanks or line ends")
+	p.Write(testkit.Files{"e2e/golden/sound.txt": sound})
 	if got := p.Read("e2e/golden/sound.txt") + p.Read("e2e/golden/broken.txt") + p.Read("e2e/golden/shared.txt"); got != "{home} {port} {nonce}\nas it was\nas it was\n" {
 		t.Fatalf("the golden files hold %q", got)
 	}
