@@ -138,7 +138,7 @@ func (p *Project) Start(args ...string) *Running {
 	p.t.Helper()
 	r := &Running{Cmd: p.Command(args...), t: p.t}
 	r.Stdout, r.Stderr, r.WaitDelay = &r.stdout, &r.stderr, 5*time.Second
-	must(p.t, r.Cmd.Start())
+	must(p.t, r.Start())
 	p.t.Cleanup(func() { _ = r.Process.Kill() })
 	return r
 }
