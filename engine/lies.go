@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/journey/journey/internal/report"
@@ -36,13 +35,15 @@ func (c productCall) silence() *result.Result {
 }
 
 // actionLiar silences every call that has effects.
-type actionLiar struct{ lied bool }
+type actionLiar struct {
+	lied bool // before anything had failed, so that a failure may be the lie's
+}
 
 func (l *actionLiar) answer(_ context.Context, c productCall, honest func() (*result.Result, error)) (*result.Result, error) {
 	if len(c.run.step.Effects) == 0 {
 		return honest()
 	}
-	l.lied = true
+	l.lied = l.lied || !c.frame.hasFailed()
 	return c.silence(), nil
 }
 
@@ -64,30 +65,8 @@ func (s *Session) lieAboutActions(rows []*Row) {
 	}
 }
 
-// judgeLies turns the verdict round: the run is green when some row was lied to, and every such row failed.
+// judgeLies gives a run of --lying-actions its verdict.
 func judgeLies(doc *report.Document) {
-	if doc.Reason != "" || doc.Interrupted {
-		return
-	}
-	lied, fooled, broken := 0, 0, 0
-	for _, row := range doc.Rows {
-		if row.Lied {
-			lied++
-		}
-		if row.Lied && row.Verdict == report.Pass {
-			fooled++
-		} else if row.Verdict == report.Error || row.Verdict == report.Fail && !row.Lied {
-			broken++
-		}
-	}
-	switch doc.Verdict = report.Fail; {
-	case fooled > 0:
-		doc.Reason = fmt.Sprintf("%d of the %d rows that were lied to still passed", fooled, lied)
-	case broken > 0:
-		doc.Verdict, doc.Reason = report.Error, fmt.Sprintf("rows that broke for another reason than the lie: %d", broken)
-	case lied == 0:
-		doc.Verdict, doc.Reason = report.NothingChecked, "no row was lied to: give a cli step some [[steps.effects]]"
-	default:
-		doc.Verdict = report.Pass
-	}
+	doc.LyingActions = true
+	doc.Tally()
 }

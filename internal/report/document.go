@@ -48,23 +48,24 @@ type Document struct {
 	SkipCount  int     `json:"skip_count"`
 	Product    Product `json:"product"`
 
-	Run         string    `json:"run,omitempty"` // its folder's name under .journey/runs
-	Dir         string    `json:"dir,omitempty"` // that folder; evidence paths are relative to it
-	Version     string    `json:"version,omitempty"`
-	Started     time.Time `json:"started,omitzero"`
-	DurationS   float64   `json:"duration_s"`
-	Driver      string    `json:"driver,omitempty"`
-	Platform    string    `json:"platform,omitempty"`
-	RepoRoot    string    `json:"repo_root,omitempty"`
-	Commit      string    `json:"commit,omitempty"`
-	Dirty       bool      `json:"dirty,omitempty"`
-	Catalogue   string    `json:"catalogue_sha256,omitempty"`
-	Shard       *Shard    `json:"shard,omitempty"`
-	Interrupted bool      `json:"interrupted,omitempty"`
-	DryRun      bool      `json:"dry_run,omitempty"`
-	AllowFlaky  bool      `json:"allow_flaky,omitempty"`
-	Notices     []string  `json:"notices,omitempty"`
-	Updated     []string  `json:"updated,omitempty"` // golden files that --update rewrote
+	Run          string    `json:"run,omitempty"` // its folder's name under .journey/runs
+	Dir          string    `json:"dir,omitempty"` // that folder; evidence paths are relative to it
+	Version      string    `json:"version,omitempty"`
+	Started      time.Time `json:"started,omitzero"`
+	DurationS    float64   `json:"duration_s"`
+	Driver       string    `json:"driver,omitempty"`
+	Platform     string    `json:"platform,omitempty"`
+	RepoRoot     string    `json:"repo_root,omitempty"`
+	Commit       string    `json:"commit,omitempty"`
+	Dirty        bool      `json:"dirty,omitempty"`
+	Catalogue    string    `json:"catalogue_sha256,omitempty"`
+	Shard        *Shard    `json:"shard,omitempty"`
+	Interrupted  bool      `json:"interrupted,omitempty"`
+	DryRun       bool      `json:"dry_run,omitempty"`
+	LyingActions bool      `json:"lying_actions,omitempty"`
+	AllowFlaky   bool      `json:"allow_flaky,omitempty"`
+	Notices      []string  `json:"notices,omitempty"`
+	Updated      []string  `json:"updated,omitempty"` // golden files that --update rewrote
 
 	Rows []*Row `json:"rows"`
 }

@@ -64,6 +64,7 @@ func strangers(parts []part) (problems []error) {
 		{"catalogue", "run every shard on the same commit", func(p part) string { return p.Catalogue }},
 		{"plan", "give every shard the same filters", func(p part) string { return p.Shard.Plan }},
 		{"kind of run", "give --dry-run to every shard or to none", func(p part) string { return map[bool]string{true: "dry", false: "real"}[p.DryRun] }},
+		{"kind of run", "give --lying-actions to every shard or to none", func(p part) string { return map[bool]string{true: "lying", false: "honest"}[p.LyingActions] }},
 	}
 	for _, p := range parts {
 		for _, trait := range traits {
@@ -129,13 +130,14 @@ func join(parts []part) *Document {
 	merged.Shard, merged.Run, merged.Dir = nil, "", ""
 	merged.Rows, merged.Notices, merged.Updated = []*Row{}, nil, nil
 	var reasons, platforms, drivers []string
-	unchanged, green := true, true
+	unchanged := true
 	for _, p := range parts {
 		merged.Rows = append(merged.Rows, p.Rows...)
 		merged.Notices = gather(merged.Notices, p.Notices...)
 		merged.Updated = gather(merged.Updated, p.Updated...)
 		platforms, drivers = gather(platforms, p.Platform), gather(drivers, p.Driver)
-		if p.Reason != "" {
+		// The lies are judged again, over all the rows.
+		if _, ofLies := p.judgeLies(); p.Reason != "" && (!p.LyingActions || p.Reason != ofLies) {
 			reasons = append(reasons, fmt.Sprintf("shard %s: %s", p.Shard, p.Reason))
 		}
 		if !p.Started.IsZero() && p.Started.Before(merged.Started) {
@@ -147,17 +149,13 @@ func join(parts []part) *Document {
 		merged.Interrupted = merged.Interrupted || p.Interrupted
 		merged.AllowFlaky = merged.AllowFlaky && p.AllowFlaky
 		unchanged = unchanged && p.Verdict == NothingChanged
-		green = green && p.ExitCode() == 0
 	}
 	slices.SortStableFunc(merged.Rows, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
 	merged.Reason = strings.Join(reasons, "; ")
 	merged.Platform, merged.Driver = strings.Join(platforms, ", "), strings.Join(drivers, ", ")
 	merged.Tally()
-	switch {
-	case unchanged:
+	if unchanged {
 		merged.Verdict = NothingChanged
-	case green: // under --lying-actions, failing rows are what makes a shard green
-		merged.Verdict = Pass
 	}
 	return &merged
 }

@@ -21,6 +21,14 @@ func shards(t *testing.T, change func(docs []*Document)) []string {
 	return paths
 }
 
+// lieTo makes shards of a run of --lying-actions, in which only the row b is lied to.
+func lieTo(docs []*Document, verdict Verdict) {
+	for _, doc := range docs {
+		doc.LyingActions = true
+	}
+	docs[1].Rows[0].Lied, docs[1].Rows[0].Verdict = true, verdict
+}
+
 func TestShardsMergeIntoTheRunOfTheWhole(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(docs []*Document)
@@ -32,6 +40,8 @@ func TestShardsMergeIntoTheRunOfTheWhole(t *testing.T) {
 		"one was interrupted":   {func(d []*Document) { d[1].Interrupted = true }, "ERROR abcd"},
 		"one's product changed": {func(d []*Document) { d[1].Reason = "the product changed" }, "ERROR abcd"},
 		"none checked anything": {func(d []*Document) { d[0].Rows, d[1].Rows = nil, nil }, "NOTHING_CHECKED d"},
+		"one was told no lie":   {func(d []*Document) { lieTo(d, Fail) }, "PASS abcd"},
+		"one was fooled":        {func(d []*Document) { lieTo(d, Pass) }, "FAIL abcd"},
 	} {
 		paths := shards(t, c.change)
 		doc, err := Merge(paths[2], paths[0], paths[1])
@@ -57,6 +67,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"another plan":              func(d []*Document) { d[1].Shard.Plan = "other" },
 		"another number of shards":  func(d []*Document) { d[1].Shard.Count = 4 },
 		"another kind of run":       func(d []*Document) { d[1].DryRun = true },
+		"--lying-actions to every":  func(d []*Document) { d[1].LyingActions = true },
 		"not a shard":               func(d []*Document) { d[1].Shard = nil },
 		"no shard 9/3":              func(d []*Document) { d[1].Shard.Index = 9 },
 		"shard 1/3 is repeated":     func(d []*Document) { d[1].Shard.Index = 1 },

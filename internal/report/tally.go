@@ -1,6 +1,9 @@
 package report
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Tally sets the counts and the run's verdict from the rows and Reason.
 //
@@ -23,6 +26,8 @@ func (d *Document) Tally() {
 	switch {
 	case d.Reason != "":
 		d.Verdict = Error
+	case d.LyingActions && !d.Interrupted:
+		d.Verdict, d.Reason = d.judgeLies()
 	case d.FailCount > 0:
 		d.Verdict = Fail
 	case d.ErrorCount > 0 || d.Interrupted:
@@ -35,6 +40,30 @@ func (d *Document) Tally() {
 	default:
 		d.Verdict = Pass
 	}
+}
+
+// judgeLies turns the verdict round: the run is green when some row was lied to, and every such row failed.
+func (d *Document) judgeLies() (_ Verdict, reason string) {
+	lied, fooled, broken := 0, 0, 0
+	for _, row := range d.Rows {
+		if row.Lied {
+			lied++
+		}
+		if row.Lied && row.Verdict == Pass {
+			fooled++
+		} else if row.Verdict == Error || row.Verdict == Fail && !row.Lied {
+			broken++
+		}
+	}
+	switch {
+	case fooled > 0:
+		return Fail, fmt.Sprintf("%d of the %d rows that were lied to still passed", fooled, lied)
+	case broken > 0:
+		return Error, fmt.Sprintf("rows that broke for another reason than the lie: %d", broken)
+	case lied == 0:
+		return NothingChecked, "no row was lied to: give a cli step some [[steps.effects]]"
+	}
+	return Pass, ""
 }
 
 // ExitCode is 0 for a green run, else 1.

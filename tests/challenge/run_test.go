@@ -47,6 +47,9 @@ func TestOnlyAFailureAfterTheLieIsACatch(t *testing.T) {
 		t.Errorf("got %s with %d of %d", doc.Verdict, doc.Caught, doc.Total)
 	}
 	p.Run("challenge", "sound", "setup-breaks").Want(1, "ERROR   setup-breaks")
+	p.Write(testkit.Files{"e2e/journeys/early.toml": "[[steps]]\nargv = ['false']\nsoft = true\n" +
+		"[[steps]]\nargv = ['touch f']\neffects = [{read = {type = 'shell', run = 'date +%N'}}]"})
+	p.Run("early", "--lying-actions", "--keep=never").Want(1, "another reason than the lie")
 	p.WantNothingLeft()
 }
 
