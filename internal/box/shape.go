@@ -27,7 +27,7 @@ func stateOf(path string) (folderState, bool) {
 	if unix.Lstat(path, &stat) != nil {
 		return folderState{}, false
 	}
-	attributes, _ := unix.Llistxattr(path, nil) // a file system without them has none
+	attributes, _ := unix.Llistxattr(path, nil)                                                      // a file system without them has none
 	return folderState{stat.Ino, stat.Size, uint32(stat.Mode), stat.Uid, stat.Gid, attributes}, true //nolint:unconvert // Mode is narrower on macOS
 }
 

@@ -22,6 +22,7 @@ func CalmMonitor() (stop func()) {
 		for !stopped.Load() {
 			pause := syscall.NsecToTimespec(int64(50 * time.Millisecond))
 			_, _, _ = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0)
+			runtime.Gosched() // nothing else in this loop would let a collection stop it
 		}
 	}()
 	return func() {
