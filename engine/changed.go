@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
+
+	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/lazy"
 )
 
@@ -59,12 +62,41 @@ func changesSince(root, ref string) (changes []change, err error) {
 	}
 	for pair := range slices.Chunk(splitNul(tracked), 2) {
 		how := map[string]string{"A": wasAdded, "D": wasDeleted}[pair[0]]
-		changes = append(changes, change{filepath.Join(top, pair[1]), cmp.Or(how, wasChanged)})
+		before := func() (string, error) { return runGit(top, "", "cat-file", "blob", base+":"+pair[1]) }
+		changes = append(changes, change{filepath.Join(top, pair[1]), cmp.Or(how, wasChanged), before})
 	}
 	for _, name := range splitNul(untracked) {
-		changes = append(changes, change{filepath.Join(top, name), wasAdded})
+		changes = append(changes, change{path: filepath.Join(top, name), how: wasAdded})
 	}
 	return changes, nil
+}
+
+// offer is what decides whether preconditions choose a checkpoint.
+type offer struct {
+	Provides map[string]any
+	Parent   string `toml:"composed_from"`
+}
+
+// offerChange is a change of a checkpoint's file, which may have moved a journey to another one.
+type offerChange struct {
+	change
+	was, is offer
+}
+
+func offerChangeOf(c change) offerChange {
+	o := offerChange{change: c}
+	if c.how == wasChanged && c.before != nil {
+		// What cannot be read offers nothing.
+		text, _ := c.before()
+		_, _ = toml.Decode(text, &o.was)
+		_, _ = toml.DecodeFile(c.path, &o.is)
+	}
+	return o
+}
+
+func (o offerChange) mayMove(j *catalogue.Journey) bool {
+	return o.how == wasDeleted || o.was.Parent != o.is.Parent ||
+		slices.ContainsFunc(j.Asks(), func(ask catalogue.Ask) bool { return ask.Unmet(o.was.Provides) != ask.Unmet(o.is.Provides) })
 }
 
 var releaseTag = lazy.Regexp(`(?m)^v\d+\.\d+\.\d+$`)

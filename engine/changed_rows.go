@@ -18,7 +18,10 @@ import (
 )
 
 // change is a file that differs. Its path is absolute, with no symlink among its folders.
-type change struct{ path, how string }
+type change struct {
+	path, how string
+	before    func() (string, error) // gives what it held, where that is known
+}
 
 const (
 	wasAdded   = "is new"
@@ -70,7 +73,8 @@ type impact struct {
 func (s *Session) affected(rows []*Row, changes []change) []*Row {
 	im := &impact{s: s, root: realPath(s.cat.Root), hits: map[lean][]change{}}
 	dir := realPath(s.cat.Dir)
-	var outside, lost []change
+	var outside []change
+	var offers []offerChange
 	for _, c := range changes {
 		if isWithin(c.path, filepath.Join(im.root, ".journey")) {
 			continue
@@ -79,8 +83,8 @@ func (s *Session) affected(rows []*Row, changes []change) []*Row {
 		// A catalogue at the root has the product's sources among its own files.
 		if !isWithin(c.path, dir) || isWithin(im.root, dir) && !inCatalogueParts(c.path, dir) {
 			outside = append(outside, c)
-		} else if c.how == wasDeleted && isWithin(c.path, filepath.Join(dir, "checkpoints")) {
-			lost = append(lost, c)
+		} else if c.how != wasAdded && isWithin(c.path, filepath.Join(dir, "checkpoints")) {
+			offers = append(offers, offerChangeOf(c))
 		}
 	}
 	return slices.DeleteFunc(rows, func(row *Row) bool {
@@ -94,8 +98,10 @@ func (s *Session) affected(rows []*Row, changes []change) []*Row {
 		case row.changed != "":
 		case len(outside) > 0 && len(j.Covers) == 0:
 			row.changed = im.reason(outside, "the journey has no covers")
-		case len(lost) > 0 && len(j.Preconditions) > 0 && j.Seed == "" && len(j.FromCheckpoints) == 0:
-			row.changed = im.reason(lost, "it may have been its checkpoint")
+		case len(j.Preconditions) > 0 && j.Seed == "" && len(j.FromCheckpoints) == 0:
+			if at := slices.IndexFunc(offers, func(o offerChange) bool { return o.mayMove(j) }); at >= 0 {
+				row.changed = im.reason([]change{offers[at].change}, "it may have been its checkpoint")
+			}
 		}
 		return row.changed == ""
 	})

@@ -181,7 +181,7 @@ func (v *vigil) plan(s *Session) (*Plan, error) {
 	if v.begun {
 		var changes []change
 		for _, path := range slices.Sorted(maps.Keys(v.pending)) {
-			changes = append(changes, change{path, v.pending[path]})
+			changes = append(changes, change{path: path, how: v.pending[path]})
 		}
 		plan.Rows = s.affected(plan.Rows, changes)
 	}

@@ -35,18 +35,24 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 		"e2e/checkpoints/base.toml":  "capture = \"real\"\ninputs = [\"data/*.csv\"]\n[[steps]]\ntype = \"copy\"\nfrom = \"templates/base\"\nto = \".\"",
 		"e2e/checkpoints/child.toml": "composed_from = \"base\"\n" + sh("true"),
 		"e2e/checkpoints/other.toml": sh("true"),
-		"e2e/journeys/any.toml":      sh("true"),
-		"e2e/journeys/axis.toml":     "covers = [\"src/{v}/**/*.go\"]\n[matrix]\nv = [\"a\", \"b\"]\n" + sh("true") + "[[assertions]]\nkind = \"golden\"\nfile = \"{v}.txt\"",
-		"e2e/journeys/flow.toml":     narrow + "[[steps]]\ntype = \"flow\"\nname = \"outer\"",
-		"e2e/journeys/fork.toml":     narrow + "from_checkpoints = [\"child\", \"other\"]\n" + sh("true"),
-		"e2e/journeys/lab.toml":      narrow + "[[steps]]\ntype = \"lab\"\nlab = \"l\"\naction = \"up\"\nfrom = \"other\"",
-		"e2e/journeys/script.toml":   narrow + sh(`cat "{catalogue}"/fixtures/in.json | wc; ls {catalogue}/linked`),
+		"e2e/checkpoints/first.toml": "provides = { n = 3 }\n" + sh("true"),
+		"e2e/checkpoints/spare.toml": "provides = { n = 3 }\n" + sh("true"),
+		"e2e/journeys/asks.toml":     "covers = [\"e2e/asked\"]\npreconditions = { min_n = 2 }\n" + sh("true"), "e2e/asked": "",
+		"e2e/journeys/any.toml":    sh("true"),
+		"e2e/journeys/axis.toml":   "covers = [\"src/{v}/**/*.go\"]\n[matrix]\nv = [\"a\", \"b\"]\n" + sh("true") + "[[assertions]]\nkind = \"golden\"\nfile = \"{v}.txt\"",
+		"e2e/journeys/flow.toml":   narrow + "[[steps]]\ntype = \"flow\"\nname = \"outer\"",
+		"e2e/journeys/fork.toml":   narrow + "from_checkpoints = [\"child\", \"other\"]\n" + sh("true"),
+		"e2e/journeys/lab.toml":    narrow + "[[steps]]\ntype = \"lab\"\nlab = \"l\"\naction = \"up\"\nfrom = \"other\"",
+		"e2e/journeys/script.toml": narrow + sh(`cat "{catalogue}"/fixtures/in.json | wc; ls {catalogue}/linked`),
 	})
 	run(t, p, "ln -s ../shared e2e/linked; "+release)
 	p.Run("matrix", "--changed-since").Want(0, "NOTHING_CHANGED")
 	for script, want := range map[string]string{
 		"touch README; echo >build.log; echo >>e2e/notes.md": "",
-		"echo >>README": "any",
+		"echo >>README":                                                     "any",
+		"echo >>e2e/checkpoints/spare.toml":                                 "",
+		"sed -i s/3/1/ e2e/checkpoints/first.toml":                          "asks @ spare",
+		"rm e2e/checkpoints/first.toml":                                     "asks @ spare",
 		"echo >>'src/a/é 1.go'; git commit -qam two":                        "any; axis [v=a]",
 		"echo >src/b/new.go":                                                "any; axis [v=b]",
 		"echo >src/b/new.txt":                                               "any",
@@ -64,9 +70,9 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 		"echo >>data/rows.csv":                                              "any; fork @ child",
 		"echo >>e2e/fixtures/in.json":                                       "script",
 		"echo >>shared/f":                                                   "any; script",
-		"echo >e2e/app.ini":                                                 "any; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
+		"echo >e2e/app.ini":                                                 "any; asks @ first; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
 		"echo >>lib/x":                                                      "any; flow; fork @ child; fork @ other; lab; script",
-		"echo >>journey.toml":                                               "any; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
+		"echo >>journey.toml":                                               "any; asks @ first; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
 	} {
 		run(t, p, "git reset -q --hard v1.0.0; git clean -qfd; "+script)
 		if got := strings.Join(planned(p, "--changed-since"), "; "); got != want {
