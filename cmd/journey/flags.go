@@ -129,16 +129,13 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.shard, "shard", "", "only part `I/N` of the rows; auto reads it from the CI system")
 }
 
-// resolve gives the selection. Where a command takes no names, one left-over argument is the ref of --changed-since.
+// resolve gives the selection. stray are the arguments of a command that takes none.
 func (f *filterFlags) resolve(cmd *cobra.Command, stray []string) (s engine.Selection, err error) {
 	s = f.selection
 	if cmd.Flags().Changed("changed-since") {
 		ref := f.since
 		if ref == lastRelease {
 			ref = ""
-			if len(stray) > 0 {
-				ref, stray = stray[0], stray[1:]
-			}
 		}
 		s.ChangedSince = &ref
 	}
@@ -161,13 +158,16 @@ func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
 	return err
 }
 
-// joinKeep reads `--keep never` as --keep=never. The flag's value is optional, so the parser would take the word for a journey.
-func joinKeep(args []string) []string {
-	at, end := slices.Index(args, "--keep"), slices.Index(args, "--")
-	if at < 0 || at+1 == len(args) || end >= 0 && end < at || !slices.Contains(keepChoices(), args[at+1]) {
-		return args
+// joinOptional reads `--keep never` as --keep=never, and `--changed-since REF` likewise.
+// Their values are optional, so the parser would take the word for a journey.
+func joinOptional(args []string) []string {
+	for at := 0; at+1 < len(args) && args[at] != "--"; at++ {
+		flag, next := args[at], args[at+1]
+		if flag == "--keep" && slices.Contains(keepChoices(), next) || flag == "--changed-since" && !strings.HasPrefix(next, "-") {
+			args = slices.Concat(args[:at], []string{flag + "=" + next}, args[at+2:])
+		}
 	}
-	return slices.Concat(args[:at], []string{"--keep=" + args[at+1]}, args[at+2:])
+	return args
 }
 
 func keepChoices() []string { return []string{"always", "failed", "never"} }

@@ -80,7 +80,7 @@ func main() {
 	}
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	root := newRootCommand(a)
-	root.SetArgs(joinKeep(os.Args[1:]))
+	root.SetArgs(joinOptional(os.Args[1:]))
 	err := root.ExecuteContext(a.trapSignals())
 	if code := a.interruption(); code != 0 {
 		if exit, ok := errors.AsType[exitError](err); err != nil && (!ok || exit.err != nil) {

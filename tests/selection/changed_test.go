@@ -96,7 +96,9 @@ func TestTheRefIsFoundOrTheRunIsRefused(t *testing.T) {
 	run(t, p, "cd ..; git init -qb main; git add -A; git commit -qm one; git tag v2.0.0-rc1; git tag latest")
 	p.Run("matrix", "--changed-since").Want(2, "no vX.Y.Z tag")
 	p.Run("matrix", "--changed-since", "nowhere").Want(2, `there is no commit "nowhere"`)
-	p.Run("matrix", "--changed-since=").Want(2, "empty ref")
+	p.Run("any", "--changed-since", "nowhere").Want(2, `there is no commit "nowhere"`)
+	p.Run("challenge", "--changed-since", "HEAD").Want(0, "NOTHING_CHANGED")
+	p.Run("matrix", "--changed-since", "").Want(2, "empty value")
 	run(t, p, `git tag v1.9.0; echo >>../lib/x; git commit -qam two; git tag -am ten v1.10.0
 		git switch -qc ahead; echo >>../lib/x; git commit -qam three; git tag v3.0.0; git switch -q main`)
 	p.Run("matrix", "--changed-since").Want(0, "NOTHING_CHANGED", "it covers scr/**, which matches no file")
