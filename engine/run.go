@@ -18,7 +18,7 @@ import (
 func (s *Session) Run(ctx context.Context, plan *Plan) (*report.Document, error) {
 	doc := &report.Document{
 		Schema: report.Schema, Version: s.opts.Version, Started: time.Now().UTC(), Driver: s.opts.Driver,
-		Platform: runtime.GOOS + "/" + runtime.GOARCH, RepoRoot: s.cat.Root, Catalogue: s.cat.Digest,
+		Platform: runtime.GOOS + "/" + runtime.GOARCH, RepoRoot: s.cat.Root, Catalogue: s.catalogueDigest(plan),
 		Shard: plan.shard, DryRun: s.opts.DryRun, AllowFlaky: s.opts.AllowFlaky,
 	}
 	if plan.nothingChanged {

@@ -4,7 +4,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // shardOf gives shard index, from 1, of count. It looks only at the rows' names,
@@ -60,6 +65,34 @@ func planDigest(rows []*Row) string {
 	hash := sha256.New()
 	for _, row := range rows {
 		fmt.Fprintf(hash, "%q %d\n", row.ID, row.repeat)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// catalogueDigest is of the TOML files. A shard's, which a merge compares, is also of the data beside them.
+func (s *Session) catalogueDigest(plan *Plan) string {
+	if plan.shard == nil {
+		return s.cat.Digest
+	}
+	globs := []string{"templates/**", "captures/*/metadata.json"}
+	if !s.opts.Update { // else an earlier shard may have rewritten them
+		globs = append(globs, "golden/**")
+	}
+	hash, dir := sha256.New(), os.DirFS(s.cat.Dir)
+	fmt.Fprintln(hash, s.cat.Digest)
+	for _, glob := range globs {
+		// What cannot be read fails the row that needs it.
+		_ = doublestar.GlobWalk(dir, glob, func(path string, entry fs.DirEntry) error {
+			if !entry.Type().IsRegular() {
+				return nil
+			}
+			if file, err := dir.Open(path); err == nil {
+				size, _ := io.Copy(hash, file)
+				fmt.Fprintf(hash, "%q %d\n", path, size)
+				file.Close()
+			}
+			return nil
+		}, doublestar.WithNoFollow())
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -178,9 +178,12 @@ func TestAShardOfAnotherProductCatalogueOrPlanIsRefused(t *testing.T) {
 
 	shard("2", "plan.json", "--journey", "[ab]-*")
 	p.Run("report", "1.json", "plan.json").Want(2, "plan.json: from another plan")
-	p.Write(testkit.Files{"e2e/journeys/c-skips.toml": "[[steps]]\nargv = [\"y\"]\n"})
-	shard("2", "catalogue.json")
-	p.Run("report", "1.json", "catalogue.json").Want(2, "catalogue.json: from another catalogue")
+	for _, file := range []string{"golden/out.txt", "templates/app/f", "journeys/c-skips.toml"} {
+		shard("1", "1.json")
+		p.Write(testkit.Files{"e2e/" + file: "[[steps]]\nargv = [\"y\"]\n"})
+		shard("2", "catalogue.json")
+		p.Run("report", "1.json", "catalogue.json").Want(2, "catalogue.json: from another catalogue")
+	}
 	p.Write(testkit.Files{"say": "#!/bin/sh\nprintf -- \"$@\"\n"})
 	shard("2", "product.json")
 	p.Run("report", "1.json", "product.json").Want(2, "product.json: from another product")
