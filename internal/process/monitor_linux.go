@@ -20,13 +20,19 @@ func CalmMonitor() (stop func()) {
 	before := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	go func() {
 		for !stopped.Load() {
-			pause := syscall.NsecToTimespec(int64(50 * time.Millisecond))
-			_, _, _ = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0)
-			runtime.Gosched() // nothing else in this loop would let a collection stop it
+			doze()
 		}
 	}()
 	return func() {
 		stopped.Store(true)
 		runtime.GOMAXPROCS(before)
 	}
+}
+
+// doze must stay a call of its own: its stack check is where a collection, whose signal ends the sleep, stops the loop.
+//
+//go:noinline
+func doze() {
+	pause := syscall.NsecToTimespec(int64(50 * time.Millisecond))
+	_, _, _ = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0)
 }
