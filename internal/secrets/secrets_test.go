@@ -107,6 +107,18 @@ func TestMasking(t *testing.T) {
 	}
 }
 
+func TestOutputThatBreaksOffInASecret(t *testing.T) {
+	s := setOf("postgres://ann:hunter2@db")
+	for text, want := range map[string]string{
+		"url postgres://ann:hun": "url ***", "url cG9zdGdyZXM6Ly9h": "url ***", "url postgres%3": "url ***",
+		"post": "post", "postgres\n": "postgres\n", "postgres is up": "postgres is up",
+	} {
+		if got := s.MaskOutput(text); got != want || written(s, text) != want || s.Mask(text) != text {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestPiecesAreMaskedAsTheWholeIs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func(length int) (out string) {
@@ -119,7 +131,7 @@ func TestPiecesAreMaskedAsTheWholeIs(t *testing.T) {
 		secret := "a" + text(random.IntN(8)) + "b"
 		s := setOf(secret, "b"+text(2)+"a")
 		whole := text(20) + secret + text(20)
-		want := s.Mask(whole)
+		want := s.MaskOutput(whole)
 		if got := written(s, strings.Split(whole, "")...); got != want || strings.Contains(got, secret) {
 			t.Fatalf("%q in %q: %q in pieces, %q whole", secret, whole, got, want)
 		}

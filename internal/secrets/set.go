@@ -110,6 +110,16 @@ func (s *Set) Mask(text string) string {
 	return string(m.feed([]byte(text), true))
 }
 
+// MaskOutput is Mask for what a program has printed so far. It also hides the start of
+// a secret in which the last line breaks off, as when the program still runs or was killed.
+func (s *Set) MaskOutput(text string) string {
+	if s.Empty() {
+		return text
+	}
+	m := masker{set: s, output: true}
+	return string(m.feed([]byte(text), true))
+}
+
 // MaskValue gives a copy of a value with every secret hidden: in texts, keys and numbers.
 func (s *Set) MaskValue(value any) any {
 	if s.Empty() {

@@ -2,9 +2,13 @@ package secrets
 
 import "io"
 
+// minBegun is the shortest start of a secret that is hidden where output breaks off. Less would match by chance.
+const minBegun = 6
+
 // masker hides secrets in a stream that comes in pieces.
 type masker struct {
 	set     *Set
+	output  bool     // a program wrote it, and may have been halfway through a secret at its end
 	pending []byte   // what may be the start of a secret
 	covered int      // how much of pending an earlier secret hides already
 	hit     *pattern // the last one found
@@ -33,6 +37,9 @@ scan:
 			if open && !last {
 				break scan
 			}
+			if rest := len(text) - at; open && m.output && rest >= minBegun && text[len(text)-1] != '\n' {
+				length = rest
+			}
 			if length == 0 {
 				continue
 			}
@@ -50,8 +57,8 @@ scan:
 }
 
 // Writer gives a writer that masks what it passes on to w, also where a secret is split across
-// writes. It holds back what could start one until Close, which does not close w.
-func (s *Set) Writer(w io.Writer) io.WriteCloser { return &writer{masker{set: s}, w} }
+// writes. It holds back what could start one until Close, which ends as MaskOutput does, and does not close w.
+func (s *Set) Writer(w io.Writer) io.WriteCloser { return &writer{masker{set: s, output: true}, w} }
 
 type writer struct {
 	masker

@@ -19,6 +19,7 @@ type transcript struct {
 	w      *bufio.Writer
 	log    *stream.Log
 	lines  *stream.Lines
+	mask   func(string) string
 	hidden bool // the step under way is sensitive
 	// private says that all of it is: it is a sensitive service's.
 	private bool
@@ -27,7 +28,7 @@ type transcript struct {
 func newTranscript(b *box.Box, address string, log *stream.Log) *transcript {
 	count := box.State(b, "sockets", func() *int { return new(int) })
 	*count++
-	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: log.Lines(0)}
+	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: log.Lines(0), mask: b.Mask}
 	t.file, _ = b.Evidence(t.name) // writing to none fails, and no check depends on it
 	t.w = bufio.NewWriter(t.file)
 	fmt.Fprintf(t.w, "# journey exchange, version 1: %s\n# > sent, < received\n", address)
@@ -77,7 +78,7 @@ func (t *transcript) sent(text string) {
 func (t *transcript) close() {
 	t.catchUp()
 	if rest := t.lines.Unfinished(); rest != "" && len(rest) <= stream.LineLimit {
-		t.write(time.Now(), "<", rest)
+		t.write(time.Now(), "<", t.mask(rest)) // half a secret is known only before the line feed is added
 	}
 	t.w.Flush()
 	t.file.Close()
