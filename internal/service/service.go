@@ -41,8 +41,9 @@ type Service struct {
 type life struct {
 	*process.Process
 	began          time.Time
-	stdin          *os.File // nil once it was given whole
-	stdout, stderr int64    // where its output begins in the logs
+	signalled      time.Time // when it last got a signal that it should survive
+	stdin          *os.File  // nil once it was given whole
+	stdout, stderr int64     // where its output begins in the logs
 	done           chan struct{}
 	accounted      bool // its end was asked for, or has been reported
 }
@@ -207,6 +208,8 @@ func (s *Service) Signal(signal syscall.Signal) error {
 	}
 	if slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL}, signal) {
 		s.life.accounted = true
+	} else {
+		s.life.signalled = time.Now()
 	}
 	return s.life.Signal(signal)
 }

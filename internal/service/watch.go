@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/journey/journey/internal/stream"
 )
 
 const (
-	// infancy is how long a service with no probe is watched, at least, before the row may pass.
+	// infancy is how long a service with no probe, or one that got a signal, is watched, at least, before the row may pass.
 	infancy = 250 * time.Millisecond
 	// dying is how long after a failure a service is watched: a crash closes its sockets before its exit is known.
 	dying = 100 * time.Millisecond
@@ -33,11 +32,15 @@ func (s *Service) Died() error {
 	return errors.New(fault)
 }
 
-// Settle gives a service with no probe the time to fail at its start.
+// Settle gives a service the time to fail at its start, if it has no probe, and to die of a signal that it should survive.
 func (s *Service) Settle() {
-	if s.life != nil && len(s.Probes) == 0 {
+	if s.life == nil {
+		return
+	}
+	if len(s.Probes) == 0 {
 		s.watchUntil(s.life.began.Add(infancy))
 	}
+	s.watchUntil(s.life.signalled.Add(infancy))
 }
 
 func (s *Service) watchUntil(deadline time.Time) {
@@ -64,11 +67,12 @@ func (s *Service) lastWords() string {
 	if s.Sensitive {
 		return ""
 	}
-	last := slices.Concat(s.Stdout.Last(s.life.stdout, 5), s.Stderr.Last(s.life.stderr, 10))
-	if len(last) == 0 {
+	// Each by itself, as either may end halfway through a secret.
+	last := stream.Quote(s.Stdout.Last(s.life.stdout, 5), s.box.Mask) + stream.Quote(s.Stderr.Last(s.life.stderr, 10), s.box.Mask)
+	if last == "" {
 		return ""
 	}
-	return "; its last output:" + stream.Quote(last, s.box.Mask)
+	return "; its last output:" + last
 }
 
 // writeEvidence adds to the evidence what the service has printed since it was last written.

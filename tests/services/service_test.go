@@ -62,6 +62,9 @@ func TestServiceActions(t *testing.T) {
 		passes("restart-waits-for-a-new-file", `steps = [
 			{ id = "s", type = "service", run = "sleep 0.1; echo up; touch flag; sleep 600", ready_path = "flag" },
 			{ type = "service", service = "s", action = "restart", expect = 'stdout == "up\nup\n"' }]`),
+		fails("dies-of-the-last-step-s-signal", `steps = [
+			{ id = "s", type = "service", run = "echo up; sleep 600", ready_log = "up" },
+			{ type = "service", service = "s", action = "signal", signal = "HUP" }]`, "ended unasked"),
 		passes("signal-reaches-the-script-s-program", `steps = [
 			{ id = "s", type = "service", run = "cd {tmp} && {peer} peer web tcp 127.0.0.1:{port}", ready_log = "listening" },
 			{ type = "service", service = "s", action = "signal", signal = "HUP" },
