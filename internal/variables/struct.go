@@ -18,6 +18,9 @@ func (s Scope) replace(v reflect.Value, f Field) error {
 	if v.Kind() == reflect.Struct {
 		for _, m := range members(v.Type()) {
 			if inner := f.inside(v, m); inner.takesPlaceholders() {
+				if s.Otbox && m.key == "equals" {
+					inner.As = "" // str.format gives text, whatever the variable's type
+				}
 				if err := s.replace(v.Field(m.index), inner); err != nil {
 					return err
 				}

@@ -76,6 +76,12 @@ func TestOtboxFollowsStrFormat(t *testing.T) {
 			t.Errorf("%s gives %q, %v; want %q", text, got, err, want)
 		}
 	}
+	type check struct {
+		Equals any `toml:"equals" as:"data"`
+	}
+	if got, err := s.Struct(&check{"{count}"}); err != nil || got.(*check).Equals != "3" {
+		t.Errorf("equals gives %#v, %v; want text", got, err)
+	}
 	for text, want := range map[string]string{"{count:>5}": "not supported", "echo ${home}": "the $ before {home}"} {
 		if err := Check(Field{As: "script", Text: text}, s.Known, true); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %q", text, err, want)
