@@ -99,6 +99,13 @@ func (c *checker) expression(at tomlfile.Place, source string, sees []string) {
 	}
 	for _, name := range program.Names() {
 		switch {
+		case name == "request" && slices.Contains(sees, name): // in a filter, a mistyped member would quietly match nothing
+			known := []string{"method", "path", "query", "headers", "body", "json"}
+			for _, member := range program.Members(name) {
+				if !slices.Contains(known, member) {
+					c.Fault(at, "a request has no %q%s", member, orList(member, known))
+				}
+			}
 		case slices.Contains(sees, name), name == "ports", name == "steps":
 		case name == "env":
 			for _, host := range program.Members(name) {

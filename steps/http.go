@@ -142,7 +142,9 @@ func (s *httpStep) exchange(ctx context.Context, c *call, status string, maxByte
 	r.Stdout, err = readBody(c.Box, response.Body, *cmp.Or(s.MaxBytes, &maxBytes))
 
 	code := strconv.Itoa(response.StatusCode)
-	if !slices.ContainsFunc(accepted, func(form string) bool { return form == "any" || form == code || form == code[:1]+"xx" }) {
+	fits := func(form string) bool { return form == "any" || form == code || form == code[:1]+"xx" }
+	r.Judged = s.ExpectStatus != nil || c.Refusal || fits(status) // else an assertion must weigh it, and not be skipped
+	if !slices.ContainsFunc(accepted, fits) {
 		r.Failure = fmt.Sprintf("the status is %s, and expect_status is %s", response.Status, strings.Join(accepted, " or "))
 	} else if err != nil {
 		r.Failure = fmt.Sprintf("the body broke off after %d bytes: %v", r.Stdout.Size, err)

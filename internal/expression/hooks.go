@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/vm/runtime"
 
+	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/values"
 	"github.com/journey/journey/internal/variables"
 )
@@ -63,6 +64,9 @@ func settle(value any) any {
 // errMissing marks the read of a member that is not there.
 var errMissing = errors.New("write ?. where it may be missing")
 
+// headers are the owners whose members are HTTP headers, which have no case: Go spells ETag as Etag.
+var headers = lazy.Regexp(`^((request|before|steps(\.[^.]+|\["[^"]+"\]))\.)?headers$`)
+
 // member reads from[key], where owner is how the expression spells from.
 func member(from, key any, optional bool, owner string) (value any, err error) {
 	name := variables.Format(key)
@@ -77,7 +81,9 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 			err = fmt.Errorf("no member %q", name)
 		}
 	case map[string]any, []any:
-		value, err = values.Member(from, name)
+		if value, err = values.Member(from, name); err != nil && headers().MatchString(owner) {
+			value, err = values.Member(from, strings.ToLower(name))
+		}
 	case string:
 		if _, byName := key.(string); !byName {
 			return member(strings.Split(from, ""), key, optional, owner)

@@ -163,7 +163,13 @@ func (r *rewriter) member(n *ast.MemberNode, optional bool) ast.Node {
 
 func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	switch n.Operator {
-	case "==", "!=", "<", "<=", ">", ">=", "in":
+	case "in":
+		if name, constant := n.Left.(*ast.StringNode); constant && headers().MatchString(n.Right.String()) {
+			has := func(name string) ast.Node { return hook("$compare", text("in"), text(name), r.operand(n.Right)) }
+			return &ast.BinaryNode{Operator: "||", Left: has(name.Value), Right: has(strings.ToLower(name.Value))}
+		}
+		fallthrough
+	case "==", "!=", "<", "<=", ">", ">=":
 		return hook("$compare", text(n.Operator), r.operand(n.Left), r.operand(n.Right))
 	case "+", "-", "*", "%":
 		return hook("$compute", text(n.Operator), r.node(n.Left), r.node(n.Right))

@@ -53,6 +53,9 @@ func (r Response) with(given any) (*Response, error) {
 	if !isTable {
 		return nil, fmt.Errorf(`it gave %s, not a table such as {"json": …}`, values.Kind(given))
 	}
+	if table["json"] != nil || table["body"] != nil || table["events"] != nil {
+		r.JSON, r.Body, r.Events = nil, nil, nil
+	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		value, fits := table[key], true
 		switch key {

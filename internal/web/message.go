@@ -24,7 +24,7 @@ func CheckHeaders(headers map[string]string) error {
 }
 
 // Headers gives headers as expressions see them. Each is there as Content-Type
-// and as content-type, since the wrong spelling in a filter would quietly match nothing.
+// and as content-type, which is where expressions look for every other spelling.
 func Headers(header http.Header) map[string]any {
 	seen := make(map[string]any, 2*len(header))
 	for name, list := range header {

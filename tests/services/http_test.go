@@ -48,6 +48,8 @@ func TestHTTP(t *testing.T) {
 			{ type = "http", url = "{site}/status?n=404", expect_returncode = 404 },
 			{ type = "http_get", url = "{site}/status?n=410" }`)+`
 			assertions = [{ kind = "returncode", equals = 410 }]`),
+		fails("status-that-nothing-weighed", onWeb(`{ type = "http", url = "{site}/status?n=500" }`)+`
+			assertions = [{ kind = "returncode", equals = 500, if = "false" }]`, "returncode 500"),
 		fails("did-not-refuse", onWeb(`{ type = "http", url = "{site}/status?n=200", refusal = "as asked" }`), "4xx or 5xx"),
 		fails("other-returncode", onWeb(`{ type = "http", url = "{site}/", expect_returncode = 404 }`), "returncode 200, expected 404"),
 		passes("unix-socket", `steps = [
@@ -115,14 +117,14 @@ func TestMock(t *testing.T) {
 			{ type = "http", url = "{api}/users/7/posts/a/b", expect_status = 204 }`)+`assertions = [
 			{ kind = "requested", mock = "api", times = 3 },
 			{ kind = "requested", mock = "api", times = 1, where = 'request.json.n == 1 && request.query == {"x": "1", "y": ["2", "3"]}' },
-			{ kind = "requested", mock = "api", min = 1, where = 'request.body == "plain" && request.headers["x-key"] == "k" && request.method == "POST"' },
+			{ kind = "requested", mock = "api", min = 1, where = 'request.body == "plain" && request.headers["x-key"] == "k" && request.headers["X-KEY"] == "k" && "X-KEY" in request.headers && "X-KY" not in request.headers && request.method == "POST"' },
 			{ kind = "requested", mock = "api", times = 0, where = 'request.path == "/b"' },
 			{ kind = "expr", expr = "steps.api.json.url == api" }]`),
 		passes("events", onMock(`{ events = ["one\ntwo", { n = 1 }, { event = "done", id = 7, data = { ok = true } }, "[DONE]"] }`, `
 			{ type = "http", url = "{api}/", expect = ['headers["content-type"] == "text/event-stream"',
 			  'stdout == "data: one\ndata: two\n\ndata: {\"n\":1}\n\nevent: done\nid: 7\ndata: {\"ok\":true}\n\ndata: [DONE]\n\n"'] }`)),
-		passes("respond", onMock(`{ status = 201, respond = '{"json": {"sum": request.json.a + 1, "row": nonce}, "headers": {"X-Path": request.path}}' }`, `
-			{ type = "http", url = "{api}/add", json = { a = 2 }, expect = 'status == 201 && json == {"sum": 3, "row": nonce} && headers["x-path"] == "/add"' }`)),
+		passes("respond", onMock(`{ status = 201, body = "replaced", respond = '{"json": {"sum": request.json.a + 1, "row": nonce}, "headers": {"X-Path": request.path}}' }`, `
+			{ type = "http", url = "{api}/add", json = { a = 2 }, expect = 'status == 201 && json == {"sum": 3, "row": nonce} && headers["X-PATH"] == "/add"' }`)),
 		passes("delay", onMock(`{ delay = 0.2 }`, `{ type = "http", url = "{api}/", expect = "duration_ms >= 200" }`)),
 		passes("listen", `steps = [
 			{ id = "near", type = "mock" },

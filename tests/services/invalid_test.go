@@ -23,6 +23,7 @@ func TestMistakesAreRefusedAtTheirLine(t *testing.T) {
 		{`type = "mock"|[[steps.routes]]|path = "v1/x"`, "begin it with /"},
 		{`type = "mock"|[[steps.routes]]|status = 42`, "200 to 599"},
 		{`type = "mock"|[[steps.routes]]|respond = "reqest.path"`, "reqest"},
+		{`type = "mock"|id = "m"|[[assertions]]|kind = "requested"|mock = "m"|where = 'request.pth == "/"'`, `did you mean "path"`},
 		{`type = "socket"|address = "localhost:80"`, "not an address"},
 		{`type = "socket"|address = "service:wbe"`, `"web"`},
 		{`type = "socket"|address = "{tcp}"|await = "evnet.type"`, "evnet"},
