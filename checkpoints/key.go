@@ -46,7 +46,7 @@ type recipe struct {
 	inputs     inputs
 	key        string
 	source     string
-	uncached   bool // it or an ancestor has cache = false
+	uncached   bool // it, an ancestor or the checkpoint of a lab has cache = false
 }
 
 // The sources of a checkpoint's state.
@@ -73,6 +73,9 @@ func (c *Cache) readRecipe(t target) (r *recipe, err error) {
 	if cp == nil {
 		return nil, fmt.Errorf("the catalogue has no checkpoint %q%s", t.name, suggest.Hint(t.name, slices.Sorted(maps.Keys(cat.Checkpoints))))
 	}
+	if needsItself(cat, t.name) {
+		return nil, fmt.Errorf("%s: checkpoint %s is needed for its own build, by way of a lab's from: fork that lab from another", cp.Path, t.name)
+	}
 	r = &recipe{target: t, checkpoint: cp, source: fromSteps, uncached: cp.Cache != nil && !*cp.Cache}
 	if r.files, err = c.readFiles(cp); err != nil {
 		return nil, fmt.Errorf("%s: %w", cp.Path, err)
@@ -85,6 +88,9 @@ func (c *Cache) readRecipe(t target) (r *recipe, err error) {
 		}
 		r.inputs["parent "+cp.ComposedFrom] = r.parent.key
 		r.source, r.uncached = r.parent.source, r.uncached || r.parent.uncached
+	}
+	if err := c.addLabs(r); err != nil {
+		return nil, err
 	}
 	if cp.Capture != "" {
 		if err := c.addCapture(r); err != nil {

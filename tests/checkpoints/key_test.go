@@ -88,3 +88,22 @@ func TestACheckpointWhoseFilesChangeDuringItsBuildIsNotKept(t *testing.T) {
 		t.Errorf("kept %q", records)
 	}
 }
+
+func TestAKeyCoversTheCheckpointsOfItsLabs(t *testing.T) {
+	t.Parallel()
+	lab := func(from string) string {
+		return "[[steps]]\ntype = 'lab'\nlab = 'l'\naction = 'up'\nfrom = '" + from + "'\n"
+	}
+	p := testkit.New(t, testkit.Files{
+		"e2e/checkpoints/a.toml":    counted("a") + shell("echo a1"),
+		"e2e/checkpoints/b.toml":    counted("b") + lab("a"),
+		"e2e/checkpoints/loop.toml": lab("loop"),
+		"e2e/journeys/j.toml":       "seed = 'b'" + shell("true"),
+		"e2e/journeys/k.toml":       "seed = 'loop'" + shell("true"),
+	})
+	p.Run("j", "k").Want(1, "checkpoint loop is needed for its own build")
+	wantBuilds(t, p, "a b")
+	edit(t, p, "e2e/checkpoints/a.toml", "a1", "a2")
+	p.Run("j").Want(0)
+	wantBuilds(t, p, "a b")
+}
