@@ -41,6 +41,11 @@ func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
 
 func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none worker.None, err error) {
 	b := s.Box
+	from := snapshots.Roots{Box: m.OriginRoot, Stage: m.OriginStage, Repo: m.OriginRepoRoot}
+	to := snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}
+	for i, name := range m.Clears {
+		m.Clears[i] = from.Rewrite(name, to).(string) // a name may spell the box's root
+	}
 	if err := clearPaths(b.Root, m.Clears); err != nil {
 		return none, err
 	}
@@ -49,8 +54,6 @@ func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream work
 	if err != nil {
 		return none, fmt.Errorf("%s is damaged: %w", archiveName, err)
 	}
-	from := snapshots.Roots{Box: m.OriginRoot, Stage: m.OriginStage, Repo: m.OriginRepoRoot}
-	to := snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}
 	if err := snapshots.ExtractTar(ctx, tree, b.Root, from, to); err != nil {
 		return none, err
 	}

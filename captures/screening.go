@@ -118,7 +118,7 @@ func findInObjects(objects *bufio.Reader, declared *secrets.Set, logins fingerpr
 			return "", "", err
 		}
 		if logins.holds(size, hash.Sum(nil)) {
-			return id, "a sensitive file", nil
+			return id, "a sensitive or credential file", nil
 		}
 	}
 }

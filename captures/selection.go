@@ -54,11 +54,25 @@ func (s *selection) leavesOut(rel string) bool {
 	return true
 }
 
+// underRoot also reads a glob as other paths are read, where it starts in no folder of the box's root and would exclude nothing.
+func underRoot(globs []string) []string {
+	all := slices.Clone(globs)
+	for _, glob := range globs {
+		top, rest, _ := strings.Cut(glob, "/")
+		if top == "~" {
+			all = append(all, path.Join("home", rest))
+		} else if !slices.ContainsFunc([]string{"home", "project", "tmp"}, func(dir string) bool { return matchesAny([]string{top}, dir) }) {
+			all = append(all, path.Join("project", glob))
+		}
+	}
+	return all
+}
+
 // choose leaves out what exclude names, sensitive files with any copy of them, and well-known credential files.
 func choose(ctx context.Context, b *box.Box, exclude []string, logins fingerprints) (*selection, error) {
 	s := &selection{kept: map[string]fs.FileMode{}}
-	sensitive := b.Sensitive()
-	if err := logins.add(ctx, b); err != nil {
+	sensitive, exclude := b.Sensitive(), underRoot(exclude)
+	if err := logins.add(ctx, b.Root, sensitive); err != nil {
 		return nil, err
 	}
 	err := walk(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
@@ -106,9 +120,9 @@ type fingerprints map[int64][][]byte
 // minLogin is the least size of a file that can hold a login. Smaller ones, such as {}, are equal by chance.
 const minLogin = 8
 
-func (f fingerprints) add(ctx context.Context, b *box.Box) error {
-	for _, rel := range b.Sensitive() {
-		err := filepath.WalkDir(filepath.Join(b.Root, rel), func(name string, d fs.DirEntry, err error) error {
+func (f fingerprints) add(ctx context.Context, root string, paths []string) error {
+	for _, rel := range paths {
+		err := filepath.WalkDir(filepath.Join(root, rel), func(name string, d fs.DirEntry, err error) error {
 			if err != nil || !d.Type().IsRegular() || rel == box.SensitiveList {
 				return errors.Join(err, ctx.Err())
 			}

@@ -36,7 +36,7 @@ func (d *Draft) NoteBase(ctx context.Context, w *worker.Client) (err error) {
 
 var loginsOp = worker.InBox("capture.logins", func(ctx context.Context, b *box.Box, _ worker.None) (fingerprints, error) {
 	logins := fingerprints{}
-	return logins, logins.add(ctx, b)
+	return logins, logins.add(ctx, b.Root, b.Sensitive())
 })
 
 // NoteLogins remembers the digests of the box's sensitive files, so that a copy
@@ -67,6 +67,10 @@ func servePack(ctx context.Context, s *worker.Server, req packRequest, stream wo
 		if chosen.leavesOut(rel) {
 			return p, fmt.Errorf("%s is among expected_paths, but is kept out of the capture by exclude or as a login", rel)
 		}
+	}
+	// Leaving a credential file out is no use while git has a copy of it.
+	if err := logins.add(ctx, b.Root, chosen.withheld); err != nil {
+		return p, err
 	}
 	if err := chosen.screen(ctx, b, secrets.FromValues(req.Secrets), logins); err != nil {
 		return p, err

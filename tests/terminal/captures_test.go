@@ -104,10 +104,10 @@ func TestACaptureWorksInAnotherCheckoutForAnotherUser(t *testing.T) {
 	files := testkit.Files{
 		"journey.toml": "[env]\nEMAIL = 'a@example.invalid'\nGIT_AUTHOR_NAME = 'a'\nGIT_COMMITTER_NAME = 'a'\n",
 		// The parent's commit differs in each checkout, as it does between any two builds.
-		"e2e/checkpoints/c-base.toml": "[[steps]]\ntype = 'shell'\nrun = '''git init -q; echo 1 >kept; echo 2 >doomed; mkdir ~/old; touch ~/old/file\n" +
+		"e2e/checkpoints/c-base.toml": "[[steps]]\ntype = 'shell'\nrun = '''git init -q; echo 1 >kept; echo 2 >doomed; mkdir ~/old; touch ~/old/file ~/log$(pwd | tr / -)\n" +
 			"git add .; git commit -qm \"$JOURNEY_BOX_ID\"'''\n",
 		"e2e/checkpoints/c-after.toml": "composed_from = 'c-base'\ncapture = 'work'\n",
-		"e2e/scenarios/work.toml": scenario(`git rm -q doomed; git commit -qm gone; git gc -q; rm -r ~/old; git worktree add -q ../tmp/tree; `+
+		"e2e/scenarios/work.toml": scenario(`git rm -q doomed; git commit -qm gone; git gc -q; rm -r ~/old ~/log-*; git worktree add -q ../tmp/tree; `+
 			`git config core.hooksPath $PWD/hooks; ln -s $PWD/kept ~/link; mkdir ~/$(pwd | tr / -); echo $PWD/kept {repo_root}/x >~/$(pwd | tr / -)/log`, ""),
 	}
 	origin := testkit.New(t, files)
@@ -122,7 +122,7 @@ type = "shell"
 run = '''
 git diff-index --quiet HEAD
 git status --porcelain; git -C ../tmp/tree status --porcelain; git fsck --no-progress 2>&1
-[ ! -e doomed ]; [ ! -e ~/old ]
+[ ! -e doomed ]; [ ! -e ~/old ]; [ ! -e ~/log-* ]
 [ "$(readlink ~/link)" = {project}/kept ]
 [ "$(git config core.hooksPath)" = {project}/hooks ]
 [ "$(cat ~/"$(pwd | tr / -)"/log)" = "{project}/kept {repo_root}/x" ]
@@ -218,6 +218,7 @@ func TestAFailedRefreshSparesTheOldCaptureAndKeepsItsBox(t *testing.T) {
 		"base64":   {scenario(`printf "a:$TOKEN" | base64 >notes`, ""), "project/notes holds the secret TOKEN"},
 		"gzip":     {scenario(`yes $TOKEN | head -99 | gzip >log.gz`, ""), "project/log.gz holds the secret TOKEN"},
 		"history":  {scenario(`echo $TOKEN >f; `+commit+`; git rm -q f`, ""), "project/.git holds the secret TOKEN"},
+		"netrc":    {scenario(`echo machine a password b >.netrc; `+commit, ""), "project/.git holds a sensitive or credential file"},
 	}
 	files := testkit.Files{"journey.toml": "secrets = ['TOKEN']\n"}
 	for name, c := range cases {
@@ -256,7 +257,8 @@ func TestLoginsStayOutOfACapture(t *testing.T) {
 	p := testkit.New(t, testkit.Files{
 		"host/login.json": login,
 		"e2e/scenarios/clean.toml": scenario(`cd; grep -q sk-4 .agent/login.json; cp .agent/login.json backup; echo renewed >.agent/login.json; `+
-			`mkdir -p .ssh .codex .cache/x; touch .ssh/id_ed25519 .codex/auth.json .codex/history .netrc .cache/x/y`, setup) + "[capture]\nexclude = ['{home}/.cache/**']",
+			`mkdir -p .ssh .codex .cache/x; touch .ssh/id_ed25519 .codex/auth.json .codex/history .netrc .cache/x/y own ../project/a.log`, setup) +
+			"[capture]\nexclude = ['{home}/.cache/**', '~/own', '*.log']",
 		"e2e/scenarios/leaky.toml": scenario(`cut -c1-32 ~/.agent/login.json >debug.log`, setup),
 	})
 	p.Env = append(p.Env, "HOME="+filepath.Join(p.Dir, "host"))
