@@ -23,6 +23,8 @@ const (
 type echo struct {
 	prompt string
 	lines  []echoLine
+	// signed counts the echoes of each line that starts or ends with a sign, which its bare text does not reach.
+	signed map[string]int
 	// shown says that all of it was seen before Enter, on the lines in typedOn.
 	shown   bool
 	typedOn map[string]bool
@@ -36,9 +38,14 @@ type echoLine struct {
 }
 
 func newEcho(prompt string, early bool) *echo {
-	e := &echo{prompt: prompt, early: early}
+	e := &echo{prompt: prompt, early: early, signed: map[string]int{}}
 	index := map[string]int{}
 	for line := range strings.Lines(prompt) {
+		if whole := strings.TrimSpace(line); strings.TrimFunc(whole, isSign) != whole {
+			if e.signed[whole]++; early {
+				e.signed[whole]++
+			}
+		}
 		text := bare(line)
 		if text == "" {
 			continue
@@ -85,6 +92,7 @@ func (e *echo) see(c change) bool {
 // passed notes that the echo now lies behind, among the output that a turn has matched.
 func (e *echo) passed() {
 	if e.shown && !e.early {
+		clear(e.signed)
 		for i := range e.lines {
 			e.lines[i].copies = 0
 		}
@@ -164,7 +172,7 @@ func (p *page) remains() string {
 // strike takes the echo out of a page. A copy that may as well be output is only struck
 // when it could satisfy the turn by itself, so "got: hello" still matches after typing hello.
 func (e *echo) strike(p *page, satisfies func(string) bool, redrawn bool) {
-	if len(e.lines) == 0 {
+	if len(e.lines)+len(e.signed) == 0 {
 		return
 	}
 	p.index()
@@ -179,6 +187,23 @@ func (e *echo) strike(p *page, satisfies func(string) bool, redrawn bool) {
 	}
 	if risky && !e.shown {
 		strikePieces(p, bare(e.prompt))
+	}
+	if risky {
+		for line, copies := range e.signed {
+			strikeFirst(p, line, copies)
+		}
+	}
+}
+
+// strikeFirst strikes the first copies of a line, just as it was typed.
+func strikeFirst(p *page, line string, copies int) {
+	for at := p.oldEnd; copies > 0; copies-- {
+		found := strings.Index(p.text[at:], line)
+		if found < 0 {
+			return
+		}
+		p.strike(at+found, at+found+len(line))
+		at += found + len(line)
 	}
 }
 

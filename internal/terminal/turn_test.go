@@ -88,6 +88,8 @@ func TestATurnMatchesNeitherItsEchoNorOlderOutput(t *testing.T) {
 		"an echo taller than the screen":        {`read l`, []Turn{say("first "+strings.Repeat(long, 8), "first|did")}},
 		"an echo of several lines":              {`read a; read b; read c`, []Turn{say("one\ntwo\none", "one|two")}},
 		"an echo in Unicode":                    {`read l`, []Turn{say(strings.Repeat("日本語のécho", 6), "本語")}},
+		"an echo of signs alone":                {`read l`, []Turn{say(">>>", ">")}},
+		"the signs at the ends of an echo":      {`read a; read b`, []Turn{say("> a |\n<b>", "[|>]")}},
 		"the echo of keys":                      {`read l`, []Turn{press("hello", "h", "ello", "Enter")}},
 		"the echo of keys with others":          {`read l`, []Turn{press("hello", "x", "BSpace", "hello", "Enter")}},
 		"readline's echo":                       {shell, []Turn{say("exit # "+long, "farewell|did")}},
@@ -145,6 +147,7 @@ func TestATurnMatchesWhatIsNew(t *testing.T) {
 		turns  []Turn
 	}{
 		"a copy that cat prints":              {`cat`, []Turn{say("hello", "hello"), say("hello", "^hello$"), say("one\ntwo", "one\ntwo")}},
+		"a prompt sign after one was typed":   {`while read -p '> ' l; do :; done`, []Turn{say("<b>", ">"), say(">", ">")}},
 		"an answer that quotes":               {`while read l; do echo "got: $l"; done`, []Turn{say("a", "got: a"), say("hello", "hello")}},
 		"an answer with no echo":              {`stty -echo; read l; echo "got: $l"; read l`, []Turn{say("hello", "got: hello")}},
 		"the same answer again":               {`while read l; do echo DONE; done`, []Turn{say("a", "DONE"), say("a", "DONE"), say("", "DONE")}},
