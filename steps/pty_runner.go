@@ -71,6 +71,10 @@ func (s *ptyRunner) Run(ctx context.Context, c *call) (r *result.Result, err err
 	verdict := "PASS"
 	if r.Failure != "" {
 		r.Returncode, verdict = 1, "FAIL"
+		// Where the file weighs the returncode, a missed turn is that 1 and no more. With wait_exit it could be the program's.
+		if c.OwnCodes && len(s.Turns) > 0 && !s.WaitExit && ctx.Err() == nil {
+			r.Stderr, r.Failure = result.Text(r.Failure+"\n"+string(r.Stderr.Data)), ""
+		}
 	} else if len(s.Turns) > 0 && !s.WaitExit {
 		r.Returncode = 0
 	}

@@ -90,6 +90,12 @@ expect = "stdout == '5 120\\n' + home + '\\na \\'b\\'; $c\\npiped\\n'"`, report.
 				"[[assertions]]\nkind = 'file_contains'\npath = 'logs/pane.log'\nvalue = 'got a'", report.Pass, "",
 		},
 		"runner-misses": {script("pty_runner", `read l; echo "got $l"; read l`) + turn("a", "got a") + turn("b", "got b"), report.Fail, "turn 2 of 2"},
+		"runner-must-miss": {
+			script("pty_runner", `read l`) + "expect_returncode = 1\nexpect = 'stderr contains \"never\"'\n" + turn("a", "never"), report.Pass, "",
+		},
+		"runner-must-match": {
+			script("pty_runner", `read l`) + turn("a", "never") + "[[assertions]]\nkind = 'returncode'\nequals = 0", report.Fail, "returncode",
+		},
 		"runner-echo-agent": {
 			"[[steps]]\ntype = 'pty_runner'\nagent = 'echo'\nbinary_name = '_echo_binary.py'\n" + turn("Add a farewell helper", "I'll add") +
 				"[[assertions]]\nkind = 'file_contains'\npath = 'src/app.py'\nvalue = 'def farewell'", report.Pass, "",
