@@ -65,6 +65,9 @@ func (c *checker) step(at tomlfile.Place, step *Step, sees []string) {
 // stepNamer is a kind with a key that holds a step's id among other text.
 type stepNamer interface{ NamesStep() (key, id string) }
 
+// forker is a kind that may start from a checkpoint.
+type forker interface{ ForksFrom() string }
+
 // kind checks what a step's type says of itself against the rest of the catalogue.
 func (c *checker) kind(at tomlfile.Place, step *Step) {
 	if _, ok := step.Kind.(steps.ProcessStarter); !ok {
@@ -86,6 +89,9 @@ func (c *checker) kind(at tomlfile.Place, step *Step) {
 		if key, id := namer.NamesStep(); id != "" {
 			c.earlierStep(at.Path(key), id, true)
 		}
+	}
+	if forker, ok := step.Kind.(forker); ok && !strings.Contains(forker.ForksFrom(), "{") {
+		c.pin(at.Key("from"), forker.ForksFrom())
 	}
 	if caller, ok := step.Kind.(steps.FlowCaller); ok {
 		c.call(at, caller)

@@ -28,6 +28,7 @@ func TestMistakesAreRefusedAtTheirLine(t *testing.T) {
 		{`type = "socket"|address = "service:wbe"`, `"web"`},
 		{`type = "socket"|address = "{tcp}"|await = "evnet.type"`, "evnet"},
 		{`type = "socket"|address = "{tcp}"|await = "true"|since = "nowhere"`, "nowhere"},
+		{`type = "lab"|lab = "b"|action = "up"|from = "nowhere"`, `no checkpoint "nowhere"`},
 		{`type = "stub"|program = "/bin/git"`, "not a program's name"},
 		{`type = "stub"|program = "git"|stdout = "x"|passthrough = true`, "a spy runs the real program"},
 	}
