@@ -143,7 +143,7 @@ func (d *docker) Network(ctx context.Context) (Guest, error) {
 	ctx, cancel := settled(ctx)
 	defer cancel()
 	name := "journey-" + box.NewID()
-	_, err := d.tool.run(ctx, "network", "create", "--label", labelKey+"="+d.label().String(), name)
+	_, err := d.tool.call(ctx, []string{"network", "create", "--label", labelKey + "=" + d.label().String(), name}, nil, d.trace())
 	return Guest{Driver: Docker, ID: name, Network: true}, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path"
 	"slices"
@@ -29,6 +30,7 @@ type docker struct {
 	tool     tool
 	builds   *builds
 	label    func() label
+	trace    func() *os.File // for the calls that make something to hold: see awaitCalls
 	images   memo[image]
 	uploaded memo[*build] // by container and folder
 }
@@ -115,7 +117,7 @@ func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
 	}
 	creating, cancel := settled(ctx)
 	defer cancel()
-	id, err := d.tool.run(creating, d.createArgs(spec, found, binary)...)
+	id, err := d.tool.call(creating, d.createArgs(spec, found, binary), nil, d.trace())
 	if err != nil {
 		return Guest{}, err
 	}
@@ -168,7 +170,7 @@ func (d *docker) upload(ctx context.Context, guest Guest, binary *build) error {
 	}
 	const block = 512 // the content is padded to one, and two empty ones end the archive
 	tail := strings.Repeat("\x00", int(-binary.size&(block-1))+2*block)
-	_, err = d.tool.feed(ctx, io.MultiReader(strings.NewReader(head.String()), binary.content(), strings.NewReader(tail)), "cp", "-", guest.ID+":/")
+	_, err = d.tool.call(ctx, []string{"cp", "-", guest.ID + ":/"}, io.MultiReader(strings.NewReader(head.String()), binary.content(), strings.NewReader(tail)))
 	return err
 }
 

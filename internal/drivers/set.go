@@ -10,6 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/result"
@@ -20,6 +24,9 @@ import (
 // driver. It tells a later run that has no use for that driver to sweep it all the same.
 const tracePrefix = ".journey-guests-"
 
+// callPatience is how long a sweep waits for the last calls of a run that was killed.
+const callPatience = time.Minute
+
 // Set is the drivers of one run. Making it costs nothing until one is asked for.
 type Set struct {
 	label   func() label
@@ -29,7 +36,7 @@ type Set struct {
 
 	mu      sync.Mutex
 	checked map[string]error
-	traces  map[string]string // by driver
+	traces  map[string]*os.File // by driver
 }
 
 // Open gives the drivers as a project configures them. notice is told what was swept.
@@ -37,9 +44,9 @@ func Open(config Config, repoRoot string, notice func(string)) *Set {
 	own := sync.OnceValue(ownLabel)
 	builds := &builds{named: config.Workers, repoRoot: repoRoot}
 	config.Docker.Image = cmp.Or(os.Getenv("JOURNEY_DOCKER_IMAGE"), config.Docker.Image)
-	s := &Set{label: own, notice: notice, ssh: newSSH(config.ssh(), builds), checked: map[string]error{}, traces: map[string]string{}}
+	s := &Set{label: own, notice: notice, ssh: newSSH(config.ssh(), builds), checked: map[string]error{}, traces: map[string]*os.File{}}
 	s.drivers = map[string]Driver{
-		Docker: &docker{config: config.Docker, tool: tool(cmp.Or(config.Docker.Command, "docker")), builds: builds, label: own},
+		Docker: &docker{config: config.Docker, tool: tool(cmp.Or(config.Docker.Command, "docker")), builds: builds, label: own, trace: s.dockerTrace},
 		SSH:    s.ssh,
 		Lima:   newLima(config.Lima, builds, own),
 	}
@@ -86,8 +93,30 @@ func (s *Set) leaveTrace(driver string) error {
 	if err != nil {
 		return err
 	}
-	s.traces[driver] = filepath.Join(dir, tracePrefix+driver+"-"+box.NewID())
-	return os.WriteFile(s.traces[driver], []byte(s.label().String()), 0o600)
+	trace, err := os.CreateTemp(dir, tracePrefix+driver+"-")
+	if err != nil {
+		return err
+	}
+	s.traces[driver] = trace
+	_, err = trace.WriteString(s.label().String())
+	return errors.Join(err, syscall.Flock(int(trace.Fd()), syscall.LOCK_EX))
+}
+
+func (s *Set) dockerTrace() *os.File {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.traces[Docker]
+}
+
+// awaitCalls says whether the calls that a dead run had begun have ended. They outlive it, holding
+// its trace's lock, and a sweep that came before them would miss what they make.
+func awaitCalls(ctx context.Context, trace string) bool {
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	lock := flock.New(trace, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, _ := lock.TryRLockContext(ctx, 20*time.Millisecond) // if not, the trace stays for a later run
+	return free
 }
 
 // sweep removes the guests that nobody wants any more, and says whether none is left.
@@ -120,7 +149,7 @@ func (s *Set) Sweep(ctx context.Context) {
 		return // whoever opens a box reports it
 	}
 	entries, _ := os.ReadDir(dir)
-	clean := map[string]bool{}
+	dead := map[string][]string{}
 	for _, entry := range entries {
 		rest, isTrace := strings.CutPrefix(entry.Name(), tracePrefix)
 		name, _, _ := strings.Cut(rest, "-")
@@ -129,13 +158,15 @@ func (s *Set) Sweep(ctx context.Context) {
 		}
 		path := filepath.Join(dir, entry.Name())
 		text, _ := os.ReadFile(path)
-		if owner, ours := parseLabel(string(text)); !ours || !s.label().outlives(owner) {
+		if owner, ours := parseLabel(string(text)); ours && s.label().outlives(owner) && awaitCalls(ctx, path) {
+			dead[name] = append(dead[name], path)
+		}
+	}
+	for name, traces := range dead {
+		if s.drivers[name].check(ctx) != nil || !s.sweep(ctx, name) {
 			continue
 		}
-		if _, tried := clean[name]; !tried {
-			clean[name] = s.drivers[name].check(ctx) == nil && s.sweep(ctx, name)
-		}
-		if clean[name] {
+		for _, path := range traces {
 			_ = os.Remove(path) // another run may have been first
 		}
 	}
@@ -156,9 +187,9 @@ func (s *Set) Close(leftovers bool) (err error) {
 	s.ssh.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for name, path := range s.traces {
-		if !leftovers {
-			err = errors.Join(err, os.RemoveAll(path))
+	for name, trace := range s.traces {
+		if err = errors.Join(err, trace.Close()); !leftovers {
+			err = errors.Join(err, os.RemoveAll(trace.Name()))
 		}
 		delete(s.traces, name)
 	}

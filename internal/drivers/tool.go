@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -19,11 +20,11 @@ const settleLimit = 2 * time.Minute
 type tool string
 
 func (t tool) run(ctx context.Context, args ...string) (string, error) {
-	return t.feed(ctx, nil, args...)
+	return t.call(ctx, args, nil)
 }
 
-func (t tool) feed(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
-	out, err := output(ctx, append([]string{string(t)}, args...), stdin)
+func (t tool) call(ctx context.Context, args []string, stdin io.Reader, held ...*os.File) (string, error) {
+	out, err := output(ctx, append([]string{string(t)}, args...), stdin, held...)
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w", t, args[0], err)
 	}
@@ -31,10 +32,11 @@ func (t tool) feed(ctx context.Context, stdin io.Reader, args ...string) (string
 }
 
 // output runs a program in a session of its own: it can neither prompt nor be hit by a Ctrl-C.
-func output(ctx context.Context, argv []string, stdin io.Reader) (string, error) {
+// It inherits the held files, and so their locks.
+func output(ctx context.Context, argv []string, stdin io.Reader, held ...*os.File) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdin, &stdout, &stderr, held
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()

@@ -38,15 +38,21 @@ func faults() []fault {
 	return all
 }
 
+// requested gives JOURNEY_FAULTS, or the usual count where that is not set.
+func requested(t *testing.T, usual int) int {
+	text := os.Getenv("JOURNEY_FAULTS")
+	if text == "" {
+		return usual
+	}
+	count, err := strconv.Atoi(text)
+	must(t, err)
+	return count
+}
+
 func TestFaults(t *testing.T) {
 	testkit.Need(t, "git", "tmux")
 	all := faults()
-	iterations := len(all)
-	if text := os.Getenv("JOURNEY_FAULTS"); text != "" {
-		var err error
-		iterations, err = strconv.Atoi(text)
-		must(t, err)
-	}
+	iterations := requested(t, len(all))
 	origin := newOrigin(t)
 	var mu sync.Mutex
 	outcomes := map[string]int{}
