@@ -11,6 +11,7 @@ import (
 
 	"github.com/journey/journey/internal/box"
 	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/result"
 )
 
 // reach gives the guest of a box that is up or kept. A prepared session brings
@@ -71,6 +72,9 @@ func (s *Session) destroy(ctx context.Context, b *Box) error {
 		return box.Remove(b.Root)
 	}
 	g, status, err := s.locate(ctx, b)
+	if errors.Is(err, result.ErrUnavailable) {
+		return fmt.Errorf("%w\nthe box is left as it is; if its machine is gone for good, forget it by removing %s", err, s.recordPath(b.ID))
+	}
 	if err != nil || status.State == drivers.Absent {
 		return err
 	}

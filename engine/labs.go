@@ -131,7 +131,16 @@ func (t *trial) takeDown(ctx context.Context, l *lab) (leaks []report.Leak, err 
 	return leaks, fmt.Errorf("removing lab %s: %w", l.name, err)
 }
 
-func (t labs) Has(name string) bool { return t.labs.find(name) != nil }
+func (t labs) Holds(w *worker.Client) bool {
+	return slices.ContainsFunc(t.labs.all, func(l *lab) bool { return l.box != nil && l.box.worker == w })
+}
+
+func (t labs) Spare(w *worker.Client) error {
+	if at := slices.IndexFunc(t.labs.visited, func(b *openBox) bool { return b.worker == w }); at >= 0 {
+		return fmt.Errorf("%s is a person's box, which a journey only ever reads from: bring files to a lab of this row", t.labs.visited[at].name)
+	}
+	return nil
+}
 
 // own gives a lab that the trial has made, which is all that it may change.
 func (t labs) own(name, action string) (*lab, error) {
@@ -180,7 +189,9 @@ func (t labs) Down(ctx context.Context, name string) (steps.LabState, error) {
 	state := steps.LabState{State: drivers.Absent}
 	l := t.labs.find(name)
 	if l == nil {
-		if _, err := t.s.FindBox(name); err == nil || t.labs.hint(name) != "" {
+		// Where a step did not run to its end, node2 beside node1 is no slip of the pen.
+		whole := !slices.ContainsFunc(t.done, func(run *stepRun) bool { return run.status != passed })
+		if _, err := t.s.FindBox(name); err == nil || whole && t.labs.hint(name) != "" {
 			return state, t.unknown(name)
 		}
 		return state, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/internal/drivers"
 	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/transfer"
 	"github.com/journey/journey/steps"
 )
 
@@ -118,7 +119,27 @@ func (t labs) labGuest(ctx context.Context, name string, where site, spec steps.
 	if wanted.Network, err = t.network(ctx, where.driver, via); err != nil {
 		return nil, err
 	}
-	return t.s.create(ctx, where.driver, wanted)
+	g, err := t.s.create(ctx, where.driver, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if err := hasCommand(ctx, g, spec.Command); err != nil {
+		return nil, errors.Join(err, t.s.vacate(ctx, g, boxGone))
+	}
+	return g, nil
+}
+
+// hasCommand refuses a command that never started, which only the container's log would tell.
+// A path that depends on the image's working folder is not looked at.
+func hasCommand(ctx context.Context, g *guest, command []string) error {
+	if len(command) == 0 || strings.Contains(command[0], "/") && !filepath.IsAbs(command[0]) {
+		return nil
+	}
+	found, err := transfer.Installed(ctx, g.worker, command[0])
+	if err == nil && found.Path == "" {
+		err = fmt.Errorf("the lab's command %q is not in its image or mounts: to run the product there, use a service step with on", command[0])
+	}
+	return err
 }
 
 // onHost gives the host's path for a mount. A remote box's {repo_root} and {stage} stand for the host's.

@@ -92,9 +92,10 @@ func (c *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	if job.To, err = inBoxNamed(ctx, r, own, c.To); err != nil {
 		return nil, err
 	}
-	if name, _ := splitBox(c.To); name != "" && !r.Labs().Has(name) {
-		return nil, fmt.Errorf("%s is a person's box, which a copy only ever reads: copy to a lab of this row", name)
+	if err := r.Labs().Spare(job.To.Worker); err != nil {
+		return nil, err
 	}
+	job.Lent = !r.Labs().Holds(job.To.Worker)
 	done := &result.Result{Command: "copy " + c.From + " " + cmp.Or(c.To, ".")}
 	var refusal transfer.Refusal
 	if err = job.Run(ctx); errors.As(err, &refusal) {

@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/internal/keys"
 	"github.com/journey/journey/internal/lazy"
 	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/rewrite"
 	"github.com/journey/journey/internal/worker"
 )
 
@@ -75,9 +76,6 @@ func (l *lab) validName() error {
 // ForksFrom names the checkpoint that the step needs, if any.
 func (l *lab) ForksFrom() string { return l.From }
 
-// LabName names the lab.
-func (l *lab) LabName() string { return l.Lab }
-
 // Reads lists the mounts, which a checkpoint's lab can see.
 func (l *lab) Reads() (paths []string) {
 	for _, mount := range l.Mounts {
@@ -128,7 +126,11 @@ func (l *lab) ready(r Runner) func(context.Context, *worker.Client, map[string]s
 			return err
 		}
 		// Its placeholders were replaced before there was a lab, and mean the lab's folders.
-		script, last := &shell{Script: strings.ReplaceAll(l.Ready, own.Box.Root, w.Box.Root)}, "it did not end"
+		var moved rewrite.Rewriter
+		if moved.Path(own.Box.Root, w.Box.Root); own.Box.Stage != "" {
+			moved.Path(own.Box.Stage, w.Box.Stage)
+		}
+		script, last := &shell{Script: moved.String(l.Ready)}, "it did not end"
 		for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
 			res, err := Run(ctx, script, Request{Type: "shell", ID: "ready", Secrets: secrets}, w, nil)
 			if ctx.Err() == nil {
@@ -148,8 +150,10 @@ func (l *lab) ready(r Runner) func(context.Context, *worker.Client, map[string]s
 
 // Labs are the boxes that a row has beside its own. The engine removes them when the row ends.
 type Labs interface {
-	// Has says whether the row has brought up or attached a lab of that name.
-	Has(name string) bool
+	// Holds says whether w's box is a lab that the row has brought up or attached.
+	Holds(w *worker.Client) bool
+	// Spare refuses to let files be brought to w's box, where that is one that a person brought up.
+	Spare(w *worker.Client) error
 	// Up makes a lab, and waits until it is ready.
 	Up(ctx context.Context, name string, spec LabSpec) (LabState, error)
 	// Attach reaches a guest that someone else made. It is never stopped or removed.

@@ -16,6 +16,9 @@ type syncStep struct {
 
 func (s *syncStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 	w, err := r.Box(ctx, "")
+	if err == nil {
+		err = r.Labs().Spare(w)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Copy struct {
 	MergeKeys []string
 	// Secret is set for a sensitive copy, and is told each value that must be masked.
 	Secret func(value string)
+	// Lent says that sensitive files outside the box's folders are taken back when it closes, since its guest may be kept.
+	Lent bool
 }
 
 // Refusal is a copy that the state of a box's files does not allow.
@@ -43,7 +45,7 @@ func (c Copy) Run(ctx context.Context) error {
 	if err := c.read(ctx, held); err != nil {
 		return err
 	}
-	request := putRequest{To: c.To.Path, Name: filepath.Base(c.From.Path), Sensitive: c.Secret != nil, Replace: c.Replace, MergeKeys: c.MergeKeys}
+	request := putRequest{To: c.To.Path, Name: filepath.Base(c.From.Path), Sensitive: c.Secret != nil, Lent: c.Lent, Replace: c.Replace, MergeKeys: c.MergeKeys}
 	stream := held.reader()
 	if len(c.MergeKeys) > 0 {
 		chosen, mode, err := onlyFields(stream, c.From.Path, c.MergeKeys)

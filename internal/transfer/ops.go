@@ -50,6 +50,7 @@ type putRequest struct {
 	Absent    []string // entries that must not be there yet
 	Replace   bool
 	Sensitive bool
+	Lent      bool
 	MergeKeys []string
 }
 
@@ -57,6 +58,9 @@ func (p putRequest) serve(ctx context.Context, b *box.Box, stream io.Reader) err
 	to := resolve(b, p.To)
 	if info, err := os.Stat(to); !p.Folder && (strings.HasSuffix(p.To, "/") || err == nil && info.IsDir()) {
 		to = filepath.Join(to, p.Name)
+	}
+	if to != b.Root && !b.Holds(to) {
+		return fmt.Errorf("%s is outside the box, and the host is only ever read: copy under {project}, {home} or {tmp}", to)
 	}
 	for _, name := range p.Absent {
 		if _, err := os.Lstat(filepath.Join(to, name)); err == nil {
@@ -79,7 +83,12 @@ func (p putRequest) serve(ctx context.Context, b *box.Box, stream io.Reader) err
 	if !p.Sensitive {
 		return u.unpack(ctx, stream)
 	}
-	u.written = b.MarkSensitive
+	u.written = func(path string) error {
+		if p.Lent && !strings.HasPrefix(path, b.Root+"/") {
+			return takeBackOnClose(b, path)
+		}
+		return b.MarkSensitive(path)
+	}
 	if err := u.unpack(ctx, stream); err != nil {
 		return err
 	}
@@ -90,6 +99,27 @@ func (p putRequest) serve(ctx context.Context, b *box.Box, stream io.Reader) err
 	if strings.HasPrefix(to, b.Root+"/") || strings.HasPrefix(to, b.Home+"/") {
 		return os.Chmod(to, 0o700)
 	}
+	return nil
+}
+
+// takeBackOnClose undoes a write to path. The file that is there now is put back, since it is not the box's to lose.
+func takeBackOnClose(b *box.Box, path string) error {
+	var former []byte
+	info, err := os.Lstat(path)
+	had := err == nil && info.Mode().IsRegular()
+	if had {
+		if info.Size() > maxSensitive {
+			return fmt.Errorf("%s could not be put back: %w", path, tooLarge(maxSensitive))
+		}
+		if former, err = os.ReadFile(path); err != nil {
+			return err
+		}
+	}
+	b.OnClose(func(context.Context) {
+		if os.Remove(path) == nil && had { // else a step has removed it, or the write failed
+			_ = os.WriteFile(path, former, info.Mode().Perm()) // its folder was writable a moment ago
+		}
+	})
 	return nil
 }
 

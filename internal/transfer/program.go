@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/journey/journey/internal/box"
@@ -26,6 +28,9 @@ var programOp = worker.Op[string, Program]{Name: "program", Serve: func(_ contex
 		return Program{}, nil // the step that runs it says so
 	}
 	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Program{}, nil
+	}
 	if err != nil {
 		return Program{Path: path}, nil // it may be run, but not read
 	}

@@ -73,7 +73,11 @@ func TestAFailingRowsBoxIsKeptOnEveryDriverWithoutItsCredentials(t *testing.T) {
 	for _, driver := range remoteDrivers {
 		t.Run(driver, func(t *testing.T) {
 			w := on(t, driver, testkit.New(t, testkit.Files{"login": "tok-4f9a1c77e2", "e2e/journeys/fails.toml": `matrix = { n = [1, 2] }
-				steps = [{ type = "copy", from = "../login", to = "login", sensitive = true }, { type = "shell", run = "echo clue {n} >note; exit 1" }]`}))
+				steps = [{ type = "copy", from = "../login", to = "login", sensitive = true },
+				{ type = "shell", run = "echo mine >../../old{n}" },
+				{ type = "copy", from = "../login", to = "../../old{n}", sensitive = true, overwrite = true },
+				{ type = "copy", from = "../login", to = "../../new{n}", sensitive = true },
+				{ type = "shell", run = "cmp login ../../old{n}; cmp login ../../new{n}; echo clue {n} >note; exit 1" }]`}))
 			rows := w.Run("fails", "--driver", driver, "--json").Want(1).Report().Rows
 			switch driver {
 			case "docker":
@@ -87,7 +91,7 @@ func TestAFailingRowsBoxIsKeptOnEveryDriverWithoutItsCredentials(t *testing.T) {
 			}
 			w.Run("gc").Want(0)
 			w.Run("down", "--box", rows[0].BoxID).Want(0)
-			w.Run("ssh", "--box", rows[1].BoxID, "--", "sh", "-c", "test ! -e login && cat note").Want(0, "clue 2")
+			w.Run("ssh", "--box", rows[1].BoxID, "--", "sh", "-c", "test ! -e login -a ! -e ../../new2 && cat note ../../old2 && rm -f ../../old?").Want(0, "clue 2\nmine")
 			must(t, os.RemoveAll(w.Dir+"/.journey/runs"))
 			w.Run("gc").Want(0)
 			w.wantNothingLeft()

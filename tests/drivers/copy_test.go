@@ -39,6 +39,7 @@ func TestCopyBringsFilesAndFoldersFaithfully(t *testing.T) {
 		"host-by-value":  `steps = [{ type = "shell", run = "printf host:", save = { said = "stdout + repo_root + '/top.txt'" } }, { type = "copy", from = "{said}" }]`,
 		"outside": `vars.up = "../.."
 			steps = [{ type = "copy", from = "{up}/journey" }]`,
+		"to-host":     `steps = [{ type = "copy", from = "../config.json", to = "{repo_root}/top.txt" }]`,
 		"no-such-box": `steps = [{ type = "copy", from = "ref:a" }]`,
 	}))
 	p.Write(testkit.Files{"e2e/templates/t/a.txt": "new", "e2e/templates/t/bin/run": "#!/bin/sh\necho ran\n", "top.txt": "top",
@@ -58,6 +59,7 @@ func TestCopyBringsFilesAndFoldersFaithfully(t *testing.T) {
 	wantRow(t, o, "not-on-host", "error", "host:~/nothing is not there")
 	wantRow(t, o, "host-by-value", "error", "comes from a variable")
 	wantRow(t, o, "outside", "error", "outside the repository")
+	wantRow(t, o, "to-host", "fail", "outside the box")
 	wantRow(t, o, "no-such-box", "error", `"ref"`)
 	p.WantNothingLeft()
 }

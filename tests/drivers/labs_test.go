@@ -144,16 +144,19 @@ func TestALabHasOnlyWhatItWasGiven(t *testing.T) {
 	t.Parallel()
 	w := on(t, "docker", testkit.New(t, testkit.Files{"in, \"put\"/a": "read me", "out/.keep": ""}))
 	w.Write(journeys(map[string]string{
-		"mounts": `steps = [` + upServer + `, mounts = [{ from = 'in, "put"', to = "/in" }, { from = "out", to = "/out", writable = true }] },
+		"mounts": `steps = [` + upServer + `, mounts = [{ from = 'in, "put"', to = "/in" }, { from = "out", to = "/out", writable = true }], ready = "test -e {stage}/journey.toml", timeout = 100 },
 			{ type = "shell", on = "server", run = "cp /in/a /out/b; touch /in/new", expect_returncode = 1, expect = 'stderr contains "Read-only"' },
 			{ type = "lab", lab = "server", action = "status", save = { id = "json.id" } },
 			{ type = "shell", argv = ["docker", "inspect", "{id}"], expect = ['!json[0].HostConfig.Privileged', 'len(json[0].Mounts) == 2', 'len(json[0].NetworkSettings.Networks) == 1', '!("bridge" in json[0].NetworkSettings.Networks)'] },
 			{ type = "shell", on = "server", run = "mkdir good bad; ln -s a good/l; ln -s /etc bad/l" },
 			{ type = "copy", from = "server:good", to = "good" },
 			{ type = "copy", from = "server:bad", to = "bad", expect_returncode = 1, expect = 'stderr contains "leads out" && !exists("bad")' }]`,
+		"no-command": `steps = [` + upServer + `, command = ["{stage}/server"] }]`,
 	}))
-	w.Write(testkit.Files{"journey.toml": "pass_env = [\"DOCKER_*\"]\n" + w.Read("journey.toml")})
-	wantRow(t, w.Run("mounts", "--json", "--keep=never"), "mounts", "pass")
+	w.Write(testkit.Files{"journey.toml": "pass_env = [\"DOCKER_*\"]\ncli = { argv = [\"true\"], build = [\"cp\", \"journey.toml\", \"{stage}\"] }\n" + w.Read("journey.toml")})
+	o := w.Run("matrix", "--json", "--keep=never")
+	wantRow(t, o, "mounts", "pass")
+	wantRow(t, o, "no-command", "error", "is not in its image")
 	if w.Read("out/b") != "read me" {
 		t.Error("the writable mount was not written")
 	}
@@ -219,10 +222,14 @@ func TestTheLabsExampleRunsAsItsReadmeSays(t *testing.T) {
 
 	p.Write(journeys(map[string]string{
 		"write":  `steps = [{ type = "copy", from = "../site", to = "ref:~/site" }]`,
+		"on":     `steps = [{ type = "copy", on = "ref", from = "../site", to = "~/site" }]`,
+		"sync":   `steps = [{ type = "sync", on = "ref" }]`,
 		"remove": `steps = [{ type = "lab", lab = "ref", action = "down" }]`,
 	}))
-	o := p.Run("write", "remove", "--json", "--keep=never").Want(1)
-	wantRow(t, o, "write", "error", "only ever reads")
+	o := p.Run("write", "on", "sync", "remove", "--json", "--keep=never").Want(1)
+	for _, name := range []string{"write", "on", "sync"} {
+		wantRow(t, o, name, "error", "only ever reads")
+	}
 	wantRow(t, o, "remove", "error", "no lab")
 	p.Run("gc").Want(0)
 	p.Run("exec", "--box", "ref", "--", "sh", "-c", "test ! -e ~/site && cat ~/.site-login").Want(0, "alice")
@@ -248,13 +255,16 @@ func TestALocalLabStopsAndStartsAndSharesTheRowsPortsAndEnvironment(t *testing.T
 		"stopped":  `steps = [` + lab + `"up" }, ` + lab + `"stop" }, { type = "shell", on = "peer", argv = ["true"] }]`,
 		"twice":    `steps = [` + lab + `"up" }, ` + lab + `"up" }]`,
 		"mistyped": `steps = [` + lab + `"up" }, { type = "lab", lab = "pear", action = "down" }]`,
-		"unready":  `steps = [` + lab + `"up", ready = "echo not yet; exit 3", timeout = 5 }]` + "\n" + `cleanup = [` + lab + `"down" }]`,
+		"never-up": `steps = [` + lab + `"up" }, { type = "shell", run = "false" }, { type = "lab", lab = "peer2", action = "up" }]
+			cleanup = [{ type = "lab", lab = "peer2", action = "down" }]`,
+		"unready": `steps = [` + lab + `"up", ready = "echo not yet; exit 3", timeout = 5 }]` + "\n" + `cleanup = [` + lab + `"down" }]`,
 	}))
 	o := p.Run("matrix", "--json", "--keep=never").Want(1)
 	wantRow(t, o, "restarts", "pass")
 	wantRow(t, o, "stopped", "error", "is stopped")
 	wantRow(t, o, "twice", "error", "up already")
 	wantRow(t, o, "mistyped", "error", `did you mean "peer"`)
+	wantRow(t, o, "never-up", "fail")
 	wantRow(t, o, "unready", "fail", "never ready: it exited 3\nnot yet")
 	p.WantNothingLeft()
 }

@@ -157,6 +157,11 @@ func TestSyncSendsOnlyWhatChangedAndDeletesOnlyWhatItSent(t *testing.T) {
 	}
 	w.Run("exec", "--box", "dev", "--", "sh", "-c", `cd "$0"; ./run; cat edited link`, repo).Want(0, "51")
 	sync(`"sent":7,`, "./.gitignore "+second, "full", "--box", "dev")
+
+	config := w.Read("journey.toml")
+	w.Write(testkit.Files{"journey.toml": strings.Replace(config, "options = [", `options = ["-o", "ProxyCommand=false", `, 1)})
+	w.Run("down", "dev").Want(2, "cannot reach", "gone for good")
+	w.Write(testkit.Files{"journey.toml": config})
 	w.Run("down", "--all").Want(0)
 	w.wantNothingLeft()
 }
