@@ -50,12 +50,12 @@ func (c *Cache) build(ctx context.Context, r *recipe, builder Builder) (_ *Built
 }
 
 // Restore lays the checkpoint's capture over w's box, if it has one and that is there.
-// A capture holds files alone, so vars is empty: the audit reads what it needs.
-func (b *Build) Restore(ctx context.Context, w *worker.Client) (restored bool, vars map[string]any, err error) {
+// A capture holds files alone, and no variables: the audit reads what it needs.
+func (b *Build) Restore(ctx context.Context, w *worker.Client) (restored bool, err error) {
 	if b.recipe.capture == nil {
-		return false, nil, nil
+		return false, nil
 	}
-	return true, nil, b.recipe.capture.Restore(ctx, w)
+	return true, b.recipe.capture.Restore(ctx, w)
 }
 
 // Save checks the checkpoint's provides against vars, which include the parent's, and takes the snapshot of w's box.

@@ -125,7 +125,7 @@ func (s *subject) Changes() ([]box.Change, error) {
 
 func (s *subject) Volatile() map[string]string { return s.view(s.ctx, s.box).volatile() }
 
-func (s *subject) Mask(text string) string { return s.t.s.Mask(text) }
+func (s *subject) Mask(text string) string { return s.t.s.secrets.MaskOutput(text) }
 
 // Goldens rewrites nothing from a row whose steps failed, or that was lied to, or from a sensitive step.
 func (s *subject) Goldens() *assertions.Goldens {

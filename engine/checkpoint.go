@@ -75,12 +75,9 @@ func (s *Session) build(ctx context.Context, acquire func(context.Context) (*gue
 
 // reachState restores the capture or runs the synthetic steps, and then audits what is there.
 func (t *trial) reachState(ctx context.Context, cp *catalogue.Checkpoint, b *checkpoints.Build) (broken *stepRun, err error) {
-	restored, saved, err := b.Restore(ctx, t.box.worker)
+	restored, err := b.Restore(ctx, t.box.worker)
 	if err != nil {
 		return nil, err
-	}
-	for name, value := range saved {
-		t.vars.save(name, value)
 	}
 	if !restored {
 		broken = t.runList(ctx, phaseCheckpoint, cp.Steps)

@@ -275,28 +275,3 @@ func (s *Session) placeInBox(rows []*Row, sel Selection) ([]*Row, error) {
 	}
 	return rows, nil
 }
-
-// blankRow gives a row's report before it has run.
-func (s *Session) blankRow(row *Row) *report.Row {
-	out := &report.Row{
-		Journey: row.journey.Name, BaseCheckpoint: row.base, Params: row.params, ID: row.label(), Order: row.order,
-		File: row.journey.Path, Description: row.journey.Description, Repeat: row.repeat, Changed: row.changed,
-	}
-	if row.declared != nil {
-		out.Declared = row.declared.Support
-	}
-	if s.run != nil {
-		out.Dir = s.run.dir
-	}
-	return out
-}
-
-// skippedRow gives the report of a row that does not run.
-func (s *Session) skippedRow(row *Row, reason, outcome string) *report.Row {
-	out := s.blankRow(row)
-	out.Verdict, out.Outcome, out.Reason = report.Skip, outcome, s.Mask(reason)
-	if out.Declared == "none" {
-		out.Agrees = new(true)
-	}
-	return out
-}

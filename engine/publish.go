@@ -99,7 +99,7 @@ func (t *trial) publishResult(res *result.Result, sensitive bool) *report.Result
 
 // excerpt gives a stream masked, and where it is long only its two ends, with its whole size.
 func (t *trial) excerpt(out result.Output) (text string, size int64) {
-	head, tail := t.mask(string(out.Data)), t.mask(string(out.Tail))
+	head, tail := t.mask(t.s.secrets.MaskOutput(string(out.Data))), t.mask(t.s.secrets.MaskOutput(string(out.Tail)))
 	// A secret that a cut has split is not recognised, so as much as the longest is left out there.
 	margin := t.s.secrets.Longest()
 	switch {

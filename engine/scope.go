@@ -221,7 +221,7 @@ func (w view) env() expression.Env {
 		}
 		return value, found, err
 	}}
-	if env.Mask = w.s.Mask; w.box != nil {
+	if env.Mask = w.s.secrets.MaskOutput; w.box != nil {
 		env.Files = w.box.worker.Files(w.ctx)
 	}
 	return env

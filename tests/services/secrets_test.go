@@ -83,6 +83,11 @@ func TestSecretsReachTheProgramAndNothingElse(t *testing.T) {
 		fails("service-log", `steps = [
 			{ id = "s", type = "service", run = 'echo "key $TOKEN"; for n in $(seq 99); do printf %s "$TOKEN"; done >&2' },
 			{ type = "service", service = "s", action = "logs", expect = "!running", retry = { within = 60 } }]`, "key ***"),
+		fails("half-printed", `steps = [
+			{ id = "s", type = "service", run = 'printf "key %.20s" "$TOKEN"; sleep 600', ready_log = "key Z" },
+			{ type = "socket", address = "service:s", await = "false", timeout = 0.1, soft = true },
+			{ type = "service", service = "s", action = "logs", expect = 'stdout == ""' }]
+			assertions = [{ kind = "stdout_contains", value = "absent" }]`, "key ***"),
 		fails("http", onWeb(`{ type = "http", url = "{site}/{env.TOKEN}", query = { k = "{env.TOKEN}" }, headers = { X-Token = "{env.TOKEN}" }, form = { k = "{env.TOKEN}" }, expect_status = 500 }`), "***"),
 		fails("http-cut-in-two", onMock(`{ body = "{env.TOKEN}" }`, `{ type = "http", url = "{api}/", max_bytes = 20, expect_status = 500 }`), "expect_status is 500"),
 		fails("mock", onMock(``, `{ type = "http", url = "{api}/{env.TOKEN}?k={env.TOKEN}", json = { k = "{env.TOKEN}" } }`)+
