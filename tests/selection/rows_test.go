@@ -206,8 +206,9 @@ func TestShards(t *testing.T) {
 		p.Env = strings.Fields(unset + env)
 		p.Run("matrix", "--shard", "auto").Want(2, want)
 	}
-	for _, shard := range []string{"0/2", "3/2", "1", "a/b", "", "1/2/3", "1/99999999999999999999"} {
+	for _, shard := range []string{"0/2", "3/2", "1", "a/b", "1/2/3", "1/99999999999999999999"} {
 		p.Run("matrix", "--shard="+shard).Want(2, "I/N")
 	}
+	p.Run("matrix", "--shard=").Want(2, "empty value")
 	wantList(t, planned(p, "--shard", "1/9223372036854775807"), "j [n=1]")
 }
