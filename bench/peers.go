@@ -73,6 +73,9 @@ func testscriptPeer(args []string) error {
 	testing.Main(regexp.MatchString, []testing.InternalTest{{Name: "TestScripts", F: func(t *testing.T) {
 		testscript.Run(t, testscript.Params{Dir: args[1], Setup: func(env *testscript.Env) error {
 			env.Setenv("SUITE", args[1])
+			// The others have these too, and a locale costs every program that loads it.
+			env.Setenv("LANG", os.Getenv("LANG"))
+			env.Setenv("TZ", os.Getenv("TZ"))
 			return nil
 		}})
 	}}}, nil, nil)
