@@ -61,6 +61,8 @@ func benchTree(b *bench) error {
 
 func benchRepository(b *bench) error {
 	tests, commits := b.size(50, b.jobs), b.size(300, 3)
+	// Setting up for each of 50 tests takes minutes and grows in a straight line, so a sample is run and scaled.
+	sample := min(tests, 2*b.jobs)
 	build := fmt.Sprintf(`git init -q -b main; git config user.name Bench; git config user.email bench@example.com
 for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm "change $n"; done
 `, commits)
@@ -71,6 +73,9 @@ for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm
 	for _, way := range [][2]string{{"each", `sh -e $SUITE/build.sh`}, {"once", `cp -a $SUITE/repo/. .`}} {
 		files[way[0]+"/build.sh"] = build
 		for test := range tests {
+			if way[0] == "each" && test >= sample {
+				break
+			}
 			files[fmt.Sprintf("%s/t%d.txtar", way[0], test)] = fmt.Sprintf(
 				"exec %s\nexec git revert --no-edit HEAD\nexec git rev-list --count HEAD\nstdout '^%d$'\n", way[1], commits+1)
 			files[fmt.Sprintf("%s/%d.bats", way[0], test%b.jobs)] += fmt.Sprintf(
@@ -87,7 +92,8 @@ for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm
 	first, journey := cold(b.matrix("journey, cold cache", dir), dir), b.matrix("journey", dir)
 	all := []*contender{first, journey}
 	for _, tool := range []string{"testscript", "bats"} {
-		each, once := b.peer(tool+", set up for each", "_"+tool, dir+"/each"), b.peer(tool+", set up once and copied", "_"+tool, dir+"/once")
+		each, once := b.peer(fmt.Sprintf("%s, set up for each (from %d)", tool, sample), "_"+tool, dir+"/each"), b.peer(tool+", set up once and copied", "_"+tool, dir+"/once")
+		each.scale = float64(tests) / float64(sample)
 		each.slow, once.before = true, func() error { return os.RemoveAll(dir + "/once/repo") }
 		all = append(all, each, once)
 	}

@@ -35,7 +35,7 @@ func main() {
 		exit(peers[os.Args[1]](os.Args[2:]))
 	}
 	b := &bench{}
-	flag.IntVar(&b.rounds, "rounds", 7, "how often each contender runs; the slow ones run once")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often each contender runs; the slow ones run once")
 	flag.IntVar(&b.jobs, "j", runtime.NumCPU(), "the parallelism of every contender")
 	flag.BoolVar(&b.quick, "quick", false, "do a sliver of the work, to show that the benchmark itself runs")
 	flag.StringVar(&b.journey, "journey", "", "measure this binary, and build none")

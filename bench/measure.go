@@ -72,6 +72,7 @@ type contender struct {
 	name   string
 	argv   []string
 	slow   bool         // it runs once, with no warm-up
+	scale  float64      // when set, it does a sample of the work, and its time is multiplied by this
 	before func() error // not timed
 
 	times []time.Duration
@@ -109,7 +110,7 @@ func (b *bench) once(c *contender) error {
 		out, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s: %w\n%s", c.name, err, bytes.TrimSpace(out[max(0, len(out)-2000):]))
 	}
-	c.times = append(c.times, time.Since(began))
+	c.times = append(c.times, time.Duration(float64(time.Since(began))*cmp.Or(c.scale, 1)))
 	c.rss = max(c.rss, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	return nil
 }

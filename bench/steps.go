@@ -8,18 +8,18 @@ import (
 
 const stepsEach = 5
 
-// echoJourneys gives journeys of five /bin/echo steps, each with its own check.
-func echoJourneys(count int) map[string]string {
+// echoJourneys gives journeys of /bin/echo steps, each with its own check.
+func echoJourneys(count, steps int) map[string]string {
 	files := map[string]string{"journey.toml": "[cli]\nargv = [\"/bin/echo\"]\n"}
-	for i := range count * stepsEach {
-		files[fmt.Sprintf("e2e/journeys/j%d.toml", i/stepsEach)] += fmt.Sprintf("[[steps]]\nargv = [\"word%d\"]\nexpect = 'stdout == \"word%[1]d\\n\"'\n\n", i)
+	for i := range count * steps {
+		files[fmt.Sprintf("e2e/journeys/j%d.toml", i/steps)] += fmt.Sprintf("[[steps]]\nargv = [\"word%d\"]\nexpect = 'stdout == \"word%[1]d\\n\"'\n\n", i)
 	}
 	return files
 }
 
 func benchSteps(b *bench) error {
 	count := b.size(200, 2*b.jobs)
-	files := echoJourneys(count)
+	files := echoJourneys(count, stepsEach)
 	for test := range count {
 		bats := fmt.Sprintf("bats/%d.bats", test%b.jobs)
 		files[bats] += fmt.Sprintf("@test \"t%d\" {\n", test)
@@ -48,7 +48,7 @@ func benchSteps(b *bench) error {
 
 func benchCheck(b *bench) error {
 	count := b.size(1000, 10)
-	dir, err := b.write(echoJourneys(count))
+	dir, err := b.write(echoJourneys(count, stepsEach))
 	if err != nil {
 		return err
 	}
@@ -83,14 +83,16 @@ func benchOutput(b *bench) error {
 }
 
 func benchScale(b *bench) error {
-	for _, few := range []int{b.size(200, 2), b.size(1000, 3)} {
-		smallDir, err := b.write(echoJourneys(few))
-		largeDir, largeErr := b.write(echoJourneys(10 * few))
+	for _, size := range [][2]int{{b.size(200, 2), stepsEach}, {b.size(1000, 3), 1}} {
+		few, steps := size[0], size[1]
+		smallDir, err := b.write(echoJourneys(few, steps))
+		largeDir, largeErr := b.write(echoJourneys(10*few, steps))
 		if err = cmp.Or(err, largeErr); err != nil {
 			return err
 		}
 		small, large := b.matrix(fmt.Sprint(few, " rows"), smallDir), b.matrix(fmt.Sprint(10*few, " rows"), largeDir)
-		if err := b.race("scale: ten times the journeys, each in a file of its own", small, large); err != nil {
+		large.slow = true
+		if err := b.race(fmt.Sprintf("scale: ten times the journeys, each a file with steps: %d", steps), small, large); err != nil {
 			return err
 		}
 		ratio(large, small, "at most 11")
