@@ -88,6 +88,7 @@ func end(find func() []Info) []Info {
 		}
 		waited := time.Since(began)
 		if len(victims) == 0 || waited > grace+patience {
+			reapAdopted() // or the next step's `kill -0` would take them for alive
 			return victims
 		}
 		if waited > grace {
@@ -166,6 +167,15 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 		}
 	}()
 	return nil
+}
+
+func reapAdopted() {
+	awaited.Lock()
+	adopting := awaited.adopting
+	awaited.Unlock()
+	if adopting {
+		reap(false)
+	}
 }
 
 // reap collects dead orphans. A child in our own session was started by os/exec, which waits

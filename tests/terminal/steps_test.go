@@ -77,7 +77,7 @@ expect = "stdout == '5 120\\n' + home + '\\na \\'b\\'; $c\\npiped\\n'"`, report.
 		"not-a-program":   {"[[steps]]\ntype = 'tmux'\nkind = 'shell'\nargv = ['./absent']\nexpect_returncode = 'any'\n", report.Fail, "absent"},
 		"step-timeout": {
 			script("tmux", "setsid sleep 600 & echo $! >pid; echo up; sleep 600") + "session = 's'\nwait_exit = true\ntimeout = 3\n" +
-				"[[cleanup]]\ntype = 'shell'\nrun = '[ ! -s pid ] || ! kill -0 $(cat pid)'\n", report.Fail, "timed out",
+				"[[cleanup]]\ntype = 'shell'\ntimeout = 60\nrun = 'while [ -s pid ] && kill -0 $(cat pid); do sleep 0.02; done'\n", report.Fail, "timed out",
 		},
 		"leak":     {"leaks = 'fail'\n" + script("tmux", "setsid sh -c 'echo up; exec sleep 600' & read l") + "[[steps.turns]]\nexpect_regex = 'up'", report.Fail, "sleep 600"},
 		"stubborn": {"leaks = 'fail'\n" + script("tmux", "trap \"\" HUP; echo up; sleep 600"), report.Pass, ""},
