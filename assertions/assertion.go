@@ -1,6 +1,6 @@
 // Package assertions holds the assertion kinds, one file a family, and the table that lists them.
 //
-// A kind is a struct whose fields are its TOML keys (see internal/keys for the
+// A kind is a struct whose fields are its TOML keys (see internal/lang/keys for the
 // tags), with a Check method and, where its keys have rules between them, a
 // Validate method. Its placeholders are replaced before Check is called.
 package assertions
@@ -8,9 +8,9 @@ package assertions
 import (
 	"context"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
 )
 
 // Kind is a pointer to the struct of one assertion kind.

@@ -3,7 +3,7 @@ package assertions
 import (
 	"context"
 
-	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/lang/expression"
 )
 
 type expr struct {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // entry is what a box has at a path.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 type filesChanged struct {

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 type golden struct {

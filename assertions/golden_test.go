@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 func TestGoldenCompares(t *testing.T) {

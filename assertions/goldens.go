@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // Goldens is the golden files of one run. It is safe for concurrent use.

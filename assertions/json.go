@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 type jsonValue struct {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 type jsonPath struct {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
 )
 
 func TestKindsOverAProcess(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // maxListed is how many files, calls or requests a failure lists.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // output gives "stdout" or "stderr" of the assertion's step.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // onDisk is an output of so many 128 KiB blocks of filler and then the pieces, made as it is read.

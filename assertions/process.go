@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 type returncode struct {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 type ran struct {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/secrets"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 const secret = "hunter2-hunter2"

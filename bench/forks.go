@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // cold makes a contender start with no cached checkpoint.

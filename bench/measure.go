@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // bench is one run of the benchmark, in a folder of its own.

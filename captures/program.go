@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 var findOp = worker.InBox("capture.find", func(_ context.Context, b *box.Box, program string) (bool, error) {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/secrets"
+	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/host/box"
 )
 
 const wayOut = "a capture gets committed, so keep the value out of it, or name the file in the scenario's exclude"

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // walk visits the entries of a box by their paths under its root. enter says whether to go into a folder.

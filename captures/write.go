@@ -14,9 +14,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/secrets"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
 

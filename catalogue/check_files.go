@@ -11,10 +11,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/journey/journey/internal/echoagent"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/tomlfile"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/journey/journey/assertions"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/tomlfile"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

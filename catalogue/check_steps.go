@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/tomlfile"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/tomlfile"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // fields checks every string of a struct. sees are the names, besides variables, that its expressions see.

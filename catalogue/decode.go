@@ -14,8 +14,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/tomlfile"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/tomlfile"
 )
 
 // read is the first pass: it decodes one file, and fills in its defaults.

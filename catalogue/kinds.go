@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/journey/journey/assertions"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/tomlfile"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/steps"
 )
 

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/tomlfile"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // Options says what to load.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/base/suggest"
 )
 
 const projectFile, defaultCatalogue = "journey.toml", "e2e"

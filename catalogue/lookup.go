@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/steps"
 )
 

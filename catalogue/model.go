@@ -7,10 +7,10 @@ package catalogue
 
 import (
 	"github.com/journey/journey/assertions"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

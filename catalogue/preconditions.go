@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // Ask is one precondition.

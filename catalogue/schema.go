@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/journey/journey/assertions"
-	"github.com/journey/journey/internal/schema"
+	"github.com/journey/journey/internal/lang/schema"
 	"github.com/journey/journey/steps"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/reference.md")

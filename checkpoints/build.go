@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/values"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // Builder makes a checkpoint's state in a box: it forks parent, which may be nil,

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/secrets"
+	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/snapshots"
 )
 

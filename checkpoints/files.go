@@ -15,8 +15,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/journey/journey/captures"
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/values"
 	"github.com/journey/journey/snapshots"
 	"github.com/journey/journey/steps"
 )

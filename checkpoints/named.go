@@ -11,8 +11,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // Named snapshots cannot be rebuilt, so they have a shelf of their own and share no pack with a checkpoint.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/secrets"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/journey/journey/internal/durable"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/durable"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
 

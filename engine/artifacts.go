@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/journey/journey/internal/durable"
+	"github.com/journey/journey/internal/base/durable"
 	"github.com/journey/journey/internal/report"
 )
 

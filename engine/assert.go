@@ -8,10 +8,10 @@ import (
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 )
 
 // assertionRun is an assertion that was evaluated. Nothing in it is masked yet.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/report"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/journey/journey/captures"
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/terminal"
 	"github.com/journey/journey/steps"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"github.com/journey/journey/captures"
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/echoagent"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/steps"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

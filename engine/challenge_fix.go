@@ -12,9 +12,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/values"
 )
 
 // remedy is a check to suggest: the keys of one assertion or of one effect, or else one more expect.

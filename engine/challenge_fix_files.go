@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // mostNamedFiles is how many files a suggested check names.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 )
 
 const (

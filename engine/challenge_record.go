@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/steps"
 )
 

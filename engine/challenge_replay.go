@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // tape is a recorded stream, which any number of lies may read at once.

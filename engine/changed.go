@@ -13,7 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/lazy"
+	"github.com/journey/journey/internal/base/lazy"
 )
 
 // changedSince keeps the rows that what has changed since ref can affect, and notes why in each.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/inventory"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/authoring/inventory"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/desktop"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/kinds/desktop"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // Health is how one thing that journeys need stands.

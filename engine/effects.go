@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 )
 
 // readEvery is the pause between two reads of a polled effect.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // maxEvidence bounds one file, so that a guest cannot fill the host's disk.

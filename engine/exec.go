@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/worker"
 	"github.com/journey/journey/steps"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/values"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/lang/values"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // Collection is what GC removed.

@@ -8,8 +8,8 @@ import (
 	"os/exec"
 	"sync"
 
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // guest is a worker that is ready for one box, wherever its driver started it.

@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/drivers"
 )
 
 // reach gives the guest of a box that is up or kept. A prepared session brings

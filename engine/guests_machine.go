@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // machine holds the boxes of many rows: this one, the ssh target or a Lima machine. Each job slot keeps a worker there.

@@ -10,11 +10,11 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/rewrite"
-	"github.com/journey/journey/internal/transfer"
 )
 
 // survey is what the first guest of a site told of itself.

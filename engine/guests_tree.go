@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/transfer"
+	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/steps"
 )
 

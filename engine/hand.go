@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // byHand starts a trial for a person's command, in a new box or one that is up.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/helptext"
-	"github.com/journey/journey/internal/inventory"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/authoring/helptext"
+	"github.com/journey/journey/internal/authoring/inventory"
+	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/steps"
 )
 

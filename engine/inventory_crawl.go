@@ -14,12 +14,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/durable"
-	"github.com/journey/journey/internal/helptext"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/authoring/helptext"
+	"github.com/journey/journey/internal/base/durable"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/lang/values"
 	"github.com/journey/journey/steps"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
 )
 
 // fault is an error that proves nothing about the product.

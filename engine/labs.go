@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/worker"
 	"github.com/journey/journey/steps"
 )
 

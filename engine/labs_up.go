@@ -13,9 +13,9 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/transfer"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/steps"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/steps"
 )
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/scaffold"
+	"github.com/journey/journey/internal/authoring/scaffold"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/steps"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/variables"
 )
 
 // Row is one journey on one checkpoint with one set of matrix values.

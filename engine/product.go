@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/product"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/product"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 func (s *Session) stage(ctx context.Context) (err error) {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/terminal"
 )
 
 // Results become reports here, and only when their trial is over, so that a

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/durable"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/base/durable"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/suggest"
 )
 
 const boxVersion = 1

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/variables"
 	"github.com/journey/journey/steps"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/steps"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/lazy"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/report"
 )
 

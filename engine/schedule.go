@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // layer is one source of variables. Those written in a file may hold placeholders themselves.

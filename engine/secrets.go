@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // secretError is a declared secret that cannot be given. It proves nothing of the product.

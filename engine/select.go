@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // Selection picks rows. A row must pass every filter, and within one filter any value will do.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/journey/journey/captures"
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/transfer"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/host/transfer"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/steps"
 )
 

@@ -22,11 +22,11 @@ import (
 	"github.com/journey/journey/captures"
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/product"
+	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/product"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/secrets"
-	"github.com/journey/journey/internal/suggest"
 )
 
 // Options say how rows are run.

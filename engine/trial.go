@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/variables"
 )
 
 // The lists that a step can be in. The last is for the reads of effects.

@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/product"
-	"github.com/journey/journey/internal/watch"
+	"github.com/journey/journey/internal/base/watch"
+	"github.com/journey/journey/internal/host/product"
 )
 
 // Watching says how Watch reads the project and runs rows.

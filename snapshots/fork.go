@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/rewrite"
+	"github.com/journey/journey/internal/base/rewrite"
 )
 
 // Baseline is what a fork left on the disk. With it, the next fork into that tree puts back only what differs.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/gitindex"
+	"github.com/journey/journey/internal/base/gitindex"
 )
 
 const maxIndexSize = 1 << 30

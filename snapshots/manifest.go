@@ -9,7 +9,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // Version is that of the store's format. It belongs in every cache key.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/gitindex"
+	"github.com/journey/journey/internal/base/gitindex"
 )
 
 // stamp is what one stat tells of a file. A program can put back all of it but the ctime.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/journey/journey/internal/durable"
+	"github.com/journey/journey/internal/base/durable"
 )
 
 // chunkSize bounds the memory that a file needs, and lets a large file that changed a little share the rest.

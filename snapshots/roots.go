@@ -1,6 +1,6 @@
 package snapshots
 
-import "github.com/journey/journey/internal/rewrite"
+import "github.com/journey/journey/internal/base/rewrite"
 
 // Roots are the folders that a box's files may name, and that differ from box to box.
 type Roots struct{ Box, Stage, Repo string }

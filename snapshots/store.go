@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/journey/journey/internal/durable"
+	"github.com/journey/journey/internal/base/durable"
 )
 
 // ErrDamaged marks a snapshot of which a part is missing, or is not what its name says.

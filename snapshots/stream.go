@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/journey/journey/internal/durable"
+	"github.com/journey/journey/internal/base/durable"
 )
 
 // Export writes a snapshot as a stream for Import, without the packs that its reader has.

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/rewrite"
+	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // extraction is one ExtractTar at work. Its maps are by path under the root.

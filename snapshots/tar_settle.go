@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/rewrite"
+	"github.com/journey/journey/internal/base/rewrite"
 )
 
 // settle gives what was extracted its roots, modes and times. It goes by a fresh

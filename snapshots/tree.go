@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // tree is a box's files as they are on the disk. Each slice has an item for each entry.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/lang/expression"
 )
 
 // longScript is where a script stops being an argument: Linux takes none over 128 KiB.

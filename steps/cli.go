@@ -3,7 +3,7 @@ package steps
 import (
 	"context"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // cli runs the product.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // Command runs one program in w's open box, as a shell step with that argv would.

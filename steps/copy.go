@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/transfer"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/transfer"
+	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // hostName stands for the machine that journey runs on where a box's name would.

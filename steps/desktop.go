@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/desktop"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/desktop"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // desktopStep starts a private desktop, acts on it or reads it.

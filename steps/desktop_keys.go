@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/journey/journey/internal/desktop"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/kinds/desktop"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 const (

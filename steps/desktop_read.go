@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/desktop"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/kinds/desktop"
 )
 
 // read asks an oracle. What it gives is the step's json, and as text its stdout.

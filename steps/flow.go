@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // flow runs steps that journeys share.

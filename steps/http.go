@@ -17,12 +17,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/variables"
-	"github.com/journey/journey/internal/web"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/web"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // httpStep makes one request.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/lazy"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/rewrite"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // labName is what a container, a host name and the BOX of a copy all accept.

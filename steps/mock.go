@@ -11,12 +11,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/mock"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/web"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/mock"
+	"github.com/journey/journey/internal/kinds/web"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // mockStep starts an HTTP server that answers from its routes, for the rest of the row.

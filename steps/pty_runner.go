@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/journey/journey/internal/echoagent"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // ptyRunner is a terminal step whose returncode says whether every turn matched.

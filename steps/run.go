@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // Request is what a step takes to its box, beside the keys of its kind.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/journey/journey/internal/echoagent"
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // Implied is a step that a scenario stands for, though its file does not spell it out.

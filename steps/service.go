@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/service"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/service"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // serviceStep starts a program that lives beside the steps, or acts on one.

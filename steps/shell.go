@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // shell runs any program, or a script.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/expression"
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/socket"
-	"github.com/journey/journey/internal/values"
-	"github.com/journey/journey/internal/web"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/kinds/socket"
+	"github.com/journey/journey/internal/kinds/web"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // socketStep sends a line, and waits for one, on the row's connection to an address.

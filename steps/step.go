@@ -1,6 +1,6 @@
 // Package steps holds the step types, one file each, and the table that lists them.
 //
-// A kind is a struct whose fields are its TOML keys (see internal/keys for the
+// A kind is a struct whose fields are its TOML keys (see internal/lang/keys for the
 // tags). It has a Run method, which the worker calls inside the box, or a Drive
 // method, which the runner calls because the step reaches beyond one box.
 // Decoding, placeholders, if, retry, save, expect, timeouts and masking are done
@@ -12,8 +12,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/worker"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // Kind is a pointer to the struct of one step type.

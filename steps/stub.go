@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/stub"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/kinds/stub"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // stubStep puts a fake of a program, or a spy on it, first on the PATH for the rest of the row.

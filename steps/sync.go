@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/transfer"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/transfer"
 )
 
 // syncStep brings the working tree to a remote box.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/result"
-	"github.com/journey/journey/internal/terminal"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/terminal"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 const (

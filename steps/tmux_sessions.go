@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
-	"github.com/journey/journey/internal/suggest"
-	"github.com/journey/journey/internal/terminal"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/terminal"
 )
 
 // terminals are a box's, for the length of the row.

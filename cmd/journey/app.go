@@ -20,7 +20,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/base/suggest"
 )
 
 // release is set by the release build.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/expression"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/variables"
 )
 
 // boxFlags are those of the commands that act on one box.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/host/drivers"
 )
 
 // choices gives the words for one place of a command line, each with an optional tab and description.

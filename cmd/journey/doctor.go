@@ -13,7 +13,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/host/drivers"
 )
 
 // doctorDocument is what doctor --json prints.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 func newExecCommand(a *app) *cobra.Command {

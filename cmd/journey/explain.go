@@ -13,7 +13,7 @@ import (
 
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 func newExplainCommand(a *app) *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/variables"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // sessionFlags say what is tested, and where. Every command that runs the product takes them.

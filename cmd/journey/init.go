@@ -16,7 +16,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/scaffold"
+	"github.com/journey/journey/internal/authoring/scaffold"
 )
 
 // firstJourney is the name of the journey that init writes.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/durable"
-	"github.com/journey/journey/internal/inventory"
-	"github.com/journey/journey/internal/values"
+	"github.com/journey/journey/internal/authoring/inventory"
+	"github.com/journey/journey/internal/base/durable"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 type inventoryFlags struct{ strict, check, json bool }

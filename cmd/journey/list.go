@@ -13,7 +13,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/drivers"
+	"github.com/journey/journey/internal/host/drivers"
 )
 
 // listDocument is what list --json prints.

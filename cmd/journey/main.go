@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/drivers"
-	"github.com/journey/journey/internal/echoagent"
-	"github.com/journey/journey/internal/stub"
-	"github.com/journey/journey/internal/terminal"
+	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/kinds/stub"
+	"github.com/journey/journey/internal/kinds/terminal"
 )
 
 // The groups of the help text.

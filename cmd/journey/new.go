@@ -18,8 +18,8 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/scaffold"
-	"github.com/journey/journey/internal/suggest"
+	"github.com/journey/journey/internal/authoring/scaffold"
+	"github.com/journey/journey/internal/base/suggest"
 )
 
 type newFlags struct {

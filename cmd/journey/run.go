@@ -11,8 +11,8 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/suggest"
 )
 
 // runFlags are those that `journey NAME` and `matrix` share.

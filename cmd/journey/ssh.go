@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 	"golang.org/x/term"
 )
 

@@ -18,9 +18,9 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/report"
-	"github.com/journey/journey/internal/result"
 	"github.com/journey/journey/internal/testkit"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // The kinds of lie.

@@ -4,8 +4,8 @@ package report
 import (
 	"time"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // Schema is the version of the document's format.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // fact is one labelled value.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // finding is one step, effect or assertion as its reader needs it. The terminal,

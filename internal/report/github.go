@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/journey/journey/internal/keys"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 // mostScreenshotBytes bounds all the pictures of one page together.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/lazy"
+	"github.com/journey/journey/internal/base/lazy"
 )
 
 // Places are the folders of this machine that a record does not name.

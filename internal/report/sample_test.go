@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/journey/journey/internal/keys"
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 func passing(name string, order int) *Row {

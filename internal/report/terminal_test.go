@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/journey/journey/internal/result"
+	"github.com/journey/journey/internal/base/result"
 )
 
 func TestAFailureAnswersEveryQuestionAndAPassTakesOneLine(t *testing.T) {

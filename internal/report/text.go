@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/journey/journey/internal/lazy"
+	"github.com/journey/journey/internal/base/lazy"
 )
 
 // visible spells out all that a terminal would obey or that XML forbids: control

@@ -8,9 +8,9 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/testkit"
-	"github.com/journey/journey/internal/worker"
 )
 
 // The drivers' tests cover real guests. Here a local worker stands for one, so that its store can be looked at and damaged.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/journey/journey/internal/desktop"
+	"github.com/journey/journey/internal/kinds/desktop"
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/testkit"
 )

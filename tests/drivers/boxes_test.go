@@ -12,7 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/testkit"
 	"github.com/journey/journey/internal/testkit/guests"
 )

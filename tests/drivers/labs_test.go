@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/testkit"
 	"github.com/journey/journey/internal/testkit/guests"
 )

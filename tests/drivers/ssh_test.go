@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/testkit"
 )
 

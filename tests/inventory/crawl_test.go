@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/journey/journey/internal/inventory"
+	"github.com/journey/journey/internal/authoring/inventory"
 	"github.com/journey/journey/internal/testkit"
 )
 

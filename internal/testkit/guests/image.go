@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/journey/journey/internal/box"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // User is the image's user besides root. Its home is /home/tester.

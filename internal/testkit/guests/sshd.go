@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/box"
-	"github.com/journey/journey/internal/process"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
 )
 
 // SSHD is a private server on loopback, with throwaway keys. It lets this user in, with a home of its own.

@@ -1,0 +1,172 @@
+// Package secrets finds and masks secret values in text: plainly, and in base64, URL and JSON encodings.
+package secrets
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/journey/journey/internal/lang/values"
+)
+
+// Hidden is what stands in place of a secret.
+const Hidden = "***"
+
+// Set is the secrets of a run. It is safe for concurrent use, and a nil one is empty.
+type Set struct {
+	adding sync.Mutex
+	index  atomic.Pointer[index]
+}
+
+// index is a Set at one moment. It is never changed, so masking takes no lock.
+type index struct {
+	values  map[string]string
+	byFirst [256][]*pattern // by the bytes that a match can start with
+	longest int
+}
+
+// NewSet gives an empty set.
+func NewSet() *Set { return &Set{} }
+
+// FromValues gives the set whose Values those are.
+func FromValues(named map[string]string) *Set {
+	s := NewSet()
+	for _, key := range slices.Sorted(maps.Keys(named)) {
+		name, _, _ := strings.Cut(key, "#")
+		s.Add(name, named[key])
+	}
+	return s
+}
+
+func (s *Set) current() *index {
+	if s == nil {
+		return nil
+	}
+	return s.index.Load()
+}
+
+// Add makes value a secret from now on, beside any earlier one of that name. A blank value hides nothing.
+func (s *Set) Add(name, value string) {
+	if s == nil || strings.TrimSpace(value) == "" {
+		return
+	}
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	next := index{values: map[string]string{}}
+	if old := s.current(); old != nil {
+		if slices.Contains(slices.Collect(maps.Values(old.values)), value) {
+			return
+		}
+		next = *old
+		next.values = maps.Clone(old.values)
+	}
+	key := name
+	if _, taken := next.values[key]; taken {
+		key += "#" + strconv.Itoa(len(next.values))
+	}
+	next.values[key] = value
+	for _, p := range patternsOf(name, value) {
+		next.longest = max(next.longest, p.longest())
+		for _, spelling := range p.units[0] {
+			if list := next.byFirst[spelling[0]]; !slices.Contains(list, p) {
+				next.byFirst[spelling[0]] = append(slices.Clip(list), p)
+			}
+		}
+	}
+	s.index.Store(&next)
+}
+
+// Empty says whether there is no secret.
+func (s *Set) Empty() bool { return s.current() == nil }
+
+// Values gives the secrets by name, to carry them to a worker. A name's later values are under "name#n".
+func (s *Set) Values() map[string]string {
+	if x := s.current(); x != nil {
+		return maps.Clone(x.values)
+	}
+	return nil
+}
+
+// Longest gives a length that no encoded secret exceeds. Text that is masked this far
+// past a cut, and then cut, shows no part of one.
+func (s *Set) Longest() int {
+	if x := s.current(); x != nil {
+		return x.longest
+	}
+	return 0
+}
+
+// Mask gives text with every secret hidden.
+func (s *Set) Mask(text string) string {
+	if s.Empty() {
+		return text
+	}
+	m := masker{set: s}
+	return string(m.feed([]byte(text), true))
+}
+
+// MaskOutput is Mask for what a program has printed so far. It also hides the start of
+// a secret in which the last line breaks off, as when the program still runs or was killed.
+func (s *Set) MaskOutput(text string) string {
+	if s.Empty() {
+		return text
+	}
+	m := masker{set: s, output: true}
+	return string(m.feed([]byte(text), true))
+}
+
+// MaskValue gives a copy of a value with every secret hidden: in texts, keys and numbers.
+func (s *Set) MaskValue(value any) any {
+	if s.Empty() {
+		return value
+	}
+	normal, err := values.Normal(value)
+	if err != nil {
+		return Hidden // what cannot be searched is not shown
+	}
+	switch v := normal.(type) {
+	case string:
+		return s.Mask(v)
+	case []any:
+		list := make([]any, len(v))
+		for i, member := range v {
+			list[i] = s.MaskValue(member)
+		}
+		return list
+	case map[string]any:
+		table := make(map[string]any, len(v))
+		for key, member := range v {
+			table[s.Mask(key)] = s.MaskValue(member)
+		}
+		return table
+	}
+	if text := values.JSON(normal); s.Mask(text) != text {
+		return s.Mask(text)
+	}
+	return value
+}
+
+// Find reads r until it meets a secret, and gives that secret's name.
+func (s *Set) Find(r io.Reader) (name string, found bool, err error) {
+	if s.Empty() {
+		return "", false, nil
+	}
+	m := masker{set: s}
+	for chunk := make([]byte, 32<<10); ; {
+		n, err := r.Read(chunk)
+		if m.feed(chunk[:n], err != nil); m.hit != nil {
+			return m.hit.name, true, nil
+		}
+		if errors.Is(err, io.EOF) {
+			return "", false, nil
+		}
+		if err != nil {
+			return "", false, err
+		}
+	}
+}

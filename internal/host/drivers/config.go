@@ -1,0 +1,84 @@
+package drivers
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/journey/journey/internal/lang/keys"
+)
+
+// The drivers' names, as flags and files spell them.
+const (
+	Local  = "local"
+	Docker = "docker"
+	SSH    = "ssh"
+	Lima   = "lima"
+)
+
+// Names lists the drivers.
+func Names() []string { return []string{Local, Docker, SSH, Lima} }
+
+// Canonical gives a driver's own name: "remote" is ssh, and no name is local.
+func Canonical(name string) string {
+	switch name {
+	case "":
+		return Local
+	case "remote":
+		return SSH
+	}
+	return name
+}
+
+// Config is the [drivers] table of journey.toml.
+type Config struct {
+	Docker  DockerConfig      `toml:"docker" help:"Boxes and labs in containers."`
+	SSH     SSHConfig         `toml:"ssh" help:"Boxes and labs on a machine reached by ssh."`
+	Remote  SSHConfig         `toml:"remote" help:"Another name for ssh."`
+	Lima    LimaConfig        `toml:"lima" help:"Boxes and labs in Lima virtual machines."`
+	Workers map[string]string `toml:"workers" help:"Static builds of journey for guests that cannot run this one, by platform, such as linux-arm64. Paths are under the repository."`
+}
+
+// DockerConfig is [drivers.docker].
+type DockerConfig struct {
+	Image   string   `toml:"image" help:"The image of boxes, and of labs that name none. JOURNEY_DOCKER_IMAGE overrides it."`
+	Command string   `toml:"command" help:"The engine's program, such as podman. Default: docker."`
+	Pull    bool     `toml:"pull" help:"Pull an image that is not there. By default that is an error."`
+	User    string   `toml:"user" help:"The user that steps run as. Default: the image's."`
+	Options []string `toml:"options" help:"More arguments for docker create, such as [\"--memory\", \"1g\"]."`
+}
+
+// SSHConfig is [drivers.ssh].
+type SSHConfig struct {
+	Target  string   `toml:"target" help:"The machine, as ssh takes it: user@host or a Host of your configuration. JOURNEY_SSH_TARGET overrides it."`
+	Options []string `toml:"options" help:"More arguments for ssh, such as [\"-p\", \"2222\"]."`
+	Dir     string   `toml:"dir" help:"The folder there for the worker, boxes, products and snapshots. Default: the worker in ~/.cache/journey, and the rest in the temporary folder."`
+}
+
+// LimaConfig is [drivers.lima].
+type LimaConfig struct {
+	Template string   `toml:"template" help:"What machines are made from. Default: template://default."`
+	Instance string   `toml:"instance" help:"A machine of yours to put boxes in, in place of a new one for each run. It is never stopped or removed."`
+	Options  []string `toml:"options" help:"More arguments for limactl create, such as [\"--cpus\", \"2\"]."`
+}
+
+// Validate checks the rules between the keys.
+func (c *Config) Validate() error {
+	var faults []error
+	if !reflect.ValueOf(c.SSH).IsZero() && !reflect.ValueOf(c.Remote).IsZero() {
+		faults = append(faults, keys.Invalid("remote", "remote is another name for ssh: give only one of the two tables"))
+	}
+	for platform := range c.Workers {
+		if system, arch, _ := strings.Cut(platform, "-"); arch == "" || system != "linux" && system != "darwin" {
+			faults = append(faults, keys.Invalid("workers."+platform, "%q is not a platform: write it as linux-arm64 or darwin-amd64", platform))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c *Config) ssh() SSHConfig {
+	if reflect.ValueOf(c.SSH).IsZero() {
+		return c.Remote
+	}
+	return c.SSH
+}

@@ -1,0 +1,112 @@
+// Package drivers starts workers somewhere else: in a container, over SSH or in a
+// Lima machine. A driver knows guests, never boxes or steps, and drives the user's
+// own docker, ssh or limactl with the user's own configuration.
+package drivers
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"github.com/journey/journey/internal/host/worker"
+)
+
+// Driver makes guests and starts workers in them. It is safe for concurrent use.
+type Driver interface {
+	// Platform names what a guest of that image is, for cache keys. No image is the configured one.
+	Platform(ctx context.Context, image string) (string, error)
+	// Create makes a guest and starts it. When it fails it leaves nothing, or names what it left.
+	Create(ctx context.Context, spec Spec) (Guest, error)
+	// Attach reaches a guest that is not ours.
+	Attach(ctx context.Context, target, user string) (Guest, error)
+	// Worker starts a worker in a running guest, and uploads it first where the guest lacks it.
+	Worker(ctx context.Context, guest Guest) (*worker.Client, error)
+	// Command gives a command that runs the guest's journey with args, with a terminal if asked.
+	Command(ctx context.Context, guest Guest, terminal bool, args ...string) (*exec.Cmd, error)
+	// Stop ends a guest's processes and keeps its files.
+	Stop(ctx context.Context, guest Guest) error
+	// Start starts a stopped guest. One that runs is no error.
+	Start(ctx context.Context, guest Guest) error
+	// Status says how a guest is.
+	Status(ctx context.Context, guest Guest) (Status, error)
+	// Keep lets a guest outlive this run.
+	Keep(ctx context.Context, guest Guest, term Term) error
+	// Remove removes a guest that has our label, also once ctx has ended. One that is gone is no error.
+	// Of a guest that is not ours it only takes back what was uploaded.
+	Remove(ctx context.Context, guest Guest) error
+
+	check(ctx context.Context) error
+	list(ctx context.Context) ([]listed, error)
+}
+
+// ErrLeft marks a removal that failed.
+var ErrLeft = errors.New("is left")
+
+// Networker is a driver whose guests can share a private network. Remove removes one.
+type Networker interface {
+	// Network makes a network.
+	Network(ctx context.Context) (Guest, error)
+	// Join puts a running guest on a network, under a name.
+	Join(ctx context.Context, network, guest Guest, name string) error
+}
+
+// Guest is a container, a machine or a network. It can be stored, and used by a later run.
+type Guest struct {
+	Driver string `json:"driver"`
+	ID     string `json:"id"`
+	User   string `json:"user,omitempty"`
+	// Foreign says that it is not ours to stop or remove.
+	Foreign bool `json:"foreign,omitempty"`
+	// Dir is the guest's folder for what we upload.
+	Dir     string `json:"dir,omitempty"`
+	Network bool   `json:"network,omitempty"`
+}
+
+// Spec is a guest to make.
+type Spec struct {
+	Image string // or Lima's template; empty is the configured one
+	// Run is the folder of the run that wants it, if there is one.
+	Run string
+	// Lab is its name among the row's labs. A lab runs its image's own command; a box does not.
+	Lab     string
+	Command []string // in place of the image's
+	Mounts  []Mount
+	Network Guest
+}
+
+// Mount shows a path of the host in a guest.
+type Mount struct {
+	From, To string
+	Writable bool
+}
+
+// The states of a guest.
+const (
+	Running = "running"
+	Stopped = "stopped"
+	Absent  = "absent"
+)
+
+// Status is a guest as its driver sees it.
+type Status struct {
+	State   string
+	Host    string // how other guests reach it, where that is not its lab's name
+	Address string
+	InUse   bool // by another run, which made it and is alive
+}
+
+// Term says how long a guest that outlives its run is spared by sweeps.
+type Term string
+
+// The terms of a kept guest.
+const (
+	WithRun   Term = "kept" // until the folder of its Spec.Run goes
+	UntilDown Term = "up"   // a person's
+)
+
+// listed is a guest with our label.
+type listed struct {
+	Guest
+	label label
+	term  Term // none where it was never kept
+}

@@ -1,0 +1,232 @@
+package drivers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/host/box"
+)
+
+const (
+	limactl tool = "limactl"
+	// keptFile, in a machine's folder, holds its term.
+	keptFile = "journey-kept"
+)
+
+// lima drives limactl. Lima has no labels, so ours is the machine's message, which is
+// part of its configuration from the first moment and which `limactl list` gives back.
+type lima struct {
+	logins
+	config   LimaConfig
+	builds   *builds
+	label    func() label
+	repoRoot string
+	prepared memo[*login]
+}
+
+type machine struct{ Name, Status, Dir, Message string }
+
+func newLima(config LimaConfig, builds *builds, own func() label) *lima {
+	l := &lima{config: config, builds: builds, label: own, repoRoot: builds.repoRoot}
+	l.reach = l.login
+	return l
+}
+
+func (l *lima) check(context.Context) error {
+	if _, err := exec.LookPath(string(limactl)); err != nil {
+		return errors.New("limactl is not on PATH: install Lima (https://lima-vm.io)")
+	}
+	return nil
+}
+
+func (l *lima) login(ctx context.Context, guest Guest) (*login, error) {
+	return l.prepared.get(guest.ID+" "+guest.User, func() (*login, error) {
+		// The temporary folder may not survive a stop, and a lab's files must.
+		in := &login{dir: ".cache/journey", argv: func(script string, _ bool) []string {
+			argv := []string{string(limactl), "shell", "--workdir", "/", guest.ID}
+			if guest.User != "" {
+				argv = append(argv, "sudo", "-n", "-H", "-u", guest.User)
+			}
+			return append(argv, "sh", "-c", script)
+		}}
+		return in, in.prepare(ctx, l.builds)
+	})
+}
+
+// template gives a template's locator, and its path where it is a file of the project.
+func (l *lima) template(image string) (locator string, isFile bool) {
+	locator = cmp.Or(image, l.config.Template, "template://default")
+	if strings.Contains(locator, ":") {
+		return locator, false
+	}
+	if !filepath.IsAbs(locator) {
+		locator = filepath.Join(l.repoRoot, locator)
+	}
+	return locator, true
+}
+
+func (l *lima) Platform(_ context.Context, image string) (string, error) {
+	if image == "" && l.config.Instance != "" {
+		return Lima + " " + l.config.Instance, nil
+	}
+	template, isFile := l.template(image)
+	if isFile {
+		text, err := os.ReadFile(template)
+		if err != nil {
+			return "", fmt.Errorf("reading Lima's template: %w", err)
+		}
+		template = fmt.Sprintf("%x", sha256.Sum256(text))
+	}
+	return strings.Join(slices.Concat([]string{Lima, runtime.GOARCH, template}, l.config.Options), " "), nil
+}
+
+func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
+	if len(spec.Command) > 0 {
+		return Guest{}, errors.New("a Lima lab takes no command: start its services in the template, or with a service step")
+	}
+	if spec.Lab == "" && spec.Image == "" && l.config.Instance != "" {
+		return l.Attach(ctx, l.config.Instance, "")
+	}
+	settings, err := l.settings(spec)
+	if err != nil {
+		return Guest{}, err
+	}
+	guest := Guest{Driver: Lima, ID: "journey-" + box.NewID()}
+	template, _ := l.template(spec.Image)
+	_, err = limactl.run(ctx, slices.Concat([]string{"create", "--tty=false", "--name", guest.ID, "--set", settings}, l.config.Options, []string{template})...)
+	if err == nil {
+		err = l.Start(ctx, guest)
+	}
+	if err != nil {
+		return Guest{}, errors.Join(err, l.Remove(ctx, guest))
+	}
+	return guest, nil
+}
+
+// settings gives a yq expression. It replaces the template's mounts, which would show the host's home.
+func (l *lima) settings(spec Spec) (string, error) {
+	type mount struct {
+		Location   string `json:"location"`
+		MountPoint string `json:"mountPoint"`
+		Writable   bool   `json:"writable"`
+	}
+	mounts := []mount{}
+	for _, m := range spec.Mounts {
+		mounts = append(mounts, mount{m.From, m.To, m.Writable})
+	}
+	var list strings.Builder
+	encoder := json.NewEncoder(&list)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(mounts)
+	settings := fmt.Sprintf(`.message = %q | .mounts = %s`, l.label().of(spec.Run), strings.TrimSpace(list.String()))
+	if spec.Lab != "" {
+		settings += ` | .networks = [{"lima":"user-v2"}]`
+	}
+	return settings, err
+}
+
+func (l *lima) machines(ctx context.Context) (all []machine, _ error) {
+	text, err := limactl.run(ctx, "list", "--json")
+	for lines := json.NewDecoder(strings.NewReader(text)); err == nil && lines.More(); {
+		var one machine
+		err = lines.Decode(&one)
+		all = append(all, one)
+	}
+	return all, err
+}
+
+// find gives a machine with no name where there is none.
+func (l *lima) find(ctx context.Context, name string) (machine, error) {
+	all, err := l.machines(ctx)
+	if at := slices.IndexFunc(all, func(m machine) bool { return m.Name == name }); at >= 0 {
+		return all[at], err
+	}
+	return machine{}, err
+}
+
+func (l *lima) Attach(ctx context.Context, target, user string) (Guest, error) {
+	found, err := l.find(ctx, target)
+	if err == nil && found.Status != "Running" {
+		err = fmt.Errorf("no Lima machine %q is running: see `limactl list`", target)
+	}
+	return Guest{Driver: Lima, ID: target, User: user, Foreign: true}, err
+}
+
+func (l *lima) Status(ctx context.Context, guest Guest) (Status, error) {
+	found, err := l.find(ctx, guest.ID)
+	status := Status{State: Stopped, Host: "lima-" + guest.ID + ".internal"}
+	if owner, ours := parseLabel(found.Message); ours && owner.process.PID != os.Getpid() {
+		status.InUse = !l.label().outlives(owner)
+	}
+	if found.Name == "" {
+		status.State = Absent
+	} else if found.Status == "Running" {
+		status.State = Running
+	}
+	return status, err
+}
+
+func (l *lima) Stop(ctx context.Context, guest Guest) error {
+	status, err := l.Status(ctx, guest)
+	if err == nil && status.State == Running && !guest.Foreign {
+		_, err = limactl.run(ctx, "stop", guest.ID)
+	}
+	return err
+}
+
+func (l *lima) Start(ctx context.Context, guest Guest) (err error) {
+	if !guest.Foreign {
+		_, err = limactl.run(ctx, "start", "--tty=false", guest.ID)
+	}
+	return err
+}
+
+func (l *lima) Keep(ctx context.Context, guest Guest, term Term) error {
+	found, err := l.find(ctx, guest.ID)
+	if err != nil || guest.Foreign {
+		return err
+	}
+	if found.Dir == "" {
+		return fmt.Errorf("the Lima machine %s is gone", guest.ID)
+	}
+	return os.WriteFile(filepath.Join(found.Dir, keptFile), []byte(term), 0o600)
+}
+
+func (l *lima) Remove(ctx context.Context, guest Guest) error {
+	if guest.Foreign {
+		return nil
+	}
+	ctx, cancel := settled(ctx)
+	defer cancel()
+	found, err := l.find(ctx, guest.ID)
+	if _, ours := parseLabel(found.Message); ours {
+		_, err = limactl.run(ctx, "delete", "--force", guest.ID)
+	} else if found.Name != "" {
+		err = errors.New("it lacks our label")
+	}
+	if err != nil {
+		return fmt.Errorf("the Lima machine %s %w: %w; remove it with `limactl delete --force %[1]s`", guest.ID, ErrLeft, err)
+	}
+	return nil
+}
+
+func (l *lima) list(ctx context.Context) (ours []listed, _ error) {
+	all, err := l.machines(ctx)
+	for _, one := range all {
+		if owner, labelled := parseLabel(one.Message); labelled {
+			term, _ := os.ReadFile(filepath.Join(one.Dir, keptFile)) // most have none
+			ours = append(ours, listed{Guest{Driver: Lima, ID: one.Name}, owner, Term(term)})
+		}
+	}
+	return ours, err
+}

@@ -1,0 +1,192 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+)
+
+// None is the request or the response of an op that has none.
+type None struct{}
+
+func boxOps() []Handler {
+	return []Handler{
+		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
+		statOp, readOp, globOp,
+	}
+}
+
+// InBox makes an op that works on the open box.
+func InBox[Req, Resp any](name string, serve func(context.Context, *box.Box, Req) (Resp, error)) Op[Req, Resp] {
+	return Op[Req, Resp]{name, func(ctx context.Context, s *Server, req Req, _ Stream) (resp Resp, err error) {
+		if s.Box == nil {
+			return resp, errNoBox
+		}
+		return serve(ctx, s.Box, req)
+	}}
+}
+
+var errNoBox = errors.New("no box is open")
+
+var openOp = Op[box.Spec, None]{"open", func(_ context.Context, s *Server, spec box.Spec, _ Stream) (_ None, err error) {
+	if s.Box != nil {
+		return None{}, errors.New("a box is open already")
+	}
+	b, err := s.host.Open(spec)
+	if err == nil {
+		s.Box = b
+	}
+	return None{}, err
+}}
+
+// Open makes the box that later calls work on.
+func (c *Client) Open(ctx context.Context, spec box.Spec) (box.Paths, error) {
+	if _, err := openOp.Call(ctx, c, spec); err != nil {
+		return box.Paths{}, err
+	}
+	c.Box = spec.Paths(c.Hello.Boxes)
+	return c.Box, nil
+}
+
+var configureOp = InBox("configure", func(_ context.Context, b *box.Box, env map[string]string) (None, error) {
+	b.Configure(env)
+	return None{}, nil
+})
+
+// Configure sets the variables that the files name in the open box's environment.
+func (c *Client) Configure(ctx context.Context, env map[string]string) error {
+	_, err := configureOp.Call(ctx, c, env)
+	return err
+}
+
+var lookPathOp = InBox("look-path", func(_ context.Context, b *box.Box, name string) (string, error) {
+	path, _ := process.LookPath(name, b.Environ(nil), b.Project) // none is the answer
+	if _, err := os.Stat(path); err != nil {
+		return "", nil
+	}
+	return path, nil
+})
+
+// LookPath finds a program on the open box's PATH, and gives nothing when it is not there.
+func (c *Client) LookPath(ctx context.Context, name string) (string, error) {
+	return lookPathOp.Call(ctx, c, name)
+}
+
+type closing struct {
+	box.Finding
+	Released bool `cbor:",omitempty"`
+}
+
+// closeOp also releases the box where there is nothing in it to look at, which saves most rows a call.
+var closeOp = Op[*box.Fate, closing]{"close", func(ctx context.Context, s *Server, fate *box.Fate, _ Stream) (closing, error) {
+	if s.Box == nil {
+		return closing{}, errNoBox
+	}
+	found := s.Box.Finish(ctx)
+	if fate == nil || len(found.Leaks)+len(found.Evidence)+len(found.Stuck) > 0 {
+		return closing{Finding: found}, nil
+	}
+	return closing{Released: true}, s.release(*fate)
+}}
+
+// Finish ends the box's processes. When it finds no leak and no evidence and is
+// given a fate, it also releases the box, and says so.
+func (c *Client) Finish(ctx context.Context, fate *box.Fate) (found box.Finding, released bool, err error) {
+	resp, err := closeOp.Call(ctx, c, fate)
+	return resp.Finding, resp.Released, err
+}
+
+func (s *Server) release(fate box.Fate) error {
+	b := s.Box
+	if s.Box = nil; b == nil {
+		s.host.Ports.Release()
+		return nil
+	}
+	return s.host.Release(b, fate)
+}
+
+var releaseOp = Op[box.Fate, None]{"release", func(_ context.Context, s *Server, fate box.Fate, _ Stream) (None, error) {
+	return None{}, s.release(fate)
+}}
+
+// Release removes, keeps or recycles the open box, after Finish, and frees the row's ports.
+func (c *Client) Release(ctx context.Context, fate box.Fate) error {
+	_, err := releaseOp.Call(ctx, c, fate)
+	return err
+}
+
+var portOp = Op[string, int]{"port", func(_ context.Context, s *Server, name string, _ Stream) (int, error) {
+	return s.host.Ports.Get(name)
+}}
+
+// Port gives the row's port of that name.
+func (c *Client) Port(ctx context.Context, name string) (int, error) {
+	return portOp.Call(ctx, c, name)
+}
+
+type checked struct{ Faults, Notices []string }
+
+var checkOp = InBox("check", func(_ context.Context, b *box.Box, _ None) (checked, error) {
+	faults, notices := b.Check()
+	return checked{faults, notices}, nil
+})
+
+// Check asks what went wrong in the background of the row.
+func (c *Client) Check(ctx context.Context) (faults, notices []string, err error) {
+	if !c.watched.Load() {
+		return nil, nil, nil
+	}
+	resp, err := checkOp.Call(ctx, c, None{})
+	return resp.Faults, resp.Notices, err
+}
+
+var failedOp = InBox("failed", func(ctx context.Context, b *box.Box, _ None) ([]string, error) { return b.Failed(ctx), nil })
+
+// Failed tells the box that a check has failed, and names the evidence that it then wrote.
+func (c *Client) Failed(ctx context.Context) ([]string, error) {
+	if !c.watched.Load() {
+		return nil, nil
+	}
+	return failedOp.Call(ctx, c, None{})
+}
+
+var recordsOp = InBox("records", func(_ context.Context, b *box.Box, key [2]string) ([]map[string]any, error) {
+	return b.Records(key[0], key[1])
+})
+
+// Records gives what a stub or a mock has recorded.
+func (c *Client) Records(ctx context.Context, kind, name string) ([]map[string]any, error) {
+	return recordsOp.Call(ctx, c, [2]string{kind, name})
+}
+
+var markOp = InBox("mark", func(_ context.Context, b *box.Box, _ None) (int, error) { return b.Mark(), nil })
+
+// Mark notes the state of the box's files, for Changes.
+func (c *Client) Mark(ctx context.Context) (int, error) { return markOp.Call(ctx, c, None{}) }
+
+var changesOp = InBox("changes", func(_ context.Context, b *box.Box, mark int) ([]box.Change, error) { return b.Changes(mark) })
+
+// Changes lists the files that differ since Mark.
+func (c *Client) Changes(ctx context.Context, mark int) ([]box.Change, error) {
+	return changesOp.Call(ctx, c, mark)
+}
+
+var sweepOp = Op[None, int]{"sweep", func(_ context.Context, s *Server, _ None, _ Stream) (int, error) {
+	return box.Sweep(s.host.Dir)
+}}
+
+// Sweep clears what dead workers left on the worker's machine, and counts the boxes.
+func (c *Client) Sweep(ctx context.Context) (int, error) { return sweepOp.Call(ctx, c, None{}) }
+
+var removeOp = Op[string, None]{"remove", func(_ context.Context, _ *Server, root string, _ Stream) (None, error) {
+	return None{}, box.Remove(root)
+}}
+
+// Remove removes a box that was kept, and refuses a folder that lacks our marker.
+func (c *Client) Remove(ctx context.Context, root string) error {
+	_, err := removeOp.Call(ctx, c, root)
+	return err
+}

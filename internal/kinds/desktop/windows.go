@@ -1,0 +1,91 @@
+package desktop
+
+import (
+	"context"
+	"slices"
+
+	"github.com/journey/journey/internal/host/process"
+)
+
+// Window is a top-level window.
+type Window struct {
+	ID        uint32 `json:"id"` // X's; 0 on Wayland
+	Title     string `json:"title"`
+	App       string `json:"app"`
+	PID       int    `json:"pid"`
+	Focused   bool   `json:"focused"`
+	Showing   bool   `json:"showing"`
+	Maximized bool   `json:"maximized"`
+	Bounds    Rect   `json:"bounds"`
+}
+
+func (w Window) String() string { return w.Title }
+
+// Windows lists the windows: the window manager's on X11, and on Wayland those that applications tell of.
+func (d *Desktop) Windows(ctx context.Context) (windows []Window, err error) {
+	if d.x != nil {
+		err = d.x.with(ctx, func(x *xConn) error { windows, err = x.windows(); return err })
+		return windows, err
+	}
+	apps, err := d.a11y.registered(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return d.accessibleWindows(ctx, apps)
+}
+
+func (d *Desktop) accessibleWindows(ctx context.Context, apps []*application) ([]Window, error) {
+	windows := []Window{}
+	for _, app := range apps {
+		root, err := d.a11y.tree(ctx, app, 1)
+		if err != nil {
+			return nil, err
+		}
+		if root == nil {
+			continue
+		}
+		for _, n := range root.Children {
+			size, err := d.bounds(ctx, n)
+			if refused(err) {
+				continue // it has just closed
+			} else if err != nil {
+				return nil, app.blame(ctx, "", err)
+			}
+			windows = append(windows, Window{
+				Title: n.Name, App: app.name, PID: app.pid, Focused: n.states.has(stateActive), Showing: true,
+				Bounds: Rect{Width: size.Width, Height: size.Height},
+			})
+		}
+	}
+	return windows, nil
+}
+
+// NewWindow gives a test of whether a process that starts after this call shows a window.
+// Any new process counts, because a launcher may hand over to another.
+func (d *Desktop) NewWindow() func(context.Context) (bool, error) {
+	earlier := map[int]bool{}
+	for _, p := range process.Descendants() {
+		earlier[p.PID] = true
+	}
+	return func(ctx context.Context) (bool, error) {
+		apps, err := d.a11y.registered(ctx)
+		if err != nil {
+			return false, err
+		}
+		apps = slices.DeleteFunc(apps, func(app *application) bool { return earlier[app.pid] })
+		var windows []Window
+		if d.x != nil {
+			windows, err = d.Windows(ctx)
+		} else {
+			windows, err = d.accessibleWindows(ctx, apps)
+		}
+		// A Wayland application calls its window showing before the compositor has it. The focus comes after.
+		shown := slices.ContainsFunc(windows, func(w Window) bool {
+			return !earlier[w.PID] && w.Showing && (d.x != nil || w.Focused || d.remote == nil)
+		})
+		if shown {
+			_, err = d.a11y.applications(ctx) // learn its name while it still answers
+		}
+		return shown, err
+	}
+}

@@ -1,0 +1,168 @@
+package schema
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/lang/keys"
+)
+
+// Markdown gives a table of the keys of every file, family and kind.
+func (f *Format) Markdown() string {
+	var page strings.Builder
+	for _, file := range f.Files {
+		fmt.Fprintf(&page, "\n## %s\n\n`%s`: %s\n", title(file.Name), file.Where, prose(file.Help))
+		f.writeTable(&page, file.Type)
+	}
+	for _, family := range f.Families {
+		fmt.Fprintf(&page, "\n## Keys of every %s\n", family.Name)
+		f.writeTable(&page, family.Common)
+		fmt.Fprintf(&page, "\n## %s %ss\n", title(family.Name), family.Selector)
+		for _, kind := range family.Kinds {
+			fmt.Fprintf(&page, "\n### `%s`\n\n%s", kind.Name, prose(kind.Help))
+			if len(kind.Without) > 0 {
+				fmt.Fprintf(&page, " It takes no %s.", alternatives(code(kind.Without)))
+			}
+			page.WriteString("\n")
+			f.writeTable(&page, kind.Type)
+		}
+	}
+	return page.String()
+}
+
+func (f *Format) writeTable(page *strings.Builder, t reflect.Type) {
+	if len(keys.Of(t)) > 0 {
+		page.WriteString("\n| key | value | meaning |\n| --- | --- | --- |\n")
+		f.writeRows(page, "", t)
+	}
+}
+
+// writeRows gives each key a row, and the keys of a table inside it rows of their own.
+func (f *Format) writeRows(page *strings.Builder, prefix string, t reflect.Type) {
+	for _, key := range keys.Of(t) {
+		value := f.value(key.Type, key)
+		if key.Required {
+			value += ", **required**"
+		}
+		fmt.Fprintf(page, "| `%s%s` | %s | %s |\n", prefix, key.Name, value, strings.ReplaceAll(prose(key.Help), "|", `\|`))
+		if inner := f.tableIn(key.Type); inner != nil {
+			f.writeRows(page, prefix+key.Name+".", inner)
+		}
+	}
+}
+
+// tableIn gives the struct that a value of type t is or holds, or nil. A family has a section of its own.
+func (f *Format) tableIn(t reflect.Type) reflect.Type {
+	if opaque(t) || f.family(t) != nil {
+		return nil
+	}
+	if list := forms(t); list != nil {
+		for _, form := range list {
+			if inner := f.tableIn(reflect.TypeOf(form)); inner != nil {
+				return inner
+			}
+		}
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return t
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return f.tableIn(t.Elem())
+	}
+	return nil
+}
+
+// value says in words what a key of type t takes.
+func (f *Format) value(t reflect.Type, key keys.Key) string {
+	if opaque(t) {
+		return "any value"
+	}
+	if family := f.family(t); family != nil {
+		return fmt.Sprintf("[%s](#keys-of-every-%[1]s)", family.Name)
+	}
+	if t == reflect.TypeFor[keys.Duration]() {
+		return "duration"
+	}
+	if list := forms(t); list != nil {
+		var words []string
+		for _, form := range list {
+			if word, ok := form.(keys.Word); ok {
+				words = append(words, fmt.Sprintf("`%q`", word))
+			} else {
+				words = append(words, f.value(reflect.TypeOf(form), key))
+			}
+		}
+		return alternatives(words)
+	}
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return f.value(t.Elem(), key)
+	case kind == reflect.Struct, kind == reflect.Map && opaque(t.Elem()):
+		return "table"
+	case kind == reflect.Map:
+		return "table of " + f.value(t.Elem(), key)
+	case kind == reflect.Slice && opaque(t.Elem()):
+		return "list"
+	case kind == reflect.Slice:
+		return "list of " + f.value(t.Elem(), key)
+	case key.Enum != nil:
+		return alternatives(code(key.Enum))
+	case kind == reflect.String:
+		return textSort(key.As)
+	case kind == reflect.Bool:
+		return "boolean"
+	case kind == reflect.Float32, kind == reflect.Float64:
+		return "number"
+	}
+	return "integer"
+}
+
+func textSort(as string) string {
+	switch as {
+	case "expr":
+		return "expression"
+	case "regexp":
+		return "regular expression"
+	case "script":
+		return "script"
+	case "url":
+		return "URL"
+	case "step":
+		return "step id"
+	}
+	return "text"
+}
+
+func title(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
+
+func code(words []string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		words[i] = "`" + word + "`"
+	}
+	return words
+}
+
+func alternatives(words []string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// markup is what Markdown would take for emphasis, a tag or a link.
+var markup = lazy.Regexp(`[*<\[\\]`)
+
+// prose escapes help text, but for what it has put in backquotes.
+func prose(help string) string {
+	parts := strings.Split(help, "`")
+	for i := 0; i < len(parts); i += 2 {
+		parts[i] = markup().ReplaceAllString(parts[i], `\$0`)
+	}
+	return strings.Join(parts, "`")
+}

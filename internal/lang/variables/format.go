@@ -1,0 +1,48 @@
+package variables
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/values"
+)
+
+// Format gives a value as a placeholder writes it: text as it is, and anything else as JSON.
+func Format(value any) string {
+	if normal, err := values.Normal(value); err == nil {
+		value = normal
+	}
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return values.JSON(value)
+}
+
+// ParseAs reads text as a value of the same type as like. With no like it stays text.
+func ParseAs(text string, like any) (any, error) {
+	like, _ = values.Normal(like) // what is no value has no type to keep
+	parsed, _ := result.ParseJSON(text)
+	want := values.Kind(like)
+	switch like.(type) {
+	case nil, string:
+		return text, nil
+	case int64, uint64:
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n, nil
+		}
+		if n, ok := parsed.(uint64); ok {
+			return n, nil
+		}
+		want = "an integer"
+	case float64:
+		if n, err := strconv.ParseFloat(text, 64); err == nil {
+			return n, nil
+		}
+	default:
+		if values.Kind(parsed) == want {
+			return parsed, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not %s, as the variable that it overrides is: write it like %s", text, want, values.Shorten(values.JSON(like)))
+}
