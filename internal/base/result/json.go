@@ -8,20 +8,22 @@ import (
 	"strings"
 )
 
-// jsonMarker is how otbox's products set their JSON apart from prose.
+// jsonMarker separates prose from JSON in the output of products that were written for otbox.
 const jsonMarker = "---OPENTRACES_JSON---"
 
-// ErrNoJSON says that a step's output holds no JSON.
+// ErrNoJSON means that a step's output holds no JSON.
 var ErrNoJSON = errors.New("the output is not JSON")
 
+// parsedJSON caches the outcome of Result.JSON.
 type parsedJSON struct {
 	value any
 	text  string
 	err   error
 }
 
-// JSON gives the first of these that parses: the whole of standard output, all
-// after the marker, all from the first "{" or, with none, the first "[".
+// JSON returns the JSON value in standard output. It takes the first of these that parses:
+// the whole output, the text after jsonMarker, and the text from the first "{" (or from the
+// first "[" if there is no "{"). If RawJSON is set, it parses that instead.
 func (r *Result) JSON() (any, error) {
 	if r.parsed == nil {
 		r.parsed = r.findJSON()
@@ -29,7 +31,7 @@ func (r *Result) JSON() (any, error) {
 	return r.parsed.value, r.parsed.err
 }
 
-// JSONText gives the text that JSON read.
+// JSONText returns the text that JSON parsed.
 func (r *Result) JSONText() (string, error) {
 	_, err := r.JSON()
 	return r.parsed.text, err
@@ -38,7 +40,7 @@ func (r *Result) JSONText() (string, error) {
 func (r *Result) findJSON() *parsedJSON {
 	if r.RawJSON != nil {
 		value, err := ParseJSON(string(r.RawJSON))
-		return &parsedJSON{value, string(r.RawJSON), err}
+		return &parsedJSON{value: value, text: string(r.RawJSON), err: err}
 	}
 	text, err := r.Stdout.Whole()
 	if err != nil {
@@ -57,13 +59,13 @@ func (r *Result) findJSON() *parsedJSON {
 	}
 	for _, candidate := range candidates {
 		if value, err := ParseJSON(candidate); err == nil {
-			return &parsedJSON{value, candidate, nil}
+			return &parsedJSON{value: value, text: candidate}
 		}
 	}
 	return &parsedJSON{err: ErrNoJSON}
 }
 
-// ParseJSON reads one JSON value. Integers stay exact: int64, or uint64 above that.
+// ParseJSON parses exactly one JSON value. Integers stay exact: they become int64, or uint64 if they are too large for that.
 func ParseJSON(text string) (any, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
@@ -77,6 +79,7 @@ func ParseJSON(text string) (any, error) {
 	return exactNumbers(value), nil
 }
 
+// exactNumbers replaces each json.Number in value with an int64, a uint64 or a float64.
 func exactNumbers(value any) any {
 	switch v := value.(type) {
 	case json.Number:
@@ -86,7 +89,7 @@ func exactNumbers(value any) any {
 		if n, err := strconv.ParseUint(v.String(), 10, 64); err == nil {
 			return n
 		}
-		n, _ := v.Float64() // out of range is ±Inf, which is the nearest there is
+		n, _ := v.Float64() // A number out of range becomes ±Inf, which is the nearest value.
 		return n
 	case []any:
 		for i := range v {
@@ -98,24 +101,4 @@ func exactNumbers(value any) any {
 		}
 	}
 	return value
-}
-
-// Member gives a field of the result by the name that expressions use.
-func (r *Result) Member(name string) (value any, found bool, err error) {
-	switch name {
-	case "returncode":
-		return int64(r.Returncode), true, nil
-	case "stdout":
-		value, err = r.Stdout.Whole()
-	case "stderr":
-		value, err = r.Stderr.Whole()
-	case "json":
-		value, err = r.JSON()
-	case "duration_ms":
-		return float64(r.Duration.Microseconds()) / 1000, true, nil
-	default:
-		value, found = r.Fields[name]
-		return value, found, nil
-	}
-	return value, true, err
 }

@@ -1,0 +1,52 @@
+package result
+
+import "maps"
+
+// commonFields lists the fields that every result has, under the names that expressions use.
+var commonFields = []struct {
+	name string
+	get  func(*Result) (any, error)
+}{
+	{"returncode", func(r *Result) (any, error) { return int64(r.Returncode), nil }},
+	{"stdout", func(r *Result) (any, error) { return r.Stdout.Whole() }},
+	{"stderr", func(r *Result) (any, error) { return r.Stderr.Whole() }},
+	{"json", (*Result).JSON},
+	{"duration_ms", func(r *Result) (any, error) { return r.DurationMS(), nil }},
+}
+
+// FieldNames returns the names of the fields that every result has. The caller may change the slice.
+func FieldNames() []string {
+	names := make([]string, len(commonFields))
+	for i, field := range commonFields {
+		names[i] = field.name
+	}
+	return names
+}
+
+// DurationMS returns the step's duration in milliseconds, to the microsecond.
+func (r *Result) DurationMS() float64 { return float64(r.Duration.Microseconds()) / 1000 }
+
+// Member returns the field with the given name: one of FieldNames, or an entry of r.Fields.
+func (r *Result) Member(name string) (value any, found bool, err error) {
+	for _, field := range commonFields {
+		if field.name == name {
+			value, err = field.get(r)
+			return value, true, err
+		}
+	}
+	value, found = r.Fields[name]
+	return value, found, nil
+}
+
+// Plain returns all fields of the result as plain data. It leaves out a field that
+// cannot be read, such as json when the output is prose.
+func (r *Result) Plain() map[string]any {
+	plain := map[string]any{}
+	maps.Copy(plain, r.Fields)
+	for _, field := range commonFields {
+		if value, err := field.get(r); err == nil {
+			plain[field.name] = value
+		}
+	}
+	return plain
+}
