@@ -1,35 +1,46 @@
-// Package rewrite replaces folders' paths in text, where they begin a path.
+// Package rewrite replaces paths and other values in text.
+//
+// Add replacements to a [Rewriter], then apply them with [Rewriter.String],
+// [Rewriter.Copy] or [Rewriter.Writer]. The method that adds a replacement
+// decides where it matches:
+//
+//   - Path matches a folder where it begins a path: /work in /work/a, but not in /mnt/work or /workshop.
+//   - Dashed matches a folder that was flattened into a name, as in -home-me-project.
+//   - Text matches anywhere, except that a number does not match inside a longer number.
+//
+// The text is read once, from left to right. Where several replacements match
+// at one place, the longest wins. What was put in is never replaced again. If
+// the same text is added twice, the first replacement counts.
 package rewrite
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
-
-	"github.com/journey/journey/internal/base/lazy"
 )
 
-// Rewriter holds the folders that moved. The zero value changes nothing.
+// Rewriter is a set of replacements. The zero value changes nothing.
+// Once all are added, it is safe for concurrent use.
 type Rewriter struct {
-	spellings []spelling // longest first, so that a folder inside another wins
+	rules []rule // longest first, so that a folder inside another wins
 }
 
-type spelling struct {
+// rule is one replacement.
+type rule struct {
 	from, to []byte
-	dashed   bool
+	matches  boundary
 }
 
-// Path adds a folder, also as JSON and URLs may spell it. One with no destination moves only with a folder that it is in.
+// Path adds a folder that moved, also as JSON and URLs spell it. It ignores the
+// root folder and an empty destination.
 func (r *Rewriter) Path(from, to string) {
 	if len(from) < 2 || to == "" {
 		return
 	}
-	r.add(from, to, false)
-	r.add(strings.ReplaceAll(from, "/", `\/`), strings.ReplaceAll(to, "/", `\/`), false)
-	r.add(strings.ReplaceAll(from, " ", "%20"), strings.ReplaceAll(to, " ", "%20"), false)
+	r.add(from, to, atPathStart)
+	r.add(strings.ReplaceAll(from, "/", `\/`), strings.ReplaceAll(to, "/", `\/`), atPathStart)
+	r.add(strings.ReplaceAll(from, " ", "%20"), strings.ReplaceAll(to, " ", "%20"), atPathStart)
 }
 
 // Dashed adds a folder as coding agents spell it in a name: with a dash for each
@@ -38,128 +49,99 @@ func (r *Rewriter) Dashed(from, to string) {
 	if len(from) < 2 || to == "" {
 		return
 	}
-	r.add(strings.ReplaceAll(from, "/", "-"), strings.ReplaceAll(to, "/", "-"), true)
-	r.add(strings.Map(dashUnlessAlphanumeric, from), strings.Map(dashUnlessAlphanumeric, to), true)
+	r.add(strings.ReplaceAll(from, "/", "-"), strings.ReplaceAll(to, "/", "-"), atWordEnd)
+	r.add(strings.Map(dashUnlessAlphanumeric, from), strings.Map(dashUnlessAlphanumeric, to), atWordEnd)
 }
 
 func dashUnlessAlphanumeric(c rune) rune {
-	if c < utf8.RuneSelf && alphanumeric(c) {
+	if c < utf8.RuneSelf && isAlphanumeric(c) {
 		return c
 	}
 	return '-'
 }
 
-func (r *Rewriter) add(from, to string, dashed bool) {
-	if slices.ContainsFunc(r.spellings, func(s spelling) bool { return string(s.from) == from }) {
+// Text adds a plain text. A number, such as a port, is not found inside a longer
+// number. An empty from is ignored.
+func (r *Rewriter) Text(from, to string) {
+	if from == "" {
 		return
 	}
-	r.spellings = append(r.spellings, spelling{[]byte(from), []byte(to), dashed})
-	slices.SortStableFunc(r.spellings, func(a, b spelling) int { return len(b.from) - len(a.from) })
+	if strings.Trim(from, "0123456789") == "" {
+		r.add(from, to, atWholeNumber)
+		return
+	}
+	r.add(from, to, anywhere)
 }
 
-// Longest gives the length of the longest text that it looks for.
+func (r *Rewriter) add(from, to string, matches boundary) {
+	if slices.ContainsFunc(r.rules, func(other rule) bool { return string(other.from) == from }) {
+		return
+	}
+	r.rules = append(r.rules, rule{from: []byte(from), to: []byte(to), matches: matches})
+	slices.SortStableFunc(r.rules, func(a, b rule) int { return len(b.from) - len(a.from) })
+}
+
+// Longest returns the length of the longest text that r looks for.
 func (r *Rewriter) Longest() int {
-	if len(r.spellings) == 0 {
+	if len(r.rules) == 0 {
 		return 0
 	}
-	return len(r.spellings[0].from)
+	return len(r.rules[0].from)
 }
 
-// Finds says whether text names one of the folders.
+// Finds reports whether any replacement matches in text.
 func (r *Rewriter) Finds(text []byte) bool {
-	return slices.ContainsFunc(r.spellings, func(s spelling) bool { return s.index(text, 0) < len(text) })
+	return slices.ContainsFunc(r.rules, func(one rule) bool { return one.index(text, 0) < len(text) })
 }
 
-// String rewrites text.
-func (r *Rewriter) String(text string) string { return string(r.append(nil, []byte(text))) }
+// String returns text with the replacements made.
+func (r *Rewriter) String(text string) string {
+	out, _ := r.appendRange(nil, []byte(text), 0, len(text))
+	return string(out)
+}
 
-// append adds the rewritten text to out. What it has put in is not read again.
-func (r *Rewriter) append(out, text []byte) []byte {
-	next := make([]int, len(r.spellings))
-	for i, s := range r.spellings {
-		next[i] = s.index(text, 0)
+// appendRange rewrites text[start:end] and appends it to out. The rest of text is
+// context. A match may run past end, so it also returns the offset where it stopped.
+func (r *Rewriter) appendRange(out, text []byte, start, end int) ([]byte, int) {
+	nextMatch := make([]int, len(r.rules))
+	for i, one := range r.rules {
+		nextMatch[i] = one.index(text, start)
 	}
-	for done := 0; ; {
-		at, first := len(text), -1
-		for i, s := range r.spellings {
-			if next[i] < done {
-				next[i] = s.index(text, done)
+	done := start
+	for done < end {
+		at, winner := end, -1
+		for i, one := range r.rules {
+			if nextMatch[i] < done {
+				nextMatch[i] = one.index(text, done)
 			}
-			if next[i] < at {
-				at, first = next[i], i
+			if nextMatch[i] < at {
+				at, winner = nextMatch[i], i
 			}
 		}
 		out = append(out, text[done:at]...)
-		if first < 0 {
-			return out
+		done = at
+		if winner >= 0 {
+			out = append(out, r.rules[winner].to...)
+			done += len(r.rules[winner].from)
 		}
-		out = append(out, r.spellings[first].to...)
-		done = at + len(r.spellings[first].from)
 	}
+	return out, done
 }
 
-// index gives the first place from start on where text names the folder, else len(text).
-func (s spelling) index(text []byte, start int) int {
+// index returns the offset of the rule's first match from start on, or len(text) if there is none.
+func (r rule) index(text []byte, start int) int {
 	for {
-		i := bytes.Index(text[start:], s.from)
+		i := bytes.Index(text[start:], r.from)
 		if i < 0 {
 			return len(text)
 		}
 		at := start + i
-		before, after := text[:at], text[at+len(s.from):]
-		if s.dashed {
-			if next, _ := utf8.DecodeRune(after); !alphanumeric(next) {
-				return at
-			}
-		} else if beginsPath(before) && endsName(after) {
+		end := at + len(r.from)
+		before := text[max(0, at-contextBefore):at]
+		after := text[end:min(len(text), end+contextAfter)]
+		if r.matches(before, after) {
 			return at
 		}
 		start = at + 1
 	}
-}
-
-// notAName matches the ends of text that look like a folder's name and are not: a
-// one-letter option (-I/usr), an escape (\n/usr), a colour, a shell default (${X:-/usr}).
-var notAName = lazy.Regexp(`(?:(?:^|[\s"'=,])-[A-Za-z]|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*m|:-|(?:^|[\n"])-)$`)
-
-func beginsPath(before []byte) bool {
-	before = bytes.TrimRight(before[max(0, len(before)-32):], `/\`) // as in file:///usr
-	last, _ := utf8.DecodeLastRune(before)
-	return !inName(last) && last != '.' || notAName().Match(before)
-}
-
-func endsName(after []byte) bool {
-	// A full stop ends a sentence, unless more of a name follows it.
-	next, _ := utf8.DecodeRune(bytes.TrimLeft(after, "."))
-	return !inName(next)
-}
-
-func alphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-func inName(c rune) bool       { return alphanumeric(c) || c == '_' || c == '-' }
-
-// Writer rewrites what is written to it, a line at a time. Close writes the last line.
-func (r *Rewriter) Writer(w io.Writer) io.WriteCloser { return &lineWriter{rewriter: r, to: w} }
-
-type lineWriter struct {
-	rewriter *Rewriter
-	to       io.Writer
-	pending  []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	whole := bytes.LastIndexByte(p, '\n') + 1
-	if whole > 0 {
-		w.pending = append(w.pending, p[:whole]...)
-		if err := w.Close(); err != nil {
-			return 0, err
-		}
-	}
-	w.pending = append(w.pending, p[whole:]...)
-	return len(p), nil
-}
-
-func (w *lineWriter) Close() error {
-	_, err := w.to.Write(w.rewriter.append(nil, w.pending))
-	w.pending = w.pending[:0]
-	return err
 }
