@@ -8,19 +8,25 @@ import (
 	"unsafe"
 )
 
-// CalmMonitor keeps the Go runtime's monitor thread at its slowest pace until it is stopped.
+// CalmMonitor keeps the Go runtime's monitor thread (sysmon) at its slowest pace until stop is called.
+// Only a main package may call it: it changes GOMAXPROCS, which belongs to the whole program.
+// It only saves processor time, and nothing depends on it.
 //
-// A program that mostly waits for short-lived children goes idle after each,
-// and its next system call then restarts the monitor, which polls every 20 µs.
-// That was a fifth of our own processor time. The monitor backs off to 10 ms so
-// long as one processor looks busy, so this adds one and lets it sleep in a
-// system call that the scheduler is not told of. A collection still interrupts it.
+// While every goroutine is blocked, the monitor sleeps. The next system call
+// wakes it, and it then polls every 20 µs. A program that runs many short-lived
+// children goes through this for each child, which cost a fifth of our own
+// processor time. While any scheduler slot (P) looks busy, the monitor stays
+// awake and backs off to one poll in 10 ms.
+//
+// So CalmMonitor adds one slot and occupies it with a goroutine that sleeps in a
+// raw system call. The scheduler is not told of a raw call and counts the slot as
+// busy, although it uses no processor time.
 func CalmMonitor() (stop func()) {
 	var stopped atomic.Bool
 	before := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	go func() {
 		for !stopped.Load() {
-			doze()
+			rawSleep()
 		}
 	}()
 	return func() {
@@ -29,10 +35,12 @@ func CalmMonitor() (stop func()) {
 	}
 }
 
-// doze must stay a call of its own: its stack check is where a collection, whose signal ends the sleep, stops the loop.
+// rawSleep sleeps without telling the scheduler. The garbage collector must still be able
+// to stop the goroutine: its signal ends the sleep, and the goroutine then yields in the
+// stack check at the start of the next call. Inlining would remove that check.
 //
 //go:noinline
-func doze() {
+func rawSleep() {
 	pause := syscall.NsecToTimespec(int64(50 * time.Millisecond))
 	_, _, _ = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0)
 }
