@@ -8,28 +8,6 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// The drivers' names, as flags and files spell them.
-const (
-	Local  = "local"
-	Docker = "docker"
-	SSH    = "ssh"
-	Lima   = "lima"
-)
-
-// Names lists the drivers.
-func Names() []string { return []string{Local, Docker, SSH, Lima} }
-
-// Canonical gives a driver's own name: "remote" is ssh, and no name is local.
-func Canonical(name string) string {
-	switch name {
-	case "":
-		return Local
-	case "remote":
-		return SSH
-	}
-	return name
-}
-
 // Config is the [drivers] table of journey.toml.
 type Config struct {
 	Docker  DockerConfig      `toml:"docker" help:"Boxes and labs in containers."`

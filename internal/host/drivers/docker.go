@@ -42,6 +42,20 @@ type image struct {
 	Config       struct{ Entrypoint, Cmd []string }
 }
 
+func newDocker(d deps) Driver {
+	config := d.config.Docker
+	config.Image = cmp.Or(os.Getenv("JOURNEY_DOCKER_IMAGE"), config.Image)
+	return &docker{config: config, tool: tool(cmp.Or(config.Command, "docker")), builds: d.builds, label: d.label, trace: d.trace}
+}
+
+func (d *docker) readiness(ctx context.Context) (Readiness, error) {
+	if d.config.Image == "" || d.config.Pull {
+		return Readiness{Guest: d.config.Image, Tried: d.config.Image == ""}, nil
+	}
+	_, err := d.image(ctx, "")
+	return Readiness{Guest: d.config.Image, Tried: true}, err
+}
+
 func (d *docker) check(ctx context.Context) error {
 	if _, err := exec.LookPath(string(d.tool)); err != nil {
 		return fmt.Errorf("%s is not on PATH: install it, or set command under [drivers.docker]", d.tool)

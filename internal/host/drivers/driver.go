@@ -1,6 +1,9 @@
-// Package drivers starts workers somewhere else: in a container, over SSH or in a
-// Lima machine. A driver knows guests, never boxes or steps, and drives the user's
-// own docker, ssh or limactl with the user's own configuration.
+// Package drivers starts workers: on this machine, in a container, over SSH or in a
+// Lima machine. The place where a worker runs is called a guest. A driver knows guests,
+// never boxes or steps, and runs the user's own docker, ssh or limactl with the user's
+// own configuration.
+//
+// To add a driver, implement Driver in one file and add a row to table.go.
 package drivers
 
 import (
@@ -35,9 +38,21 @@ type Driver interface {
 	// Of a guest that is not ours it only takes back what was uploaded.
 	Remove(ctx context.Context, guest Guest) error
 
+	// check returns an error if this machine lacks the driver's tools.
 	check(ctx context.Context) error
+	// readiness says what more is known once check has passed.
+	readiness(ctx context.Context) (Readiness, error)
+}
+
+// lister is a driver that makes guests, which a killed run may leave behind.
+type lister interface {
+	Driver
+	// list returns the guests that have our label.
 	list(ctx context.Context) ([]listed, error)
 }
+
+// closer is a driver that holds connections until the run ends.
+type closer interface{ close() }
 
 // ErrLeft marks a removal that failed.
 var ErrLeft = errors.New("is left")

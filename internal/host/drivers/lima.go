@@ -36,11 +36,13 @@ type lima struct {
 
 type machine struct{ Name, Status, Dir, Message string }
 
-func newLima(config LimaConfig, builds *builds, own func() label) *lima {
-	l := &lima{config: config, builds: builds, label: own, repoRoot: builds.repoRoot}
+func newLima(d deps) Driver {
+	l := &lima{config: d.config.Lima, builds: d.builds, label: d.label, repoRoot: d.builds.repoRoot}
 	l.reach = l.login
 	return l
 }
+
+func (*lima) readiness(context.Context) (Readiness, error) { return Readiness{}, nil }
 
 func (l *lima) check(context.Context) error {
 	if _, err := exec.LookPath(string(limactl)); err != nil {

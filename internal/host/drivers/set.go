@@ -1,22 +1,21 @@
 package drivers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/host/box"
 )
 
@@ -30,82 +29,83 @@ const callPatience = time.Minute
 // Set is the drivers of one run. Making it costs nothing until one is asked for.
 type Set struct {
 	label   func() label
-	drivers map[string]Driver
-	ssh     *sshDriver
+	members map[string]*member
 	notice  func(string)
-
-	mu      sync.Mutex
-	checked map[string]error
-	traces  map[string]*os.File // by driver
 }
 
-// Open gives the drivers as a project configures them. notice is told what was swept.
+// member is one driver of a Set, with the result of its first use.
+type member struct {
+	driver Driver
+	trace  atomic.Pointer[os.File]
+
+	starting *semaphore.Weighted // guards the fields below; waiting for it can be cancelled
+	started  bool
+	err      error
+}
+
+// Open returns the drivers as a project configures them. notice is told what was swept.
 func Open(config Config, repoRoot string, notice func(string)) *Set {
-	own := sync.OnceValue(ownLabel)
+	s := &Set{label: sync.OnceValue(ownLabel), notice: notice, members: map[string]*member{}}
 	builds := &builds{named: config.Workers, repoRoot: repoRoot}
-	config.Docker.Image = cmp.Or(os.Getenv("JOURNEY_DOCKER_IMAGE"), config.Docker.Image)
-	s := &Set{label: own, notice: notice, ssh: newSSH(config.ssh(), builds), checked: map[string]error{}, traces: map[string]*os.File{}}
-	s.drivers = map[string]Driver{
-		Docker: &docker{config: config.Docker, tool: tool(cmp.Or(config.Docker.Command, "docker")), builds: builds, label: own, trace: s.dockerTrace},
-		SSH:    s.ssh,
-		Lima:   newLima(config.Lima, builds, own),
+	for _, e := range table {
+		m := &member{starting: semaphore.NewWeighted(1)}
+		m.driver = e.open(deps{config: config, builds: builds, label: s.label, trace: m.trace.Load})
+		s.members[e.name] = m
 	}
 	return s
 }
 
-// Known refuses a name that is no driver's.
-func Known(name string) error {
-	if slices.Contains(Names(), Canonical(name)) {
-		return nil
-	}
-	return fmt.Errorf("there is no driver %q%s: the drivers are %s", name, suggest.Hint(name, Names()), strings.Join(Names(), ", "))
-}
-
-// Get gives a driver other than local. The first time, it checks that this machine
-// has it, which is result.ErrUnavailable if not, and sweeps what dead runs left.
+// Get returns a driver. The first time, it checks that this machine has the driver,
+// which is result.ErrUnavailable if not, and sweeps what dead runs left on it.
 func (s *Set) Get(ctx context.Context, name string) (Driver, error) {
 	name = Canonical(name)
-	driver := s.drivers[name]
-	if driver == nil {
-		return nil, cmp.Or(Known(name), errors.New("the local driver has no guests"))
+	m := s.members[name]
+	if m == nil {
+		return nil, Known(name)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err, done := s.checked[name]; done {
-		return driver, err
+	if !m.starting.TryAcquire(1) && m.starting.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
-	err := driver.check(ctx)
+	defer m.starting.Release(1)
+	if m.started {
+		return m.driver, m.err
+	}
+	err := m.driver.check(ctx)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if err != nil {
 		err = result.Unavailable(err)
-	} else if name != SSH {
-		err = s.leaveTrace(name)
-		s.sweep(ctx, name)
+	} else if driver, makesGuests := m.driver.(lister); makesGuests {
+		err = s.leaveTrace(name, m)
+		s.sweep(ctx, name, driver)
 	}
-	s.checked[name] = err
-	return driver, err
+	m.started, m.err = true, err
+	return m.driver, err
 }
 
-func (s *Set) leaveTrace(driver string) error {
+func (s *Set) leaveTrace(name string, m *member) error {
 	dir, err := box.Dir()
 	if err != nil {
 		return err
 	}
-	trace, err := os.CreateTemp(dir, tracePrefix+driver+"-")
+	trace, err := os.CreateTemp(dir, tracePrefix+name+"-")
 	if err != nil {
 		return err
 	}
-	s.traces[driver] = trace
+	m.trace.Store(trace)
 	_, err = trace.WriteString(s.label().String())
 	return errors.Join(err, syscall.Flock(int(trace.Fd()), syscall.LOCK_EX))
 }
 
-func (s *Set) dockerTrace() *os.File {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.traces[Docker]
+// lister returns the driver of that name if it makes guests, and else nil.
+func (s *Set) lister(name string) lister {
+	m := s.members[name]
+	if m == nil {
+		return nil
+	}
+	driver, _ := m.driver.(lister)
+	return driver
 }
 
 // awaitCalls says whether the calls that a dead run had begun have ended. They outlive it, holding
@@ -120,8 +120,7 @@ func awaitCalls(ctx context.Context, trace string) bool {
 }
 
 // sweep removes the guests that nobody wants any more, and says whether none is left.
-func (s *Set) sweep(ctx context.Context, name string) (clean bool) {
-	driver := s.drivers[name]
+func (s *Set) sweep(ctx context.Context, name string, driver lister) (clean bool) {
 	guests, err := driver.list(ctx)
 	removed := 0
 	for _, guest := range guests {
@@ -153,7 +152,7 @@ func (s *Set) Sweep(ctx context.Context) {
 	for _, entry := range entries {
 		rest, isTrace := strings.CutPrefix(entry.Name(), tracePrefix)
 		name, _, _ := strings.Cut(rest, "-")
-		if !isTrace || s.drivers[name] == nil {
+		if !isTrace || s.lister(name) == nil {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
@@ -163,7 +162,8 @@ func (s *Set) Sweep(ctx context.Context) {
 		}
 	}
 	for name, traces := range dead {
-		if s.drivers[name].check(ctx) != nil || !s.sweep(ctx, name) {
+		driver := s.lister(name)
+		if driver.check(ctx) != nil || !s.sweep(ctx, name, driver) {
 			continue
 		}
 		for _, path := range traces {
@@ -174,9 +174,9 @@ func (s *Set) Sweep(ctx context.Context) {
 
 // SweepAll sweeps every driver that this machine has, whether or not a killed run left a trace.
 func (s *Set) SweepAll(ctx context.Context) {
-	for _, name := range []string{Docker, Lima} {
-		if s.drivers[name].check(ctx) == nil {
-			s.sweep(ctx, name)
+	for _, name := range Names() {
+		if driver := s.lister(name); driver != nil && driver.check(ctx) == nil {
+			s.sweep(ctx, name, driver)
 		}
 	}
 	s.Sweep(ctx)
@@ -184,14 +184,18 @@ func (s *Set) SweepAll(ctx context.Context) {
 
 // Close ends the run's connections. Where a guest could not be removed, leftovers keeps the traces for the next run.
 func (s *Set) Close(leftovers bool) (err error) {
-	s.ssh.close()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for name, trace := range s.traces {
-		if err = errors.Join(err, trace.Close()); !leftovers {
+	for _, m := range s.members {
+		if driver, ok := m.driver.(closer); ok {
+			driver.close()
+		}
+		trace := m.trace.Swap(nil)
+		if trace == nil {
+			continue
+		}
+		err = errors.Join(err, trace.Close())
+		if !leftovers {
 			err = errors.Join(err, os.RemoveAll(trace.Name()))
 		}
-		delete(s.traces, name)
 	}
 	return err
 }

@@ -24,11 +24,16 @@ type sshDriver struct {
 	connections map[Guest]*connection
 }
 
-func newSSH(config SSHConfig, builds *builds) *sshDriver {
+func newSSH(d deps) Driver {
+	config := d.config.ssh()
 	config.Target = cmp.Or(os.Getenv("JOURNEY_SSH_TARGET"), config.Target)
-	s := &sshDriver{config: config, builds: builds, connections: map[Guest]*connection{}}
+	s := &sshDriver{config: config, builds: d.builds, connections: map[Guest]*connection{}}
 	s.reach = s.login
 	return s
+}
+
+func (s *sshDriver) readiness(context.Context) (Readiness, error) {
+	return Readiness{Guest: s.config.Target}, nil
 }
 
 func (s *sshDriver) check(context.Context) error {
@@ -121,4 +126,3 @@ func (*sshDriver) Stop(context.Context, Guest) error       { return nil }
 func (*sshDriver) Start(context.Context, Guest) error      { return nil }
 func (*sshDriver) Keep(context.Context, Guest, Term) error { return nil }
 func (*sshDriver) Remove(context.Context, Guest) error     { return nil }
-func (*sshDriver) list(context.Context) ([]listed, error)  { return nil, nil }
