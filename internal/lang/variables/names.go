@@ -27,22 +27,6 @@ type Names struct {
 	own    map[string]bool
 }
 
-var (
-	builtinNames = []string{"project", "home", "tmp", "box_root", "box_id", "repo_root", "catalogue", "stage", "nonce", "port"}
-	// expressionNames mean something else in an expression.
-	expressionNames = []string{"returncode", "stdout", "stderr", "json", "duration_ms", "steps", "ports", "env"}
-)
-
-// Builtin gives the variables that every row has.
-func Builtin() *Names { return (*Names)(nil).With(builtinNames...) }
-
-// Reserved says whether a file may not define name: it is built in, or a field of a result.
-func Reserved(name string) bool {
-	head, _, dotted := strings.Cut(name, ".")
-	return slices.Contains(builtinNames, name) || slices.Contains(expressionNames, name) ||
-		dotted && (head == "port" || head == "env" || head == "pid")
-}
-
 // With gives the set with more names.
 func (n *Names) With(names ...string) *Names {
 	if len(names) == 0 && n != nil {
@@ -92,7 +76,7 @@ func (n *Names) variable(name string) (string, bool) {
 		return name, true
 	}
 	// No built-in variable has members, so {tmp.txt} is only text.
-	return head, n.holds(head) && !slices.Contains(builtinNames, head)
+	return head, n.holds(head) && !isBuiltin(head)
 }
 
 // near gives the placeholder that name, which is not one, misses by one edit or swap.
