@@ -69,7 +69,7 @@ func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any)
 		rec.Chain = append(rec.Chain, link.name)
 	}
 	uncached := r.uncached || b.parent != nil && b.parent.uncached
-	if files, err := c.readFiles(r.checkpoint); !uncached && (err != nil || !maps.Equal(files, r.files)) {
+	if files, err := c.hashFiles(r.checkpoint); !uncached && (err != nil || !maps.Equal(files, r.files)) {
 		c.notice("the files of checkpoint %s changed while it was built, so it is not kept for later runs", r.name)
 		uncached = true
 	}

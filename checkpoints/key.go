@@ -77,7 +77,7 @@ func (c *Cache) readRecipe(t target) (r *recipe, err error) {
 		return nil, fmt.Errorf("%s: checkpoint %s is needed for its own build, by way of a lab's from: fork that lab from another", cp.Path, t.name)
 	}
 	r = &recipe{target: t, checkpoint: cp, source: fromSteps, uncached: cp.Cache != nil && !*cp.Cache}
-	if r.files, err = c.readFiles(cp); err != nil {
+	if r.files, err = c.hashFiles(cp); err != nil {
 		return nil, fmt.Errorf("%s: %w", cp.Path, err)
 	}
 	r.inputs = maps.Clone(r.files)
