@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/process"
 )
 
 // release is set by the release build.
@@ -153,4 +155,20 @@ func (a *app) printJSON(value any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// resolvePath returns a path from the command line as if journey had been started in the folder of -C.
+func (a *app) resolvePath(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(a.dir, path)
+}
+
+// runRows makes the engine call that runs a command's rows. Meanwhile it slows the Go runtime's monitor
+// thread, to save processor time. That affects the whole process, so the engine leaves it to the program.
+func runRows[Report any](call func() (Report, error)) (Report, error) {
+	restore := process.CalmMonitor()
+	defer restore()
+	return call()
 }

@@ -17,7 +17,7 @@ func newArtifactsCommand(a *app) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			return f.withBox(a, func(s *engine.Session, b *engine.Box) error {
 				if out != "" {
-					out = fromDir(a, out)
+					out = a.resolvePath(out)
 				}
 				path, err := s.BundleBox(b, out)
 				if err != nil {

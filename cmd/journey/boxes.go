@@ -73,11 +73,6 @@ func (f *sessionFlags) withProduct(a *app, use func(*catalogue.Catalogue, *engin
 	return a.session(cat, options, func(s *engine.Session) error { return use(cat, s) })
 }
 
-// progress shows builds and notices on standard error.
-func (a *app) progress() report.Observer {
-	return report.NewTerminal(a.stderr, report.TerminalOptions{})
-}
-
 // boxDocument is a box as --json prints it.
 type boxDocument struct {
 	Schema          int                    `json:"schema"`

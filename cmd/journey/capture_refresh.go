@@ -59,7 +59,7 @@ func newCaptureRefreshCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Observer = report.NewTerminal(a.stderr, report.TerminalOptions{})
+			options.Observer = a.progress()
 			return a.session(cat, options, func(session *engine.Session) error {
 				if f.check {
 					return f.checkCaptures(cmd.Context(), a, session, names)

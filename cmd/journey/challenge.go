@@ -4,17 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/render"
 )
 
 type challengeFlags struct {
@@ -36,7 +35,7 @@ func newChallengeCommand(a *app) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(a, cmd, args) },
 	}
 	f.add(cmd)
-	f.addJobs(cmd)
+	f.addJobs(cmd, "run `N` rows at once")
 	f.filters.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.minScore, "min-score", "100", "green when this `PERCENT` of the lies is caught; 0.9 is 90")
@@ -72,13 +71,13 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		selection.Journeys = append(selection.Journeys, glob)
 	}
 	// Only progress and notices come as it goes, on standard error: a row's result needs all its lies.
-	options.Command, options.Observer = f.command(a, cmd.Root()), (&reportFlags{json: true}).observer(a)
+	options.Command, options.Observer = f.command(a, cmd.Root()), a.newTerminal(true, false)
 	return a.session(cat, options, func(s *engine.Session) error {
 		plan, err := s.Plan(selection)
 		if err != nil {
 			return err
 		}
-		doc, err := s.Challenge(cmd.Context(), plan, f.challenge)
+		doc, err := runRows(func() (*report.Challenge, error) { return s.Challenge(cmd.Context(), plan, f.challenge) })
 		if err != nil {
 			return err
 		}
@@ -93,13 +92,9 @@ func (f *challengeFlags) print(a *app, doc *report.Challenge) error {
 	if f.json {
 		return a.printJSON(doc)
 	}
-	w := a.stdout
-	file, isFile := w.(*os.File)
-	color := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
-	if inGitHubActions() {
-		w = report.ActionsLog(w)
-	}
-	return report.WriteChallenge(w, doc, report.TerminalOptions{Verbose: f.verbose, Color: color})
+	w, options := terminalSetup(a.stdout)
+	options.Verbose = f.verbose
+	return render.WriteChallenge(w, doc, options)
 }
 
 // parseScore gives a percentage. A number up to 1 is a fraction, since 0.9 read as 0.9% would let nearly anything pass.

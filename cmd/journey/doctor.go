@@ -28,7 +28,7 @@ type doctorDocument struct {
 
 func newDoctorCommand(a *app) *cobra.Command {
 	var asJSON bool
-	f := sessionFlags{options: engine.Options{Jobs: 1}}
+	var f sessionFlags
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what this machine can run, and how to get the rest",

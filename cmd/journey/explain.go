@@ -18,7 +18,7 @@ import (
 
 func newExplainCommand(a *app) *cobra.Command {
 	var f sessionFlags
-	var reports reportFlags
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "explain NAME",
 		Short: "Show how a journey resolves, and why a cache key changed",
@@ -32,13 +32,13 @@ func newExplainCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Observer = reports.observer(a)
+			options.Observer = a.newTerminal(asJSON, false)
 			return a.session(cat, options, func(s *engine.Session) error {
 				e, err := s.Explain(cmd.Context(), args[0])
 				switch {
 				case err != nil:
 					return err
-				case reports.json:
+				case asJSON:
 					return a.printJSON(e)
 				}
 				return printExplanation(a.stdout, e)
@@ -46,7 +46,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		},
 	}
 	f.add(cmd)
-	cmd.Flags().BoolVar(&reports.json, "json", false, "print the explanation as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the explanation as JSON")
 	return cmd
 }
 

@@ -31,19 +31,22 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&o.ProductSHA256, "product-sha256", "", "refuse a product that does not have this `SHA256`")
 	flags.StringVar(&o.Cache, "cache", "", "share checkpoints through the folder `DIR`")
 	flags.BoolVar(&o.RequireCaptures, "require-captures", false, "refuse a checkpoint's synthetic steps where its capture is missing")
-	o.Jobs = runtime.GOMAXPROCS(0)
 }
 
-func (f *sessionFlags) addJobs(cmd *cobra.Command) {
-	cmd.Flags().IntVarP(&f.options.Jobs, "jobs", "j", f.options.Jobs, "run `N` rows at once")
+// addJobs adds --jobs, and the check of its value, to a command that works in parallel.
+func (f *sessionFlags) addJobs(cmd *cobra.Command, help string) {
+	cmd.Flags().IntVarP(&f.options.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), help)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.options.Jobs < 1 {
+			return errors.New("--jobs must be at least 1")
+		}
+		return nil
+	}
 }
 
 // load checks the flags, and reads the catalogue as they ask, with the journeys that paths name.
 func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engine.Options, error) {
 	o := f.options
-	if o.Jobs < 1 {
-		return nil, o, errors.New("--jobs must be at least 1")
-	}
 	o.Vars = map[string]string{}
 	for _, assignment := range f.vars {
 		name, value, found := strings.Cut(assignment, "=")
@@ -56,7 +59,7 @@ func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engi
 	}
 	for _, path := range []*string{&o.Product, &o.Cache} {
 		if *path != "" {
-			absolute, err := filepath.Abs(fromDir(a, *path))
+			absolute, err := filepath.Abs(a.resolvePath(*path))
 			if err != nil {
 				return nil, o, err
 			}

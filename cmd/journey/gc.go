@@ -12,7 +12,7 @@ import (
 
 func newGCCommand(a *app) *cobra.Command {
 	var f sessionFlags
-	var reports reportFlags
+	var asJSON bool
 	var o checkpoints.GCOptions
 	cmd := &cobra.Command{
 		Use:   "gc",
@@ -26,10 +26,10 @@ func newGCCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Observer = reports.observer(a)
+			options.Observer = a.newTerminal(asJSON, false)
 			return a.session(cat, options, func(s *engine.Session) error {
 				c, err := s.GC(cmd.Context(), o)
-				if c != nil && reports.json {
+				if c != nil && asJSON {
 					err = errors.Join(err, a.printJSON(c))
 				} else if c != nil {
 					printCollection(a, c)
@@ -41,11 +41,10 @@ func newGCCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	f.options.Jobs = 1
 	cmd.Flags().BoolVar(&o.All, "all", false, "remove the current snapshot of each checkpoint too")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "list the snapshots that would go, and remove nothing")
 	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also collect the shared folder `DIR`, by age alone")
-	cmd.Flags().BoolVar(&reports.json, "json", false, "print the result as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
 }
 

@@ -30,7 +30,7 @@ func newInventoryCommand(a *app) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runInventory(a, cmd, &session, f) },
 	}
 	session.add(cmd)
-	cmd.Flags().IntVarP(&session.options.Jobs, "jobs", "j", session.options.Jobs, "ask `N` commands for their help at once")
+	session.addJobs(cmd, "ask `N` commands for their help at once")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on a gap")
 	cmd.Flags().BoolVar(&f.check, "check", false, "fail when "+inventory.FileName+" is out of date, and write nothing")
 	addJSON(cmd, &f.json)
@@ -42,8 +42,7 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 	if err != nil {
 		return err
 	}
-	reports := reportFlags{json: f.json}
-	options.Observer = reports.observer(a)
+	options.Observer = a.newTerminal(f.json, false)
 	var doc *inventory.Document
 	if err := a.session(cat, options, func(s *engine.Session) (err error) {
 		doc, err = s.Inventory(cmd.Context())
@@ -57,7 +56,7 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 	if err != nil {
 		return err
 	}
-	prose := reports.prose(a)
+	prose := a.textOutput(f.json)
 	for _, gap := range doc.Gaps {
 		place := gap.File
 		if gap.Line > 0 {

@@ -50,7 +50,7 @@ type listedSeed struct {
 
 func newListCommand(a *app) *cobra.Command {
 	var asJSON bool
-	f := sessionFlags{options: engine.Options{Jobs: 1}}
+	var f sessionFlags
 	cmd := &cobra.Command{
 		Use:       "list [journeys|seeds|scenarios|snapshots|boxes|drivers]...",
 		Short:     "Show the journeys, seeds, snapshots, boxes and drivers",

@@ -19,7 +19,7 @@ func newMatrixCommand(a *app) *cobra.Command {
 			case err != nil:
 				return err
 			case inventory:
-				return runInventory(a, cmd, &f.sessionFlags, inventoryFlags{strict: strict, json: f.reports.json})
+				return runInventory(a, cmd, &f.sessionFlags, inventoryFlags{strict: strict, json: f.reports.stdoutTaken()})
 			case strict:
 				return errors.New("--strict goes with --inventory")
 			}

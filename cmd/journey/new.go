@@ -39,7 +39,7 @@ type newDocument struct {
 }
 
 func newNewCommand(a *app) *cobra.Command {
-	f := newFlags{sessionFlags: sessionFlags{options: engine.Options{Jobs: 1}}}
+	var f newFlags
 	cmd := &cobra.Command{
 		Use:   "new NAME [-- ARGS...]",
 		Short: "Write a journey, from one run of the product or to fill in",
@@ -180,7 +180,7 @@ func doubts(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string {
 	}
 	all = append(all, fmt.Sprintf("the product exited %d, and the journey now expects that", seen.Returncode))
 	for _, arg := range seen.Args {
-		path, _ := filepath.Abs(fromDir(a, arg))
+		path, _ := filepath.Abs(a.resolvePath(arg))
 		rel, inside := strings.CutPrefix(path, cat.Root+"/")
 		if info, err := os.Stat(path); err == nil && inside && !info.IsDir() && !filepath.IsAbs(arg) {
 			all = append(all, fmt.Sprintf("a box does not start with your files: for %s, write {repo_root}/%s", arg, rel))

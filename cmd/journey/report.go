@@ -25,7 +25,7 @@ Otherwise the exit code is the run's: 0 when it is green, else 1.`,
 				return errors.New("report needs a file: give one that `journey matrix --out FILE` wrote, or a folder of .journey/runs")
 			}
 			for i := range paths {
-				paths[i] = fromDir(a, paths[i])
+				paths[i] = a.resolvePath(paths[i])
 			}
 			doc, err := report.Merge(paths...)
 			if err != nil {
@@ -34,7 +34,7 @@ Otherwise the exit code is the run's: 0 when it is green, else 1.`,
 			if err := flags.check(a); err != nil {
 				return err
 			}
-			if err := flags.finish(a, doc); err != nil {
+			if err := flags.write(a, doc); err != nil {
 				return err
 			}
 			if code := doc.ExitCode(); code != 0 {

@@ -5,125 +5,114 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/render"
 )
 
-// reportFlags choose the renderings of a run.
+// reportFlags are the flags that choose how a run is reported: one for each of render.Formats, and --verbose.
 type reportFlags struct {
-	json, record, verbose bool
-	out, junit, html      string
+	formats  []*formatFlag
+	verbose  bool
+	terminal *render.Terminal // made on first use, and shared by all the runs of --watch
+}
 
-	terminal *report.Terminal
+// formatFlag is a report format with the value of its flag.
+type formatFlag struct {
+	render.Format
+	path    string // for a format that goes to a file
+	enabled bool   // for a format that is printed
 }
 
 func (f *reportFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.BoolVar(&f.json, "json", false, "print the JSON report, and nothing else, on standard output")
-	flags.StringVar(&f.out, "out", "", "write the JSON report to `FILE`")
-	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `FILE`")
-	flags.StringVar(&f.html, "html", "", "write a self-contained HTML report to `FILE`")
-	flags.BoolVar(&f.record, "record", false, "print a Markdown block to paste into a pull request")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every step, and end with a table of checks")
+	for _, format := range render.Formats() {
+		flag := &formatFlag{Format: format}
+		if format.Destination == render.ToFile {
+			cmd.Flags().StringVar(&flag.path, format.Flag, "", format.Help)
+		} else {
+			cmd.Flags().BoolVar(&flag.enabled, format.Flag, false, format.Help)
+		}
+		f.formats = append(f.formats, flag)
+	}
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show every step, and end with a table of checks")
 }
 
-// reportFile is one rendering that goes to a file.
-type reportFile struct {
-	flag, path string
-	render     func(io.Writer, *report.Document) error
-}
-
-func (f *reportFlags) files(a *app) (files []reportFile) {
-	for _, file := range []reportFile{{"--out", f.out, report.WriteJSON}, {"--junit", f.junit, report.WriteJUnit}, {"--html", f.html, report.WriteHTML}} {
-		if file.path != "" {
-			file.path = fromDir(a, file.path)
-			files = append(files, file)
+// requested returns the formats that the user asked for and that go to the given destination.
+func (f *reportFlags) requested(destination render.Destination) []*formatFlag {
+	var formats []*formatFlag
+	for _, format := range f.formats {
+		given := format.enabled || format.path != ""
+		if given && format.Destination == destination {
+			formats = append(formats, format)
 		}
 	}
-	return files
+	return formats
 }
 
-// fromDir reads a path as if journey had been started in the folder of -C.
-func fromDir(a *app, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(a.dir, path)
-}
+// stdoutTaken reports whether a format, such as --json, has standard output to itself.
+func (f *reportFlags) stdoutTaken() bool { return len(f.requested(render.ToStdout)) > 0 }
 
-// check refuses a report that could not be written, before a run is spent on it.
+// check refuses a report file that could not be written, before time is spent on a run.
 func (f *reportFlags) check(a *app) error {
-	taken := map[string]string{}
-	for _, file := range f.files(a) {
-		if other := taken[file.path]; other != "" {
-			return fmt.Errorf("%s and %s both name %s: give each a file of its own", other, file.flag, file.path)
+	flagByPath := map[string]string{}
+	for _, file := range f.requested(render.ToFile) {
+		path := a.resolvePath(file.path)
+		if other := flagByPath[path]; other != "" {
+			return fmt.Errorf("--%s and --%s both name %s: give each a file of its own", other, file.Flag, path)
 		}
-		taken[file.path] = file.flag
-		if err := report.Writable(file.path); err != nil {
-			return fmt.Errorf("%s: %w: give a file that can be written", file.flag, err)
+		flagByPath[path] = file.Flag
+		if err := report.Writable(path); err != nil {
+			return fmt.Errorf("--%s: %w: give a file that can be written", file.Flag, err)
 		}
 	}
 	return nil
 }
 
-// prose is where all that is for people goes. Under --json standard output is the document's.
-func (f *reportFlags) prose(a *app) io.Writer {
-	if f.json {
-		return a.stderr
-	}
-	return a.stdout
-}
+// textOutput returns where text for people goes.
+func (f *reportFlags) textOutput(a *app) io.Writer { return a.textOutput(f.stdoutTaken()) }
 
-func (f *reportFlags) observer(a *app) report.Observer {
+// observer returns the terminal that shows the run.
+func (f *reportFlags) observer(a *app) *render.Terminal {
 	if f.terminal == nil {
-		w := f.prose(a)
-		file, isFile := w.(*os.File)
-		live := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-		if inGitHubActions() {
-			w = report.ActionsLog(w)
-		}
-		f.terminal = report.NewTerminal(w, report.TerminalOptions{
-			Verbose: f.verbose, Live: live, Color: live && os.Getenv("NO_COLOR") == "", Quiet: f.json && !f.verbose,
-		})
+		f.terminal = a.newTerminal(f.stdoutTaken(), f.verbose)
 	}
 	return f.terminal
 }
 
-// finish gives every rendering that was asked for. One that fails does not cost the others.
-func (f *reportFlags) finish(a *app, doc *report.Document) error {
+// write prints the summary and writes every report that was asked for. If one fails, the others are still written.
+func (f *reportFlags) write(a *app, doc *report.Document) error {
 	doc.LocateEvidence()
-	var problems []error
-	for _, file := range f.files(a) {
-		if err := report.WriteFile(file.path, doc, file.render); err != nil {
-			problems = append(problems, fmt.Errorf("%s: %w", file.flag, err))
+	var errs []error
+	for _, file := range f.requested(render.ToFile) {
+		if err := report.WriteFile(a.resolvePath(file.path), doc, file.Write); err != nil {
+			errs = append(errs, fmt.Errorf("--%s: %w", file.Flag, err))
 		}
 	}
-	f.observer(a)
-	f.terminal.Summary(doc)
-	if f.record {
-		home, _ := os.UserHomeDir() // with none there is none to hide
-		fmt.Fprintln(f.prose(a))
-		problems = append(problems, report.WriteRecord(f.prose(a), doc, report.Places{Temp: os.TempDir(), Home: home}))
+	f.observer(a).Summary(doc)
+	text := f.textOutput(a)
+	for _, format := range f.requested(render.AfterSummary) {
+		fmt.Fprintln(text)
+		errs = append(errs, format.Write(text, doc))
 	}
 	if inGitHubActions() && !doc.DryRun {
-		problems = append(problems, report.WriteAnnotations(f.prose(a), doc, os.Getenv("GITHUB_WORKSPACE")))
-		if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
-			if err := report.AppendJobSummary(path, doc); err != nil {
-				fmt.Fprintf(a.stderr, "notice  no job summary: %v\n", err) // nobody asked for it, so it fails no run
-			}
-		}
+		errs = append(errs, render.WriteAnnotations(text, doc, os.Getenv("GITHUB_WORKSPACE")))
+		appendJobSummary(a, doc)
 	}
-	if f.json {
-		problems = append(problems, report.WriteJSON(a.stdout, doc))
+	for _, format := range f.requested(render.ToStdout) {
+		errs = append(errs, format.Write(a.stdout, doc))
 	}
-	return errors.Join(problems...)
+	return errors.Join(errs...)
 }
 
-func inGitHubActions() bool {
-	value := os.Getenv("GITHUB_ACTIONS")
-	return value != "" && value != "false"
+// appendJobSummary adds the run to the GitHub job's page. The user did not ask for that, so a failure is only a notice.
+func appendJobSummary(a *app, doc *report.Document) {
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return
+	}
+	if err := render.AppendJobSummary(path, doc); err != nil {
+		fmt.Fprintf(a.stderr, "notice  no job summary: %v\n", err)
+	}
 }

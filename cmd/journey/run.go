@@ -26,7 +26,7 @@ type runFlags struct {
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	f.sessionFlags.add(cmd)
-	f.addJobs(cmd)
+	f.addJobs(cmd, "run `N` rows at once")
 	f.filters.add(cmd)
 	f.reports.add(cmd)
 	flags, o, s := cmd.Flags(), &f.options, &f.filters.selection
@@ -80,11 +80,11 @@ func (f *runFlags) run(a *app, cmd *cobra.Command, selection engine.Selection) e
 }
 
 func (f *runFlags) runPlan(ctx context.Context, a *app, s *engine.Session, plan *engine.Plan) error {
-	doc, err := s.Run(ctx, plan)
+	doc, err := runRows(func() (*report.Document, error) { return s.Run(ctx, plan) })
 	if err != nil {
 		return err
 	}
-	err = f.reports.finish(a, doc)
+	err = f.reports.write(a, doc)
 	if f.artifacts && !doc.DryRun {
 		err = errors.Join(err, f.bundle(a, doc))
 	}
@@ -97,7 +97,7 @@ func (f *runFlags) runPlan(ctx context.Context, a *app, s *engine.Session, plan 
 func (f *runFlags) bundle(a *app, doc *report.Document) error {
 	path, err := engine.BundleRun(doc)
 	if err == nil {
-		fmt.Fprintln(f.reports.prose(a), "artifacts ", path)
+		fmt.Fprintln(f.reports.textOutput(a), "artifacts ", path)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 func newSeedCommand(a *app) *cobra.Command {
 	var f boxFlags
-	product := sessionFlags{options: engine.Options{Jobs: 1}}
+	var product sessionFlags
 	cmd := &cobra.Command{
 		Use:     "seed CHECKPOINT",
 		Short:   "Make a box that is up a fork of a checkpoint",

@@ -9,7 +9,7 @@ import (
 
 func newSnapshotRemoveCommand(a *app) *cobra.Command {
 	var asJSON bool
-	f := sessionFlags{options: engine.Options{Jobs: 1}}
+	var f sessionFlags
 	cmd := &cobra.Command{
 		Use:     "snapshot-rm NAME",
 		Short:   "Remove a named snapshot, or a checkpoint's so that it is built again",

@@ -6,10 +6,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/host/box"
-	"golang.org/x/term"
 )
 
 func newSSHCommand(a *app) *cobra.Command {

@@ -52,7 +52,7 @@ func newWarmupCommand(a *app) *cobra.Command {
 		},
 	}
 	f.add(cmd)
-	f.addJobs(cmd)
+	f.addJobs(cmd, "run `N` rows at once")
 	addJSON(cmd, &asJSON)
 	cmd.Flags().StringArrayVar(&seeds, "seed", nil, "build only the checkpoint `NAME`")
 	return cmd

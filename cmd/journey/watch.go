@@ -4,18 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/report/render"
 )
 
 func watch(a *app, cmd *cobra.Command, f *runFlags, selection engine.Selection) error {
-	prose, observer := f.reports.prose(a), f.reports.observer(a)
+	prose, observer := f.reports.textOutput(a), f.reports.observer(a)
 	return engine.Watch(cmd.Context(), engine.Watching{
 		Selection: selection, Dir: a.dir, Notice: observer.Notice,
-		Ours: func(path string) bool { return f.writes(a, path) },
+		Ours: func(path string) bool { return f.isOwnOutput(a, path) },
 		Session: func(use func(*engine.Session) error) error {
 			cat, options, err := f.load(a, selection.Names...)
 			if err != nil {
@@ -40,12 +40,17 @@ func watch(a *app, cmd *cobra.Command, f *runFlags, selection engine.Selection) 
 	})
 }
 
-// writes says whether a file is one of this command's reports, or where its output was sent.
-func (f *runFlags) writes(a *app, path string) bool {
+// isOwnOutput reports whether path is one of this command's reports, or the file that its output was sent to.
+func (f *runFlags) isOwnOutput(a *app, path string) bool {
 	info, err := os.Stat(path)
-	is := func(other os.FileInfo, missing error) bool {
-		return err == nil && missing == nil && os.SameFile(info, other)
+	if err != nil {
+		return false
 	}
-	return is(os.Stdout.Stat()) || is(os.Stderr.Stat()) ||
-		slices.ContainsFunc(f.reports.files(a), func(file reportFile) bool { return is(os.Stat(file.path)) })
+	isSame := func(other os.FileInfo, err error) bool { return err == nil && os.SameFile(info, other) }
+	for _, file := range f.reports.requested(render.ToFile) {
+		if isSame(os.Stat(a.resolvePath(file.path))) {
+			return true
+		}
+	}
+	return isSame(os.Stdout.Stat()) || isSame(os.Stderr.Stat())
 }

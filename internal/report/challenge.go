@@ -86,7 +86,8 @@ type Exemption struct {
 	Reason string `json:"reason"`
 }
 
-func (r *ChallengedRow) count(outcome string) (n int) {
+// CountLies returns how many of the row's lies had the given outcome.
+func CountLies(r *ChallengedRow, outcome string) (n int) {
 	for _, lie := range r.Lies {
 		if lie.Outcome == outcome {
 			n++
@@ -99,9 +100,9 @@ func (r *ChallengedRow) count(outcome string) (n int) {
 func (c *Challenge) Tally() {
 	c.Caught, c.Fooled, c.Total, c.Score = 0, 0, 0, 0
 	for _, row := range c.Rows {
-		c.Caught, c.Fooled, c.Total = c.Caught+row.count(OutcomeCaught), c.Fooled+row.count(OutcomeFooled), c.Total+len(row.Lies)
+		c.Caught, c.Fooled, c.Total = c.Caught+CountLies(row, OutcomeCaught), c.Fooled+CountLies(row, OutcomeFooled), c.Total+len(row.Lies)
 		switch {
-		case row.count(OutcomeFooled) > 0:
+		case CountLies(row, OutcomeFooled) > 0:
 			row.Outcome = OutcomeFooled
 		case row.broken():
 			row.Outcome = OutcomeError
@@ -136,7 +137,7 @@ func (c *Challenge) Tally() {
 	}
 }
 
-func (r *ChallengedRow) broken() bool { return r.Honest == Error || r.count(OutcomeError) > 0 }
+func (r *ChallengedRow) broken() bool { return r.Honest == Error || CountLies(r, OutcomeError) > 0 }
 
 // ExitCode is 0 for a green challenge, else 1.
 func (c *Challenge) ExitCode() int { return (&Document{Verdict: c.Verdict}).ExitCode() }

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
@@ -83,6 +84,9 @@ type Shard struct {
 	Count int    `json:"count"`
 	Plan  string `json:"plan,omitempty"` // a digest of the rows that were divided
 }
+
+// String returns the shard as --shard takes it, such as "2/5".
+func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
 // Row is one journey on one checkpoint with one set of matrix values.
 type Row struct {

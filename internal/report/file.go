@@ -41,12 +41,3 @@ func WriteFile(path string, doc *Document, render func(io.Writer, *Document) err
 	}
 	return errors.Join(render(file, doc), file.Close())
 }
-
-// AppendJobSummary adds the run to the file that GitHub shows on a job's page.
-func AppendJobSummary(path string, doc *Document) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeJobSummary(file, doc), file.Close())
-}

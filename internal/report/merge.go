@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/report/escape"
 )
 
 // part is a document with the file that it came from.
@@ -113,13 +115,13 @@ func gaps(parts []part) (problems []error) {
 
 // overlaps finds a row that two shards ran, which means that they did not divide the same plan.
 func overlaps(parts []part) []error {
-	seen := map[rowKey]string{}
+	seen := map[RowKey]string{}
 	for _, p := range parts {
 		for _, row := range p.Rows {
-			if other, repeated := seen[row.key()]; repeated && other != p.path {
-				return []error{fmt.Errorf("%s: the row %s is in %s too: run every shard with the same journey and filters", p.path, oneLine(row.name()), other)}
+			if other, repeated := seen[KeyOf(row)]; repeated && other != p.path {
+				return []error{fmt.Errorf("%s: the row %s is in %s too: run every shard with the same journey and filters", p.path, escape.Line(RowName(row)), other)}
 			}
-			seen[row.key()] = p.path
+			seen[KeyOf(row)] = p.path
 		}
 	}
 	return nil
@@ -169,3 +171,6 @@ func gather(list []string, texts ...string) []string {
 	}
 	return list
 }
+
+// abbreviate shortens a digest for an error message.
+func abbreviate(digest string) string { return digest[:min(len(digest), 12)] }

@@ -62,12 +62,6 @@ func document(rows ...*Row) *Document {
 	return doc
 }
 
-func render(doc *Document, o TerminalOptions) string {
-	var out strings.Builder
-	NewTerminal(&out, o).Summary(doc)
-	return out.String()
-}
-
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
 	if want = strings.TrimPrefix(want, "\n"); got != want {

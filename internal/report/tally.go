@@ -78,8 +78,8 @@ func (d *Document) refusesFlaky(row *Row) bool {
 	return row.Outcome == OutcomeFlaky && !d.AllowFlaky
 }
 
-// remark says what the counts do not: why a run is red with no red row, or green with none that passed.
-func (d *Document) remark() string {
+// VerdictNote says what the counts do not: why a run is red with no red row, or green with none that passed.
+func VerdictNote(d *Document) string {
 	switch {
 	case d.Reason != "":
 		return d.Reason
@@ -103,15 +103,13 @@ func (d *Document) remark() string {
 	return ""
 }
 
-func (r *Row) red() bool { return r.Verdict == Fail || r.Verdict == Error }
-
-// blames says whether a row counts against the run. One that failed when it was lied to did its job.
-func (d *Document) blames(row *Row) bool {
+// CountsAgainstRun says whether a row counts against the run. One that failed when it was lied to did its job.
+func CountsAgainstRun(d *Document, row *Row) bool {
 	if d.ExitCode() == 0 {
 		return false
 	}
 	if row.Lied {
 		return row.Verdict == Pass || row.Verdict == Error
 	}
-	return row.red() || d.refusesFlaky(row)
+	return IsRed(row) || d.refusesFlaky(row)
 }

@@ -28,7 +28,7 @@ func TestOnlyARunThatCheckedAllItShouldIsGreen(t *testing.T) {
 		}
 	}
 	doc := document(pass, pass, pass, pass, failing(), broken, broken, skip, skip, skip)
-	if doc.Tally(); doc.counts() != "4 passed, 1 failed, 2 errors, 3 skipped" {
-		t.Errorf("the counts are %s", doc.counts())
+	if got := [4]int{doc.PassCount, doc.FailCount, doc.ErrorCount, doc.SkipCount}; got != [4]int{4, 1, 2, 3} {
+		t.Errorf("passes, failures, errors and skips are %v", got)
 	}
 }

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"encoding/json"
@@ -9,9 +9,11 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/journey/journey/internal/report"
 )
 
-func written(t *testing.T, doc *Document, render func(io.Writer, *Document) error) string {
+func written(t *testing.T, doc *report.Document, render func(io.Writer, *report.Document) error) string {
 	t.Helper()
 	var out strings.Builder
 	if err := render(&out, doc); err != nil {
@@ -20,13 +22,15 @@ func written(t *testing.T, doc *Document, render func(io.Writer, *Document) erro
 	return out.String()
 }
 
-func annotations(w io.Writer, doc *Document) error { return WriteAnnotations(w, doc, "/checkout") }
-
-func record(w io.Writer, doc *Document) error {
-	return WriteRecord(w, doc, Places{Temp: "/tmp", Home: "/home/ann"})
+func annotations(w io.Writer, doc *report.Document) error {
+	return WriteAnnotations(w, doc, "/checkout")
 }
 
-func junit(t *testing.T, doc *Document) junitSuite {
+func record(w io.Writer, doc *report.Document) error {
+	return writeRecordHiding(w, doc, hostDirs{Temp: "/tmp", Home: "/home/ann"})
+}
+
+func junit(t *testing.T, doc *report.Document) junitSuite {
 	t.Helper()
 	var suites junitSuites
 	if err := xml.Unmarshal([]byte(written(t, doc, WriteJUnit)), &suites); err != nil {
@@ -57,7 +61,7 @@ func TestWhateverTheProductPrintsStaysDataInEveryFormat(t *testing.T) {
 				fail("the log", got)
 			}
 		}
-		if got := written(t, doc, WriteJSON); !json.Valid([]byte(got)) || !utf8.ValidString(got) {
+		if got := written(t, doc, report.WriteJSON); !json.Valid([]byte(got)) || !utf8.ValidString(got) {
 			fail("JSON", got)
 		}
 		if suite := junit(t, doc); suite.Cases[0].Failure.Text != story(doc.Rows[0]) {
@@ -80,12 +84,12 @@ func TestJUnitIsRedExactlyWhenTheRunIs(t *testing.T) {
 	allowed.AllowFlaky, changed.Reason = true, "the product changed"
 	allowed.Tally()
 	changed.Tally()
-	lied.Verdict, lied.Rows[0].Lied = Pass, true
+	lied.Verdict, lied.Rows[0].Lied = report.Pass, true
 	for name, c := range map[string]struct {
-		doc  *Document
+		doc  *report.Document
 		want [4]int
 	}{
-		"each verdict":   {document(passing("a", 0), failing(), &Row{Verdict: Error}, skipped("b", "why")), [4]int{4, 1, 1, 1}},
+		"each verdict":   {document(passing("a", 0), failing(), &report.Row{Verdict: report.Error}, skipped("b", "why")), [4]int{4, 1, 1, 1}},
 		"flaky":          {document(flaky()), [4]int{1, 1, 0, 0}},
 		"flaky, allowed": {allowed, [4]int{1, 0, 0, 0}},
 		"only skips":     {document(skipped("b", "why")), [4]int{2, 0, 1, 1}},
@@ -136,7 +140,7 @@ func TestARecordNamesNoFolderOfThisMachine(t *testing.T) {
 		"c": "/home/anna /var/tmp/x /tmp.d", "d": []any{"x\n/tmp/z", int64(1)}, "e": "a|b",
 	}
 	doc := document(row)
-	doc.RepoRoot, doc.Commit, doc.Dirty, doc.Platform, doc.Product = "/home/ann/src/app", "abc123", true, "linux/amd64", Product{SHA256: "f00d"}
+	doc.RepoRoot, doc.Commit, doc.Dirty, doc.Platform, doc.Product = "/home/ann/src/app", "abc123", true, "linux/amd64", report.Product{SHA256: "f00d"}
 	wantText(t, written(t, doc, record), strings.ReplaceAll(`
 RECORD_BEGIN
 

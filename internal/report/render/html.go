@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"bufio"
@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"html"
 	"io"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 var (
@@ -37,10 +40,10 @@ const htmlHead = `<!doctype html>
 
 // WriteHTML writes one page that needs no other file and no network. The run
 // travels in it as JSON, and its script puts every value on the page as text.
-func WriteHTML(w io.Writer, doc *Document) error {
+func WriteHTML(w io.Writer, doc *report.Document) error {
 	script := "'use strict';\n" + htmlElements + htmlDetails + htmlGrid
 	out := bufio.NewWriterSize(w, 64<<10)
-	title := html.EscapeString(oneLine(doc.verdictLabel()) + ": " + doc.counts() + " · journey")
+	title := html.EscapeString(escape.Line(runLabel(doc)) + ": " + countsText(doc) + " · journey")
 	fmt.Fprintf(out, htmlHead, sourceHash(htmlStyle), sourceHash(script), title, htmlStyle)
 	fmt.Fprint(out, htmlBody)
 

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"bytes"
@@ -6,6 +6,9 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 // TerminalOptions say how a Terminal prints.
@@ -25,26 +28,19 @@ type Terminal struct {
 	mu       sync.Mutex // the progress line is redrawn by a timer too
 	page     page
 	written  string // the last two bytes that reached w, which say whether a gap is there already
-	queue    []rowKey
-	rows     map[rowKey]*Row // the planned rows that are still to print; nil until one finishes
-	printed  map[rowKey]bool
+	queue    []report.RowKey
+	rows     map[report.RowKey]*report.Row // the planned rows that are still to print; nil until one finishes
+	printed  map[report.RowKey]bool
 	noticed  map[string]bool
 	causes   map[string]string // of rows that never started: the row that told each
 	progress progress
 }
 
-type rowKey struct {
-	id            string
-	order, repeat int
-}
-
-func (r *Row) key() rowKey { return rowKey{r.ID, r.Order, r.Repeat} }
-
 // NewTerminal gives a Terminal that prints to w.
 func NewTerminal(w io.Writer, o TerminalOptions) *Terminal {
 	return &Terminal{
 		w: w, options: o, page: page{color: o.Color, whole: o.Verbose}, written: "\n\n",
-		rows: map[rowKey]*Row{}, printed: map[rowKey]bool{}, noticed: map[string]bool{}, causes: map[string]string{},
+		rows: map[report.RowKey]*report.Row{}, printed: map[report.RowKey]bool{}, noticed: map[string]bool{}, causes: map[string]string{},
 	}
 }
 
@@ -67,23 +63,23 @@ func (t *Terminal) update(change func(p *page)) {
 }
 
 // Planned learns the order of the rows, and says why --changed-since picked each.
-func (t *Terminal) Planned(rows []*Row) {
+func (t *Terminal) Planned(rows []*report.Row) {
 	t.update(func(p *page) { t.plan(p, rows) })
 }
 
-func (t *Terminal) plan(p *page, rows []*Row) {
+func (t *Terminal) plan(p *page, rows []*report.Row) {
 	t.progress.plan(len(rows))
-	t.queue = make([]rowKey, len(rows))
+	t.queue = make([]report.RowKey, len(rows))
 	changed := false
 	p.names = 0
 	for i, row := range rows {
-		t.queue[i] = row.key()
-		t.rows[row.key()] = nil
+		t.queue[i] = report.KeyOf(row)
+		t.rows[report.KeyOf(row)] = nil
 		if t.options.Live { // in a log, a row's line does not depend on the others
-			p.names = max(p.names, min(columns(row.name()), mostNameWidth))
+			p.names = max(p.names, min(columns(report.RowName(row)), mostNameWidth))
 		}
 		if row.Changed != "" && !t.options.Quiet {
-			p.line("", p.word("CHANGED"), oneLine(row.name()), p.faint(oneLine(row.Changed)))
+			p.line("", p.word("CHANGED"), escape.Line(report.RowName(row)), p.faint(escape.Line(row.Changed)))
 			changed = true
 		}
 	}
@@ -100,7 +96,7 @@ func (t *Terminal) Notice(text string) {
 func (t *Terminal) notice(p *page, text string) {
 	if !t.noticed[text] {
 		t.noticed[text] = true
-		for _, line := range lines(visible(text)) {
+		for _, line := range lines(escape.Text(text)) {
 			p.line("", p.word("notice"), line)
 		}
 	}
@@ -122,7 +118,7 @@ func (t *Terminal) Built(what string, took time.Duration, ok bool) {
 		if !ok {
 			verb = "could not build"
 		}
-		p.line("", p.faint(fmt.Sprintf("%s %s  %s", verb, oneLine(what), seconds(took.Seconds()))))
+		p.line("", p.faint(fmt.Sprintf("%s %s  %s", verb, escape.Line(what), seconds(took.Seconds()))))
 	})
 }
 
@@ -132,14 +128,14 @@ func (t *Terminal) Started(id string) {
 }
 
 // Finished prints the row, once all that come before it are printed.
-func (t *Terminal) Finished(row *Row) {
+func (t *Terminal) Finished(row *report.Row) {
 	t.update(func(p *page) {
 		t.progress.finish(row)
-		if _, planned := t.rows[row.key()]; !planned {
+		if _, planned := t.rows[report.KeyOf(row)]; !planned {
 			t.print(p, row)
 			return
 		}
-		t.rows[row.key()] = row
+		t.rows[report.KeyOf(row)] = row
 		for len(t.queue) > 0 && t.rows[t.queue[0]] != nil {
 			t.print(p, t.rows[t.queue[0]])
 			delete(t.rows, t.queue[0])
@@ -148,20 +144,20 @@ func (t *Terminal) Finished(row *Row) {
 	})
 }
 
-func (t *Terminal) print(p *page, row *Row) {
-	t.printed[row.key()] = true
+func (t *Terminal) print(p *page, row *report.Row) {
+	t.printed[report.KeyOf(row)] = true
 	if t.options.Quiet {
 		return
 	}
 	// One broken checkpoint stops all its rows, and is told once.
-	if row.neverStarted() {
+	if neverStarted(row) {
 		if first, told := t.causes[row.Reason]; told {
 			p.heading(row, "as for "+first)
 			return
 		}
-		t.causes[row.Reason] = row.name()
+		t.causes[row.Reason] = report.RowName(row)
 	}
-	paragraph := row.long() || t.options.Verbose && len(row.Steps) > 0
+	paragraph := needsParagraph(row) || t.options.Verbose && len(row.Steps) > 0
 	if paragraph {
 		p.gap()
 	}
@@ -173,7 +169,7 @@ func (t *Terminal) print(p *page, row *Row) {
 
 // Summary prints the rows that are not printed yet, the tables and the run's
 // verdict. On its own it renders a whole document. The Terminal is then ready for another run.
-func (t *Terminal) Summary(doc *Document) {
+func (t *Terminal) Summary(doc *report.Document) {
 	t.update(func(p *page) {
 		if t.queue == nil {
 			t.plan(p, doc.Rows)
@@ -182,9 +178,9 @@ func (t *Terminal) Summary(doc *Document) {
 		for _, text := range doc.Notices {
 			t.notice(p, text)
 		}
-		var waiting []*Row
+		var waiting []*report.Row
 		for _, row := range doc.Rows {
-			if !t.printed[row.key()] {
+			if !t.printed[report.KeyOf(row)] {
 				waiting = append(waiting, row)
 			}
 		}

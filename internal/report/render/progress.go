@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"fmt"
@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/fatih/color"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 const (
@@ -45,10 +48,10 @@ func (g *progress) end(what string) {
 	g.active = slices.DeleteFunc(g.active, func(active string) bool { return active == what })
 }
 
-func (g *progress) finish(row *Row) {
+func (g *progress) finish(row *report.Row) {
 	g.end(row.ID)
 	g.done++
-	if row.red() {
+	if report.IsRed(row) {
 		g.red++
 	}
 }
@@ -94,5 +97,5 @@ func (g *progress) line(p *page) string {
 		doing += fmt.Sprintf(" and %d more", extra)
 	}
 	// A line that is too long shows its last character in the last column.
-	return strings.Join(append(parts, p.faint(time.Since(g.since).Round(time.Second).String()), p.faint(oneLine(doing)+" …")), "  ")
+	return strings.Join(append(parts, p.faint(time.Since(g.since).Round(time.Second).String()), p.faint(escape.Line(doing)+" …")), "  ")
 }

@@ -1,4 +1,4 @@
-package report_test
+package render_test
 
 import (
 	"bytes"
@@ -21,6 +21,7 @@ import (
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/render"
 	"github.com/journey/journey/internal/testkit"
 )
 
@@ -41,7 +42,7 @@ func (b tab) open(doc *report.Document) {
 	b.t.Helper()
 	doc.Tally()
 	path := filepath.Join(b.t.TempDir(), "report.html")
-	check(b.t, report.WriteFile(path, doc, report.WriteHTML))
+	check(b.t, report.WriteFile(path, doc, render.WriteHTML))
 	b.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
 }
 

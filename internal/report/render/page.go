@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"bytes"
@@ -9,6 +9,9 @@ import (
 
 	"github.com/fatih/color"
 	"golang.org/x/text/width"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 const (
@@ -41,13 +44,13 @@ func (p *page) faint(text string) string { return p.paint(text, color.Faint) }
 // word colours a verdict, or another of our words, by what it means. It may be padded.
 func (p *page) word(text string) string {
 	switch strings.TrimSpace(text) {
-	case string(Pass), string(NothingChanged), "AGREES", "ok":
+	case string(report.Pass), string(report.NothingChanged), "AGREES", "ok":
 		return p.paint(text, color.FgGreen)
-	case string(Fail), "DISAGREES", "failed":
+	case string(report.Fail), "DISAGREES", "failed":
 		return p.paint(text, color.FgRed, color.Bold)
-	case string(Error), string(NothingChecked):
+	case string(report.Error), string(report.NothingChecked):
 		return p.paint(text, color.FgMagenta, color.Bold)
-	case string(Skip), OutcomeFlaky, "skipped", "notice", "leaked", "hint":
+	case string(report.Skip), report.OutcomeFlaky, "skipped", "notice", "leaked", "hint":
 		return p.paint(text, color.FgYellow)
 	case "PLAN", "CHANGED", "UPDATED":
 		return p.paint(text, color.FgCyan)
@@ -70,7 +73,7 @@ func (p *page) gap() {
 }
 
 func (p *page) finding(indent string, found finding) {
-	p.line(indent, p.paint(oneLine(found.pos.String()), color.FgCyan), oneLine(found.title))
+	p.line(indent, p.paint(escape.Line(found.pos.String()), color.FgCyan), escape.Line(found.title))
 	p.command(indent, found.command)
 	p.facts(indent, found.facts)
 }
@@ -93,19 +96,19 @@ func (p *page) facts(indent string, all facts) {
 }
 
 func (p *page) fact(indent string, f fact) {
-	label := oneLine(f.label)
+	label := escape.Line(f.label)
 	label = p.word(label + strings.Repeat(" ", max(labelWidth-columns(label), 2)))
 	text := p.excerpt(f.text)
 	switch {
 	case f.form == output && len(text) == 1 && len(f.text) <= 100:
-		p.line(indent, label+visible(strconv.Quote(f.text)))
+		p.line(indent, label+escape.Text(strconv.Quote(f.text)))
 		return
 	case f.form == prose && len(text) == 1:
 		p.line(indent, label+text[0])
 		return
 	}
 	if columns(f.label) > labelWidth-2 {
-		p.line(indent, p.word(oneLine(f.label)))
+		p.line(indent, p.word(escape.Line(f.label)))
 		label = strings.Repeat(" ", labelWidth)
 	}
 	// The bar keeps the product's lines from passing for ours, or for a CI system's commands.
@@ -143,7 +146,7 @@ func (p *page) excerpt(text string) []string {
 		if !p.whole {
 			line = shorten(line, mostLineBytes)
 		}
-		all[i] = visible(line)
+		all[i] = escape.Text(line)
 	}
 	return all
 }
@@ -154,7 +157,7 @@ func (p *page) table(heading []string, body [][]string, words ...int) {
 	widths := make([]int, len(heading))
 	for _, cells := range all {
 		for i := range cells {
-			cells[i] = oneLine(cells[i])
+			cells[i] = escape.Line(cells[i])
 			widths[i] = max(widths[i], columns(cells[i]))
 		}
 	}

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/report"
 )
 
 func TestAFailureAnswersEveryQuestionAndAPassTakesOneLine(t *testing.T) {
@@ -35,13 +36,13 @@ func TestAFailureInAFlowShowsItsCallerEffectsDiffAndEvidence(t *testing.T) {
 	restored := "v0\n"
 	row := failing()
 	row.Kept, row.Dir, row.Reason = false, "/runs/7", "nothing changed"
-	row.Leaks, row.Errors = []Leak{{41, "sleep 100"}}, []string{"cleanup failed"}
-	row.Steps[1] = &Step{StepID: "release", Type: "flow", Check: Check{Pos: at(20), Message: "nothing changed"}, Steps: []*Step{{
-		StepID: "tag", Type: "cli", Check: Check{Pos: at(3), Message: "effect: nothing changed"}, Evidence: []string{"1/screen.png"},
-		Result:  &Result{Argv: []string{"git", "tag"}, Returncode: 2, Stderr: "one\ntwo\n"},
-		Effects: []*Effect{{Check: Check{Pos: at(6), Message: "nothing changed"}, Read: "ls tags", Restored: &restored}},
+	row.Leaks, row.Errors = []report.Leak{{PID: 41, Command: "sleep 100"}}, []string{"cleanup failed"}
+	row.Steps[1] = &report.Step{StepID: "release", Type: "flow", Check: report.Check{Pos: at(20), Message: "nothing changed"}, Steps: []*report.Step{{
+		StepID: "tag", Type: "cli", Check: report.Check{Pos: at(3), Message: "effect: nothing changed"}, Evidence: []string{"1/screen.png"},
+		Result:  &report.Result{Argv: []string{"git", "tag"}, Returncode: 2, Stderr: "one\ntwo\n"},
+		Effects: []*report.Effect{{Check: report.Check{Pos: at(6), Message: "nothing changed"}, Read: "ls tags", Restored: &restored}},
 	}}}
-	row.Assertions = []*Assertion{{Kind: "golden", Step: "revert", Check: Check{Pos: at(30), Message: "it differs",
+	row.Assertions = []*report.Assertion{{Kind: "golden", Step: "revert", Check: report.Check{Pos: at(30), Message: "it differs",
 		Mismatch: result.Mismatch{Expected: "a\n", Actual: "done\n", Diff: "@@ -1 +1 @@\n-a\n+done\n"}}}}
 	wantText(t, story(row)+"\n", `
 e2e/journeys/undo-a-commit.toml:3  step "tag"
@@ -73,7 +74,7 @@ rerun     journey undo-a-commit
 
 func TestRowsPrintInTheCataloguesOrderAsSoonAsTheyCan(t *testing.T) {
 	var out strings.Builder
-	terminal, rows := NewTerminal(&out, TerminalOptions{}), []*Row{passing("a", 0), passing("b", 1), passing("c", 2), passing("d", 3)}
+	terminal, rows := NewTerminal(&out, TerminalOptions{}), []*report.Row{passing("a", 0), passing("b", 1), passing("c", 2), passing("d", 3)}
 	for range 2 { // as under --watch
 		out.Reset()
 		terminal.Planned(rows)
@@ -93,7 +94,7 @@ func TestRowsPrintInTheCataloguesOrderAsSoonAsTheyCan(t *testing.T) {
 func TestProgressIsErasedOnceNothingRuns(t *testing.T) {
 	var out strings.Builder
 	terminal, row := NewTerminal(&out, TerminalOptions{Live: true}), passing("a", 0)
-	terminal.Planned([]*Row{row})
+	terminal.Planned([]*report.Row{row})
 	terminal.Started("a")
 	terminal.Finished(row)
 	terminal.Building("c-base")
@@ -107,13 +108,13 @@ func TestProgressIsErasedOnceNothingRuns(t *testing.T) {
 }
 
 func TestAMatrixEndsWithATableOfItsRows(t *testing.T) {
-	var rows []*Row
+	var rows []*report.Row
 	for i, shell := range []any{"bash", map[string]any{"name": "日本"}} {
 		row, agrees := passing("complete", i), i == 0
 		row.Params, row.Agrees, row.Declared = map[string]any{"shell": shell, "n": int64(i)}, &agrees, "full"
 		rows = append(rows, row)
 	}
-	rows[1].Verdict, rows[1].Declared, rows[1].Reason = Fail, "partial", "it passed, but is declared to fail"
+	rows[1].Verdict, rows[1].Declared, rows[1].Reason = report.Fail, "partial", "it passed, but is declared to fail"
 	wantParts(t, render(document(rows...), TerminalOptions{}), "DISAGREES\n  reason    it passed, but is declared to fail\n", `
 complete
   n  shell  declared  verdict
@@ -128,7 +129,7 @@ func TestAFlakyRowShowsBothTries(t *testing.T) {
 }
 
 func TestADryRunListsItsRowsAndWhyTheyWerePicked(t *testing.T) {
-	doc := &Document{DryRun: true, Rows: []*Row{{ID: "a", Changed: "src/a.go changed"}, skipped("b", "it is manual")}}
+	doc := &report.Document{DryRun: true, Rows: []*report.Row{{ID: "a", Changed: "src/a.go changed"}, skipped("b", "it is manual")}}
 	doc.Tally()
 	wantText(t, render(doc, TerminalOptions{}), `
 CHANGED  a  src/a.go changed
@@ -168,16 +169,18 @@ func TestLongOutputKeepsBothEndsUnlessVerbose(t *testing.T) {
 }
 
 func TestABrokenCheckpointIsToldOnce(t *testing.T) {
-	row := func(name string) *Row { return &Row{ID: name, Verdict: Error, Reason: "c-base did not build"} }
+	row := func(name string) *report.Row {
+		return &report.Row{ID: name, Verdict: report.Error, Reason: "c-base did not build"}
+	}
 	wantParts(t, render(document(row("a"), row("b")), TerminalOptions{}), "ERROR a  0.00s\n  reason    c-base did not build\n\nERROR b  0.00s  as for a\n")
 }
 
 func TestAssertionsThatAFailedStepStoppedTakeALineAndOutputIsShownOnce(t *testing.T) {
 	row := failing()
-	long := Check{Message: "no match", Mismatch: result.Mismatch{Actual: strconv.Quote(strings.Repeat("the same line\n", 6))}}
-	row.Assertions = []*Assertion{
+	long := report.Check{Message: "no match", Mismatch: result.Mismatch{Actual: strconv.Quote(strings.Repeat("the same line\n", 6))}}
+	row.Assertions = []*report.Assertion{
 		{Kind: "stdout_regex", Check: long}, {Kind: "stdout_regex", Check: long},
-		{Kind: "returncode", Step: "push", Check: Check{Pos: at(40), Message: `step "push" never ran`}},
+		{Kind: "returncode", Step: "push", Check: report.Check{Pos: at(40), Message: `step "push" never ran`}},
 	}
 	wantParts(t, story(row), "got       │ the same line\n", "got       as above\n",
 		`not run   e2e/journeys/undo-a-commit.toml:40  assertion returncode of step "push", which never ran`)
@@ -194,7 +197,7 @@ func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
 	} {
 		var shown facts
 		var p page
-		shown.mismatch(&Check{Message: c.message, Mismatch: result.Mismatch{Expected: c.expected, Actual: c.actual}})
+		shown.mismatch(&report.Check{Message: c.message, Mismatch: result.Mismatch{Expected: c.expected, Actual: c.actual}})
 		p.facts("", shown)
 		wantText(t, p.String(), c.want)
 	}
@@ -202,4 +205,19 @@ func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
 
 func TestOnATerminalTimesLineUp(t *testing.T) {
 	wantParts(t, render(document(passing("a", 0), passing("longer", 1)), TerminalOptions{Live: true}), "PASS  a       0.01s\nPASS  longer  0.01s\n")
+}
+
+func TestTheCountsNameEveryVerdictThatOccurs(t *testing.T) {
+	pass, skip, broken := passing("a", 0), skipped("b", "no gpu"), &report.Row{Verdict: report.Error}
+	doc := document(pass, pass, pass, pass, failing(), broken, broken, skip, skip, skip)
+	wantText(t, countsText(doc), "4 passed, 1 failed, 2 errors, 3 skipped")
+}
+
+func TestRowTextIsWhatTheTerminalPrintsForTheRow(t *testing.T) {
+	for _, verbose := range []bool{false, true} {
+		var out strings.Builder
+		RowText(&out, failing(), verbose)
+		wantParts(t, out.String(), "FAIL  undo-a-commit", "rerun     journey undo-a-commit\n")
+		wantParts(t, render(document(failing()), TerminalOptions{Verbose: verbose}), out.String())
+	}
 }

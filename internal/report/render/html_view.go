@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 // mostScreenshotBytes bounds all the pictures of one page together.
@@ -67,15 +69,15 @@ type (
 
 // MarshalJSON gives the fact as the page's script reads it.
 func (f fact) MarshalJSON() ([]byte, error) {
-	return json.Marshal([]string{visible(f.label), visible(f.text), [...]string{prose: "prose", output: "output", diff: "diff"}[f.form]})
+	return json.Marshal([]string{escape.Text(f.label), escape.Text(f.text), [...]string{prose: "prose", output: "output", diff: "diff"}[f.form]})
 }
 
-func viewRun(doc *Document) runView {
-	view := runView{Verdict: doc.verdictLabel(), Counts: doc.counts(), Time: seconds(doc.DurationS), About: doc.provenance()}
+func viewRun(doc *report.Document) runView {
+	view := runView{Verdict: runLabel(doc), Counts: countsText(doc), Time: seconds(doc.DurationS), About: provenance(doc)}
 	if !doc.Started.IsZero() {
 		view.About.add("started", doc.Started.UTC().Format(time.DateTime)+" UTC", prose)
 	}
-	view.Notes.add("note", doc.remark(), prose)
+	view.Notes.add("note", report.VerdictNote(doc), prose)
 	for _, text := range doc.Notices {
 		view.Notes.add("notice", text, prose)
 	}
@@ -86,25 +88,25 @@ func viewRun(doc *Document) runView {
 // viewer makes the views of rows, while there is room for their pictures.
 type viewer struct{ room int64 }
 
-func (v *viewer) row(doc *Document, row *Row) rowView {
+func (v *viewer) row(doc *report.Document, row *report.Row) rowView {
 	view := rowView{
-		Name: oneLine(row.name()), Journey: oneLine(row.Journey), Checkpoint: oneLine(row.BaseCheckpoint),
-		Verdict: row.label(), Blamed: doc.blames(row), Description: visible(row.Description), File: oneLine(row.File),
-		Tags: gather(nil, row.nuance(), row.agreement(), row.CaptureMetadata.Source),
+		Name: escape.Line(report.RowName(row)), Journey: escape.Line(row.Journey), Checkpoint: escape.Line(row.BaseCheckpoint),
+		Verdict: rowLabel(row), Blamed: report.CountsAgainstRun(doc, row), Description: escape.Text(row.Description), File: escape.Line(row.File),
+		Tags: nonEmpty(notableOutcome(row), agreementLabel(row), row.CaptureMetadata.Source),
 	}
 	var values []string
-	for _, axis := range names([]*Row{row}, func(r *Row) map[string]any { return r.Params }) {
+	for _, axis := range names([]*report.Row{row}, func(r *report.Row) map[string]any { return r.Params }) {
 		values = append(values, axis+"="+valueText(row.Params[axis]))
 	}
-	view.Variant = oneLine(strings.Join(values, ", "))
+	view.Variant = escape.Line(strings.Join(values, ", "))
 	if row.Declared != "" {
 		view.Tags = append(view.Tags, "declared "+row.Declared)
 	}
 	if row.Lied {
 		view.Tags = append(view.Tags, "lied to")
 	}
-	if row.long() || row.Reason != "" {
-		view.Headline = row.headline()
+	if needsParagraph(row) || row.Reason != "" {
+		view.Headline = rowHeadline(row)
 	}
 	if row.FirstTry != nil {
 		view.Tries = append(view.Tries, v.try(row.FirstTry))
@@ -113,39 +115,39 @@ func (v *viewer) row(doc *Document, row *Row) rowView {
 	return view
 }
 
-func (v *viewer) try(row *Row) tryView {
-	view := tryView{Verdict: row.label(), Steps: viewSteps(row.Steps)}
-	if row.Verdict != Skip && row.Verdict != "" {
+func (v *viewer) try(row *report.Row) tryView {
+	view := tryView{Verdict: rowLabel(row), Steps: viewSteps(row.Steps)}
+	if row.Verdict != report.Skip && row.Verdict != "" {
 		view.Time = seconds(row.DurationS)
 	}
 	var found []finding
-	if row.red() {
+	if report.IsRed(row) {
 		found = findings(row)
 	}
 	for _, f := range found {
 		view.Findings = append(view.Findings, checkView{
-			Title: oneLine(f.title), State: "failed", Pos: oneLine(f.pos.String()),
-			Command: visible(f.command), Facts: f.facts, Screens: viewScreens(f.step),
+			Title: escape.Line(f.title), State: "failed", Pos: escape.Line(f.pos.String()),
+			Command: escape.Text(f.command), Facts: f.facts, Screens: viewScreens(f.step),
 		})
 	}
 	view.Facts.add("changed", row.Changed, prose)
 	view.Facts = slices.Concat(view.Facts, aside(row, found), leads(row))
 	for _, assertion := range row.Assertions {
-		view.Assertions = append(view.Assertions, viewCheck(&assertion.Check, assertion.title()))
+		view.Assertions = append(view.Assertions, viewCheck(&assertion.Check, assertionTitle(assertion)))
 	}
-	for _, name := range row.screenshots() {
-		shot := screenshot{Name: oneLine(name)}
+	for _, name := range screenshotFiles(row) {
+		shot := screenshot{Name: escape.Line(name)}
 		var err error
 		if shot.PNG, err = v.picture(row.Dir, name); err != nil {
-			shot.Missing = oneLine(err.Error())
+			shot.Missing = escape.Line(err.Error())
 		}
 		view.Screenshots = append(view.Screenshots, shot)
 	}
 	return view
 }
 
-func viewCheck(c *Check, title string) checkView {
-	view := checkView{Title: oneLine(title), State: c.state(), Pos: oneLine(c.where())}
+func viewCheck(c *report.Check, title string) checkView {
+	view := checkView{Title: escape.Line(title), State: checkState(c), Pos: escape.Line(c.Pos.String())}
 	if c.OK {
 		view.Facts.add("note", c.Message, prose)
 	} else {
@@ -155,13 +157,13 @@ func viewCheck(c *Check, title string) checkView {
 	return view
 }
 
-func viewSteps(steps []*Step) []checkView {
+func viewSteps(steps []*report.Step) []checkView {
 	var views []checkView
 	for _, step := range steps {
-		view := viewCheck(&step.Check, step.title())
+		view := viewCheck(&step.Check, stepTitle(step))
 		if view.Steps = viewSteps(step.Steps); view.Steps == nil { // a flow's result is its last step's
-			view.Command, view.Screens = visible(step.command()), viewScreens(step)
-			view.Facts.result(step, &Check{})
+			view.Command, view.Screens = escape.Text(stepCommand(step)), viewScreens(step)
+			view.Facts.result(step, &report.Check{})
 		}
 		view.Facts.effects(step)
 		if step.Result != nil {
@@ -172,12 +174,12 @@ func viewSteps(steps []*Step) []checkView {
 	return views
 }
 
-func viewScreens(step *Step) (screens []result.Screen) {
+func viewScreens(step *report.Step) (screens []result.Screen) {
 	if step == nil || step.Result == nil || step.Sensitive {
 		return nil
 	}
 	for _, screen := range step.Result.Screens {
-		screens = append(screens, result.Screen{Input: oneLine(screen.Input), Text: visible(screen.Text), OK: screen.OK})
+		screens = append(screens, result.Screen{Input: escape.Line(screen.Input), Text: escape.Text(screen.Text), OK: screen.OK})
 	}
 	return screens
 }

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"fmt"
@@ -6,13 +6,16 @@ import (
 	"strconv"
 
 	"github.com/fatih/color"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 // mostUnchecked is how many of a step's files are listed, unless all was asked for.
 const mostUnchecked = 6
 
 // WriteChallenge renders a challenge for people: a line for a row that caught every lie, and a paragraph for one that did not.
-func WriteChallenge(w io.Writer, c *Challenge, o TerminalOptions) error {
+func WriteChallenge(w io.Writer, c *report.Challenge, o TerminalOptions) error {
 	p := &page{color: o.Color, whole: o.Verbose}
 	p.WriteString("\n\n") // so that no gap comes first
 	scored := 0
@@ -38,24 +41,24 @@ func WriteChallenge(w io.Writer, c *Challenge, o TerminalOptions) error {
 	return err
 }
 
-func (p *page) challenged(row *ChallengedRow) {
+func (p *page) challenged(row *report.ChallengedRow) {
 	const indent = "  "
-	name, score := oneLine(row.ID), ""
+	name, score := escape.Line(row.ID), ""
 	if len(row.Lies) > 0 {
-		score = p.faint(fmt.Sprintf("caught %d/%d", row.count(OutcomeCaught), len(row.Lies)))
+		score = p.faint(fmt.Sprintf("caught %d/%d", report.CountLies(row, report.OutcomeCaught), len(row.Lies)))
 	}
-	paragraph := row.Outcome == OutcomeFooled || row.Outcome == OutcomeError
+	paragraph := row.Outcome == report.OutcomeFooled || row.Outcome == report.OutcomeError
 	if paragraph {
 		p.gap()
 		name = p.paint(name, color.Bold)
 	}
 	label := map[string]string{
-		OutcomeCaught:    p.paint("SOUND ", color.FgGreen),
-		OutcomeFooled:    p.paint("FOOLED", color.FgRed, color.Bold),
-		OutcomeError:     p.word("ERROR "),
-		OutcomeNotScored: p.word("SKIP  "),
+		report.OutcomeCaught:    p.paint("SOUND ", color.FgGreen),
+		report.OutcomeFooled:    p.paint("FOOLED", color.FgRed, color.Bold),
+		report.OutcomeError:     p.word("ERROR "),
+		report.OutcomeNotScored: p.word("SKIP  "),
 	}[row.Outcome]
-	p.line("", label, name, score, shorten(oneLine(row.Reason), mostLineBytes))
+	p.line("", label, name, score, shorten(escape.Line(row.Reason), mostLineBytes))
 
 	var rest facts
 	rest.add("rerun", row.Rerun, prose)
@@ -63,14 +66,14 @@ func (p *page) challenged(row *ChallengedRow) {
 		rest.add("exempt", fmt.Sprintf("%s  step %q: %s", e.Pos, e.Step, e.Reason), prose)
 	}
 	for _, lie := range row.Lies {
-		if lie.Outcome == OutcomeError || lie.Outcome == OutcomeCaught && p.whole {
-			rest.add(lie.Outcome, lie.name()+": "+lie.Reason, prose)
+		if lie.Outcome == report.OutcomeError || lie.Outcome == report.OutcomeCaught && p.whole {
+			rest.add(lie.Outcome, lieName(lie)+": "+lie.Reason, prose)
 		}
 	}
 	p.facts(indent, rest)
-	shown := map[Fix]bool{}
+	shown := map[report.Fix]bool{}
 	for _, lie := range row.Lies {
-		if lie.Outcome == OutcomeFooled {
+		if lie.Outcome == report.OutcomeFooled {
 			p.fooled(indent, lie, shown[*lie.Fix])
 			shown[*lie.Fix] = true
 		}
@@ -80,17 +83,17 @@ func (p *page) challenged(row *ChallengedRow) {
 	}
 }
 
-func (l *Lie) name() string {
-	if l.Kind == LieSilent {
-		return LieSilent
+func lieName(l *report.Lie) string {
+	if l.Kind == report.LieSilent {
+		return report.LieSilent
 	}
 	return l.Kind + " " + strconv.Quote(l.Step)
 }
 
 // fooled writes a lie that passed, with its fix unless that is just above.
-func (p *page) fooled(indent string, lie *Lie, repeated bool) {
+func (p *page) fooled(indent string, lie *report.Lie, repeated bool) {
 	told := "hollow: this step gave its recorded output and did nothing"
-	if lie.Kind == LieSilent {
+	if lie.Kind == report.LieSilent {
 		told = "silent: every cli step exited 0, printed nothing and did nothing"
 	}
 	var all facts
@@ -108,15 +111,15 @@ func (p *page) fooled(indent string, lie *Lie, repeated bool) {
 			all.add(label, fmt.Sprintf("and %d more (-v shows them)", rest), prose)
 			break
 		}
-		all.add(label, change.Kind+" "+oneLine(change.Path)+", unchecked", prose)
+		all.add(label, change.Kind+" "+escape.Line(change.Path)+", unchecked", prose)
 		label = ""
 	}
 	all.add("fix", lie.Fix.Advice, prose)
-	step := &Step{Type: "cli", Result: &Result{Argv: lie.Argv}}
-	p.finding(indent, finding{pos: lie.Pos, title: "step " + strconv.Quote(lie.Step), command: step.command(), facts: all})
+	step := &report.Step{Type: "cli", Result: &report.Result{Argv: lie.Argv}}
+	p.finding(indent, finding{pos: lie.Pos, title: "step " + strconv.Quote(lie.Step), command: stepCommand(step), facts: all})
 	if p.gap(); lie.Fix.TOML != "" {
 		// No bar and no cut, so that it can be pasted as it stands.
-		for _, line := range lines(visible(lie.Fix.TOML)) {
+		for _, line := range lines(escape.Text(lie.Fix.TOML)) {
 			p.line(indent+indent, p.paint(line, color.FgGreen))
 		}
 		p.gap()

@@ -1,30 +1,38 @@
-package report
+package render
 
 import (
 	"cmp"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
-// Places are the folders of this machine that a record does not name.
-type Places struct {
+// hostDirs are the folders of this machine that a record hides.
+type hostDirs struct {
 	Temp, Home string
 }
 
-// WriteRecord writes a Markdown block to paste into a pull request. Paths in it
+// writeRecord writes a Markdown block to paste into a pull request. Paths in it
 // begin with <temp>, <source> or <home> in place of this machine's folders.
-func WriteRecord(w io.Writer, doc *Document, places Places) error {
+func writeRecord(w io.Writer, doc *report.Document) error {
+	home, _ := os.UserHomeDir() // without a home there is none to hide
+	return writeRecordHiding(w, doc, hostDirs{Temp: os.TempDir(), Home: home})
+}
+
+func writeRecordHiding(w io.Writer, doc *report.Document, places hostDirs) error {
 	scrub := scrubber(doc, places)
 	cell := func(text string) string { return codeIfNeeded(shorten(scrub(text), 400)) }
 
 	var out strings.Builder
-	out.WriteString("RECORD_BEGIN\n\n**" + markdown(doc.verdictLabel()) + "**: " + doc.counts() + "\n\n")
-	about := doc.provenance()
-	about.add("note", doc.remark(), prose)
+	out.WriteString("RECORD_BEGIN\n\n**" + markdown(runLabel(doc)) + "**: " + countsText(doc) + "\n\n")
+	about := provenance(doc)
+	about.add("note", report.VerdictNote(doc), prose)
 	for _, entry := range about {
 		out.WriteString("- " + entry.label + ": " + cell(entry.text) + "\n")
 	}
@@ -42,14 +50,14 @@ func codeIfNeeded(text string) string {
 	// Nothing but our own last line may end the block for a script that looks for the marker.
 	text = strings.NewReplacer("RECORD_BEGIN", "RECORD BEGIN", "RECORD_END", "RECORD END").Replace(text)
 	escaped := markdown(text)
-	if text = oneLine(text); escaped == text || strings.ContainsAny(text, "`|") {
+	if text = escape.Line(text); escaped == text || strings.ContainsAny(text, "`|") {
 		return escaped
 	}
 	return "`" + text + "`"
 }
 
 // scrubber replaces each folder where it begins a path. The deepest folder wins.
-func scrubber(doc *Document, places Places) func(string) string {
+func scrubber(doc *report.Document, places hostDirs) func(string) string {
 	marks := map[string]string{}
 	mark := func(dir, name string) {
 		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && dir != "/" {

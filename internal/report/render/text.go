@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -10,45 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/report"
 )
-
-// visible spells out all that a terminal would obey or that XML forbids: control
-// characters but newline and tab, direction overrides, and bytes that are not UTF-8.
-func visible(text string) string {
-	var out strings.Builder
-	done := 0
-	for i := 0; i < len(text); {
-		r, size := utf8.DecodeRuneInString(text[i:])
-		broken := r == utf8.RuneError && size == 1
-		if broken || hidden(r) {
-			out.WriteString(text[done:i])
-			quoted := strconv.QuoteToASCII(text[i : i+size])
-			out.WriteString(quoted[1 : len(quoted)-1])
-			done = i + size
-		}
-		i += size
-	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
-}
-
-func hidden(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' && r != '\n' && r != '\t' || r == 0x7f
-	}
-	return r == 0xfffe || r == 0xffff || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// oneLine is visible, for a place that holds a single line.
-func oneLine(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(visible(text), "\n", `\n`), "\t", `\t`)
-}
 
 // shorten keeps about limit bytes of a text, from both its ends.
 func shorten(text string, limit int) string {
@@ -81,8 +47,6 @@ func plural(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-func abbreviate(digest string) string { return digest[:min(len(digest), 12)] }
-
 // nearby gives a path from the current folder, where it is below that.
 func nearby(path string) string {
 	if here, err := os.Getwd(); err == nil {
@@ -113,7 +77,7 @@ func valueText(value any) string {
 }
 
 // names gives the sorted keys of one table of each row, each once.
-func names(rows []*Row, table func(*Row) map[string]any) []string {
+func names(rows []*report.Row, table func(*report.Row) map[string]any) []string {
 	all := map[string]any{}
 	for _, row := range rows {
 		maps.Copy(all, table(row))
@@ -123,8 +87,8 @@ func names(rows []*Row, table func(*Row) map[string]any) []string {
 
 var plainWord = lazy.Regexp(`^[\pL\pN_@%+=:,./-]+$`)
 
-// command gives what a step ran, as it would be typed in its box.
-func (s *Step) command() string {
+// stepCommand gives what a step ran, as it would be typed in its box.
+func stepCommand(s *report.Step) string {
 	if s.Result == nil {
 		return ""
 	}
@@ -144,13 +108,11 @@ func (s *Step) command() string {
 	return strings.Join(words, " ")
 }
 
-func (r *Row) name() string { return cmp.Or(r.ID, r.Journey) }
+// rowLabel is the verdict, or PLAN for a row of a dry run.
+func rowLabel(r *report.Row) string { return cmp.Or(string(r.Verdict), "PLAN") }
 
-// label is the verdict, or PLAN for a row of a dry run.
-func (r *Row) label() string { return cmp.Or(string(r.Verdict), "PLAN") }
-
-// agreement is AGREES or DISAGREES for a row of which something was declared.
-func (r *Row) agreement() string {
+// agreementLabel is AGREES or DISAGREES for a row of which something was declared.
+func agreementLabel(r *report.Row) string {
 	switch {
 	case r.Agrees == nil:
 		return ""
@@ -160,20 +122,20 @@ func (r *Row) agreement() string {
 	return "DISAGREES"
 }
 
-// nuance is the outcome, where it says more than the verdict.
-func (r *Row) nuance() string {
+// notableOutcome is the outcome, where it says more than the verdict.
+func notableOutcome(r *report.Row) string {
 	switch r.Outcome {
-	case OutcomePass, OutcomeFail, OutcomeError, OutcomeSkipped:
+	case report.OutcomePass, report.OutcomeFail, report.OutcomeError, report.OutcomeSkipped:
 		return ""
 	}
 	return r.Outcome
 }
 
-// counts gives the run's totals in words, leaving out what there is none of.
-func (d *Document) counts() string {
+// countsText gives the run's totals in words, leaving out what there is none of.
+func countsText(d *report.Document) string {
 	flaky, planned := 0, 0
 	for _, row := range d.Rows {
-		if row.Outcome == OutcomeFlaky {
+		if row.Outcome == report.OutcomeFlaky {
 			flaky++
 		}
 		if row.Verdict == "" {
@@ -198,16 +160,25 @@ func (d *Document) counts() string {
 	return cmp.Or(strings.Join(parts, ", "), "0 rows")
 }
 
-func (d *Document) verdictLabel() string {
-	if d.DryRun && d.Verdict == Pass {
+func runLabel(d *report.Document) string {
+	if d.DryRun && d.Verdict == report.Pass {
 		return "PLAN"
 	}
 	return string(d.Verdict)
 }
 
-func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
 // overlap says whether one text repeats the other.
 func overlap(a, b string) bool {
 	return a != "" && b != "" && (strings.Contains(a, b) || strings.Contains(b, a))
+}
+
+// nonEmpty returns the texts that are not empty, each once.
+func nonEmpty(texts ...string) []string {
+	var list []string
+	for _, text := range texts {
+		if text != "" && !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
 }

@@ -1,14 +1,18 @@
-package report
+package render
 
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 const (
@@ -19,46 +23,46 @@ const (
 
 // WriteAnnotations writes a GitHub Actions workflow command for each failure, at
 // its file and line. workspace is the checkout, which GitHub reads paths from.
-func WriteAnnotations(w io.Writer, doc *Document, workspace string) error {
+func WriteAnnotations(w io.Writer, doc *report.Document, workspace string) error {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var out strings.Builder
 	annotate := func(level string, pos keys.Pos, title, message string) {
 		out.WriteString("::" + level + " ")
 		if pos.File != "" {
-			out.WriteString("file=" + property.Replace(oneLine(inWorkspace(pos.File, doc.RepoRoot, workspace))) + ",")
+			out.WriteString("file=" + property.Replace(escape.Line(inWorkspace(pos.File, doc.RepoRoot, workspace))) + ",")
 		}
 		if pos.Line > 0 {
 			fmt.Fprintf(&out, "line=%d,", pos.Line)
 		}
-		fmt.Fprintf(&out, "title=%s::%s\n", property.Replace(oneLine(title)), data.Replace(shorten(message, mostAnnotationBytes)))
+		fmt.Fprintf(&out, "title=%s::%s\n", property.Replace(escape.Line(title)), data.Replace(shorten(message, mostAnnotationBytes)))
 	}
 	for _, row := range doc.Rows {
 		level, try := "error", row
-		if row.Outcome == OutcomeFlaky && row.FirstTry != nil {
+		if row.Outcome == report.OutcomeFlaky && row.FirstTry != nil {
 			try = row.FirstTry
 		}
-		if !doc.blames(row) {
+		if !report.CountsAgainstRun(doc, row) {
 			if try == row {
 				continue
 			}
 			level = "warning"
 		}
-		title := row.name() + ": " + row.blame()
+		title := report.RowName(row) + ": " + failureWord(row)
 		found := findings(try)
-		if len(found) == 0 || !try.red() {
-			annotate(level, keys.Pos{File: row.File}, title, cmp.Or(story(row), row.headline()))
+		if len(found) == 0 || !report.IsRed(try) {
+			annotate(level, keys.Pos{File: row.File}, title, cmp.Or(story(row), rowHeadline(row)))
 			continue
 		}
 		for _, f := range found {
 			var p page
 			p.finding("", f)
-			p.facts("", append(aside(try, found), leads(&Row{Rerun: row.Rerun})...))
+			p.facts("", append(aside(try, found), leads(&report.Row{Rerun: row.Rerun})...))
 			annotate(level, f.pos, title, strings.TrimSuffix(p.String(), "\n"))
 		}
 	}
-	if remark := doc.remark(); doc.ExitCode() != 0 && remark != "" {
-		annotate("error", keys.Pos{}, "journey: "+string(doc.Verdict), visible(remark))
+	if remark := report.VerdictNote(doc); doc.ExitCode() != 0 && remark != "" {
+		annotate("error", keys.Pos{}, "journey: "+string(doc.Verdict), escape.Text(remark))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -77,10 +81,10 @@ func inWorkspace(file, root, workspace string) string {
 }
 
 // writeJobSummary writes the Markdown that GitHub shows on a job's page: the failures in full, then every row.
-func writeJobSummary(w io.Writer, doc *Document) error {
+func writeJobSummary(w io.Writer, doc *report.Document) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## journey: %s\n\n%s in %s\n\n", markdown(doc.verdictLabel()), doc.counts(), seconds(doc.DurationS))
-	if remark := doc.remark(); remark != "" {
+	fmt.Fprintf(&out, "## journey: %s\n\n%s in %s\n\n", markdown(runLabel(doc)), countsText(doc), seconds(doc.DurationS))
+	if remark := report.VerdictNote(doc); remark != "" {
 		out.WriteString("Note: " + markdown(shorten(remark, mostAnnotationBytes)) + "\n\n")
 	}
 	// fit writes the pieces that there is room for.
@@ -94,10 +98,10 @@ func writeJobSummary(w io.Writer, doc *Document) error {
 			out.WriteString(text)
 		}
 	}
-	blamed := doc.blamed()
+	blamed := rowsAgainstRun(doc)
 	fit(mostSummaryBytes*2/3, len(blamed), func(i int) string {
 		row := blamed[i]
-		return fmt.Sprintf("### %s %s\n\n%s\n", markdown(row.label()), markdown(row.name()), fenced(cmp.Or(story(row), row.headline())))
+		return fmt.Sprintf("### %s %s\n\n%s\n", markdown(rowLabel(row)), markdown(report.RowName(row)), fenced(cmp.Or(story(row), rowHeadline(row))))
 	})
 	if len(doc.Rows) > 0 {
 		fmt.Fprintf(&out, "<details><summary>%s</summary>\n\n", plural(len(doc.Rows), "row"))
@@ -120,4 +124,13 @@ func (l actionsLog) Write(text []byte) (int, error) {
 		return 0, err
 	}
 	return len(text), nil
+}
+
+// AppendJobSummary adds the run to the file that GitHub shows on a job's page.
+func AppendJobSummary(path string, doc *report.Document) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeJobSummary(file, doc), file.Close())
 }

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"path/filepath"
@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/fatih/color"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 const (
@@ -14,7 +17,7 @@ const (
 	mostRecap  = 20
 )
 
-func (p *page) summary(doc *Document, verbose bool) {
+func (p *page) summary(doc *report.Document, verbose bool) {
 	if !doc.DryRun {
 		p.axisTables(doc.Rows)
 	}
@@ -23,7 +26,7 @@ func (p *page) summary(doc *Document, verbose bool) {
 	}
 	if len(doc.Updated) > 0 {
 		for _, file := range doc.Updated {
-			p.line("", p.word("UPDATED"), oneLine(file))
+			p.line("", p.word("UPDATED"), escape.Line(file))
 		}
 		p.gap()
 	}
@@ -35,18 +38,18 @@ func (p *page) summary(doc *Document, verbose bool) {
 	if !doc.DryRun && len(doc.Rows) > 0 {
 		took = p.faint(seconds(doc.DurationS))
 	}
-	p.line("", p.word(oneLine(doc.verdictLabel())), p.paint(doc.counts(), color.Bold), took, shard)
+	p.line("", p.word(escape.Line(runLabel(doc))), p.paint(countsText(doc), color.Bold), took, shard)
 
 	var rest facts
 	if doc.ExitCode() == 0 {
-		rest.add("note", doc.remark(), prose)
+		rest.add("note", report.VerdictNote(doc), prose)
 		p.facts("  ", rest)
 		return
 	}
-	rest.add("reason", doc.remark(), prose)
-	if blamed := doc.blamed(); len(doc.Rows) > recapAfter {
+	rest.add("reason", report.VerdictNote(doc), prose)
+	if blamed := rowsAgainstRun(doc); len(doc.Rows) > recapAfter {
 		for _, row := range blamed[:min(len(blamed), mostRecap)] {
-			rest.add(row.blame(), row.name(), prose)
+			rest.add(failureWord(row), report.RowName(row), prose)
 		}
 		if extra := len(blamed) - mostRecap; extra > 0 {
 			rest.add("", "and "+plural(extra, "more row"), prose)
@@ -58,16 +61,16 @@ func (p *page) summary(doc *Document, verbose bool) {
 	p.facts("  ", rest)
 }
 
-func (d *Document) blamed() []*Row {
-	return slices.DeleteFunc(slices.Clone(d.Rows), func(row *Row) bool { return !d.blames(row) })
+func rowsAgainstRun(d *report.Document) []*report.Row {
+	return slices.DeleteFunc(slices.Clone(d.Rows), func(row *report.Row) bool { return !report.CountsAgainstRun(d, row) })
 }
 
-// blame is one word for what a blamed row did.
-func (r *Row) blame() string {
+// failureWord is one word for what a blamed row did.
+func failureWord(r *report.Row) string {
 	switch {
-	case r.Verdict == Fail:
+	case r.Verdict == report.Fail:
 		return "failed"
-	case r.Verdict == Error:
+	case r.Verdict == report.Error:
 		return "error"
 	case r.Lied:
 		return "fooled"
@@ -76,9 +79,9 @@ func (r *Row) blame() string {
 }
 
 // axisTables sets the rows of each journey with matrix axes or declarations against their verdicts.
-func (p *page) axisTables(rows []*Row) {
+func (p *page) axisTables(rows []*report.Row) {
 	var journeys []string
-	byJourney := map[string][]*Row{}
+	byJourney := map[string][]*report.Row{}
 	for _, row := range rows {
 		if len(row.Params) == 0 && row.Agrees == nil {
 			continue
@@ -89,18 +92,18 @@ func (p *page) axisTables(rows []*Row) {
 		byJourney[row.Journey] = append(byJourney[row.Journey], row)
 	}
 	for _, journey := range journeys {
-		p.line("", p.paint(oneLine(journey), color.Bold))
+		p.line("", p.paint(escape.Line(journey), color.Bold))
 		p.axisTable(byJourney[journey])
 		p.gap()
 	}
 }
 
-func (p *page) axisTable(rows []*Row) {
+func (p *page) axisTable(rows []*report.Row) {
 	var heading []string
 	var words []int
 	body := make([][]string, len(rows))
-	column := func(name string, ours bool, cell func(*Row) string) {
-		if !slices.ContainsFunc(rows, func(r *Row) bool { return cell(r) != "" }) {
+	column := func(name string, ours bool, cell func(*report.Row) string) {
+		if !slices.ContainsFunc(rows, func(r *report.Row) bool { return cell(r) != "" }) {
 			return
 		}
 		if ours {
@@ -111,35 +114,35 @@ func (p *page) axisTable(rows []*Row) {
 			body[i] = append(body[i], cell(row))
 		}
 	}
-	for _, axis := range names(rows, func(r *Row) map[string]any { return r.Params }) {
-		column(axis, false, func(r *Row) string { return valueText(r.Params[axis]) })
+	for _, axis := range names(rows, func(r *report.Row) map[string]any { return r.Params }) {
+		column(axis, false, func(r *report.Row) string { return valueText(r.Params[axis]) })
 	}
-	column("checkpoint", false, func(r *Row) string { return r.BaseCheckpoint })
-	column("declared", false, func(r *Row) string { return r.Declared })
-	column("verdict", true, (*Row).label)
-	column("outcome", true, (*Row).nuance)
-	column("", true, (*Row).agreement)
+	column("checkpoint", false, func(r *report.Row) string { return r.BaseCheckpoint })
+	column("declared", false, func(r *report.Row) string { return r.Declared })
+	column("verdict", true, rowLabel)
+	column("outcome", true, notableOutcome)
+	column("", true, agreementLabel)
 	p.table(heading, body, words...)
 }
 
 // checkTable lists every step, effect and assertion of the run.
-func (p *page) checkTable(rows []*Row) {
+func (p *page) checkTable(rows []*report.Row) {
 	var body [][]string
 	for _, row := range rows {
-		name := row.name()
-		add := func(c *Check, title string) {
-			body = append(body, []string{name, title, c.state(), c.where()})
+		name := report.RowName(row)
+		add := func(c *report.Check, title string) {
+			body = append(body, []string{name, title, checkState(c), c.Pos.String()})
 			name = ""
 		}
-		eachStep(row.Steps, 0, func(step *Step, depth int) {
+		eachStep(row.Steps, 0, func(step *report.Step, depth int) {
 			indent := strings.Repeat("  ", depth)
-			add(&step.Check, indent+step.title())
+			add(&step.Check, indent+stepTitle(step))
 			for _, effect := range step.Effects {
 				add(&effect.Check, indent+"  effect "+shorten(effect.Read, 48))
 			}
 		})
 		for _, assertion := range row.Assertions {
-			add(&assertion.Check, assertion.title())
+			add(&assertion.Check, assertionTitle(assertion))
 		}
 	}
 	if len(body) > 0 {

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 type junitSuites struct {
@@ -56,14 +59,14 @@ type junitProblem struct {
 
 // WriteJUnit writes the document as JUnit XML, with a test case for each row.
 // It holds a failure or an error exactly when the run is not green.
-func WriteJUnit(w io.Writer, doc *Document) error {
+func WriteJUnit(w io.Writer, doc *report.Document) error {
 	suite := junitSuite{junitTotals: junitTotals{Name: "journey", Time: junitTime(doc.DurationS)}}
 	if !doc.Started.IsZero() {
 		suite.Timestamp = doc.Started.UTC().Format("2006-01-02T15:04:05")
 	}
-	suite.Properties = []junitProperty{{"verdict", oneLine(string(doc.Verdict))}}
-	for _, entry := range doc.provenance() {
-		suite.Properties = append(suite.Properties, junitProperty{entry.label, oneLine(entry.text)})
+	suite.Properties = []junitProperty{{"verdict", escape.Line(string(doc.Verdict))}}
+	for _, entry := range provenance(doc) {
+		suite.Properties = append(suite.Properties, junitProperty{entry.label, escape.Line(entry.text)})
 	}
 	// GitLab keeps only one of the cases that share a name, and --repeat makes such.
 	taken := map[string]int{}
@@ -74,9 +77,9 @@ func WriteJUnit(w io.Writer, doc *Document) error {
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}
-	if doc.ExitCode() != 0 && (doc.Reason != "" || !slices.ContainsFunc(doc.Rows, doc.blames)) {
+	if doc.ExitCode() != 0 && (doc.Reason != "" || len(rowsAgainstRun(doc)) == 0) {
 		suite.Cases = append(suite.Cases, junitCase{Name: "the run", Classname: "journey", Time: junitTime(0),
-			Error: &junitProblem{Message: oneLine(doc.remark()), Type: oneLine(string(doc.Verdict))}})
+			Error: &junitProblem{Message: escape.Line(report.VerdictNote(doc)), Type: escape.Line(string(doc.Verdict))}})
 	}
 	for _, testCase := range suite.Cases {
 		suite.Tests++
@@ -101,24 +104,24 @@ func WriteJUnit(w io.Writer, doc *Document) error {
 	return err
 }
 
-func junitRow(doc *Document, row *Row) junitCase {
-	testCase := junitCase{Name: oneLine(row.name()), Classname: oneLine(row.Journey), File: oneLine(row.File), Time: junitTime(row.DurationS)}
+func junitRow(doc *report.Document, row *report.Row) junitCase {
+	testCase := junitCase{Name: escape.Line(report.RowName(row)), Classname: escape.Line(row.Journey), File: escape.Line(row.File), Time: junitTime(row.DurationS)}
 	switch {
-	case row.Verdict == Skip || row.Verdict == "":
-		testCase.Skipped = &junitProblem{Message: oneLine(cmp.Or(row.Reason, row.Outcome, "not run"))}
-	case !doc.blames(row):
+	case row.Verdict == report.Skip || row.Verdict == "":
+		testCase.Skipped = &junitProblem{Message: escape.Line(cmp.Or(row.Reason, row.Outcome, "not run"))}
+	case !report.CountsAgainstRun(doc, row):
 		testCase.Out = story(row)
 	default:
-		problem := &junitProblem{Message: row.headline(), Type: oneLine(row.Outcome), Text: story(row)}
-		if row.Verdict == Error {
+		problem := &junitProblem{Message: rowHeadline(row), Type: escape.Line(row.Outcome), Text: story(row)}
+		if row.Verdict == report.Error {
 			testCase.Error = problem
 		} else {
 			testCase.Failure = problem
 		}
 		// Both Jenkins's attachments plugin and GitLab show a screenshot that is named so.
-		for _, name := range row.screenshots() {
+		for _, name := range screenshotFiles(row) {
 			path := filepath.Join(row.Dir, name)
-			testCase.Out += "[[ATTACHMENT|" + oneLine(nearby(path)) + "]]\n"
+			testCase.Out += "[[ATTACHMENT|" + escape.Line(nearby(path)) + "]]\n"
 		}
 	}
 	return testCase
@@ -126,6 +129,6 @@ func junitRow(doc *Document, row *Row) junitCase {
 
 func junitTime(s float64) string { return strconv.FormatFloat(s, 'f', 3, 64) }
 
-func (r *Row) screenshots() []string {
-	return slices.DeleteFunc(r.evidence(), func(name string) bool { return !strings.EqualFold(filepath.Ext(name), ".png") })
+func screenshotFiles(r *report.Row) []string {
+	return slices.DeleteFunc(evidenceFiles(r), func(name string) bool { return !strings.EqualFold(filepath.Ext(name), ".png") })
 }

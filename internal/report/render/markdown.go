@@ -1,14 +1,17 @@
-package report
+package render
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/escape"
 )
 
 // markdown gives a text that Markdown shows as it is, in a table's cell too.
 func markdown(text string) string {
 	var out strings.Builder
-	for _, r := range oneLine(text) {
+	for _, r := range escape.Line(text) {
 		if strings.ContainsRune("\\`*_[]<>|&~$!#", r) {
 			out.WriteByte('\\')
 		}
@@ -33,8 +36,8 @@ func fenced(text string) string {
 func markdownRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 // rowTable gives the lines of a table of rows with their recorded variables. cell makes a text fit for it.
-func rowTable(rows []*Row, cell func(string) string) []string {
-	recorded := names(rows, func(r *Row) map[string]any { return r.Record })
+func rowTable(rows []*report.Row, cell func(string) string) []string {
+	recorded := names(rows, func(r *report.Row) map[string]any { return r.Record })
 	heading := []string{"row", "verdict", "state", "time"}
 	for _, name := range recorded {
 		heading = append(heading, cell(name))
@@ -42,8 +45,8 @@ func rowTable(rows []*Row, cell func(string) string) []string {
 	heading = append(heading, "reason")
 	table := []string{markdownRow(heading...) + markdownRow(slices.Repeat([]string{"---"}, len(heading))...)}
 	for _, row := range rows {
-		verdict := strings.Join(gather(nil, row.label(), row.nuance(), row.agreement()), " ")
-		cells := []string{cell(row.name()), cell(verdict), cell(row.CaptureMetadata.Source), seconds(row.DurationS)}
+		verdict := strings.Join(nonEmpty(rowLabel(row), notableOutcome(row), agreementLabel(row)), " ")
+		cells := []string{cell(report.RowName(row)), cell(verdict), cell(row.CaptureMetadata.Source), seconds(row.DurationS)}
 		for _, name := range recorded {
 			text := ""
 			if value, there := row.Record[name]; there {
@@ -57,7 +60,7 @@ func rowTable(rows []*Row, cell func(string) string) []string {
 }
 
 // provenance says what was tested, and where.
-func (d *Document) provenance() facts {
+func provenance(d *report.Document) facts {
 	var f facts
 	commit := d.Commit
 	if d.Dirty {

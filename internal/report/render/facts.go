@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/report"
 )
 
 // fact is one labelled value.
@@ -32,8 +33,8 @@ func (f *facts) add(label, text string, form form) {
 	}
 }
 
-func (f *facts) mismatch(c *Check) {
-	where, restated := c.restates()
+func (f *facts) mismatch(c *report.Check) {
+	where, restated := restatesExpected(c)
 	if !restated {
 		f.add("problem", c.Message, prose)
 	}
@@ -47,9 +48,9 @@ func (f *facts) mismatch(c *Check) {
 	f.add("diff", c.Diff, diff)
 }
 
-// restates says whether the message only denies what was expected. where is
+// restatesExpected says whether the message only denies what was expected. where is
 // what it says before that, such as "after the step: ".
-func (c *Check) restates() (where string, restated bool) {
+func restatesExpected(c *report.Check) (where string, restated bool) {
 	if c.Expected == "" {
 		return "", false
 	}
@@ -76,7 +77,7 @@ func (f *facts) value(label, text string) {
 }
 
 // result adds what a step gave, less what the check c has shown already.
-func (f *facts) result(step *Step, c *Check) {
+func (f *facts) result(step *report.Step, c *report.Check) {
 	if step.Attempts > 1 {
 		f.add("attempts", strconv.Itoa(step.Attempts), prose)
 	}
@@ -88,14 +89,14 @@ func (f *facts) result(step *Step, c *Check) {
 	if r == nil {
 		return
 	}
-	if code := strconv.Itoa(r.Returncode); r.Returncode != 0 && !r.TimedOut && !c.shows(code) && !c.shows("returncode "+code) {
+	if code := strconv.Itoa(r.Returncode); r.Returncode != 0 && !r.TimedOut && !checkShows(c, code) && !checkShows(c, "returncode "+code) {
 		f.add("returned", code, prose)
 	}
 	for _, stream := range []struct {
 		name, text string
 		size       int64
 	}{{"stdout", r.Stdout, r.StdoutBytes}, {"stderr", r.Stderr, r.StderrBytes}} {
-		if !c.shows(stream.text) && !strings.Contains(c.Diff, "\n+++ "+stream.name+"\n") {
+		if !checkShows(c, stream.text) && !strings.Contains(c.Diff, "\n+++ "+stream.name+"\n") {
 			f.add(stream.name, stream.text, output)
 		}
 		if stream.size > int64(len(stream.text)) {
@@ -104,8 +105,8 @@ func (f *facts) result(step *Step, c *Check) {
 	}
 }
 
-// shows says whether the check gives all of a text as what came.
-func (c *Check) shows(text string) bool {
+// checkShows says whether the check gives all of a text as what came.
+func checkShows(c *report.Check, text string) bool {
 	gives := func(value string) bool {
 		plain, _ := strconv.Unquote(value)
 		return value == text || slices.Equal([]rune(plain), []rune(text)) // as runes, since JSON keeps no stray bytes
@@ -113,11 +114,11 @@ func (c *Check) shows(text string) bool {
 	return gives(c.Actual) || slices.ContainsFunc(c.Operands, func(o result.Operand) bool { return gives(o.Value) })
 }
 
-func (f *facts) effects(step *Step) {
+func (f *facts) effects(step *report.Step) {
 	for _, effect := range step.Effects {
 		heading := effect.Read
 		if effect.Line > 0 {
-			heading = effect.where() + "  " + heading
+			heading = effect.Pos.String() + "  " + heading
 		}
 		*f = append(*f, fact{"effect", heading, prose})
 		if !effect.OK {
