@@ -113,3 +113,21 @@ func must(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// DependOnSources makes `go test` run the test again when a source file of the product changes. Its cache notices the
+// files that a test looks at, but not those that a command started by the test reads.
+func DependOnSources(t testing.TB) {
+	t.Helper()
+	root := Root(t)
+	must(t, filepath.WalkDir(root, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		// The cache records the size and time of every entry of a folder that the test opens, so walking is enough.
+		hidden := entry.Name()[0] == '.'
+		if entry.IsDir() && (hidden || path == filepath.Join(root, "tests")) {
+			return filepath.SkipDir
+		}
+		return nil
+	}))
+}
