@@ -131,3 +131,15 @@ func DependOnSources(t testing.TB) {
 		return nil
 	}))
 }
+
+// Shell runs a script in dir with `sh -e`, and returns all that it printed. The script must succeed.
+func Shell(t testing.TB, dir, script string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// layouts are those that no program of tests/inventory prints, with the commands in each.
+// layouts are those that no program of tests/fast/inventory prints, with the commands in each.
 var layouts = map[string]string{
 	"\x1b[1mUsage:\x1b[0m x <COMMAND>\r\n\r\n\x1b[1mCommands:\x1b[0m\r\n  \x1b[1mremove\x1b[0m  Remove it, in words\r\n          that wrap [aliases: rm, del]\r\n  sync, -S  Sync\r\n": "remove[rm del] sync[-S]",
 	"Commands:\n    build, b    Compile\n    ...         See all\n\nSee more.":                                                                                                         "build[b]",

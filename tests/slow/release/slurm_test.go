@@ -1,3 +1,5 @@
+//go:build slow
+
 package release_test
 
 import (
@@ -45,7 +47,7 @@ func startSlurm(t *testing.T) string {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	shell(t, dir, "head -c 128 /dev/urandom >key; chmod 600 key; mkdir state spool")
+	testkit.Shell(t, dir, "head -c 128 /dev/urandom >key; chmod 600 key; mkdir state spool")
 	daemon(t, "munged", "--foreground", "--force", "--key-file="+dir+"/key", "--socket="+dir+"/m", "--pid-file="+dir+"/m.pid", "--seed-file="+dir+"/seed")
 	testkit.Eventually(t, "munged listens", func() bool { _, err := os.Stat(dir + "/m"); return err == nil })
 	config := filepath.Join(dir, "slurm.conf")
@@ -90,7 +92,7 @@ func TestASlurmArrayRunsTheShardsThatReportMerges(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")
 	p, config := testkit.Example(t, "git"), startSlurm(t)
-	shell(t, p.Dir, `mkdir bin; ln -s "$1" bin/journey
+	testkit.Shell(t, p.Dir, `mkdir bin; ln -s "$1" bin/journey
 		PATH="$PWD/bin:$PATH" JOURNEY_BOXES="$2" JOURNEY_CACHE="$PWD/cache" SLURM_CONF="$3" timeout 300 sbatch --wait "$4" || { cat shard-*.log; exit 1; }`,
 		testkit.StaticBinary(t), p.Boxes, config, filepath.Join(testkit.Root(t), "examples/ci/slurm.sh"))
 	p.Run("report", "shards/0.json", "shards/1.json", "shards/2.json").Want(0, "29 passed")

@@ -23,7 +23,7 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
-	code := m.Run()
+	code := testkit.RunSystemTests(m)
 	if shared.image != nil {
 		if err := shared.image.Remove(); err != nil {
 			fmt.Println("FAIL:", err)

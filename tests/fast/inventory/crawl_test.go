@@ -61,7 +61,7 @@ func TestTheSameProductOnEachLibrary(t *testing.T) {
 	} {
 		t.Run(family, func(t *testing.T) {
 			t.Parallel()
-			argv := fmt.Sprintf("%q, %q", python, filepath.Join(testkit.Root(t), "tests/inventory/testdata/todo_"+family+".py"))
+			argv := fmt.Sprintf("%q, %q", python, filepath.Join(testkit.Root(t), "tests/fast/inventory/testdata/todo_"+family+".py"))
 			if family == "cobra" || family == "urfave" {
 				argv = fmt.Sprintf("%q", build(t, family, filepath.Join(t.TempDir(), "todo")))
 			} else if family == "click" && exec.Command(python, "-c", "import click").Run() != nil {

@@ -1,0 +1,5 @@
+//go:build !slow
+
+package testkit
+
+const slow = false
