@@ -34,6 +34,7 @@ func goList(t *testing.T, dir string, args ...string) []listedPackage {
 	cmd := exec.Command("go", append([]string{"list", "-buildvcs=false", "-json=ImportPath,Name,Export,GoFiles"}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
