@@ -47,7 +47,8 @@ func (t *trial) resize(dir string, pages uint64) {
 	must(t, exec.Command("mount", "-o", fmt.Sprintf("remount,nr_blocks=%d", max(pages, 1)), dir).Run())
 }
 
-func (t *trial) fill(d disk) (outcome string) {
+// fill runs the command with little free space, and reports whether it ran out.
+func (t *trial) fill(d disk) (hit bool) {
 	dir := t.path(d.dir)
 	t.mountOver(dir)
 	t.recaptured = d.name == "captures"
@@ -57,7 +58,7 @@ func (t *trial) fill(d disk) (outcome string) {
 	}
 	var space unix.Statfs_t
 	must(t, unix.Statfs(dir, &space))
-	free := uint64(t.random.IntN(d.needs))
+	free := uint64(float64(t.random.IntN(d.needs)) * t.reach)
 	t.resize(dir, space.Blocks-space.Bfree+free)
 	out := t.run(d.args...)
 	t.Logf("with %d pages free: %s", free, out)
@@ -71,16 +72,17 @@ func (t *trial) fill(d disk) (outcome string) {
 		t.run("snapshot-rm", "another").Want(0)
 	}
 	if out.Code == 0 {
-		return "had room"
+		return false
 	}
 	if text := strings.ToLower(out.Stdout + out.Stderr); d.name != "boxes" && !strings.Contains(text, "no space left") {
 		t.Errorf("the cause is not named: %s", out) // in a box it is for the step's own program to say
 	}
-	return "ran out of space"
+	return true
 }
 
-// damage spoils one to three files of a warm project. The part state is all that runs keep outside the store.
-func (t *trial) damage(part string) (outcome string) {
+// damage spoils one to three files of a warm project, and reports whether any is now different.
+// The part "state" is all that runs keep outside the store.
+func (t *trial) damage(part string) (hit bool) {
 	t.warm()
 	dir := t.path(storeDir + "/" + part)
 	if part == "state" {
@@ -98,12 +100,14 @@ func (t *trial) damage(part string) (outcome string) {
 	for _, path := range files[:min(len(files), 1+t.random.IntN(3))] {
 		data, err := os.ReadFile(path)
 		must(t, err)
+		before := string(data)
 		must(t, os.Chmod(filepath.Dir(path), 0o755)) // the stage is read-only
 		must(t, os.Remove(path))
 		at, how := t.random.IntN(max(len(data), 1)), t.random.IntN(5)
 		t.Logf("damage %d at byte %d of %s", how, at, path)
 		switch {
 		case how == 0:
+			hit = true
 			continue
 		case how == 1:
 			data = data[:at]
@@ -115,6 +119,7 @@ func (t *trial) damage(part string) (outcome string) {
 			data = append(data, "more"...)
 		}
 		must(t, os.WriteFile(path, data, 0o644))
+		hit = hit || string(data) != before
 	}
-	return "damaged"
+	return hit
 }

@@ -45,7 +45,7 @@ func dockerProject(t *testing.T, image string) *testkit.Project {
 	return p
 }
 
-// leftOnEngine gives the kind and id of the project's containers, and then of its networks.
+// leftOnEngine returns the kind and id of the project's containers, and then of its networks.
 func leftOnEngine(t *testing.T, p *testkit.Project) (left []string) {
 	for _, ls := range [][]string{{"container", "ls", "--all"}, {"network", "ls"}} {
 		ids, err := guests.Docker(append(ls, "--quiet", "--filter", "label=journey-test="+p.Boxes)...)
@@ -71,34 +71,44 @@ func TestDockerFaults(t *testing.T) {
 	image, err := guests.MakeImage(guests.ImageSpec{})
 	must(t, err)
 	t.Cleanup(func() { must(t, image.Remove()) })
-	pair := []string{"pair", "--driver", "docker", "--keep=never"}
-	const calls = 22 // about how many that run makes
 	kinds := signals()[:3]
 	for n := range max(len(kinds), requested(t, 0)/25) {
 		s := kinds[n%len(kinds)]
 		t.Run(fmt.Sprintf("%04d_%s", n, s.name), func(t *testing.T) {
-			p, random := dockerProject(t, image.Name), rand.New(rand.NewPCG(uint64(n), 59))
-			call, delay := 1+random.IntN(calls), time.Duration(random.Float64()*float64(60*time.Millisecond))
-			run := p.Start(pair...)
-			testkit.Eventually(t, "the call begins", func() bool { return engineCalls(p) >= call || ended(run.Process.Pid) })
-			time.Sleep(delay)
-			must(t, syscall.Kill(run.Process.Pid, s.number))
-			out := run.Wait()
-			t.Logf("%s %v after call %d of %q: exit %d", s.name, delay, call, strings.Fields(p.Read("engine.log")), out.Code)
-			switch {
-			case out.Code == 0:
-			case s.number == syscall.SIGKILL:
-				out.Want(-1)
-				p.Run("local").Want(0) // it has no use for the engine, and must sweep it all the same
-			default:
-				out.Want(128 + int(s.number))
-			}
-			testkit.Eventually(t, "the engine's clients have ended", func() bool { return len(p.Processes()) == 0 })
-			if left := leftOnEngine(t, p); len(left) > 0 {
-				t.Errorf("left: %q, after %s", left, out)
-			}
-			p.Run(pair...).Want(0, "1 passed")
-			p.WantNothingLeft()
+			random := rand.New(rand.NewPCG(uint64(n), 59))
+			must(t, untilHit(t, maxAttempts, func(t *testing.T, reach float64) bool {
+				const calls = 22 // about how many the run makes
+				call := 1 + int(float64(random.IntN(calls))*reach)
+				delay := time.Duration(random.Float64() * float64(60*time.Millisecond))
+				return interruptDockerRow(t, dockerProject(t, image.Name), s, call, delay)
+			}))
 		})
 	}
+}
+
+// interruptDockerRow sends the signal soon after that call to the engine begins, and checks that the project
+// recovers. It reports whether the signal came before the run had finished.
+func interruptDockerRow(t *testing.T, p *testkit.Project, s signal, call int, delay time.Duration) (hit bool) {
+	pair := []string{"pair", "--driver", "docker", "--keep=never"}
+	run := p.Start(pair...)
+	testkit.Eventually(t, "the call begins", func() bool { return engineCalls(p) >= call || ended(run.Process.Pid) })
+	time.Sleep(delay)
+	must(t, syscall.Kill(run.Process.Pid, s.number))
+	out := run.Wait()
+	t.Logf("%s %v after call %d of %q: exit %d", s.name, delay, call, strings.Fields(p.Read("engine.log")), out.Code)
+	switch {
+	case out.Code == 0:
+	case s.number == syscall.SIGKILL:
+		out.Want(-1)
+		p.Run("local").Want(0) // it has no use for the engine, and must sweep it all the same
+	default:
+		out.Want(128 + int(s.number))
+	}
+	testkit.Eventually(t, "the engine's clients have ended", func() bool { return len(p.Processes()) == 0 })
+	if left := leftOnEngine(t, p); len(left) > 0 {
+		t.Errorf("left: %q, after %s", left, out)
+	}
+	p.Run(pair...).Want(0, "1 passed")
+	p.WantNothingLeft()
+	return out.Code != 0
 }

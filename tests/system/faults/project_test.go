@@ -91,18 +91,19 @@ func newOrigin(t *testing.T) origin {
 	return origin{p}
 }
 
-// trial is one iteration.
+// trial is one attempt at a fault, in a project of its own.
 type trial struct {
 	*testing.T
 	*testkit.Project
 	origin origin
 	random *rand.Rand
+	reach  float64 // see untilHit
 	// recaptured says that the capture may have been replaced, by a whole one.
 	recaptured bool
 }
 
-func (o origin) newTrial(t *testing.T, random *rand.Rand) *trial {
-	trial := &trial{T: t, Project: testkit.New(t, projectFiles()), origin: o, random: random}
+func (o origin) newTrial(t *testing.T, random *rand.Rand, reach float64) *trial {
+	trial := &trial{T: t, Project: testkit.New(t, projectFiles()), origin: o, random: random, reach: reach}
 	trial.Env = []string{"DOCKER_HOST=unix://" + trial.path("none")} // gc also looks for containers, and this machine's are not ours
 	trial.bring(captureDir, namedDir)
 	return trial
@@ -120,7 +121,7 @@ func (t *trial) warm() { t.bring(storeDir+"/records", storeDir+"/manifests", sto
 
 func (t *trial) run(args ...string) *testkit.Outcome { return t.Project.Run(args...) }
 
-// contents gives the files under dir, less the locks, by their paths there.
+// contents returns the files under dir, less the locks, by their paths there.
 func contents(t testing.TB, dir string) map[string]string {
 	files := map[string]string{}
 	must(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {

@@ -57,7 +57,7 @@ func signals() []signal {
 	}
 }
 
-// workersOf gives the workers of a process that is stopped, so that their pids cannot pass to others.
+// workersOf returns the workers of a process that is stopped, so that their pids cannot pass to others.
 func workersOf(pid int) (workers []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
@@ -72,15 +72,17 @@ func workersOf(pid int) (workers []int) {
 	return workers
 }
 
-// ended says whether a child that has not been waited for is a zombie.
+// ended reports whether a child that has not been waited for is a zombie.
 func ended(pid int) bool {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	return !strings.Contains(string(stat), ") ") || strings.Contains(string(stat), ") Z ")
 }
 
-func (t *trial) interrupt(p phase, s signal) (outcome string) {
+// interrupt sends the signal during the phase, and reports whether it came before the command had finished.
+func (t *trial) interrupt(p phase, s signal) (hit bool) {
 	p.prepare(t)
-	cue, delay := p.cues[t.random.IntN(len(p.cues))], time.Duration(t.random.Float64()*t.random.Float64()*float64(p.lasts))
+	cue := p.cues[t.random.IntN(len(p.cues))]
+	delay := time.Duration(t.random.Float64() * t.random.Float64() * t.reach * float64(p.lasts))
 	t.Logf("%s %v after %s", s.name, delay, cue)
 	run := t.Start(p.args...)
 	pid := run.Process.Pid
@@ -102,12 +104,12 @@ func (t *trial) interrupt(p phase, s signal) (outcome string) {
 	t.Log(out)
 	switch {
 	case out.Code == 0:
-		return "finished before the signal"
+		return false
 	case s.number == syscall.SIGKILL:
 		out.Want(-1)
 	default:
 		out.Want(128 + int(s.number))
 		t.WantNothingLeft() // by this run, without the next one's help
 	}
-	return "interrupted"
+	return true
 }
