@@ -2,7 +2,6 @@ package testkit
 
 import (
 	"bytes"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,30 +11,27 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
-
-	"github.com/journey/journey/internal/report"
 )
 
 // Files are the texts of a project's files, by path. One that starts with #! is made executable.
 type Files map[string]string
 
-// Project is a throwaway project, in a folder with a space in its name, with a folder of boxes of its own.
+// Project is a throwaway project. The name of its folder has a space, so that every test also checks quoting.
 type Project struct {
 	Dir    string
-	Boxes  string
+	Boxes  string   // the folder for its boxes, which no other project uses
 	Env    []string // added to the environment of journey
-	Binary string
+	Binary string   // the journey that is run
 
 	t    testing.TB
-	base string
-	user *syscall.Credential
+	base string              // the temporary folder that holds Dir and Boxes
+	user *syscall.Credential // who runs journey, or nil for the current user
 }
 
-// New makes a project. It has an empty journey.toml unless files gives one.
+// New creates a project. It has an empty journey.toml unless files has one.
 func New(t testing.TB, files Files) *Project {
 	t.Helper()
-	// t.TempDir is too long for the sockets in a box.
+	// The path of t.TempDir is too long for the sockets in a box.
 	base, err := os.MkdirTemp("", "jt")
 	must(t, err)
 	t.Cleanup(func() { must(t, removeAll(base)) })
@@ -48,7 +44,7 @@ func New(t testing.TB, files Files) *Project {
 	return p
 }
 
-// removeAll copes with the read-only folders of a stage.
+// removeAll is like os.RemoveAll, but also removes read-only folders, such as those of a staged product.
 func removeAll(path string) error {
 	if os.RemoveAll(path) != nil {
 		_ = exec.Command("chmod", "-R", "u+rwx", path).Run() // the second removal reports what still fails
@@ -70,7 +66,8 @@ func Example(t testing.TB, name string) *Project {
 func (p *Project) Write(files Files) {
 	p.t.Helper()
 	for name, text := range files {
-		path, mode := filepath.Join(p.Dir, name), fs.FileMode(0o644)
+		path := filepath.Join(p.Dir, name)
+		mode := fs.FileMode(0o644)
 		if strings.HasPrefix(text, "#!") {
 			mode = 0o755
 		}
@@ -79,7 +76,7 @@ func (p *Project) Write(files Files) {
 	}
 }
 
-// Read gives a file of the project, or any by its absolute path.
+// Read returns the text of a file. A relative name is taken from the project's folder.
 func (p *Project) Read(name string) string {
 	p.t.Helper()
 	if !filepath.IsAbs(name) {
@@ -99,8 +96,10 @@ func (p *Project) NotRoot() *Project {
 	const nobody = 65534
 	binary, err := os.ReadFile(StaticBinary(p.t))
 	must(p.t, err)
-	p.Binary, p.user = filepath.Join(p.base, "journey"), &syscall.Credential{Uid: nobody, Gid: nobody}
-	syscall.ForkLock.Lock() // a fork elsewhere would hold the file open for writing
+	p.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	p.Binary = filepath.Join(p.base, "journey")
+	// A process forked during the write would keep the file open, and it could then not be executed.
+	syscall.ForkLock.Lock()
 	err = os.WriteFile(p.Binary, binary, 0o755)
 	syscall.ForkLock.Unlock()
 	must(p.t, err)
@@ -114,55 +113,20 @@ func (p *Project) NotRoot() *Project {
 	return p
 }
 
-// Command prepares journey to run in the project.
+// Command returns a journey command for the project, not yet started.
 func (p *Project) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(p.Binary, args...)
-	cmd.Dir, cmd.SysProcAttr = p.Dir, &syscall.SysProcAttr{Credential: p.user}
-	host := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	cmd.Dir = p.Dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.user}
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GITHUB_") || strings.HasPrefix(entry, "JOURNEY_")
 	})
-	ours := []string{"JOURNEY_BOXES=" + p.Boxes, "NO_COLOR=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
-	cmd.Env = slices.Concat(host, ours, p.Env)
+	defaults := []string{"JOURNEY_BOXES=" + p.Boxes, "NO_COLOR=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
+	cmd.Env = slices.Concat(inherited, defaults, p.Env)
 	return cmd
 }
 
-// Running is a journey command in the background.
-type Running struct {
-	*exec.Cmd
-	t              testing.TB
-	stdout, stderr bytes.Buffer
-}
-
-// Start runs journey in the background. It is killed when the test ends.
-func (p *Project) Start(args ...string) *Running {
-	p.t.Helper()
-	r := &Running{Cmd: p.Command(args...), t: p.t}
-	r.Stdout, r.Stderr, r.WaitDelay = &r.stdout, &r.stderr, 5*time.Second
-	must(p.t, r.Start())
-	p.t.Cleanup(func() { _ = r.Process.Kill() })
-	return r
-}
-
-// Wait waits for the command to end.
-func (r *Running) Wait() *Outcome {
-	r.t.Helper()
-	timer := time.AfterFunc(2*Patience, func() { _ = r.Process.Signal(syscall.SIGQUIT) })
-	defer timer.Stop()
-	_ = r.Cmd.Wait() // the exit code says it
-	o := &Outcome{t: r.t, args: r.Args[1:], Code: r.ProcessState.ExitCode(), Stdout: r.stdout.String(), Stderr: r.stderr.String()}
-	if all := o.Stdout + o.Stderr; strings.Contains(all, "WARNING: DATA RACE") || strings.Contains(o.Stderr, "\ngoroutine ") {
-		r.t.Fatalf("journey crashed: %s", o)
-	}
-	return o
-}
-
-// Run runs journey to its end.
-func (p *Project) Run(args ...string) *Outcome {
-	p.t.Helper()
-	return p.Start(args...).Wait()
-}
-
-// Processes lists the command lines of the processes whose environment names this project's boxes.
+// Processes returns the command lines of the processes whose environment names this project's boxes.
 func (p *Project) Processes() (commands []string) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -178,7 +142,7 @@ func (p *Project) Processes() (commands []string) {
 	return commands
 }
 
-// Left lists what is in the project's folder of boxes.
+// Left returns the names in the project's folder of boxes.
 func (p *Project) Left() (names []string) {
 	entries, _ := os.ReadDir(p.Boxes)
 	for _, entry := range entries {
@@ -193,60 +157,4 @@ func (p *Project) WantNothingLeft() {
 	if files, processes := p.Left(), p.Processes(); len(files)+len(processes) > 0 {
 		p.t.Fatalf("left behind: files %q, processes %q", files, processes)
 	}
-}
-
-// Outcome is how a journey command ended.
-type Outcome struct {
-	Code           int
-	Stdout, Stderr string
-
-	t    testing.TB
-	args []string
-}
-
-func (o *Outcome) String() string {
-	shorten := func(text string) string { return text[:min(len(text), 12000)] }
-	return "journey " + strings.Join(o.args, " ") + ": exit " + strconv.Itoa(o.Code) + "\n" + shorten(o.Stdout) + shorten(o.Stderr)
-}
-
-// Want fails the test unless the command gave that exit code and printed all the texts, on either stream.
-func (o *Outcome) Want(code int, texts ...string) *Outcome {
-	o.t.Helper()
-	if o.Code != code {
-		o.t.Fatalf("want exit %d from %s", code, o)
-	}
-	for _, text := range texts {
-		if !strings.Contains(o.Stdout+o.Stderr, text) {
-			o.t.Fatalf("want %q from %s", text, o)
-		}
-	}
-	return o
-}
-
-// JSON decodes standard output, which must be one document.
-func (o *Outcome) JSON(into any) {
-	o.t.Helper()
-	if err := json.Unmarshal([]byte(o.Stdout), into); err != nil {
-		o.t.Fatalf("%v, from %s", err, o)
-	}
-}
-
-// Report decodes the output of a run with --json.
-func (o *Outcome) Report() *report.Document {
-	o.t.Helper()
-	var doc report.Document
-	o.JSON(&doc)
-	return &doc
-}
-
-// Row gives the first row of that journey, from the output of a run with --json.
-func (o *Outcome) Row(journey string) *report.Row {
-	o.t.Helper()
-	for _, row := range o.Report().Rows {
-		if row.Journey == journey {
-			return row
-		}
-	}
-	o.t.Fatalf("no row of %s from %s", journey, o)
-	return nil
 }

@@ -1,24 +1,30 @@
-// Package testkit runs the built binary for tests, as a user would.
+// Package testkit runs the built journey binary in tests, as a user would.
+//
+// A test makes a throwaway project with [New] or [Example], runs a command in it, and checks the [Outcome]:
+//
+//	p := testkit.New(t, testkit.Files{"e2e/journeys/a.toml": `steps = [{ type = "shell", run = "true" }]`})
+//	p.Run("matrix").Want(0, "1 passed")
+//	p.WantNothingLeft()
+//
+// A test that uses an outside program says so with [Need], and one that has to wait uses [Eventually].
+//
+// Tests come in three tiers. Unit tests and those under tests/fast use local boxes only. Those under tests/system need
+// Docker, ssh, a desktop or root, and skip under -short. Those under tests/slow are built only with the tag slow,
+// which also raises the counts that [Rounds] returns.
 package testkit
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
-	"slices"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Patience bounds every wait. It is long, because it only matters when a test fails.
 const Patience = 3 * time.Minute
 
-// Missing fails the test in CI, and elsewhere skips it, saying why.
+// Missing ends a test that lacks something on this machine. The test fails in CI, and is skipped elsewhere.
 func Missing(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
@@ -27,7 +33,7 @@ func Missing(t testing.TB, why string) {
 	t.Skip(why)
 }
 
-// Need is Missing unless all the programs are on the PATH.
+// Need calls [Missing] unless all the programs are on the PATH.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
@@ -37,81 +43,30 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
-// Eventually waits for a condition.
+// Eventually waits until holds returns true. After [Patience] it fails the test, naming what it waited for.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(Patience)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting until " + what)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
-// Root gives the root of this repository.
+// Root returns the root of this repository.
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
-	for ; err == nil && dir != "/"; dir = filepath.Dir(dir) {
+	must(t, err)
+	for ; dir != "/"; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
 		}
 	}
 	t.Fatal("found no go.mod above the test's folder")
 	return ""
-}
-
-// builds remembers the builds of one test process. The go command finds them up to date for the next.
-var builds struct {
-	sync.Mutex
-	done map[string]bool
-}
-
-func build(t testing.TB, name string, env string, flags ...string) string {
-	t.Helper()
-	builds.Lock()
-	defer builds.Unlock()
-	dir := filepath.Join(Root(t), ".journey", "test-bin")
-	path := filepath.Join(dir, name)
-	if builds.done[name] {
-		return path
-	}
-	must(t, os.MkdirAll(dir, 0o755))
-	lock := flock.New(filepath.Join(dir, "lock"))
-	must(t, lock.Lock())
-	defer lock.Close()
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"./cmd/journey"})...)
-	cmd.Dir, cmd.Env = Root(t), append(os.Environ(), env)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building journey: %v\n%s", err, out)
-	}
-	if builds.done == nil {
-		builds.done = map[string]bool{}
-	}
-	builds.done[name] = true
-	return path
-}
-
-// StaticBinary gives a static build without the race detector, named as a guest's worker is.
-func StaticBinary(t testing.TB) string {
-	t.Helper()
-	return build(t, "journey-"+runtime.GOOS+"-"+runtime.GOARCH, "CGO_ENABLED=0")
-}
-
-// Binary gives the built journey. Under the race detector it has that too, and StaticBinary lies beside it.
-func Binary(t testing.TB) string {
-	t.Helper()
-	static := StaticBinary(t)
-	if info, _ := debug.ReadBuildInfo(); info == nil || !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return static
-	}
-	return build(t, "journey", "CGO_ENABLED=1", "-race")
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // DependOnSources makes `go test` run the test again when a source file of the product changes. Its cache notices the
@@ -142,4 +97,11 @@ func Shell(t testing.TB, dir, script string, args ...string) string {
 		t.Fatalf("%s: %v\n%s", script, err, out)
 	}
 	return string(out)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
