@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [slow, coverage]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, unconvert]

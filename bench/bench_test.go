@@ -10,6 +10,7 @@ import (
 
 // The drivers case is left out: its container would disturb the test that compares the engine's whole listing.
 func TestEveryContenderDoesItsWork(t *testing.T) {
+	testkit.SkipIfShort(t, "it builds and runs the benchmark")
 	testkit.Need(t, "bats", "git", "tar")
 	names := []string{"steps", "check", "output", "scale", "tree", "repository", "challenge"}
 	out, err := exec.Command("go", append([]string{"run", "-buildvcs=false", ".", "-quick", "-j", "2", "-journey", testkit.StaticBinary(t)}, names...)...).CombinedOutput()

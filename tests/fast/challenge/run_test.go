@@ -55,6 +55,7 @@ func TestOnlyAFailureAfterTheLieIsACatch(t *testing.T) {
 
 func TestALieDoesNotWaitOutATimeoutAndSlownessIsNoCatch(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it waits for timeouts")
 	const act = "[[steps]]\nargv = ['touch f']\n"
 	cases := []journeyCase{
 		{"blocks", caught, "timed out", act + "[[steps]]\ntype = 'shell'\nrun = 'test -e f || sleep 3600'\ntimeout = 3600"},

@@ -85,12 +85,14 @@ func wantFullScore(t *testing.T, p *testkit.Project, args ...string) {
 
 func TestTheGitExampleCatchesEveryLie(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole catalogue once for each lie")
 	testkit.Need(t, "git")
 	wantFullScore(t, testkit.Example(t, "git").NotRoot())
 }
 
 func TestJourneysOwnJourneysCatchEveryLie(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole catalogue once for each lie")
 	testkit.Need(t, "git", "tmux", "tar")
 	wantFullScore(t, testkit.New(t, nil), "-C", testkit.Root(t), "--product", testkit.StaticBinary(t))
 }

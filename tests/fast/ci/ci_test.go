@@ -12,6 +12,7 @@ import (
 // The systems themselves are not here, so this runs the command lines of their examples with the variables that they set.
 func TestTheCommandsOfTheOtherCIExamplesShardAndMerge(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole catalogue twice")
 	testkit.Need(t, "git")
 	p := testkit.Example(t, "git")
 	p.Binary = testkit.StaticBinary(t)

@@ -9,6 +9,7 @@ import (
 
 func TestTheGitExampleIsGreenAndThenCached(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole catalogue three times")
 	testkit.Need(t, "git")
 	p := testkit.Example(t, "git").NotRoot()
 	for _, cached := range []bool{false, true} {

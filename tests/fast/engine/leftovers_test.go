@@ -40,6 +40,7 @@ func TestUnrulyStepsGetARightVerdictAndLeaveNothing(t *testing.T) {
 
 func TestLongOutputIsAllCheckedAndNeverHeldInMemory(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it writes 900 MB")
 	const steps = `steps = [{argv = ["head -c 150000000 /dev/zero; echo needle; head -c 150000000 /dev/zero; echo end"]}]` + "\n"
 	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct})
 	p.Binary = testkit.StaticBinary(t)

@@ -48,6 +48,7 @@ func build(t *testing.T, name, to string, flags ...string) string {
 
 func TestTheSameProductOnEachLibrary(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it builds Go programs, and starts Python for each help page")
 	const python = "/usr/bin/python3"
 	testkit.Need(t, python)
 	for family, want := range map[string][]string{
@@ -82,6 +83,7 @@ func TestTheSameProductOnEachLibrary(t *testing.T) {
 
 func TestRealPrograms(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it reads every help page of four large programs")
 	for program, c := range map[string]struct{ args, has, lacks []string }{
 		"restic": {[]string{"-r", "init", "backup", "."}, []string{"backup=j", "init", "key", "rebuild-index"}, []string{"Exit", "restic"}},
 		"runc":   {[]string{"--root", "run", "list"}, []string{"list=j", "run", "checkpoint"}, []string{"h", "run help"}},
@@ -104,6 +106,7 @@ func TestRealPrograms(t *testing.T) {
 
 func TestANewCommandFailsStrictUntilAJourneyRunsIt(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it builds a Go program twice")
 	trajectories := `ignore = ["help", "completion *", "remote", "list*"]` + "\n[[trajectories]]\nname = \"daily\"\ncommands = [\"add\"%s]"
 	p := testkit.New(t, testkit.Files{
 		"journey.toml":          "[cli]\nargv = [\"./todo\"]",

@@ -110,8 +110,9 @@ func TestServiceActions(t *testing.T) {
 }
 
 func TestRowsOfConcurrentRunsNeverShareAPort(t *testing.T) {
+	rows := testkit.Rounds(16, 100)
 	var numbers []string
-	for n := range 100 {
+	for n := range rows {
 		numbers = append(numbers, fmt.Sprint(n))
 	}
 	testkit.Need(t, "redis-server")
@@ -122,7 +123,7 @@ func TestRowsOfConcurrentRunsNeverShareAPort(t *testing.T) {
 			{ type = "socket", address = "tcp:127.0.0.1:{port}", send = "CONFIG GET dir", await = 'line startsWith "/"', expect = "stdout == project" }]`})
 	for _, run := range []*testkit.Running{p.Start("matrix", "--json", "-j", "16"), p.Start("matrix", "--json", "-j", "16")} {
 		doc := run.Wait().Want(0).Report()
-		if doc.PassCount != 100 {
+		if doc.PassCount != rows {
 			t.Fatalf("%d rows passed", doc.PassCount)
 		}
 	}

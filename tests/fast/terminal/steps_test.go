@@ -208,7 +208,7 @@ func TestTmuxLeavesWhenTheRunIsKilled(t *testing.T) {
 }
 
 // JOURNEY_SOAK=20 runs them 20 times.
-func TestFiftyTerminalJourneysInParallelLeaveNoServer(t *testing.T) {
+func TestManyTerminalJourneysInParallelLeaveNoServer(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "tmux", "bash", "less")
 	shapes := []string{
@@ -220,13 +220,14 @@ func TestFiftyTerminalJourneysInParallelLeaveNoServer(t *testing.T) {
 		"[[steps]]\ntype = 'pty_runner'\nagent = 'echo'\n" + turn("Add a helper", "I'll add") + turn("yes", "Done") + turn("exit", "Goodbye"),
 	}
 	files := testkit.Files{}
-	for i := range 50 {
+	count := testkit.Rounds(2, 10) * len(shapes)
+	for i := range count {
 		files[fmt.Sprintf("e2e/journeys/j%d.toml", i)] = "leaks = 'fail'\n" + shapes[i%len(shapes)]
 	}
 	p := testkit.New(t, files)
 	rounds, _ := strconv.Atoi(os.Getenv("JOURNEY_SOAK"))
 	for range max(1, rounds) {
-		p.Run("matrix", "-j", "8").Want(0, "50 passed")
+		p.Run("matrix", "-j", "8").Want(0, fmt.Sprint(count, " passed"))
 		p.WantNothingLeft()
 	}
 }

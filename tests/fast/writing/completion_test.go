@@ -69,6 +69,7 @@ turns = [
 
 func TestTabCompletesInTheRealShells(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it starts three interactive shells")
 	testkit.Need(t, "tmux", "bash", "zsh", "fish")
 	if _, err := os.Stat("/usr/share/bash-completion/bash_completion"); err != nil {
 		testkit.Missing(t, "this test needs the package bash-completion")

@@ -32,6 +32,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func TestInitWritesAJourneyThatPassesUntilTheProgramChanges(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it builds Go and Rust programs")
 	const goMain = "package main\nfunc main() { println(\"usage: hi\") }\n"
 	for name, c := range map[string]struct {
 		needs, source, says string

@@ -13,7 +13,7 @@ func TestLiesAreToldOverSSH(t *testing.T) {
 	t.Parallel()
 	w := on(t, "ssh", testkit.New(t, testkit.Files{
 		"journey.toml":            "[cli]\nargv = ['sh', '-c']\n",
-		"e2e/journeys/sound.toml": `steps = [{ id = 'act', argv = ['echo x >f'], expect = 'exists("f")' }]`,
+		"e2e/journeys/sound.toml": `steps = [{ argv = ['echo x >f'], expect = 'exists("f")' }]`,
 		"e2e/journeys/prints-a-lot.toml": `[[steps]]
 			id = 'act'
 			argv = ['touch f; head -c 5000000 /dev/zero; pwd']
