@@ -9,7 +9,6 @@ import (
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
-	"github.com/journey/journey/steps"
 )
 
 // maxRows is the most that one journey may come to.
@@ -180,8 +179,6 @@ func (c *checker) assertion(at tomlfile.Place, a *Assertion, j *Journey) {
 		if step = c.earlier[a.Step]; step == nil && j.Disposition == "" {
 			c.unknownStep(at.Key("step"), a.Step)
 		}
-	} else if step = c.lastStep(j); step != nil {
-		a.Step = step.ID
 	}
 	if step != nil {
 		if _, ok := a.Check.(assertions.ReturncodeJudge); ok && step.ExpectReturncode.Codes == nil {
@@ -205,16 +202,6 @@ func (c *checker) assertion(at tomlfile.Place, a *Assertion, j *Journey) {
 	sees := c.resultNames(step)
 	c.fields(at, a, sees)
 	c.fields(at, a.Check, sees)
-}
-
-// lastStep gives the step that an assertion reads by default.
-func (c *checker) lastStep(j *Journey) *Step {
-	for _, step := range slices.Backward(j.Steps) {
-		if _, passive := step.Kind.(steps.Passive); !passive || !c.Project.Otbox() {
-			return step
-		}
-	}
-	return nil
 }
 
 // orList suggests the nearest of names, and failing that lists them.

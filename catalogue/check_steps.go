@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
@@ -171,7 +172,7 @@ func (c *checker) resultNames(step *Step) []string {
 		}
 		step = flow.Steps[len(flow.Steps)-1]
 	}
-	names := []string{"returncode", "stdout", "stderr", "json", "duration_ms"}
+	names := result.FieldNames()
 	if step == nil {
 		return names
 	}
@@ -230,7 +231,7 @@ func (c *checker) uses(step *Step) []string {
 	add := func(ptr any) {
 		for field := range variables.Fields(ptr) {
 			if field.As != "expr" {
-				used = append(used, variables.Used(field, c.Names, c.Project.Otbox())...)
+				used = append(used, c.Names.Used(field)...)
 			} else if program, err := c.Expressions.Compile(field.Text); err == nil {
 				used = append(used, program.Names()...)
 			}

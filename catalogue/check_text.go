@@ -34,14 +34,14 @@ func (c *checker) placeholders(at tomlfile.Place, field variables.Field) {
 	if c.text(at, field) != nil {
 		return
 	}
-	if field.As == "regexp" && !c.Project.Otbox() {
+	if field.As == "regexp" && !c.names.OtboxSyntax() {
 		for _, rest := range strings.Split(field.Text, "^{")[1:] {
 			if name, _, closed := strings.Cut(rest, "}"); closed && c.names.Has(name) {
 				c.Warn(at, "a brace after ^ stays as written, so {%s} is not replaced: write ^(?:{%[1]s})", name)
 			}
 		}
 	}
-	for _, name := range variables.Used(field, c.names, c.Project.Otbox()) {
+	for _, name := range c.names.Used(field) {
 		if host, ok := strings.CutPrefix(name, "env."); ok {
 			c.hostVariable(at, host)
 		}
@@ -58,7 +58,7 @@ func (c *checker) placeholders(at tomlfile.Place, field variables.Field) {
 // text reports a fault that package variables finds. A near miss of what only some other
 // journey saves is not one: adding a journey must not make the plain braces of another invalid.
 func (c *checker) text(at tomlfile.Place, field variables.Field) error {
-	err := variables.Check(field, c.names, c.Project.Otbox())
+	err := c.names.Check(field)
 	if _, isJourney := c.model.(*Journey); isJourney && err != nil {
 		if c.near == nil {
 			own := append(c.ownVariables(), c.options.Vars...)
@@ -67,7 +67,7 @@ func (c *checker) text(at tomlfile.Place, field variables.Field) error {
 			}
 			c.near = c.Names.With(own...)
 		}
-		err = variables.Check(field, c.near.With(variables.Used(field, c.names, c.Project.Otbox())...), c.Project.Otbox())
+		err = c.near.With(c.names.Used(field)...).Check(field)
 	}
 	if err != nil {
 		c.Fault(at, "%v", err)
@@ -132,7 +132,7 @@ func (c *checker) expression(at tomlfile.Place, source string, sees []string) {
 // One that is an axis is checked for every row; another is its step's to refuse.
 func (c *checker) choices() {
 	for _, choice := range c.Choices {
-		if len(variables.Used(variables.Field{Text: choice.Text}, c.names, c.Project.Otbox())) == 0 || !c.inStep(choice.At) {
+		if len(c.names.Used(variables.Field{Text: choice.Text})) == 0 || !c.inStep(choice.At) {
 			c.Fault(choice.At, "%s", choice.Fault(choice.Text))
 			continue
 		}

@@ -20,7 +20,7 @@ import (
 
 // read is the first pass: it decodes one file, and fills in its defaults.
 func (l *loader) read(s *source) {
-	s.Types, s.Lenient = l.kinds.types, l.Project.Otbox()
+	s.Types, s.Lenient = l.kinds.types, l.dialect.lenient
 	table := l.parse(s)
 	stem := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
 	decode := func(called string) {
@@ -53,6 +53,7 @@ func (l *loader) read(s *source) {
 		m.Path = s.shown
 	}
 	s.identifySteps()
+	l.dialect.complete(s)
 }
 
 func (l *loader) parse(s *source) map[string]any {
@@ -122,7 +123,10 @@ func (s *source) identifySteps() {
 			if first := taken[step.ID]; first != nil {
 				s.Doubt(s.root.Key(list.key).Index(i).Key("id"),
 					"the step on line %d already has the id %q: give each its own", first.Pos.Line, step.ID)
-				step.ID += "#" + strconv.Itoa(i) // in otbox's dialect the id names the first
+			}
+			// Where a repeated id is only a warning, it keeps naming the first step.
+			for taken[step.ID] != nil {
+				step.ID += "#" + strconv.Itoa(i)
 			}
 			taken[step.ID] = step
 			for n, effect := range step.Effects {

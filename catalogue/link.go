@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/suggest"
-	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 
@@ -169,7 +168,7 @@ func (l *loader) linkNames() {
 		}
 	}
 	l.Names = l.Names.With(slices.AppendSeq(byCheckpoints, maps.Keys(l.Project.Vars))...)
-	cacheable := new(variables.Names).With(slices.DeleteFunc(l.Names.All(), func(name string) bool { return name == "nonce" })...)
+	cacheable := l.Names.Without("nonce")
 	everything := l.Names.With(append(byOthers, l.options.Vars...)...)
 	for _, s := range l.sources {
 		switch m := s.model.(type) {

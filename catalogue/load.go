@@ -13,7 +13,6 @@ import (
 
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/tomlfile"
-	"github.com/journey/journey/internal/lang/variables"
 )
 
 // Options says what to load.
@@ -56,6 +55,7 @@ type loader struct {
 	*Catalogue
 	options Options
 	kinds   *kinds
+	dialect dialect
 	sources []*source
 
 	// The rest is set between the two passes, and only read in the second.
@@ -76,14 +76,16 @@ func Load(o Options) (*Catalogue, error) {
 			return nil, fmt.Errorf("--var: %s", fault)
 		}
 	}
-	l := &loader{options: o, kinds: newKinds(), Catalogue: &Catalogue{
+	l := &loader{options: o, kinds: newKinds(), dialect: dialectOf(new(Project)), Catalogue: &Catalogue{
 		Checkpoints: map[string]*Checkpoint{}, Flows: map[string]*Flow{}, Scenarios: map[string]*Scenario{},
-		Expressions: expression.NewCache(), Names: variables.Builtin(),
+		Expressions: expression.NewCache(),
 	}}
 	given, err := l.locate()
 	if err != nil {
 		return nil, err
 	}
+	l.dialect = dialectOf(&l.Project)
+	l.Names = l.dialect.builtins
 	read := len(l.sources)
 	// Without journey.toml's dialect and folder, all else that is said could be wrong.
 	if read == 0 || l.sources[0].parsed {

@@ -46,9 +46,6 @@ type Project struct {
 	Inventory    InventorySource     `toml:"inventory" help:"Where the inventory finds the product's commands."`
 }
 
-// Otbox says whether the files are read in otbox's dialect.
-func (p *Project) Otbox() bool { return p.Dialect == "otbox" }
-
 // CLI is the product under test.
 type CLI struct {
 	Argv   []string `toml:"argv" as:"argv" help:"The product's command. A cli step appends its argv to this."`

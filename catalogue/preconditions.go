@@ -94,12 +94,6 @@ func isNumber(value any) bool {
 }
 
 func (c *checker) preconditions(j *Journey) {
-	if len(j.Preconditions) == 0 {
-		return
-	}
-	if c.Project.Otbox() {
-		maps.DeleteFunc(j.Preconditions, func(_ string, value any) bool { return value == false })
-	}
 	for _, ask := range j.Asks() {
 		at := c.root.Key("preconditions").Key(ask.Key)
 		form, names := ask.parse()

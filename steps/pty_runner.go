@@ -22,6 +22,15 @@ type ptyRunner struct {
 	Agent          string `toml:"agent" help:"A label. With no argv or run, echo is the built-in stand-in for an agent."`
 	Mode           string `toml:"mode" help:"A label."`
 	Scenario       string `toml:"scenario" help:"A label."`
+
+	// PrintVerdict starts stdout with a line such as "verdict=PASS turns=3".
+	PrintVerdict bool `toml:"-"`
+}
+
+// UseOtboxBehaviour makes the step behave as otbox's does. The catalogue calls it when it loads that dialect.
+func (s *ptyRunner) UseOtboxBehaviour() {
+	s.tmux.UseOtboxBehaviour()
+	s.PrintVerdict = true
 }
 
 func (s *ptyRunner) binary() string { return cmp.Or(s.Binary, s.BinaryName) }
@@ -53,6 +62,9 @@ func (s *ptyRunner) Validate() error {
 }
 
 func (s *ptyRunner) Run(ctx context.Context, c *call) (r *result.Result, err error) {
+	if c.Otbox { // A step that no catalogue loaded can still ask for the dialect in its request.
+		s.UseOtboxBehaviour()
+	}
 	var argv []string
 	switch {
 	case s.standIn():
@@ -82,7 +94,7 @@ func (s *ptyRunner) Run(ctx context.Context, c *call) (r *result.Result, err err
 	if err != nil {
 		return r, err
 	}
-	if c.Otbox {
+	if s.PrintVerdict {
 		cut := r.Stdout.Cut
 		r.Stdout = outputOf(c, fmt.Sprintf("verdict=%s turns=%d\n%s", verdict, matched, transcript))
 		r.Stdout.Cut = r.Stdout.Cut || cut

@@ -37,6 +37,8 @@ type tmux struct {
 
 	// Finish gives the program as long as its last turn to finish its work. Scenarios set it.
 	Finish bool `toml:"-"`
+	// HangUpUnnamed closes the terminal at the end of the step, unless Session gives it a name.
+	HangUpUnnamed bool `toml:"-"`
 }
 
 type turn struct {
@@ -47,6 +49,9 @@ type turn struct {
 }
 
 func (s *tmux) Validate() error { return s.validate(s.starts()) }
+
+// UseOtboxBehaviour makes the step behave as otbox's does. The catalogue calls it when it loads that dialect.
+func (s *tmux) UseOtboxBehaviour() { s.HangUpUnnamed = true }
 
 // starts says whether the step starts a program, as opposed to going on in a session.
 func (s *tmux) starts() bool { return s.Session == "" || s.Argv != nil || s.Script != "" }
@@ -74,6 +79,9 @@ func (s *tmux) validate(starts bool) error {
 }
 
 func (s *tmux) Run(ctx context.Context, c *call) (*result.Result, error) {
+	if c.Otbox { // A step that no catalogue loaded can still ask for the dialect in its request.
+		s.UseOtboxBehaviour()
+	}
 	var argv []string
 	if s.starts() {
 		var err error
@@ -109,7 +117,7 @@ func (s *tmux) converse(ctx context.Context, c *call, argv []string) (r *result.
 		return r, matched, err
 	}
 	s.describe(c, r, state)
-	if c.Otbox && s.Session == "" {
+	if s.HangUpUnnamed && s.Session == "" {
 		err = session.HangUp()
 	}
 	return r, matched, err

@@ -3,6 +3,8 @@ package variables
 import (
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/base/result"
 )
 
 // BuiltinVariable describes a variable that every row has without defining it.
@@ -30,7 +32,7 @@ var builtins = []BuiltinVariable{
 }
 
 // expressionNames cannot be variables, because they mean something else in an expression.
-var expressionNames = []string{"returncode", "stdout", "stderr", "json", "duration_ms", "steps", "ports", "env"}
+var expressionNames = append(result.FieldNames(), "steps", "ports", "env")
 
 // Builtins returns a description of every built-in variable.
 func Builtins() []BuiltinVariable { return slices.Clone(builtins) }

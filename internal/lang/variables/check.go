@@ -10,9 +10,9 @@ import (
 // Check finds what can be known to be wrong with a field before anything runs: a near miss of
 // a variable, a bad regular expression, and a placeholder in an expression or where a script
 // cannot take data.
-func Check(f Field, known *Names, otbox bool) error {
+func (n *Names) Check(f Field) error {
 	if f.As == "expr" && hasBrace(f.Text) {
-		if t := parseBraces(f.Text, known, false); len(t.names) > 0 {
+		if t := parseBraces(f.Text, n, false); len(t.names) > 0 {
 			return fmt.Errorf("an expression takes no placeholders: in place of {%s}, write %s outside the quotes, and join texts with +",
 				t.names[0], inExpression(t.names[0]))
 		}
@@ -20,12 +20,7 @@ func Check(f Field, known *Names, otbox bool) error {
 	if !f.takesPlaceholders() || f.As != "regexp" && !hasBrace(f.Text) {
 		return nil
 	}
-	var t template
-	if otbox {
-		t = parseFormat(f.Text, known)
-	} else {
-		t = parseBraces(f.Text, known, true)
-	}
+	t := parse(f.Text, n, true)
 	if t.fault != nil {
 		return t.fault
 	}
@@ -48,13 +43,13 @@ func inExpression(name string) string {
 }
 
 // Used gives the variables that a field's placeholders name, as a Lookup is asked for them.
-func Used(f Field, known *Names, otbox bool) []string {
+func (n *Names) Used(f Field) []string {
 	if !f.takesPlaceholders() || !hasBrace(f.Text) {
 		return nil
 	}
 	var used []string
-	for _, name := range parse(f.Text, known, otbox).names {
-		if variable, _ := known.variable(name); !slices.Contains(used, variable) {
+	for _, name := range parse(f.Text, n, false).names {
+		if variable, _ := n.variable(name); !slices.Contains(used, variable) {
 			used = append(used, variable)
 		}
 	}

@@ -23,8 +23,9 @@ import (
 
 // Names is an immutable set of the variables that a file may name. A nil one is empty.
 type Names struct {
-	parent *Names
-	own    map[string]bool
+	parent      *Names
+	own         map[string]bool
+	otboxSyntax bool
 }
 
 // With gives the set with more names.
@@ -36,7 +37,13 @@ func (n *Names) With(names ...string) *Names {
 	for _, name := range names {
 		own[name] = true
 	}
-	return &Names{parent: n, own: own}
+	return &Names{parent: n, own: own, otboxSyntax: n.OtboxSyntax()}
+}
+
+// Without returns the set with one name removed.
+func (n *Names) Without(name string) *Names {
+	empty := &Names{otboxSyntax: n.OtboxSyntax()}
+	return empty.With(slices.DeleteFunc(n.All(), func(other string) bool { return other == name })...)
 }
 
 // Has says whether {name} is a placeholder: a variable, port.NAME, env.NAME, or a member of a variable.

@@ -16,7 +16,8 @@ type Lookup func(name string) (value any, found bool, err error)
 type Scope struct {
 	Known  *Names
 	Lookup Lookup
-	Otbox  bool // strings follow Python's str.format
+	// Otbox selects otbox's syntax even if Known does not have it. A catalogue's names do not need it.
+	Otbox bool
 }
 
 // UnsetError is a known variable that has no value in this row.
@@ -74,7 +75,7 @@ func (s Scope) typed(text string) (any, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
-	t := parse(text, s.Known, s.Otbox)
+	t := parse(text, s.names(), false)
 	if t.sole() {
 		return s.value(t.names[0])
 	}
@@ -85,7 +86,7 @@ func (s Scope) expand(text string, f Field) (string, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
-	return render(parse(text, s.Known, s.Otbox), f, s.formatted)
+	return render(parse(text, s.names(), false), f, s.formatted)
 }
 
 func hasBrace(text string) bool {

@@ -13,20 +13,10 @@ func (s Scope) Struct(ptr any) (any, error) {
 	return ptr, nil
 }
 
-// replace expands the settable v in place. Whatever v points to is copied first, as rows share it.
+// replace expands the settable v in place. Whatever v points to is copied first, because rows share it.
 func (s Scope) replace(v reflect.Value, f Field) error {
 	if v.Kind() == reflect.Struct {
-		for _, m := range members(v.Type()) {
-			if inner := f.inside(v, m); inner.takesPlaceholders() {
-				if s.Otbox && m.key == "equals" {
-					inner.As = "" // str.format gives text, whatever the variable's type
-				}
-				if err := s.replace(v.Field(m.index), inner); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+		return s.replaceStruct(v, f)
 	}
 	if v.IsZero() {
 		return nil
@@ -44,6 +34,22 @@ func (s Scope) replace(v reflect.Value, f Field) error {
 		return s.replaceList(v, f)
 	case reflect.Map:
 		return s.replaceTable(v, f)
+	}
+	return nil
+}
+
+func (s Scope) replaceStruct(v reflect.Value, f Field) error {
+	for _, m := range members(v.Type()) {
+		inner := f.inside(v, m)
+		if !inner.takesPlaceholders() {
+			continue
+		}
+		if !s.names().keepsTypeOf(m.key) {
+			inner.As = ""
+		}
+		if err := s.replace(v.Field(m.index), inner); err != nil {
+			return err
+		}
 	}
 	return nil
 }

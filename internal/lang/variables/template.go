@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-
-	"github.com/journey/journey/internal/base/lazy"
 )
 
 // template is a text taken apart: texts[0], names[0], texts[1] and so on, ending with a text.
@@ -16,11 +14,19 @@ type template struct {
 	fault error
 }
 
-func parse(text string, known *Names, otbox bool) template {
-	if otbox {
-		return parseFormat(text, known)
+// parse splits text at its placeholders, in the syntax that known uses.
+// Looking for mistyped names is slow, so it is done only if findTypos is true.
+func parse(text string, known *Names, findFaults bool) template {
+	if known.OtboxSyntax() {
+		return parsePythonFormat(text, known)
 	}
-	return parseBraces(text, known, false)
+	return parseBraces(text, known, findFaults)
+}
+
+// addPlaceholder appends a placeholder, and the literal text that comes before it.
+func (t *template) addPlaceholder(before, name string) {
+	t.texts = append(t.texts, before)
+	t.names = append(t.names, name)
 }
 
 // sole says whether the text is one placeholder and nothing else.
@@ -93,7 +99,7 @@ func parseBraces(text string, known *Names, findFaults bool) template {
 		case !ok || shielded:
 		case known.Has(name):
 			literal.WriteString(text[copied:at])
-			t.texts, t.names = append(t.texts, literal.String()), append(t.names, name)
+			t.addPlaceholder(literal.String(), name)
 			literal.Reset()
 			copied = at + len(name) + 2
 		case findFaults && t.fault == nil:
@@ -113,44 +119,6 @@ func mistyped(name string, known *Names) error {
 		return fmt.Errorf("{%s} is not a variable, as no service has the id %q: for the text itself, write {{%[1]s}}", name, id)
 	}
 	return nil
-}
-
-// formatted is a field of str.format with an index, a conversion or a format specification.
-var formatted = lazy.Regexp(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
-
-// parseFormat reads otbox's dialect, Python's str.format. A text that it would refuse stays whole.
-func parseFormat(text string, known *Names) template {
-	var t template
-	var literal strings.Builder
-	whole := template{texts: []string{text}}
-	for rest := text; ; {
-		at := strings.IndexAny(rest, "{}")
-		if at < 0 {
-			t.texts = append(t.texts, literal.String()+rest)
-			return t
-		}
-		literal.WriteString(rest[:at])
-		brace := rest[at]
-		rest = rest[at+1:]
-		if rest != "" && rest[0] == brace {
-			literal.WriteByte(brace)
-			rest = rest[1:]
-			continue
-		}
-		name, after, closed := strings.Cut(rest, "}")
-		if brace == '}' || !closed {
-			return whole
-		}
-		if !known.Has(name) || strings.Contains(name, "{") {
-			if m := formatted().FindStringSubmatch(name); m != nil && known.Has(m[1]) {
-				whole.fault = fmt.Errorf("{%s} formats its value, which is not supported: write {%s}, and format it in a save expression", name, m[1])
-			}
-			return whole
-		}
-		t.texts, t.names = append(t.texts, literal.String()), append(t.names, name)
-		literal.Reset()
-		rest = after
-	}
 }
 
 // endsInEscape says whether text ends in a backslash that is not itself escaped.

@@ -49,7 +49,7 @@ func TestOnlyBracesAroundAVariableAreReplaced(t *testing.T) {
 		"{ home }", "{}", "{", "}", "{home", "{tmp.txt}", "a{2,3}",
 	} {
 		got, err := sample().Text(text)
-		if err = errors.Join(err, Check(Field{Text: text}, sample().Known, false)); got != text || err != nil {
+		if err = errors.Join(err, sample().Known.Check(Field{Text: text})); got != text || err != nil {
 			t.Errorf("%s gives %q, %v; want it as written", text, got, err)
 		}
 	}
@@ -57,7 +57,7 @@ func TestOnlyBracesAroundAVariableAreReplaced(t *testing.T) {
 
 func TestOtboxFollowsStrFormat(t *testing.T) {
 	s := sample()
-	s.Otbox = true
+	s.Known = s.Known.WithOtboxSyntax().With("other").Without("other")
 	for text, want := range map[string]string{
 		`{{"cwd": "{project}", "in": {{"a": 1}}}}`: `{"cwd": "/p", "in": {"a": 1}}`,
 		"{{{home}}}":            "{/h}",
@@ -72,7 +72,7 @@ func TestOtboxFollowsStrFormat(t *testing.T) {
 		"{unsaved} and {other}": "{unsaved} and {other}",
 	} {
 		got, err := s.Text(text)
-		if err = errors.Join(err, Check(Field{Text: text}, s.Known, true)); got != want || err != nil {
+		if err = errors.Join(err, s.Known.Check(Field{Text: text})); got != want || err != nil {
 			t.Errorf("%s gives %q, %v; want %q", text, got, err, want)
 		}
 	}
@@ -83,7 +83,7 @@ func TestOtboxFollowsStrFormat(t *testing.T) {
 		t.Errorf("equals gives %#v, %v; want text", got, err)
 	}
 	for text, want := range map[string]string{"{count:>5}": "not supported", "echo ${home}": "the $ before {home}"} {
-		if err := Check(Field{As: "script", Text: text}, s.Known, true); err == nil || !strings.Contains(err.Error(), want) {
+		if err := s.Known.Check(Field{As: "script", Text: text}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %q", text, err, want)
 		}
 	}
@@ -124,12 +124,12 @@ func TestCheckRefusesBeforeAnythingRuns(t *testing.T) {
 		{As: "script", Shell: "bash", Text: "{home}() { :; }"}:             "not data",
 		{As: "script", Shell: "bash", Text: "echo @(a|'{home}')"}:          "not data",
 	} {
-		if err := Check(f, sample().Known, false); err == nil || !strings.Contains(err.Error(), want) {
+		if err := sample().Known.Check(f); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v; want %q", f, err, want)
 		}
 	}
 	for _, f := range []Field{{As: "literal", Text: "{projcet}"}, {As: "expr", Text: `json == {a: 1}`}, {As: "script", Text: "echo 'unclosed"}} {
-		if err := Check(f, sample().Known, false); err != nil {
+		if err := sample().Known.Check(f); err != nil {
 			t.Errorf("%+v: %v", f, err)
 		}
 	}
@@ -228,7 +228,7 @@ func TestStructExpandsACopyByItsTags(t *testing.T) {
 func TestFieldsGivesEveryStringThatIsSet(t *testing.T) {
 	var got []string
 	for f := range Fields(written()) {
-		got = append(got, strings.Join(strings.Fields(f.Key+" "+f.As+" "+f.Sees+" "+f.Shell+" "+strings.Join(Used(f, sample().Known, false), ",")), " "))
+		got = append(got, strings.Join(strings.Fields(f.Key+" "+f.As+" "+f.Sees+" "+f.Shell+" "+strings.Join(sample().Known.Used(f), ",")), " "))
 	}
 	want := []string{
 		"cwd home", "argv.0 argv list", "argv.1 argv list", "argv.2 argv count", "run script {shell.name} home", "shell shell",
@@ -273,9 +273,9 @@ func FuzzPlaceholders(f *testing.F) {
 		for _, s.Otbox = range []bool{false, true} {
 			for _, field := range []Field{{}, {As: "regexp"}, {As: "url"}, {As: "script"}, {As: "script", Shell: "bash"}} {
 				field.Text = text
-				_ = Check(field, s.Known, s.Otbox) // it may refuse, but not panic
+				_ = s.names().Check(field) // it may refuse, but not panic
 				got, err := s.expand(text, field)
-				if !strings.Contains(text, "{{") && !strings.Contains(text, "}}") && Used(field, s.Known, s.Otbox) == nil && (got != text || err != nil) {
+				if !strings.Contains(text, "{{") && !strings.Contains(text, "}}") && s.names().Used(field) == nil && (got != text || err != nil) {
 					t.Errorf("%q has no placeholder, and became %q, %v", text, got, err)
 				}
 			}

@@ -1,0 +1,51 @@
+package catalogue
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/journey/journey/internal/lang/variables"
+	"github.com/journey/journey/steps"
+)
+
+// This file translates the otbox dialect as files are loaded, so that the code which
+// runs them sees ordinary steps and assertions. docs/from-otbox.md lists what the dialect changes.
+
+// Otbox reports whether the files are read in otbox's dialect. Two things cannot be translated
+// at load and need to ask: how checkpoints are ranked, and the OTBOX_BOX_ID variable of a box.
+func (p *Project) Otbox() bool { return p.Dialect == "otbox" }
+
+// otboxKind is a step type that behaves differently in otbox.
+type otboxKind interface{ UseOtboxBehaviour() }
+
+// otboxDialect returns the rules for reading otbox's files.
+func otboxDialect() dialect {
+	return dialect{
+		// otbox ignores unknown keys and allows a repeated step id, and its checkpoints are ported one at a time.
+		lenient:  true,
+		builtins: variables.Builtin().WithOtboxSyntax(),
+		complete: translateOtbox,
+	}
+}
+
+// translateOtbox rewrites a decoded file so that it means to us what it means to otbox.
+func translateOtbox(s *source) {
+	for step := range ownSteps(s.allSteps()...) {
+		if kind, ok := step.Kind.(otboxKind); ok {
+			kind.UseOtboxBehaviour()
+		}
+	}
+	j, ok := s.model.(*Journey)
+	if !ok {
+		return
+	}
+	// A precondition that is false asks for nothing.
+	maps.DeleteFunc(j.Preconditions, func(_ string, value any) bool { return value == false })
+	// By default an assertion reads the last step that runs something.
+	setDefaultStep(j.Assertions, slices.DeleteFunc(slices.Clone(j.Steps), isPassive))
+}
+
+func isPassive(step *Step) bool {
+	_, passive := step.Kind.(steps.Passive)
+	return passive
+}

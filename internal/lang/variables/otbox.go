@@ -1,0 +1,76 @@
+package variables
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/journey/journey/internal/base/lazy"
+)
+
+// This file holds the placeholder syntax of the otbox dialect, which is that of Python's str.format.
+// Such strings cannot be rewritten in our own syntax when a file is loaded: str.format replaces
+// the name in ${name}, ^{name} and @{name}, and our syntax has no way to write that.
+
+// WithOtboxSyntax returns the same names, for strings that are written in otbox's syntax.
+// Every set that is derived from the result has that syntax too.
+func (n *Names) WithOtboxSyntax() *Names { return &Names{parent: n, otboxSyntax: true} }
+
+// OtboxSyntax reports whether the strings that use these names are written in otbox's syntax.
+func (n *Names) OtboxSyntax() bool { return n != nil && n.otboxSyntax }
+
+// keepsTypeOf reports whether a lone placeholder in the given key may keep its variable's type.
+// otbox has an equals key too, and there str.format always makes it a string.
+func (n *Names) keepsTypeOf(key string) bool { return !n.OtboxSyntax() || key != "equals" }
+
+// names returns the known variables, with the syntax that the scope asks for.
+func (s Scope) names() *Names {
+	if s.Otbox && !s.Known.OtboxSyntax() {
+		return s.Known.WithOtboxSyntax()
+	}
+	return s.Known
+}
+
+// Check calls known.Check, in otbox's syntax if otbox is true. A catalogue's names know
+// their syntax already, so new code calls the method.
+func Check(f Field, known *Names, otbox bool) error {
+	return Scope{Known: known, Otbox: otbox}.names().Check(f)
+}
+
+// pythonField matches a field of str.format, with any index, conversion and format specification.
+var pythonField = lazy.Regexp(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
+
+// parsePythonFormat splits text as str.format does. A text that str.format would refuse has no placeholders.
+func parsePythonFormat(text string, known *Names) template {
+	var t template
+	var literal strings.Builder
+	unchanged := template{texts: []string{text}}
+	for rest := text; ; {
+		at := strings.IndexAny(rest, "{}")
+		if at < 0 {
+			t.texts = append(t.texts, literal.String()+rest)
+			return t
+		}
+		literal.WriteString(rest[:at])
+		brace := rest[at]
+		rest = rest[at+1:]
+		if rest != "" && rest[0] == brace {
+			literal.WriteByte(brace)
+			rest = rest[1:]
+			continue
+		}
+		name, after, closed := strings.Cut(rest, "}")
+		if brace == '}' || !closed {
+			return unchanged
+		}
+		if !known.Has(name) || strings.Contains(name, "{") {
+			match := pythonField().FindStringSubmatch(name)
+			if match != nil && known.Has(match[1]) {
+				unchanged.fault = fmt.Errorf("{%s} formats its value, which is not supported: write {%s}, and format it in a save expression", name, match[1])
+			}
+			return unchanged
+		}
+		t.addPlaceholder(literal.String(), name)
+		literal.Reset()
+		rest = after
+	}
+}
