@@ -15,17 +15,18 @@ import (
 	"github.com/journey/journey/internal/lang/expression"
 )
 
-// longScript is where a script stops being an argument: Linux takes none over 128 KiB.
-const longScript = 64 << 10
+// maxInlineScript is the size from which a script is passed in a file. Linux refuses
+// a single argument over 128 KiB.
+const maxInlineScript = 64 << 10
 
-// call is one run of a step in its box.
+// call is what a box kind's Run method works with: the box, and the step's common keys.
 type call struct {
 	Box *box.Box
 	Request
-	live io.Writer // gets the output of run as it comes
+	live io.Writer // if set, gets a copy of the process's output as it is written
 }
 
-// spec gives a process with the box's environment and the step's env and cwd.
+// spec describes a process that runs argv with the box's environment and the step's env and cwd.
 func (c *call) spec(argv []string) (process.Spec, error) {
 	if len(argv) == 0 {
 		return process.Spec{}, errors.New("there is no program to run: argv is empty")
@@ -37,7 +38,8 @@ func (c *call) spec(argv []string) (process.Spec, error) {
 	return process.Spec{Argv: argv, Env: c.Box.Environ(c.Env), Dir: dir}, nil
 }
 
-// command gives the whole argv of a script, of the product when kind is "cli", or else argv itself.
+// command returns the command line to run. If run is set, that is a shell running the script.
+// Otherwise it is argv, appended to the product's command line if kind is "cli".
 func (c *call) command(kind string, argv []string, run, shell string) ([]string, error) {
 	switch {
 	case run != "":
@@ -48,22 +50,24 @@ func (c *call) command(kind string, argv []string, run, shell string) ([]string,
 		return nil, errors.New("there is no product here: name it as argv under [cli] in journey.toml")
 	}
 	argv = slices.Concat(c.Box.Product, argv)
-	// A stub, or a PATH of the step's own, must not stand in for the product that the report names.
+	// If a stub or the step's own PATH hides the product, run the product by its full path.
 	if c.Box.Program != "" && c.Box.Program != argv[0] {
-		if found, _ := process.LookPath(argv[0], c.Box.Environ(c.Env), c.Box.Project); found != c.Box.Program {
+		found, _ := process.LookPath(argv[0], c.Box.Environ(c.Env), c.Box.Project)
+		if found != c.Box.Program {
 			argv[0] = c.Box.Program
 		}
 	}
 	return argv, nil
 }
 
+// script returns the command line of a shell that runs the script and stops at its first failure.
 func (c *call) script(run, shell string) ([]string, error) {
 	argv := []string{"sh", "-e"}
 	if shell == "bash" {
 		argv = []string{"bash", "-e", "-o", "pipefail"}
 	}
-	// Anyone on the machine can read a command line.
-	if len(c.Secrets) == 0 && len(run) < longScript {
+	// Anyone on the machine can read a command line, so a script that may hold secrets goes in a file.
+	if len(c.Secrets) == 0 && len(run) < maxInlineScript {
 		return append(argv, "-c", "--", run), nil
 	}
 	dir, err := c.Box.Private("scripts")
@@ -78,7 +82,7 @@ func (c *call) script(run, shell string) ([]string, error) {
 	return append(argv, file.Name()), errors.Join(err, file.Close())
 }
 
-// run runs a process to its end.
+// run runs argv and waits for it to exit. A missing program is a result, not an error.
 func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	spec, err := c.spec(argv)
 	if err != nil {
@@ -89,18 +93,25 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 		stdin = append([]byte{}, *c.Stdin...)
 	}
 	stdout, stderr := c.Box.NewOutput(), c.Box.NewOutput()
-	var toOut, toErr io.Writer = stdout, stderr
+	var outWriter, errWriter io.Writer = stdout, stderr
 	if c.live != nil {
-		toOut, toErr = io.MultiWriter(stdout, tagged{c.live, 0}), io.MultiWriter(stderr, tagged{c.live, 1})
+		outWriter = io.MultiWriter(stdout, muxWriter{w: c.live, stream: stdoutStream})
+		errWriter = io.MultiWriter(stderr, muxWriter{w: c.live, stream: stderrStream})
 	}
-	began := time.Now()
-	exit, err := process.Run(ctx, spec, stdin, toOut, toErr)
+	start := time.Now()
+	exit, err := process.Run(ctx, spec, stdin, outWriter, errWriter)
 	r := &result.Result{
-		Argv: argv, Cwd: spec.Dir, Returncode: exit.Code, Killed: exit.Killed, MaxRSS: exit.MaxRSS, Duration: time.Since(began) - exit.Overtime,
-		Stdout: stdout.Output(), Stderr: stderr.Output(),
+		Argv:       argv,
+		Cwd:        spec.Dir,
+		Returncode: exit.Code,
+		Killed:     exit.Killed,
+		MaxRSS:     exit.MaxRSS,
+		Duration:   time.Since(start) - exit.Overtime,
+		Stdout:     stdout.Output(),
+		Stderr:     stderr.Output(),
 	}
 	if errors.Is(err, process.ErrNotFound) {
-		r.Returncode, r.NotFound, r.Stderr = result.NotFoundCode, true, result.Text(err.Error()+"\n")
+		setNotFound(r, err)
 		return r, nil
 	}
 	if err != nil {
@@ -109,8 +120,8 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	return r, nil
 }
 
-// env gives what the step's own expressions see.
-func (c *call) env() expression.Env {
+// expressionEnv returns the environment of the expressions that are evaluated in the box.
+func (c *call) expressionEnv() expression.Env {
 	return expression.Env{Files: c.Box.Files(), Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
 		value, found := c.Scope[name]
 		return value, found, nil

@@ -6,12 +6,12 @@ import (
 	"github.com/journey/journey/internal/base/result"
 )
 
-// cli runs the product.
-type cli struct {
+// cliStep runs the product.
+type cliStep struct {
 	Argv []string `toml:"argv" as:"argv" help:"The arguments, appended to the product's argv in journey.toml."`
 }
 
-func (s *cli) Run(ctx context.Context, c *call) (*result.Result, error) {
+func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	argv, err := c.command("cli", s.Argv, "", "")
 	if err != nil {
 		return nil, err
@@ -19,6 +19,6 @@ func (s *cli) Run(ctx context.Context, c *call) (*result.Result, error) {
 	return c.run(ctx, argv)
 }
 
-func (s *cli) ProductArgs() ([]string, bool) { return s.Argv, true }
-func (*cli) IsProductCall()                  {}
-func (*cli) StartsProcess()                  {}
+func (s *cliStep) ProductArgs() ([]string, bool) { return s.Argv, true }
+func (*cliStep) IsProductCall()                  {}
+func (*cliStep) StartsProcess()                  {}

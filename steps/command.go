@@ -9,50 +9,67 @@ import (
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Command runs one program in w's open box, as a shell step with that argv would.
+// Command runs argv in w's open box, as a shell step would.
 func Command(ctx context.Context, w *worker.Client, argv []string, req Request) (*result.Result, error) {
 	req.Type = "shell"
-	return Run(ctx, &shell{Argv: argv}, req, w, nil)
+	return Run(ctx, &shellStep{Argv: argv}, req, w, nil)
 }
 
+// liveRequest is the message of liveOp.
 type liveRequest struct {
 	Argv    []string
 	Request Request
 }
 
-var liveOp = worker.Op[liveRequest, result.Result]{Name: "live", Serve: func(ctx context.Context, s *worker.Server, req liveRequest, stream worker.Stream) (result.Result, error) {
+// liveOp is the worker operation behind Live.
+var liveOp = worker.Op[liveRequest, result.Result]{Name: "live", Serve: serveLive}
+
+func serveLive(ctx context.Context, s *worker.Server, req liveRequest, stream worker.Stream) (result.Result, error) {
 	if s.Box == nil {
 		return result.Result{}, errors.New("no box is open")
 	}
-	res, err := timed(ctx, req.Request.Timeout, func(ctx context.Context) (*result.Result, error) {
-		return (&call{Box: s.Box, Request: req.Request, live: stream}).run(ctx, req.Argv)
+	c := &call{Box: s.Box, Request: req.Request, live: stream}
+	res, err := runWithTimeout(ctx, req.Request.Timeout, func(ctx context.Context) (*result.Result, error) {
+		return c.run(ctx, req.Argv)
 	})
 	return *res, err
-}}
+}
 
-// Live is Command with the output copied as it comes.
+// Live is like Command, but also copies the output to stdout and stderr while the program runs.
 func Live(ctx context.Context, w *worker.Client, argv []string, req Request, stdout, stderr io.Writer) (*result.Result, error) {
-	res, err := liveOp.Stream(ctx, w, liveRequest{argv, req}, nil, streams{stdout, stderr})
+	res, err := liveOp.Stream(ctx, w, liveRequest{Argv: argv, Request: req}, nil, demuxWriter{stdout: stdout, stderr: stderr})
 	return &res, err
 }
 
-// tagged puts its stream's number before each write, which is short enough to be one frame.
-type tagged struct {
+// Both output streams share one connection. The first byte of a frame names its stream.
+const (
+	stdoutStream byte = iota
+	stderrStream
+)
+
+// muxWriter prefixes each write with its stream's byte. A write from a process's
+// pipe is short enough to travel as one frame.
+type muxWriter struct {
 	w      io.Writer
-	number byte
+	stream byte
 }
 
-func (t tagged) Write(p []byte) (int, error) {
-	_, err := t.w.Write(append([]byte{t.number}, p...))
+func (m muxWriter) Write(p []byte) (int, error) {
+	_, err := m.w.Write(append([]byte{m.stream}, p...))
 	return len(p), err
 }
 
-// streams sorts the frames that tagged wrote.
-type streams [2]io.Writer
+// demuxWriter passes each frame from a muxWriter on to the stream that it names.
+type demuxWriter struct{ stdout, stderr io.Writer }
 
-func (s streams) Write(frame []byte) (n int, err error) {
-	if len(frame) > 0 {
-		_, err = s[frame[0]%2].Write(frame[1:])
+func (d demuxWriter) Write(frame []byte) (int, error) {
+	if len(frame) == 0 {
+		return 0, nil
 	}
+	w := d.stdout
+	if frame[0] == stderrStream {
+		w = d.stderr
+	}
+	_, err := w.Write(frame[1:])
 	return len(frame), err
 }

@@ -11,106 +11,110 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// hostName stands for the machine that journey runs on where a box's name would.
+// hostName is the prefix in host:PATH. It means the machine that journey runs on.
 const hostName = "host"
 
 var (
+	// boxPrefix matches BOX:PATH. The box's name may contain placeholders.
 	boxPrefix = lazy.Regexp(`^([\w{}][\w{}.-]*):(.*)$`)
-	ownPath   = lazy.Regexp(`^(~|\{(project|home|tmp|box_root|stage)\})(/|$)`)
+	// boxPath matches a path that starts in one of the box's own folders.
+	boxPath = lazy.Regexp(`^(~|\{(project|home|tmp|box_root|stage)\})(/|$)`)
 )
 
-// copyStep brings a file or folder into a box.
+// copyStep copies a file or folder into a box.
 type copyStep struct {
 	From      string   `toml:"from" required:"true" help:"A path in the catalogue, such as templates/NAME; one in this box, such as {project}/out; BOX:path in a lab or named box; or host:~/path, which is only ever read."`
 	To        string   `toml:"to" help:"A path, or LAB:path. A folder's contents go into it. Default: the project."`
 	Overwrite *bool    `toml:"overwrite" help:"Whether files that are there may be replaced. Default: true, but false with sensitive."`
 	MergeKeys []string `toml:"merge_keys" help:"Copy only these top-level fields of a JSON file, into the one that is there."`
 
-	// readsHost says that the file itself has host:. A variable, which a guest may have filled, cannot say it.
+	// readsHost is set by Validate if the journey file itself says host:. A box can
+	// control a variable's value, so a host: that comes from a variable is refused.
 	readsHost bool
 }
 
-func splitBox(place string) (name, path string) {
+// splitPlace splits BOX:PATH. The name is empty if there is no such prefix.
+func splitPlace(place string) (name, path string) {
 	if match := boxPrefix().FindStringSubmatch(place); match != nil {
 		return match[1], match[2]
 	}
 	return "", place
 }
 
-func (c *copyStep) Validate() error {
-	var faults []error
-	if name, _ := splitBox(c.To); name == hostName {
-		faults = append(faults, keys.Invalid("to", "the host is only ever read: copy to a path in a box"))
+func (s *copyStep) Validate() error {
+	var errs []error
+	if name, _ := splitPlace(s.To); name == hostName {
+		errs = append(errs, keys.Invalid("to", "the host is only ever read: copy to a path in a box"))
 	}
-	name, path := splitBox(c.From)
-	switch c.readsHost = name == hostName; {
+	name, path := splitPlace(s.From)
+	s.readsHost = name == hostName
+	mayBeAbsolute := strings.HasPrefix(path, "~/") || strings.HasPrefix(path, "/") || strings.HasPrefix(path, "{")
+	switch {
 	case path == "":
-		faults = append(faults, keys.Invalid("from", "from needs a path"))
-	case name == hostName && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "{"):
-		faults = append(faults, keys.Invalid("from", "a path on the host starts with ~/ or /, as in host:~/%s", path))
+		errs = append(errs, keys.Invalid("from", "from needs a path"))
+	case s.readsHost && !mayBeAbsolute:
+		errs = append(errs, keys.Invalid("from", "a path on the host starts with ~/ or /, as in host:~/%s", path))
 	}
-	if c.MergeKeys != nil && len(c.MergeKeys) == 0 {
-		faults = append(faults, keys.Invalid("merge_keys", "merge_keys names no field: name one, or leave it out to copy the whole file"))
+	if s.MergeKeys != nil && len(s.MergeKeys) == 0 {
+		errs = append(errs, keys.Invalid("merge_keys", "merge_keys names no field: name one, or leave it out to copy the whole file"))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-func (c *copyStep) Reads() []string {
-	if name, _ := splitBox(c.From); name != "" || ownPath().MatchString(c.From) {
+// Reads returns the source, unless it is in a box or has the host: prefix.
+func (s *copyStep) Reads() []string {
+	name, _ := splitPlace(s.From)
+	if name != "" || boxPath().MatchString(s.From) {
 		return nil
 	}
-	return []string{c.From}
+	return []string{s.From}
 }
 
-// ReadsLive says that the step reads what no cache key covers: the host's files, or those of a box by that name.
-func (c *copyStep) ReadsLive() (name string, live bool) {
-	name, _ = splitBox(c.From)
-	return name, name != ""
-}
-
-func (c *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
+func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 	own, err := r.Box(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	job := transfer.Copy{MergeKeys: c.MergeKeys, Replace: !r.Sensitive() || len(c.MergeKeys) > 0}
-	if c.Overwrite != nil {
-		job.Replace = *c.Overwrite
+	job := transfer.Copy{MergeKeys: s.MergeKeys, Replace: !r.Sensitive() || len(s.MergeKeys) > 0}
+	if s.Overwrite != nil {
+		job.Replace = *s.Overwrite
 	}
 	if r.Sensitive() {
 		job.Secret = r.AddSecret
 	}
-	if job.From, err = c.source(ctx, r, own); err != nil {
+	if job.From, err = s.source(ctx, r, own); err != nil {
 		return nil, err
 	}
-	if job.To, err = inBoxNamed(ctx, r, own, c.To); err != nil {
+	if job.To, err = boxPlace(ctx, r, own, s.To); err != nil {
 		return nil, err
 	}
 	if err := r.Labs().Spare(job.To.Worker); err != nil {
 		return nil, err
 	}
 	job.Lent = !r.Labs().Holds(job.To.Worker)
-	done := &result.Result{Command: "copy " + c.From + " " + cmp.Or(c.To, ".")}
-	var refusal transfer.Refusal
-	if err = job.Run(ctx); errors.As(err, &refusal) {
-		done.Returncode, done.Stderr = 1, result.Text(refusal.Error()+"\n")
-		return done, nil
+	res := &result.Result{Command: "copy " + s.From + " " + cmp.Or(s.To, ".")}
+	err = job.Run(ctx)
+	if refusal, ok := errors.AsType[transfer.Refusal](err); ok {
+		setExitError(res, 1, refusal)
+		return res, nil
 	}
-	return done, err
+	return res, err
 }
 
-func (c *copyStep) source(ctx context.Context, r Runner, own *worker.Client) (transfer.Place, error) {
+// source resolves the from key to a path on the host or in a box. own is the step's own box.
+func (s *copyStep) source(ctx context.Context, r Runner, own *worker.Client) (transfer.Place, error) {
 	repoRoot, catalogue := r.Dirs()
-	name, path := splitBox(c.From)
+	name, path := splitPlace(s.From)
 	switch {
-	case name == hostName && !c.readsHost:
-		return transfer.Place{}, fmt.Errorf("%s comes from a variable, and only the file can ask for the host: write from = \"host:{NAME}\"", c.From)
+	case name == hostName && !s.readsHost:
+		return transfer.Place{}, fmt.Errorf("%s comes from a variable, and only the file can ask for the host: write from = \"host:{NAME}\"", s.From)
 	case name == hostName:
 		if rest, found := strings.CutPrefix(path, "~/"); found {
 			home, err := os.UserHomeDir()
@@ -119,32 +123,35 @@ func (c *copyStep) source(ctx context.Context, r Runner, own *worker.Client) (tr
 			}
 			path = filepath.Join(home, rest)
 		}
-	case name != "" || ownPath().MatchString(path):
-		return inBoxNamed(ctx, r, own, c.From)
+	case name != "" || boxPath().MatchString(path):
+		return boxPlace(ctx, r, own, s.From)
 	case !filepath.IsAbs(path):
 		path = filepath.Join(catalogue, path)
-		if _, inside := below(repoRoot, path); !inside {
-			if _, inside = below(catalogue, path); !inside {
-				return transfer.Place{}, fmt.Errorf("%s is outside the repository: write host:%s to read it", c.From, path)
-			}
+		if !paths.Contains(filepath.Clean(repoRoot), path) && !paths.Contains(filepath.Clean(catalogue), path) {
+			return transfer.Place{}, fmt.Errorf("%s is outside the repository: write host:%s to read it", s.From, path)
 		}
 	default:
-		// A guest's {repo_root} stands for the host's, whether or not it was synced.
-		rest, inside := below(own.Box.RepoRoot, path)
-		if _, inBox := below(own.Box.Root, path); !inside || inBox && !own.Remote {
+		// A path under a remote box's {repo_root} is read from the host's repository,
+		// whether or not that was synced. Any other absolute path is read in the box.
+		clean := filepath.Clean(path)
+		rest, inRepo := paths.Below(filepath.Clean(own.Box.RepoRoot), clean)
+		inLocalBox := !own.Remote && paths.Contains(filepath.Clean(own.Box.Root), clean)
+		if !inRepo || inLocalBox {
 			return transfer.Place{Worker: own, Path: path}, nil
 		}
 		path = filepath.Join(repoRoot, rest)
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return transfer.Place{}, fmt.Errorf("%s is not there to copy (%s)", c.From, path)
+		return transfer.Place{}, fmt.Errorf("%s is not there to copy (%s)", s.From, path)
 	}
 	return transfer.Place{Path: path}, nil
 }
 
-// inBoxNamed finds the box of a place. In BOX:{home}/x the variable was this box's, and means that one's.
-func inBoxNamed(ctx context.Context, r Runner, own *worker.Client, place string) (transfer.Place, error) {
-	name, path := splitBox(place)
+// boxPlace resolves PATH or BOX:PATH to a box and a path in it. In BOX:{home}/x the
+// placeholder was replaced with the home of the step's own box, but means the other
+// box's, so such a path is translated.
+func boxPlace(ctx context.Context, r Runner, own *worker.Client, place string) (transfer.Place, error) {
+	name, path := splitPlace(place)
 	if name == "" {
 		return transfer.Place{Worker: own, Path: path}, nil
 	}
@@ -152,16 +159,14 @@ func inBoxNamed(ctx context.Context, r Runner, own *worker.Client, place string)
 	if err != nil {
 		return transfer.Place{}, err
 	}
-	for _, dirs := range [][2]string{{own.Box.Project, other.Box.Project}, {own.Box.Home, other.Box.Home}, {own.Box.Tmp, other.Box.Tmp}} {
-		if _, inside := below(dirs[0], path); inside {
-			return transfer.Place{Worker: other, Path: dirs[1] + strings.TrimPrefix(path, dirs[0])}, nil
+	for _, dir := range []struct{ own, other string }{
+		{own.Box.Project, other.Box.Project},
+		{own.Box.Home, other.Box.Home},
+		{own.Box.Tmp, other.Box.Tmp},
+	} {
+		if paths.Contains(filepath.Clean(dir.own), filepath.Clean(path)) {
+			return transfer.Place{Worker: other, Path: dir.other + strings.TrimPrefix(path, dir.own)}, nil
 		}
 	}
 	return transfer.Place{Worker: other, Path: path}, nil
-}
-
-// below gives the part of path under dir.
-func below(dir, path string) (rest string, inside bool) {
-	rest, err := filepath.Rel(dir, path)
-	return rest, err == nil && filepath.IsLocal(rest)
 }

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,8 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// desktopStep starts a private desktop, acts on it or reads it.
+// desktopStep starts a private desktop, sends input to it, or reads its state.
+// The keys that each action accepts are checked in desktop_validate.go.
 type desktopStep struct {
 	Action  string   `toml:"action" required:"true" enum:"start,launch,click,type,press,hover,scroll,drag,read,screenshot" help:"What to do."`
 	Session string   `toml:"session" help:"start: x11-openbox (the default), x11-mutter or wayland."`
@@ -48,11 +48,11 @@ type desktopStep struct {
 	Path        string `toml:"path" help:"screenshot: the PNG file to write, under the project. dbus: the object's path."`
 }
 
-// rowDesktop is what a row keeps between its desktop steps.
-type rowDesktop struct {
-	*desktop.Desktop
-	sensitive bool // a step that was marked so has touched the screen
-	failures  int
+// desktopState is what a box keeps between its desktop steps.
+type desktopState struct {
+	*desktop.Desktop      // nil until a step starts it
+	sensitive        bool // a sensitive step has used the screen
+	failures         int  // how many times evidence has been saved
 }
 
 func (*desktopStep) StartsProcess() {}
@@ -67,45 +67,55 @@ func (s *desktopStep) Defines(id string) (variables, fields []string) {
 }
 
 func (s *desktopStep) Run(ctx context.Context, c *call) (*result.Result, error) {
-	row := box.State(c.Box, "desktop", func() *rowDesktop { return new(rowDesktop) })
-	row.sensitive = row.sensitive || c.Sensitive
+	state := box.State(c.Box, "desktop", func() *desktopState { return new(desktopState) })
+	state.sensitive = state.sensitive || c.Sensitive
 	if s.Action == "start" {
-		return &result.Result{Command: s.String()}, s.start(ctx, c, row)
+		return &result.Result{Command: s.describe()}, s.start(ctx, c, state)
 	}
-	if row.Desktop == nil {
+	if state.Desktop == nil {
 		return nil, errors.New(`there is no desktop yet: put a desktop step with action = "start" before this one`)
 	}
-	r, err := &result.Result{}, row.Health()
-	if err == nil {
-		switch s.Action {
-		case "launch":
-			r, err = s.launch(ctx, c, row.Desktop)
-		case "read":
-			r, err = s.read(ctx, c, row.Desktop)
-		case "screenshot":
-			r, err = s.screenshot(ctx, c, row)
-		default:
-			err = s.act(ctx, row.Desktop)
-		}
+	r, err := s.perform(ctx, c, state)
+	if r == nil {
+		r = &result.Result{}
 	}
-	if r = cmp.Or(r, &result.Result{}); r.Argv == nil {
-		r.Command = s.String()
+	if r.Argv == nil {
+		r.Command = s.describe()
 	}
 	if err == nil && r.Failure == "" {
 		return r, nil
 	}
-	if broken := row.Health(); broken != nil {
+	// If the desktop itself has broken, the product is not to blame.
+	if broken := state.Health(); broken != nil {
 		return r, result.Unavailable(fmt.Errorf("the desktop has failed: %w", broken))
 	}
 	if fault, ok := errors.AsType[*desktop.Fault](err); ok {
-		r.Returncode, r.Failure = 1, fault.Message
+		r.Returncode = 1
+		r.Failure = fault.Message
 		return r, nil
 	}
 	return r, err
 }
 
-// String says what the step does, for a report.
-func (s *desktopStep) String() string {
+// perform carries out any action other than start. Its result may be nil.
+func (s *desktopStep) perform(ctx context.Context, c *call, state *desktopState) (*result.Result, error) {
+	if err := state.Health(); err != nil {
+		return nil, err
+	}
+	switch s.Action {
+	case "launch":
+		return s.launch(ctx, c, state.Desktop)
+	case "read":
+		return s.read(ctx, c, state.Desktop)
+	case "screenshot":
+		return s.screenshot(ctx, c, state)
+	default:
+		return nil, s.sendInput(ctx, state.Desktop)
+	}
+}
+
+// describe returns one line that says what the step does, for the report.
+func (s *desktopStep) describe() string {
 	target := ""
 	if t := s.target(); t != (desktop.Target{}) {
 		target = t.String()
@@ -114,8 +124,9 @@ func (s *desktopStep) String() string {
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 
-func (s *desktopStep) start(ctx context.Context, c *call, row *rowDesktop) error {
-	if row.Desktop != nil {
+// start starts the desktop, and points the box's environment at it.
+func (s *desktopStep) start(ctx context.Context, c *call, state *desktopState) error {
+	if state.Desktop != nil {
 		return errors.New("this box has a desktop already: start another in a lab, or in another row of a [matrix]")
 	}
 	kind, kindErr := desktop.ParseKind(s.Session)
@@ -127,25 +138,26 @@ func (s *desktopStep) start(ctx context.Context, c *call, row *rowDesktop) error
 	if err != nil {
 		return err
 	}
-	row.Desktop, err = desktop.Start(ctx, desktop.Config{
+	state.Desktop, err = desktop.Start(ctx, desktop.Config{
 		Kind: kind, Size: size, Manager: s.Argv,
 		Env: c.Box.Environ(c.Env), Cwd: c.Box.Path(c.Cwd), Runtime: c.Box.Runtime, Dir: dir,
 	})
 	if err != nil {
 		return err
 	}
-	for name, value := range row.Env() {
+	for name, value := range state.Env() {
 		if value == "" {
 			c.Box.Unsetenv(name)
 		} else {
 			c.Box.Setenv(name, value)
 		}
 	}
-	c.Box.OnClose(func(context.Context) { row.Close() })
-	c.Box.OnFailure(func(ctx context.Context) { row.saveEvidence(ctx, c.Box) })
+	c.Box.OnClose(func(context.Context) { state.Close() })
+	c.Box.OnFailure(func(ctx context.Context) { state.saveEvidence(ctx, c.Box) })
 	return nil
 }
 
+// launch starts an application as a service, and waits for a new window.
 func (s *desktopStep) launch(ctx context.Context, c *call, d *desktop.Desktop) (*result.Result, error) {
 	argv, err := c.command(s.Kind, s.Argv, "", "")
 	if err != nil {
@@ -154,7 +166,9 @@ func (s *desktopStep) launch(ctx context.Context, c *call, d *desktop.Desktop) (
 	return runService(ctx, c, argv, d.NewWindow(), "its window to show")
 }
 
-func (s *desktopStep) act(ctx context.Context, d *desktop.Desktop) error {
+// sendInput performs a pointer or keyboard action. It uses the element's accessible
+// action where it can, and real input otherwise.
+func (s *desktopStep) sendInput(ctx context.Context, d *desktop.Desktop) error {
 	in, err := s.input()
 	if err != nil {
 		return err
@@ -173,16 +187,17 @@ func (s *desktopStep) act(ctx context.Context, d *desktop.Desktop) error {
 	case "press":
 		return d.Press(ctx, in.place.Target, in.chords)
 	case "hover":
-		return d.Click(ctx, in.place, in.button, 0)
+		return d.Click(ctx, in.place, in.button, 0) // Zero clicks only moves the pointer.
 	case "scroll":
-		return d.Click(ctx, in.place, in.button, in.count)
-	default:
+		return d.Click(ctx, in.place, in.button, in.count) // Each wheel direction is a button.
+	default: // drag
 		return d.Drag(ctx, in.place, in.to, in.button)
 	}
 }
 
-func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) (*result.Result, error) {
-	picture, err := row.Screenshot(ctx)
+// screenshot writes a picture of the screen to the step's path, and keeps it as evidence if that is safe.
+func (s *desktopStep) screenshot(ctx context.Context, c *call, state *desktopState) (*result.Result, error) {
+	picture, err := state.Screenshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +208,7 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) 
 		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644))
 	}
 	switch {
-	case !row.mayShowSecrets(c.Box):
+	case !state.mayShowSecrets(c.Box):
 		r.Evidence = []string{box.EvidenceName(c.ID + ".png")}
 		err = errors.Join(err, replaceEvidence(c.Box, r.Evidence[0], picture))
 	case s.Path == "":
@@ -202,39 +217,50 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, row *rowDesktop) 
 	return r, err
 }
 
-// mayShowSecrets says whether a picture must stay out of the evidence, since it cannot be masked.
-func (row *rowDesktop) mayShowSecrets(b *box.Box) bool { return row.sensitive || b.HasSecrets() }
+// mayShowSecrets reports whether the screen may show a secret. A picture cannot be masked,
+// so it must then stay out of the evidence.
+func (state *desktopState) mayShowSecrets(b *box.Box) bool { return state.sensitive || b.HasSecrets() }
 
-// saveEvidence keeps the screen and the accessibility tree as they are at a failure.
-func (row *rowDesktop) saveEvidence(ctx context.Context, b *box.Box) {
+// saveEvidence saves a screenshot and the accessibility tree after a failure.
+func (state *desktopState) saveEvidence(ctx context.Context, b *box.Box) {
+	state.failures++
 	name := "desktop"
-	if row.failures++; row.failures > 1 {
-		name = fmt.Sprintf("desktop-%d", row.failures)
+	if state.failures > 1 {
+		name = fmt.Sprintf("desktop-%d", state.failures)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	err := errors.New("this row holds secrets, which a picture would show")
-	if !row.mayShowSecrets(b) {
-		grabbed, cancel := context.WithTimeout(ctx, 3*time.Second) // a frozen application may hold the X server
-		defer cancel()
-		var picture []byte
-		if picture, err = row.Screenshot(grabbed); err == nil {
-			err = replaceEvidence(b, name+".png", picture)
-		}
-	}
-	tree := row.TreeSoFar(ctx)
+	err := state.saveScreenshot(ctx, b, name+".png")
+	tree := state.TreeSoFar(ctx)
 	if err != nil {
 		tree += fmt.Sprintf("\nThere is no screenshot: %v\n", err)
 	}
-	_ = replaceEvidence(b, name+"-tree.txt", []byte(tree)) // the row has failed already, and says why
+	// The row has already failed with an error of its own, which matters more than this one.
+	_ = replaceEvidence(b, name+"-tree.txt", []byte(tree))
 }
 
+func (state *desktopState) saveScreenshot(ctx context.Context, b *box.Box, name string) error {
+	if state.mayShowSecrets(b) {
+		return errors.New("this row holds secrets, which a picture would show")
+	}
+	// A frozen application may block the X server, so leave time for the tree.
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	picture, err := state.Screenshot(ctx)
+	if err != nil {
+		return err
+	}
+	return replaceEvidence(b, name, picture)
+}
+
+// replaceEvidence writes an evidence file, replacing what an earlier try of the step wrote.
 func replaceEvidence(b *box.Box, name string, data []byte) error {
 	file, err := b.Evidence(name)
 	if err != nil {
 		return err
 	}
-	if err = file.Truncate(0); err == nil {
+	err = file.Truncate(0)
+	if err == nil {
 		_, err = file.Write(data)
 	}
 	return errors.Join(err, file.Close())

@@ -11,41 +11,42 @@ import (
 	"github.com/journey/journey/internal/kinds/desktop"
 )
 
-// read asks an oracle. What it gives is the step's json, and as text its stdout.
+// read reads the part of the desktop's state that the oracle key names.
 func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*result.Result, error) {
 	switch s.Oracle {
 	case "element":
-		return reading(d.Element(ctx, s.target()))
+		return oracleResult(d.Element(ctx, s.target()))
 	case "tree":
-		return reading(d.Tree(ctx, s.target()))
+		return oracleResult(d.Tree(ctx, s.target()))
 	case "windows":
 		windows, err := d.Windows(ctx)
-		other := func(w desktop.Window) bool { return s.App != "" && !strings.EqualFold(w.App, s.App) }
-		return listing(slices.DeleteFunc(windows, other), err)
+		ofOtherApp := func(w desktop.Window) bool { return s.App != "" && !strings.EqualFold(w.App, s.App) }
+		return oracleListResult(slices.DeleteFunc(windows, ofOtherApp), err)
 	case "pointer":
-		return reading(d.Pointer(ctx))
+		return oracleResult(d.Pointer(ctx))
 	case "clipboard":
-		return reading(d.Clipboard(ctx))
+		return oracleResult(d.Clipboard(ctx))
 	case "setting":
-		return reading(d.Setting(ctx, c.Box.Environ(c.Env), s.Schema, s.Key))
+		return oracleResult(d.Setting(ctx, c.Box.Environ(c.Env), s.Schema, s.Key))
 	case "pixel":
-		at, err := readPoint("", s.X, s.Y)
+		at, err := parsePoint("", s.X, s.Y)
 		if err != nil {
 			return nil, err
 		}
-		return reading(d.Pixel(ctx, *at))
+		return oracleResult(d.Pixel(ctx, *at))
 	case "processes":
-		return listing(d.Processes(), nil)
+		return oracleListResult(d.Processes(), nil)
 	case "notifications":
-		return listing(d.Notifications(ctx))
+		return oracleListResult(d.Notifications(ctx))
 	case "tray":
-		return listing(d.Tray(ctx))
-	default:
-		return reading(d.Property(ctx, s.Destination, s.Path, s.Interface, s.Property))
+		return oracleListResult(d.Tray(ctx))
+	default: // dbus
+		return oracleResult(d.Property(ctx, s.Destination, s.Path, s.Interface, s.Property))
 	}
 }
 
-func reading[T fmt.Stringer](value T, err error) (*result.Result, error) {
+// oracleResult returns a result with value's text as its stdout, and its JSON as its json.
+func oracleResult[T fmt.Stringer](value T, err error) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +54,15 @@ func reading[T fmt.Stringer](value T, err error) (*result.Result, error) {
 	return &result.Result{Stdout: result.Text(value.String()), RawJSON: detail}, err
 }
 
-func listing[T fmt.Stringer](items []T, err error) (*result.Result, error) {
-	return reading(oneALine[T](items), err)
+// oracleListResult is oracleResult for a list.
+func oracleListResult[T fmt.Stringer](items []T, err error) (*result.Result, error) {
+	return oracleResult(lineList[T](items), err)
 }
 
-type oneALine[T fmt.Stringer] []T
+// lineList is a list whose text has one item on each line.
+type lineList[T fmt.Stringer] []T
 
-func (items oneALine[T]) String() string {
+func (items lineList[T]) String() string {
 	lines := make([]string, len(items))
 	for i, item := range items {
 		lines[i] = item.String()

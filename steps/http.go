@@ -25,7 +25,7 @@ import (
 	"github.com/journey/journey/internal/lang/variables"
 )
 
-// httpStep makes one request.
+// httpStep makes one HTTP request. Its return code is the status, and its stdout is the body.
 type httpStep struct {
 	URL          string            `toml:"url" as:"url" required:"true" help:"Where to send the request. Placeholders are escaped for where they stand."`
 	Method       string            `toml:"method" help:"Default GET, or POST with json, form or body."`
@@ -41,7 +41,7 @@ type httpStep struct {
 	CAFile       string            `toml:"ca_file" help:"A PEM file of the certificates to trust, in place of the system's."`
 }
 
-// httpGet is httpStep with otbox's defaults.
+// httpGet is an httpStep with otbox's defaults: status 200, a 64 KiB body and 10 seconds.
 type httpGet struct{ httpStep }
 
 func (s *httpGet) Run(ctx context.Context, c *call) (*result.Result, error) {
@@ -59,59 +59,81 @@ func (*httpStep) Defines(string) (variables, fields []string) {
 }
 
 func (s *httpStep) Validate() error {
-	var problems []error
-	if s.URL != "" && (s.UnixSocket == "" || !strings.HasPrefix(s.URL, "/")) {
-		problems = append(problems, validateURL("url", s.URL))
+	var errs []error
+	if s.URL != "" && !s.isSocketPath() {
+		errs = append(errs, validateURL("url", s.URL))
 	}
-	if s.JSON != nil && s.Form != nil || s.Body != nil && (s.JSON != nil || s.Form != nil) {
-		problems = append(problems, keys.Invalid("", "a request takes one of json, form and body"))
+	if s.bodyCount() > 1 {
+		errs = append(errs, keys.Invalid("", "a request takes one of json, form and body"))
 	}
 	if err := web.CheckHeaders(s.Headers); err != nil {
-		problems = append(problems, keys.Invalid("headers", "%v", err))
+		errs = append(errs, keys.Invalid("headers", "%v", err))
 	}
-	if _, err := s.statuses(); err != nil && !slices.ContainsFunc(listOf(s.ExpectStatus), checkedLater) {
-		problems = append(problems, keys.Invalid("expect_status", "%v", err))
+	_, err := s.statuses()
+	if err != nil && !slices.ContainsFunc(asList(s.ExpectStatus), isPlaceholderText) {
+		errs = append(errs, keys.Invalid("expect_status", "%v", err))
 	}
 	if s.MaxBytes != nil && *s.MaxBytes < 0 {
-		problems = append(problems, keys.Invalid("max_bytes", "max_bytes cannot be negative"))
+		errs = append(errs, keys.Invalid("max_bytes", "max_bytes cannot be negative"))
 	}
-	return errors.Join(problems...)
+	return errors.Join(errs...)
 }
 
-func validateURL(key, text string) error {
-	for _, start := range []string{"http://", "https://", "{"} {
-		if strings.HasPrefix(strings.ToLower(text), start) {
-			return nil
+// isSocketPath reports whether the URL is only a path, which is allowed with unix_socket.
+func (s *httpStep) isSocketPath() bool {
+	return s.UnixSocket != "" && strings.HasPrefix(s.URL, "/")
+}
+
+// bodyCount returns how many of the keys json, form and body are given.
+func (s *httpStep) bodyCount() int {
+	count := 0
+	for _, given := range []bool{s.JSON != nil, s.Form != nil, s.Body != nil} {
+		if given {
+			count++
 		}
 	}
-	return keys.Invalid(key, "%q is not a URL: begin it with http:// or https://", text)
+	return count
 }
 
-func listOf(value any) []any {
+// asList returns value if it is a list, and otherwise a list that holds only value.
+func asList(value any) []any {
 	if list, isList := value.([]any); isList {
 		return list
 	}
 	return []any{value}
 }
 
-var statusForm = lazy.Regexp(`^([1-5](\d\d|xx)|any)$`)
+var statusPattern = lazy.Regexp(`^([1-5](\d\d|xx)|any)$`)
 
-// statuses gives the statuses that the step accepts, each as 404, 4xx or any.
+// statuses returns the patterns in expect_status, such as "404", "4xx" or "any".
+// It returns fallback if the key is not given.
 func (s *httpStep) statuses(fallback ...string) (accepted []string, err error) {
 	if s.ExpectStatus == nil {
 		return fallback, nil
 	}
-	for _, value := range listOf(s.ExpectStatus) {
+	for _, value := range asList(s.ExpectStatus) {
 		accepted = append(accepted, variables.Format(value))
 	}
-	if len(accepted) == 0 || slices.ContainsFunc(accepted, func(form string) bool { return !statusForm().MatchString(form) }) {
+	invalid := func(pattern string) bool { return !statusPattern().MatchString(pattern) }
+	if len(accepted) == 0 || slices.ContainsFunc(accepted, invalid) {
 		return nil, fmt.Errorf(`%s is not a status: give a number such as 404, a class such as "4xx", a list of those, or "any"`, variables.Format(s.ExpectStatus))
 	}
 	return accepted, nil
 }
 
-func (s *httpStep) exchange(ctx context.Context, c *call, status string, maxBytes int64) (*result.Result, error) {
-	fallback := []string{status}
+// statusMatches reports whether a status code fits a pattern such as "404", "4xx" or "any".
+func statusMatches(pattern string, status int) bool {
+	code := strconv.Itoa(status)
+	return pattern == "any" || pattern == code || pattern == code[:1]+"xx"
+}
+
+// exchange sends the request and checks the response. defaultStatus and maxBytes apply
+// where the step has no expect_status and no max_bytes.
+func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, maxBytes int64) (*result.Result, error) {
+	if s.MaxBytes != nil {
+		maxBytes = *s.MaxBytes
+	}
+	fallback := []string{defaultStatus}
 	if c.Refusal {
 		fallback = []string{"4xx", "5xx"}
 	} else if c.OwnCodes {
@@ -139,11 +161,12 @@ func (s *httpStep) exchange(ctx context.Context, c *call, status string, maxByte
 	defer response.Body.Close()
 	r.Returncode = response.StatusCode
 	r.Fields = map[string]any{"status": int64(response.StatusCode), "headers": web.Headers(response.Header)}
-	r.Stdout, err = readBody(c.Box, response.Body, *cmp.Or(s.MaxBytes, &maxBytes))
+	r.Stdout, err = readBody(c.Box, response.Body, maxBytes)
 
-	code := strconv.Itoa(response.StatusCode)
-	fits := func(form string) bool { return form == "any" || form == code || form == code[:1]+"xx" }
-	r.Judged = s.ExpectStatus != nil || c.Refusal || fits(status) // else an assertion must weigh it, and not be skipped
+	fits := func(pattern string) bool { return statusMatches(pattern, response.StatusCode) }
+	// An unusual status may be accepted only because a returncode assertion checks it.
+	// Judged then stays false, so that the step fails if that assertion is skipped.
+	r.Judged = s.ExpectStatus != nil || c.Refusal || fits(defaultStatus)
 	if !slices.ContainsFunc(accepted, fits) {
 		r.Failure = fmt.Sprintf("the status is %s, and expect_status is %s", response.Status, strings.Join(accepted, " or "))
 	} else if err != nil {
@@ -152,17 +175,19 @@ func (s *httpStep) exchange(ctx context.Context, c *call, status string, maxByte
 	return r, nil
 }
 
+// readBody reads up to limit bytes, and marks the output as cut if the body is longer.
 func readBody(b *box.Box, body io.Reader, limit int64) (result.Output, error) {
 	collector := b.NewOutput()
 	_, err := io.Copy(collector, io.LimitReader(body, limit))
 	out := collector.Output()
 	if err == nil && out.Size == limit {
-		_, more := io.ReadFull(body, make([]byte, 1))
-		out.Cut = out.Cut || !errors.Is(more, io.EOF)
+		_, nextErr := io.ReadFull(body, make([]byte, 1))
+		out.Cut = out.Cut || !errors.Is(nextErr, io.EOF)
 	}
 	return out, err
 }
 
+// request builds the request from the step's keys.
 func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	if err := web.CheckHeaders(s.Headers); err != nil {
 		return nil, err
@@ -171,11 +196,12 @@ func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("json: %w", err)
 	}
-	method, target := http.MethodGet, s.URL
+	method := http.MethodGet
 	if contentType != "" {
 		method = http.MethodPost
 	}
-	if s.UnixSocket != "" && strings.HasPrefix(target, "/") {
+	target := s.URL
+	if s.isSocketPath() {
 		target = "http://localhost" + target
 	}
 	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(s.Method, method)), target, strings.NewReader(body))
@@ -185,7 +211,8 @@ func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	if query := encodeFields(s.Query); query != "" {
 		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+query, "&")
 	}
-	request.URL.RawQuery = strings.ReplaceAll(request.URL.RawQuery, " ", "%20") // it would end the request's line
+	// A raw space would end the URL in the request line.
+	request.URL.RawQuery = strings.ReplaceAll(request.URL.RawQuery, " ", "%20")
 	request.Header.Set("User-Agent", "journey")
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
@@ -197,6 +224,7 @@ func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	return request, nil
 }
 
+// body returns the request's body and its content type. Both are empty if there is no body.
 func (s *httpStep) body() (text, contentType string, err error) {
 	switch {
 	case s.JSON != nil:
@@ -210,16 +238,18 @@ func (s *httpStep) body() (text, contentType string, err error) {
 	return "", "", nil
 }
 
+// encodeFields encodes a query or a form. A list repeats its name.
 func encodeFields(fields map[string]any) string {
 	encoded := url.Values{}
 	for name, given := range fields {
-		for _, value := range listOf(given) {
+		for _, value := range asList(given) {
 			encoded.Add(name, variables.Format(value))
 		}
 	}
 	return encoded.Encode()
 }
 
+// client returns a client for this step. All steps in a box share their cookies.
 func (s *httpStep) client(b *box.Box, accepted []string) (*http.Client, error) {
 	socket := s.UnixSocket
 	if socket != "" {
@@ -236,13 +266,21 @@ func (s *httpStep) client(b *box.Box, accepted []string) (*http.Client, error) {
 			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", s.CAFile)
 		}
 	}
-	client := &http.Client{Transport: transport, Jar: box.State(b, "cookies", func() http.CookieJar {
-		jar, _ := cookiejar.New(nil) // it has no error to give
+	jar := box.State(b, "cookies", func() http.CookieJar {
+		jar, _ := cookiejar.New(nil) // New never returns an error.
 		return jar
-	})}
-	expectsRedirect := slices.ContainsFunc(accepted, func(form string) bool { return form[0] == '3' })
-	if !*cmp.Or(s.Follow, new(!expectsRedirect)) {
+	})
+	client := &http.Client{Transport: transport, Jar: jar}
+	if !s.followsRedirects(accepted) {
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
 	return client, nil
+}
+
+// followsRedirects reports whether to follow redirects. By default a step does, unless it expects one.
+func (s *httpStep) followsRedirects(accepted []string) bool {
+	if s.Follow != nil {
+		return *s.Follow
+	}
+	return !slices.ContainsFunc(accepted, func(pattern string) bool { return pattern[0] == '3' })
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// labName is what a container, a host name and the BOX of a copy all accept.
+// labName matches the names that are valid for a container, as a host name, and in BOX:PATH.
 var labName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 
-// lab makes, changes or looks at a second box.
-type lab struct {
+// labStep manages a lab, which is a second box beside the row's own.
+type labStep struct {
 	Lab     string     `toml:"lab" required:"true" help:"Its name: for on, for copy, and on the network of the row's labs."`
 	Action  string     `toml:"action" required:"true" enum:"up,stop,start,status,down,attach" help:"What to do."`
 	Driver  string     `toml:"driver" help:"up, attach: local, docker, ssh or lima. Default: docker for attach and with an image, mounts or a command, else the row's own."`
@@ -33,166 +33,133 @@ type lab struct {
 	User    string     `toml:"user" help:"attach: the user that steps run as."`
 }
 
-func (l *lab) Validate() error {
-	var faults []error
-	if !hasPlaceholder(l.Lab) {
-		faults = append(faults, l.validName())
+func (s *labStep) Validate() error {
+	var errs []error
+	if !hasPlaceholder(s.Lab) {
+		errs = append(errs, s.validateName())
 	}
 	for _, key := range []struct {
 		name, actions string
 		given         bool
 	}{
-		{"driver", "up or attach", l.Driver != ""}, {"image", "up", l.Image != ""}, {"from", "up", l.From != ""},
-		{"mounts", "up", l.Mounts != nil}, {"command", "up", l.Command != nil}, {"ready", "up", l.Ready != ""},
-		{"target", "attach", l.Target != ""}, {"user", "attach", l.User != ""},
+		{"driver", "up or attach", s.Driver != ""},
+		{"image", "up", s.Image != ""},
+		{"from", "up", s.From != ""},
+		{"mounts", "up", s.Mounts != nil},
+		{"command", "up", s.Command != nil},
+		{"ready", "up", s.Ready != ""},
+		{"target", "attach", s.Target != ""},
+		{"user", "attach", s.User != ""},
 	} {
-		if key.given && !strings.Contains(key.actions, l.Action) {
-			faults = append(faults, keys.Invalid(key.name, "%s goes with the action %s, not %s", key.name, key.actions, l.Action))
+		if key.given && !strings.Contains(key.actions, s.Action) {
+			errs = append(errs, keys.Invalid(key.name, "%s goes with the action %s, not %s", key.name, key.actions, s.Action))
 		}
 	}
-	if err := drivers.Known(l.Driver); err != nil && !hasPlaceholder(l.Driver) {
-		faults = append(faults, keys.Invalid("driver", "%v", err))
+	if err := drivers.Known(s.Driver); err != nil && !hasPlaceholder(s.Driver) {
+		errs = append(errs, keys.Invalid("driver", "%v", err))
 	}
-	if l.Action == "attach" && l.Target == "" {
-		faults = append(faults, keys.Invalid("action", "attach needs a target: the container or machine to reach"))
+	if s.Action == "attach" && s.Target == "" {
+		errs = append(errs, keys.Invalid("action", "attach needs a target: the container or machine to reach"))
 	}
-	for i, mount := range l.Mounts {
+	for i, mount := range s.Mounts {
 		if !path.IsAbs(mount.To) && !hasPlaceholder(mount.To) {
-			faults = append(faults, keys.Invalid(fmt.Sprintf("mounts.%d.to", i), "a mount's to is an absolute path in the lab, and %q is not", mount.To))
+			errs = append(errs, keys.Invalid(fmt.Sprintf("mounts.%d.to", i), "a mount's to is an absolute path in the lab, and %q is not", mount.To))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-func hasPlaceholder(text string) bool { return strings.Contains(text, "{") }
-
-func (l *lab) validName() error {
-	if !labName().MatchString(l.Lab) || l.Lab == hostName {
-		return keys.Invalid("lab", "%q cannot name a lab: use up to 40 letters, digits, - and _, and not %q", l.Lab, hostName)
+func (s *labStep) validateName() error {
+	if !labName().MatchString(s.Lab) || s.Lab == hostName {
+		return keys.Invalid("lab", "%q cannot name a lab: use up to 40 letters, digits, - and _, and not %q", s.Lab, hostName)
 	}
 	return nil
 }
 
-// ForksFrom names the checkpoint that the step needs, if any.
-func (l *lab) ForksFrom() string { return l.From }
+// ForksFrom returns the checkpoint that the lab is forked from, if any.
+func (s *labStep) ForksFrom() string { return s.From }
 
-// Reads lists the mounts, which a checkpoint's lab can see.
-func (l *lab) Reads() (paths []string) {
-	for _, mount := range l.Mounts {
+// Reads returns the mounted paths of the host, because a checkpoint's lab can read them.
+func (s *labStep) Reads() (paths []string) {
+	for _, mount := range s.Mounts {
 		if !path.IsAbs(mount.From) && !hasPlaceholder(mount.From) {
 			paths = append(paths, "{repo_root}/"+mount.From)
-		} else if !ownPath().MatchString(mount.From) {
+		} else if !boxPath().MatchString(mount.From) {
 			paths = append(paths, mount.From)
 		}
 	}
 	return paths
 }
 
-func (l *lab) Drive(ctx context.Context, r Runner) (*result.Result, error) {
-	if err := l.validName(); err != nil {
+func (s *labStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
+	if err := s.validateName(); err != nil {
 		return nil, err
 	}
 	var state LabState
 	var err error
-	switch labs := r.Labs(); l.Action {
+	labs := r.Labs()
+	switch s.Action {
 	case "up":
-		state, err = labs.Up(ctx, l.Lab, LabSpec{Driver: l.Driver, Image: l.Image, From: l.From, Mounts: l.Mounts, Command: l.Command, Ready: l.ready(r)})
+		state, err = labs.Up(ctx, s.Lab, s.spec(r))
 	case "attach":
-		state, err = labs.Attach(ctx, l.Lab, l.Driver, l.Target, l.User)
+		state, err = labs.Attach(ctx, s.Lab, s.Driver, s.Target, s.User)
 	case "stop":
-		state, err = labs.Stop(ctx, l.Lab)
+		state, err = labs.Stop(ctx, s.Lab)
 	case "start":
-		state, err = labs.Start(ctx, l.Lab)
+		state, err = labs.Start(ctx, s.Lab)
 	case "status":
-		state, err = labs.Status(ctx, l.Lab)
+		state, err = labs.Status(ctx, s.Lab)
 	case "down":
-		state, err = labs.Down(ctx, l.Lab)
+		state, err = labs.Down(ctx, s.Lab)
 	}
-	command := "lab " + l.Action + " " + l.Lab
+	command := "lab " + s.Action + " " + s.Lab
 	if err != nil {
 		return &result.Result{Command: command}, err
 	}
 	return jsonResult(command, state)
 }
 
-// ready gives what waits until the script exits 0 in a lab.
-func (l *lab) ready(r Runner) func(context.Context, *worker.Client, map[string]string) error {
-	if l.Ready == "" {
-		return nil
-	}
-	return func(ctx context.Context, w *worker.Client, secrets map[string]string) error {
-		own, err := r.Box(ctx, "")
-		if err != nil {
-			return err
-		}
-		// Its placeholders were replaced before there was a lab, and mean the lab's folders.
-		var moved rewrite.Rewriter
-		if moved.Path(own.Box.Root, w.Box.Root); own.Box.Stage != "" {
-			moved.Path(own.Box.Stage, w.Box.Stage)
-		}
-		script, last := &shell{Script: moved.String(l.Ready)}, "it did not end"
-		for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-			res, err := Run(ctx, script, Request{Type: "shell", ID: "ready", Secrets: secrets}, w, nil)
-			if ctx.Err() == nil {
-				if err != nil || res.Returncode == 0 {
-					return err
-				}
-				last = strings.TrimSpace(fmt.Sprintf("it exited %d\n%s%s", res.Returncode, res.Stdout.Data, res.Stderr.Data))
-			}
-			select {
-			case <-ctx.Done():
-				return fmt.Errorf("lab %s was never ready: %s", l.Lab, last)
-			case <-time.After(pause):
-			}
+// spec describes the lab that the action up creates.
+func (s *labStep) spec(r Runner) LabSpec {
+	spec := LabSpec{Driver: s.Driver, Image: s.Image, From: s.From, Mounts: s.Mounts, Command: s.Command}
+	if s.Ready != "" {
+		spec.Ready = func(ctx context.Context, lab *worker.Client, secrets map[string]string) error {
+			return s.waitUntilReady(ctx, r, lab, secrets)
 		}
 	}
+	return spec
 }
 
-// Labs are the boxes that a row has beside its own. The engine removes them when the row ends.
-type Labs interface {
-	// Holds says whether w's box is a lab that the row has brought up or attached.
-	Holds(w *worker.Client) bool
-	// Spare refuses to let files be brought to w's box, where that is one that a person brought up.
-	Spare(w *worker.Client) error
-	// Up makes a lab, and waits until it is ready.
-	Up(ctx context.Context, name string, spec LabSpec) (LabState, error)
-	// Attach reaches a guest that someone else made. It is never stopped or removed.
-	Attach(ctx context.Context, name, driver, target, user string) (LabState, error)
-	// Stop ends a lab's processes and keeps its files.
-	Stop(ctx context.Context, name string) (LabState, error)
-	// Start starts a stopped lab, and waits until it is ready.
-	Start(ctx context.Context, name string) (LabState, error)
-	// Status asks the driver how a lab is.
-	Status(ctx context.Context, name string) (LabState, error)
-	// Down removes a lab, or lets go of an attached one.
-	Down(ctx context.Context, name string) (LabState, error)
-}
-
-// LabSpec says what a lab is made of.
-type LabSpec struct {
-	Driver  string // empty: docker with an Image, else the row's
-	Image   string
-	From    string // a checkpoint
-	Mounts  []LabMount
-	Command []string
-	// Ready, where it is set, waits until the lab can be used. It is told the row's secrets.
-	Ready func(ctx context.Context, w *worker.Client, secrets map[string]string) error
-}
-
-// LabMount shows a folder or file of the host in a lab.
-type LabMount struct {
-	From     string `toml:"from" required:"true" help:"The host's path, under the repository unless absolute."`
-	To       string `toml:"to" required:"true" help:"The absolute path in the lab."`
-	Writable bool   `toml:"writable" help:"Let the lab change it. By default it is read-only."`
-}
-
-// LabState is the json of a lab step.
-type LabState struct {
-	ID      string `json:"id"`    // the driver's name for it
-	State   string `json:"state"` // running, stopped or absent
-	Driver  string `json:"driver"`
-	Host    string `json:"host"`    // how the row's other labs reach it
-	Address string `json:"address"` // a container's, for a box that is not on their network
-	Project string `json:"project"`
-	Home    string `json:"home"`
+// waitUntilReady runs the ready script in the lab until it exits 0 or ctx ends.
+func (s *labStep) waitUntilReady(ctx context.Context, r Runner, lab *worker.Client, secrets map[string]string) error {
+	own, err := r.Box(ctx, "")
+	if err != nil {
+		return err
+	}
+	// The script's placeholders were replaced before the lab existed, with the folders
+	// of the step's own box. They mean the lab's folders.
+	var toLab rewrite.Rewriter
+	toLab.Path(own.Box.Root, lab.Box.Root)
+	if own.Box.Stage != "" {
+		toLab.Path(own.Box.Stage, lab.Box.Stage)
+	}
+	script := &shellStep{Script: toLab.String(s.Ready)}
+	lastFailure := "it did not end"
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		res, err := Run(ctx, script, Request{Type: "shell", ID: "ready", Secrets: secrets}, lab, nil)
+		if ctx.Err() == nil {
+			if err != nil {
+				return err
+			}
+			if res.Returncode == 0 {
+				return nil
+			}
+			lastFailure = strings.TrimSpace(fmt.Sprintf("it exited %d\n%s%s", res.Returncode, res.Stdout.Data, res.Stderr.Data))
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("lab %s was never ready: %s", s.Lab, lastFailure)
+		case <-time.After(pause):
+		}
+	}
 }

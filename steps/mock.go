@@ -25,6 +25,7 @@ type mockStep struct {
 	Listen string      `toml:"listen" help:"The address to listen on, such as \"0.0.0.0\", or with a port of your own. Default 127.0.0.1."`
 }
 
+// mockRoute is one entry of routes: which requests it matches, and how it answers them.
 type mockRoute struct {
 	Method string `toml:"method" help:"The method that it matches. Default any."`
 	Path   string `toml:"path" help:"The path that it matches, with no query: * is one segment and ** several. Default any."`
@@ -34,41 +35,44 @@ type mockRoute struct {
 }
 
 func (s *mockStep) Validate() error {
-	var problems []error
+	var errs []error
 	for i, route := range s.Routes {
 		prefix := "routes." + strconv.Itoa(i) + "."
 		switch {
 		case route.Path != "" && !strings.ContainsAny(route.Path[:1], "/*{"):
-			problems = append(problems, keys.Invalid(prefix+"path", "the path %q would never match: begin it with /", route.Path))
+			errs = append(errs, keys.Invalid(prefix+"path", "the path %q would never match: begin it with /", route.Path))
 		case strings.Contains(route.Path, "?"):
-			problems = append(problems, keys.Invalid(prefix+"path", "a path has no query: read request.query in respond, or in a requested assertion"))
+			errs = append(errs, keys.Invalid(prefix+"path", "a path has no query: read request.query in respond, or in a requested assertion"))
 		case !doublestar.ValidatePattern(route.Path):
-			problems = append(problems, keys.Invalid(prefix+"path", "%q is not a pattern: a [ or { is not closed", route.Path))
+			errs = append(errs, keys.Invalid(prefix+"path", "%q is not a pattern: a [ or { is not closed", route.Path))
 		}
 		if route.Times != nil && *route.Times < 1 {
-			problems = append(problems, keys.Invalid(prefix+"times", "a route answers at least once: leave out times for any number"))
+			errs = append(errs, keys.Invalid(prefix+"times", "a route answers at least once: leave out times for any number"))
 		}
-		problems = append(problems, route.Validate(prefix))
+		errs = append(errs, route.Validate(prefix))
 	}
-	return errors.Join(problems...)
+	return errors.Join(errs...)
 }
 
-// runningMock is kept for the row, so that a step that runs again finds its server.
+// runningMock is a mock's server. The box keeps it, so that a step that runs again reuses it.
 type runningMock struct {
 	server  *mock.Server
 	address *net.TCPAddr
 }
 
 func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
-	routes, err := s.routes(c.env())
+	routes, err := s.routes(c.expressionEnv())
 	if err != nil {
 		return nil, err
 	}
 	running := box.State(c.Box, "mock "+c.ID, func() *runningMock { return new(runningMock) })
 	if running.server != nil {
 		running.server.Reroute(routes)
-	} else if *running, err = s.serve(c, routes); err != nil {
-		return nil, err
+	} else {
+		*running, err = s.serve(c, routes)
+		if err != nil {
+			return nil, err
+		}
 	}
 	host := running.address.IP.String()
 	if running.address.IP.IsUnspecified() {
@@ -77,18 +81,26 @@ func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	url := "http://" + net.JoinHostPort(host, strconv.Itoa(running.address.Port))
 	json, err := web.JSON(map[string]any{"url": url, "port": running.address.Port})
 	return &result.Result{
-		Command: "mock at " + running.address.String(), Stdout: result.Text(url + "\n"), RawJSON: []byte(json),
-		Vars: map[string]any{"port." + c.ID: int64(running.address.Port)}, // in a lab, or with listen, it is not the row's
+		Command: "mock at " + running.address.String(),
+		Stdout:  result.Text(url + "\n"),
+		RawJSON: []byte(json),
+		// In a lab, or with listen, the port is not the one that the row reserved for this id.
+		Vars: map[string]any{"port." + c.ID: int64(running.address.Port)},
 	}, err
 }
 
+// routes converts the step's routes for the server, and compiles their respond expressions.
 func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 	routes := make([]mock.Route, len(s.Routes))
 	for i, given := range s.Routes {
-		if err := given.Validate(""); err != nil { // now with its placeholders replaced
+		// Validate again, now that the placeholders have been replaced.
+		if err := given.Validate(""); err != nil {
 			return nil, fmt.Errorf("route %d: %w", i+1, err)
 		}
-		routes[i] = mock.Route{Method: given.Method, Path: given.Path, Times: *cmp.Or(given.Times, new(0)), Response: given.Response}
+		routes[i] = mock.Route{Method: given.Method, Path: given.Path, Response: given.Response}
+		if given.Times != nil {
+			routes[i].Times = *given.Times
+		}
 		if given.Respond == "" {
 			continue
 		}
@@ -96,21 +108,35 @@ func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 		if err != nil {
 			return nil, err
 		}
-		routes[i].Respond = func(request map[string]any) (any, error) { return program.Value(env.With("request", request)) }
+		routes[i].Respond = func(request map[string]any) (any, error) {
+			return program.Value(env.With("request", request))
+		}
 	}
 	return routes, nil
 }
 
-func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
-	address := s.Listen
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		port, err := c.Box.Port(c.ID)
-		if err != nil {
-			return runningMock{}, err
+// listenAddress completes the listen key. The host defaults to 127.0.0.1, and the port
+// to the one that the box reserves for the step's id.
+func (s *mockStep) listenAddress(c *call) (string, error) {
+	if _, _, err := net.SplitHostPort(s.Listen); err == nil {
+		if strings.HasPrefix(s.Listen, ":") {
+			return "127.0.0.1" + s.Listen, nil
 		}
-		address = net.JoinHostPort(strings.Trim(cmp.Or(address, "127.0.0.1"), "[]"), strconv.Itoa(port))
-	} else if strings.HasPrefix(address, ":") {
-		address = "127.0.0.1" + address
+		return s.Listen, nil
+	}
+	port, err := c.Box.Port(c.ID)
+	if err != nil {
+		return "", err
+	}
+	host := strings.Trim(cmp.Or(s.Listen, "127.0.0.1"), "[]")
+	return net.JoinHostPort(host, strconv.Itoa(port)), nil
+}
+
+// serve starts the server. It stops when the box closes.
+func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
+	address, err := s.listenAddress(c)
+	if err != nil {
+		return runningMock{}, err
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
@@ -120,15 +146,19 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	c.Box.OnClose(func(context.Context) { server.Close() })
 	c.Box.OnCheck(server.Findings)
 	c.Box.Record("requests", c.ID, server.Requests)
-	c.Box.OnFailure(func(context.Context) {
-		history := server.TakeHistory()
-		if c.Sensitive || len(history) == 0 {
-			return
-		}
-		if file, err := c.Box.Evidence("mock-" + c.ID + ".log"); err == nil { // the failure itself is reported either way
-			fmt.Fprintln(file, strings.Join(history, "\n"))
-			file.Close()
-		}
-	})
-	return runningMock{server, listener.Addr().(*net.TCPAddr)}, nil
+	c.Box.OnFailure(func(context.Context) { saveMockLog(c, server.TakeHistory()) })
+	return runningMock{server: server, address: listener.Addr().(*net.TCPAddr)}, nil
+}
+
+// saveMockLog keeps a mock's requests as evidence of a failure.
+func saveMockLog(c *call, history []string) {
+	if c.Sensitive || len(history) == 0 {
+		return
+	}
+	file, err := c.Box.Evidence("mock-" + c.ID + ".log")
+	if err != nil {
+		return // The failure is still reported, only without this log.
+	}
+	fmt.Fprintln(file, strings.Join(history, "\n"))
+	file.Close()
 }

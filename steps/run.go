@@ -13,7 +13,7 @@ import (
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Request is what a step takes to its box, beside the keys of its kind.
+// Request holds what running any step needs, apart from the keys of its kind.
 type Request struct {
 	_         struct{} `cbor:",toarray"`
 	Type      string
@@ -21,105 +21,119 @@ type Request struct {
 	Env       map[string]string
 	Cwd       string
 	Stdin     *string
-	Timeout   time.Duration // 0 is none
-	Otbox     bool
-	OwnCodes  bool // the file says which return codes it accepts
-	Measured  bool // its peak memory is read
-	Refusal   bool
-	Sensitive bool
+	Timeout   time.Duration // 0 means no timeout
+	Otbox     bool          // the catalogue uses the otbox dialect
+	OwnCodes  bool          // the journey says which return codes it accepts
+	Measured  bool          // an assertion reads the step's peak memory
+	Refusal   bool          // the step expects the product to refuse
+	Sensitive bool          // the step's output must not be shown or stored
 	Secrets   map[string]string
-	Scope     map[string]any // the names that the kind's expressions use
-	Begun     []Begun        // steps that started since this box last ran one
+	Scope     map[string]any // the variables that the kind's expressions read
+	Begun     []Begun        // steps that started elsewhere since this box last ran one
 }
 
-// Begun is a step that ran elsewhere. The clocks of two machines differ, so it has an age and not a time.
+// Begun is the start of a step that ran outside this box. It is given as an age,
+// because the clocks of two machines differ.
 type Begun struct {
 	ID  string
 	Ago time.Duration
 }
 
-type envelope struct {
+// stepMessage is what the runner sends to a worker to run a step. Kind is the encoded kind.
+type stepMessage struct {
 	_       struct{} `cbor:",toarray"`
 	Request Request
 	Kind    []byte
 }
 
-// Ops lists what a worker needs to run steps.
+// Ops returns the operations that a worker must serve to run steps.
 func Ops() []worker.Handler { return []worker.Handler{runOp, liveOp} }
 
-var runOp = worker.InBox("step", func(ctx context.Context, b *box.Box, e envelope) (*result.Result, error) {
-	at := slices.IndexFunc(table, func(t Type) bool { return t.Name == e.Request.Type })
-	if at < 0 {
-		return nil, fmt.Errorf("the worker does not know the step type %q: it is of another version of journey", e.Request.Type)
+var runOp = worker.InBox("step", serveStep)
+
+// serveStep decodes a step and runs it in the worker's box.
+func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Result, error) {
+	req := message.Request
+	i := slices.IndexFunc(table, func(t Type) bool { return t.Name == req.Type })
+	if i < 0 {
+		return nil, fmt.Errorf("the worker does not know the step type %q: it is of another version of journey", req.Type)
 	}
-	kind, ok := table[at].New().(inBox)
+	kind, ok := table[i].New().(inBox)
 	if !ok {
-		return nil, fmt.Errorf("a %s step does not run in a box", e.Request.Type)
+		return nil, fmt.Errorf("a %s step does not run in a box", req.Type)
 	}
-	if err := worker.Unmarshal(e.Kind, kind); err != nil {
+	if err := worker.Unmarshal(message.Kind, kind); err != nil {
 		return nil, err
 	}
-	if e.Request.Measured {
+	if req.Measured {
 		process.ForgetPeak()
 	}
-	b.SetSecrets(e.Request.Secrets)
-	for _, step := range append(e.Request.Begun, Begun{ID: e.Request.ID}) {
+	b.SetSecrets(req.Secrets)
+	for _, step := range append(req.Begun, Begun{ID: req.ID}) {
 		b.Begin(step.ID, step.Ago)
 	}
-	return timed(ctx, e.Request.Timeout, func(ctx context.Context) (*result.Result, error) {
-		return kind.Run(ctx, &call{Box: b, Request: e.Request})
+	return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
+		return kind.Run(ctx, &call{Box: b, Request: req})
 	})
-})
-
-// InRunner says whether a kind reaches beyond one box, and so needs none of its own.
-func InRunner(kind Kind) bool {
-	_, driven := kind.(inRunner)
-	return driven
 }
 
-// Run runs a kind whose placeholders have been replaced: in w's open box, or through r.
+// InRunner reports whether kind runs in the journey process, and so needs no box of its own.
+func InRunner(kind Kind) bool {
+	_, ok := kind.(inRunner)
+	return ok
+}
+
+// Run runs a kind whose placeholders have been replaced. A box kind runs in w's open
+// box, and a runner kind runs here, with r.
 func Run(ctx context.Context, kind Kind, req Request, w *worker.Client, r Runner) (*result.Result, error) {
-	if driven, ok := kind.(inRunner); ok {
-		return timed(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) { return driven.Drive(ctx, r) })
+	if runnerStep, ok := kind.(inRunner); ok {
+		return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
+			return runnerStep.Drive(ctx, r)
+		})
 	}
 	encoded, err := worker.Marshal(kind)
 	if err != nil {
 		return nil, err
 	}
-	res, err := runOp.Call(ctx, w, envelope{Request: req, Kind: encoded})
+	res, err := runOp.Call(ctx, w, stepMessage{Request: req, Kind: encoded})
 	if err == nil && res == nil {
 		err = errors.New("the worker gave no result")
 	}
 	return res, err
 }
 
-// outOfTime is what the steps inside a flow are told when the flow's own timeout runs out.
-type outOfTime struct{}
+// timeoutCause is the cause of a context that ended at a step's timeout. The steps
+// inside a flow see it when the flow's own timeout expires.
+type timeoutCause struct{}
 
-func (outOfTime) Error() string { return "the timeout ran out" }
-func (outOfTime) Unwrap() error { return context.DeadlineExceeded }
+func (timeoutCause) Error() string { return "the timeout ran out" }
+func (timeoutCause) Unwrap() error { return context.DeadlineExceeded }
 
-// timed gives every kind the same timeout and the same duration.
-func timed(ctx context.Context, timeout time.Duration, run func(context.Context) (*result.Result, error)) (*result.Result, error) {
+// runWithTimeout calls run under the timeout, and fills in the result's duration.
+// It turns an expired timeout into a timed-out result. The result is never nil.
+func runWithTimeout(ctx context.Context, timeout time.Duration, run func(context.Context) (*result.Result, error)) (*result.Result, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, outOfTime{})
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, timeoutCause{})
 		defer cancel()
 	}
-	began := time.Now()
+	start := time.Now()
 	r, err := run(ctx)
 	if r == nil {
 		r = &result.Result{}
 	}
 	if r.Duration == 0 {
-		r.Duration = time.Since(began)
+		r.Duration = time.Since(start)
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, result.ErrUnavailable) && !errors.Is(err, worker.ErrLost) {
-		r.TimedOut, r.Returncode = true, result.TimedOutCode
-		if err != nil && r.Failure == "" && !errors.Is(err, context.DeadlineExceeded) {
-			r.Failure = err.Error()
-		}
-		return r, nil
+	timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded)
+	machineFailed := errors.Is(err, result.ErrUnavailable) || errors.Is(err, worker.ErrLost)
+	if !timedOut || machineFailed {
+		return r, err
 	}
-	return r, err
+	r.TimedOut = true
+	r.Returncode = result.TimedOutCode
+	if err != nil && r.Failure == "" && !errors.Is(err, context.DeadlineExceeded) {
+		r.Failure = err.Error()
+	}
+	return r, nil
 }

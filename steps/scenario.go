@@ -8,29 +8,35 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// Implied is a step that a scenario stands for, though its file does not spell it out.
+// Implied is a step that the engine builds from a capture scenario, whose file has no step table for it.
 type Implied struct {
 	Type string
 	Kind Kind
 }
 
-// AgentTurn plays one turn with a scenario's program. With start it first
-// starts that program: argv, or with none the built-in stand-in.
+// AgentTurn returns a step that types prompt into the scenario's terminal and waits for expect.
+// If start is true, the step first starts argv there, or the built-in echo agent if argv is empty.
 func AgentTurn(start bool, argv []string, prompt, expect string, timeout keys.Duration) Implied {
-	s := &ptyRunner{tmux: tmux{Session: "agent", Finish: true, Turns: []turn{{Prompt: &prompt, ExpectRegex: expect, TimeoutS: timeout}}}}
+	s := &ptyRunner{tmux: tmux{
+		Session: "agent",
+		Finish:  true,
+		Turns:   []turn{{Prompt: &prompt, ExpectRegex: expect, TimeoutS: timeout}},
+	}}
 	switch {
 	case start && len(argv) > 0:
-		s.Kind, s.Argv = "shell", argv
+		s.Kind = "shell"
+		s.Argv = argv
 	case start:
 		s.Agent = echoagent.Name
 	}
 	return Implied{"pty_runner", s}
 }
 
-// Program runs argv.
-func Program(argv []string) Implied { return Implied{"shell", &shell{Argv: argv}} }
+// Program returns a step that runs argv.
+func Program(argv []string) Implied { return Implied{"shell", &shellStep{Argv: argv}} }
 
-// Template fills the project from a folder of the catalogue, or with the files of a built-in template.
+// Template returns steps that fill the project folder. They write the files in builtin,
+// which maps paths to contents, or copy the catalogue's folder from if builtin is nil.
 func Template(from string, builtin map[string]string) (list []Implied) {
 	if builtin == nil {
 		return []Implied{{"copy", &copyStep{From: from}}}

@@ -19,7 +19,8 @@ import (
 	"github.com/journey/journey/internal/lang/variables"
 )
 
-// serviceStep starts a program that lives beside the steps, or acts on one.
+// serviceStep starts a program that keeps running during later steps. With the keys
+// service and action, it instead acts on a program that an earlier step started.
 type serviceStep struct {
 	Argv         []string      `toml:"argv" as:"argv" help:"Arguments for the product, or with kind = \"shell\" a whole command."`
 	Script       string        `toml:"run" as:"script" help:"A script. A program that ends it takes the shell's place, so signals reach it."`
@@ -40,8 +41,24 @@ func (s *serviceStep) Validate() error {
 	if s.Service != "" || s.Action != "" || s.Signal != "" {
 		return s.validateAction()
 	}
+	return s.validateStart()
+}
+
+// hasCommand reports whether the step says what to start. The product needs no
+// arguments, so kind = "cli" or argv = [] is enough for it.
+func (s *serviceStep) hasCommand() bool {
 	switch {
-	case s.Argv == nil && s.Script == "" && s.Kind != "cli", len(s.Argv) == 0 && s.Script == "" && s.Kind == "shell":
+	case s.Script != "" || s.Kind == "cli":
+		return true
+	case s.Kind == "shell":
+		return len(s.Argv) > 0
+	}
+	return s.Argv != nil
+}
+
+func (s *serviceStep) validateStart() error {
+	switch {
+	case !s.hasCommand():
 		return keys.Invalid("", "a service step needs argv or run to start one, or service and action to act on one")
 	case s.Argv != nil && s.Script != "":
 		return keys.Invalid("run", "a service takes argv or run, not both")
@@ -50,8 +67,8 @@ func (s *serviceStep) Validate() error {
 	case s.Shell != "" && s.Script == "":
 		return keys.Invalid("shell", "argv is run with no shell: write the command as run")
 	}
-	if s.ReadyPort != nil && !checkedLater(s.ReadyPort) {
-		if _, err := portNumber(s.ReadyPort); err != nil {
+	if s.ReadyPort != nil && !isPlaceholderText(s.ReadyPort) {
+		if _, err := parsePort(s.ReadyPort); err != nil {
 			return keys.Invalid("ready_port", "%v", err)
 		}
 	}
@@ -62,30 +79,29 @@ func (s *serviceStep) Validate() error {
 }
 
 func (s *serviceStep) validateAction() error {
-	starts := s.Argv != nil || s.Script+s.Shell+s.Kind+s.ReadyURL+s.ReadyLog+s.ReadyPath != "" || s.ReadyPort != nil || s.ReadyTimeout != 0
+	hasCommandKey := s.Argv != nil || s.Script != "" || s.Shell != "" || s.Kind != ""
+	hasReadyKey := s.ReadyURL != "" || s.ReadyLog != "" || s.ReadyPath != "" || s.ReadyPort != nil || s.ReadyTimeout != 0
 	switch {
 	case s.Service == "":
 		return keys.Invalid("", "say which service to act on: service is the id of the step that started it")
 	case s.Action == "":
 		return keys.Invalid("service", "say what to do to it: action is stop, restart, wait, signal or logs")
-	case starts:
+	case hasCommandKey || hasReadyKey:
 		return keys.Invalid("action", "an action takes no command and no ready_ keys: those of the step that started the service hold")
 	case (s.Action == "signal") != (s.Signal != ""):
 		return keys.Invalid("action", `action = "signal" and a signal such as "HUP" go together`)
 	}
-	if _, err := signalNamed(s.Signal); err != nil && s.Signal != "" && !checkedLater(s.Signal) {
+	if s.Signal == "" || hasPlaceholder(s.Signal) {
+		return nil
+	}
+	if _, err := parseSignal(s.Signal); err != nil {
 		return keys.Invalid("signal", "%v", err)
 	}
 	return nil
 }
 
-// checkedLater says whether a key may only be checked once its step runs.
-func checkedLater(value any) bool {
-	text, _ := value.(string)
-	return strings.Contains(text, "{")
-}
-
-func portNumber(value any) (int, error) {
+// parsePort parses a TCP port, given as a number or as text.
+func parsePort(value any) (int, error) {
 	port, err := strconv.ParseUint(strings.TrimSpace(variables.Format(value)), 10, 16)
 	if err != nil || port == 0 {
 		return 0, fmt.Errorf(`%v is not a port: give a number up to 65535, or "{port}"`, value)
@@ -93,7 +109,8 @@ func portNumber(value any) (int, error) {
 	return int(port), nil
 }
 
-func signalNamed(name string) (syscall.Signal, error) {
+// parseSignal parses a signal's name, in any case and with or without SIG.
+func parseSignal(name string) (syscall.Signal, error) {
 	signal := unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(name), "SIG"))
 	if signal == 0 {
 		return 0, fmt.Errorf("%q is not the name of a signal, such as HUP, INT, TERM, KILL or USR1", name)
@@ -114,8 +131,10 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 	return r, err
 }
 
+// config returns the service's command and its readiness probes.
 func (s *serviceStep) config(c *call) (service.Config, error) {
 	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, Patience: s.ReadyTimeout.Or(20 * time.Second)}
+	// The script's last program replaces the shell, so that signals reach it.
 	script := service.ExecLast(s.Script, func(name string) bool {
 		_, err := process.LookPath(name, c.Box.Environ(c.Env), c.Box.Project)
 		return err == nil
@@ -135,7 +154,7 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 		config.Probes = append(config.Probes, service.Path(c.Box.Path(s.ReadyPath)))
 	}
 	if s.ReadyPort != nil {
-		port, err := portNumber(s.ReadyPort)
+		port, err := parsePort(s.ReadyPort)
 		if err != nil {
 			return config, fmt.Errorf("ready_port: %w", err)
 		}
@@ -148,8 +167,9 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 	return config, err
 }
 
-// runService starts argv as the service of this step, for a kind with a sign of readiness of its own.
-// what completes "waiting for …". The step's timeout bounds the wait, also at a restart.
+// runService starts argv as a service, for a kind that has its own readiness test.
+// In a message, what follows "waiting for". The step's timeout limits the wait, also
+// after a restart.
 func runService(ctx context.Context, c *call, argv []string, ready func(context.Context) (bool, error), what string) (*result.Result, error) {
 	spec, err := c.spec(argv)
 	if err != nil {
@@ -163,36 +183,52 @@ func runService(ctx context.Context, c *call, argv []string, ready func(context.
 		return cmp.Or(err, service.ErrNotYet)
 	}
 	return startService(ctx, service.Of(c.Box).Add(c.ID, service.Config{
-		Spec: spec, Stdin: c.Stdin, Sensitive: c.Sensitive, Patience: c.Timeout,
-		Probes: []service.Probe{{What: what, Arm: func(*service.Service) service.Check { return check }}},
+		Spec:      spec,
+		Stdin:     c.Stdin,
+		Sensitive: c.Sensitive,
+		Patience:  c.Timeout,
+		Probes:    []service.Probe{{What: what, Arm: func(*service.Service) service.Check { return check }}},
 	}))
 }
 
+// startService starts s and waits until it is ready. A missing program, or one that
+// never gets ready, is a result and not an error.
 func startService(ctx context.Context, s *service.Service) (*result.Result, error) {
 	err := s.Start(ctx)
 	r := serviceResult(s)
 	r.Vars = map[string]any{"pid." + s.ID: int64(s.PID())}
 	if errors.Is(err, process.ErrNotFound) {
-		r.Returncode, r.NotFound, r.Judged, r.Stderr = result.NotFoundCode, true, false, result.Text(err.Error()+"\n")
+		setNotFound(r, err)
+		r.Judged = false
 		return r, nil
 	}
-	if notReady, is := errors.AsType[*service.NotReadyError](err); is {
-		if r.Failure = notReady.Message; notReady.TimedOut {
-			r.TimedOut, r.Returncode = true, result.TimedOutCode
+	if notReady, ok := errors.AsType[*service.NotReadyError](err); ok {
+		r.Failure = notReady.Message
+		if notReady.TimedOut {
+			r.TimedOut = true
+			r.Returncode = result.TimedOutCode
 		}
 		return r, nil
 	}
 	return r, err
 }
 
+// serviceResult returns the service's state and its output so far.
 func serviceResult(s *service.Service) *result.Result {
 	exit, ended := s.Exit()
 	return &result.Result{
-		Argv: s.Spec.Argv, Cwd: s.Spec.Dir, Returncode: exit.Code, MaxRSS: exit.MaxRSS, Judged: true,
-		Stdout: s.Stdout.Output(), Stderr: s.Stderr.Output(), Fields: map[string]any{"running": !ended && s.PID() != 0},
+		Argv:       s.Spec.Argv,
+		Cwd:        s.Spec.Dir,
+		Returncode: exit.Code,
+		MaxRSS:     exit.MaxRSS,
+		Judged:     true,
+		Stdout:     s.Stdout.Output(),
+		Stderr:     s.Stderr.Output(),
+		Fields:     map[string]any{"running": !ended && s.PID() != 0},
 	}
 }
 
+// act performs the step's action on a service that an earlier step started.
 func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) {
 	target, err := service.Of(c.Box).Find(s.Service)
 	if err != nil {
@@ -215,7 +251,7 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 			failure = fmt.Errorf("service %q did not end", s.Service)
 		}
 	case "signal":
-		signal, err := signalNamed(s.Signal)
+		signal, err := parseSignal(s.Signal)
 		if err != nil {
 			return nil, err
 		}
@@ -228,12 +264,14 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	} else if s.Action == "restart" {
 		r, err = startService(ctx, target)
 	}
-	r.Judged = r.Judged && s.Action != "wait" // a service that ends by itself should do so with 0
+	if s.Action == "wait" {
+		r.Judged = false // A service that ends by itself must exit 0, like any program.
+	}
 	r.Command = strings.TrimSpace(s.Action + " " + s.Service + " " + s.Signal)
 	return r, err
 }
 
-// DefaultTimeout leaves a start to ready_timeout.
+// DefaultTimeout limits only the action wait. Starting is limited by ready_timeout.
 func (s *serviceStep) DefaultTimeout() time.Duration {
 	if s.Action == "wait" {
 		return 120 * time.Second

@@ -8,14 +8,14 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// shell runs any program, or a script.
-type shell struct {
+// shellStep runs any program, or a script.
+type shellStep struct {
 	Argv   []string `toml:"argv" as:"argv" help:"A program and its arguments, run with no shell."`
 	Script string   `toml:"run" as:"script" help:"A script, which ends at its first failing command."`
 	Shell  string   `toml:"shell" as:"literal" enum:"sh,bash" help:"The shell of the script. Only bash has pipefail."`
 }
 
-func (s *shell) Validate() error {
+func (s *shellStep) Validate() error {
 	switch {
 	case len(s.Argv) == 0 && s.Script == "":
 		return keys.Invalid("", "a shell step needs argv, or a script as run")
@@ -27,7 +27,7 @@ func (s *shell) Validate() error {
 	return nil
 }
 
-func (s *shell) Run(ctx context.Context, c *call) (*result.Result, error) {
+func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	argv, err := c.command("shell", s.Argv, s.Script, s.Shell)
 	if err != nil {
 		return nil, err
@@ -35,10 +35,16 @@ func (s *shell) Run(ctx context.Context, c *call) (*result.Result, error) {
 	r, err := c.run(ctx, argv)
 	if r != nil {
 		r.Command = s.Script
-		// A script's missing program is one too.
-		r.NotFound = r.NotFound || s.Script != "" && r.Returncode == result.NotFoundCode && bytes.HasSuffix(r.Stderr.Data, []byte(" not found\n"))
+		if s.Script != "" && endedOnMissingProgram(r) {
+			r.NotFound = true
+		}
 	}
 	return r, err
 }
 
-func (*shell) StartsProcess() {}
+// endedOnMissingProgram reports whether a shell exited because it could not find a program.
+func endedOnMissingProgram(r *result.Result) bool {
+	return r.Returncode == result.NotFoundCode && bytes.HasSuffix(r.Stderr.Data, []byte(" not found\n"))
+}
+
+func (*shellStep) StartsProcess() {}

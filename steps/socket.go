@@ -16,7 +16,8 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// socketStep sends a line, and waits for one, on the row's connection to an address.
+// socketStep sends a line to an address, waits for a line from it, or both.
+// All steps in a box share one connection to each address.
 type socketStep struct {
 	Address string        `toml:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, or service:ID for a service's standard streams."`
 	Send    any           `toml:"send" as:"data" help:"A table to send as one line of JSON, or text to send as a line."`
@@ -27,6 +28,7 @@ type socketStep struct {
 	Replies []socketReply `toml:"replies" help:"Answers to give while the step waits."`
 }
 
+// socketReply is an answer that the step sends to matching events while it waits.
 type socketReply struct {
 	When    string `toml:"when" as:"expr" sees:"event,line" required:"true" help:"The events to answer, each once."`
 	Send    any    `toml:"send" as:"data" help:"The answer: a table or text."`
@@ -34,21 +36,25 @@ type socketReply struct {
 }
 
 func (s *socketStep) Validate() error {
-	var problems []error
-	if _, _, err := socket.ParseAddress(s.Address); err != nil && s.Address != "" && !strings.HasPrefix(s.Address, "{") && !strings.HasPrefix(s.Address, "tcp:{") {
-		problems = append(problems, keys.Invalid("address", "%v", err))
+	var errs []error
+	startsWithPlaceholder := strings.HasPrefix(s.Address, "{") || strings.HasPrefix(s.Address, "tcp:{")
+	if s.Address != "" && !startsWithPlaceholder {
+		if _, _, err := socket.ParseAddress(s.Address); err != nil {
+			errs = append(errs, keys.Invalid("address", "%v", err))
+		}
 	}
 	for i, reply := range s.Replies {
 		if (reply.Send == nil) == (reply.Respond == "") {
-			problems = append(problems, keys.Invalid("replies."+strconv.Itoa(i), "a reply takes one of send and respond"))
+			errs = append(errs, keys.Invalid("replies."+strconv.Itoa(i), "a reply takes one of send and respond"))
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(errs...)
 }
 
-// NamesStep gives the step that the address names, for the loader to check.
+// NamesStep returns the ID of the address service:ID, so that the loader can check it.
 func (s *socketStep) NamesStep() (key, id string) {
-	if id, names := strings.CutPrefix(s.Address, "service:"); names && !hasPlaceholder(id) {
+	id, isService := strings.CutPrefix(s.Address, "service:")
+	if isService && !hasPlaceholder(id) {
 		return "address", id
 	}
 	return "", ""
@@ -74,25 +80,29 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	}
 	event, err := conn.Do(ctx, exchange)
 	if err != nil {
-		r.Returncode, r.Failure = 1, err.Error()
-	} else if event != nil {
-		line := c.Box.NewOutput()
-		_, err = line.Write([]byte(event.Line))
-		r.Stdout = line.Output()
-		return r, err
+		r.Returncode = 1
+		r.Failure = err.Error()
+		return r, nil
 	}
-	return r, nil
+	if event == nil {
+		return r, nil
+	}
+	line := c.Box.NewOutput()
+	_, err = line.Write([]byte(event.Line))
+	r.Stdout = line.Output()
+	return r, err
 }
 
+// exchange compiles the step's expressions and encodes what it sends.
 func (s *socketStep) exchange(c *call) (socket.Exchange, error) {
-	var problems []error
-	env := c.env()
-	over := func(event socket.Event) expression.Env {
+	var errs []error
+	env := c.expressionEnv()
+	withEvent := func(event socket.Event) expression.Env {
 		return env.With("event", event.Value).With("line", event.Line)
 	}
 	compile := func(source string) *expression.Program {
 		program, err := expression.Compile(source)
-		problems = append(problems, err)
+		errs = append(errs, err)
 		return program
 	}
 	filter := func(source string) *socket.Filter {
@@ -100,23 +110,32 @@ func (s *socketStep) exchange(c *call) (socket.Exchange, error) {
 			return nil
 		}
 		program := compile(source)
-		return &socket.Filter{Source: source, Matches: func(event socket.Event) (bool, error) { return program.Matches(over(event)) }}
+		matches := func(event socket.Event) (bool, error) { return program.Matches(withEvent(event)) }
+		return &socket.Filter{Source: source, Matches: matches}
 	}
 
-	e := socket.Exchange{Await: filter(s.Await), Never: filter(s.Never), Since: s.Since, Quiet: time.Duration(s.Quiet), Sensitive: c.Sensitive}
+	e := socket.Exchange{
+		Await:     filter(s.Await),
+		Never:     filter(s.Never),
+		Since:     s.Since,
+		Quiet:     time.Duration(s.Quiet),
+		Sensitive: c.Sensitive,
+	}
 	if s.Await == "" && (s.Never != "" || len(s.Replies) > 0) {
-		e.Quiet = s.Quiet.Or(time.Second) // else there would be no time in which to fail
+		// With nothing to wait for, the step would end before any event could arrive.
+		e.Quiet = s.Quiet.Or(time.Second)
 	}
 	if s.Send != nil {
 		text, err := web.TextOrJSON(s.Send)
-		e.Send, problems = &text, append(problems, err)
+		e.Send = &text
+		errs = append(errs, err)
 	}
 	for _, reply := range s.Replies {
 		answer := func(socket.Event) (string, error) { return web.TextOrJSON(reply.Send) }
 		if reply.Respond != "" {
 			program := compile(reply.Respond)
 			answer = func(event socket.Event) (string, error) {
-				value, err := program.Value(over(event))
+				value, err := program.Value(withEvent(event))
 				if err != nil {
 					return "", err
 				}
@@ -125,5 +144,5 @@ func (s *socketStep) exchange(c *call) (socket.Exchange, error) {
 		}
 		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When), Answer: answer})
 	}
-	return e, errors.Join(problems...)
+	return e, errors.Join(errs...)
 }

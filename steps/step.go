@@ -1,11 +1,18 @@
-// Package steps holds the step types, one file each, and the table that lists them.
+// Package steps implements the step types of a journey.
 //
-// A kind is a struct whose fields are its TOML keys (see internal/lang/keys for the
-// tags). It has a Run method, which the worker calls inside the box, or a Drive
-// method, which the runner calls because the step reaches beyond one box.
-// Decoding, placeholders, if, retry, save, expect, timeouts and masking are done
-// for it. What else the catalogue or the engine must know of a kind, they ask
-// through the small interfaces in this file.
+// Each step type is a struct, called its kind, with one line in table.go. The
+// struct's fields are the step's TOML keys; package internal/lang/keys lists the
+// tags. A kind runs in one of two places:
+//
+//   - A box kind has a Run method. The worker calls it inside the box, so it uses
+//     plain files, sockets and processes, and works on every driver.
+//   - A runner kind has a Drive method. The engine calls it in the journey process,
+//     because the step needs more than one box.
+//
+// A kind does not decode its keys, replace placeholders, retry, time out or mask
+// secrets. The catalogue and the engine do that for all kinds. A kind tells them
+// more about itself by implementing the optional interfaces in this file, such as
+// [Validator]. It has no other exported methods: a test treats one as a typo.
 package steps
 
 import (
@@ -19,66 +26,69 @@ import (
 // Kind is a pointer to the struct of one step type.
 type Kind any
 
-// Type is one line of the table.
+// Type describes one step type. New returns an empty Kind to decode its keys into.
 type Type struct {
 	Name string
 	Help string
 	New  func() Kind
 }
 
-// inBox is a kind that runs where its box is. The context ends at the step's
-// timeout, and the kind then returns what it has. An error is an ERROR: what the
-// product does wrong belongs in the result's Failure.
+// inBox is a kind that runs inside its box. The context ends at the step's timeout,
+// and Run then returns the result so far. An error means that the step could not
+// be run, and is reported as ERROR. A fault of the product goes in Result.Failure.
 type inBox interface {
 	Run(ctx context.Context, c *call) (*result.Result, error)
 }
 
-// inRunner is a kind that reaches beyond one box.
+// inRunner is a kind that runs in the journey process, because it needs more than one box.
 type inRunner interface {
 	Drive(ctx context.Context, r Runner) (*result.Result, error)
 }
 
-// Runner is what the engine offers a step that runs in it.
+// Runner is what the engine provides to a kind that runs in the journey process.
 type Runner interface {
-	// Flow runs the steps of a flow, and gives the last one's result.
+	// Flow runs the steps of a flow, and returns the result of the last one.
 	Flow(ctx context.Context, name string, with map[string]any) (*result.Result, error)
-	// Box gives the worker of a lab or named box, or with no name of the step's own box.
+	// Box returns the worker of a lab or a named box. The empty name means the step's own box.
 	Box(ctx context.Context, name string) (*worker.Client, error)
-	// Labs gives the row's labs.
+	// Labs returns the row's labs.
 	Labs() Labs
-	// Dirs gives the host's repository root and catalogue.
+	// Dirs returns the host's paths of the repository and the catalogue.
 	Dirs() (repoRoot, catalogue string)
-	// Sensitive says whether the step is marked so.
+	// Sensitive reports whether the step is marked sensitive.
 	Sensitive() bool
-	// AddSecret masks a value from now on.
+	// AddSecret masks a value in all later output.
 	AddSecret(value string)
 }
 
-// Validator is a kind with rules between its keys. It reports them with keys.Invalid, joined.
+// Validator is a kind that checks its keys when the file is loaded, before placeholders
+// are replaced. Validate returns one keys.Invalid error, or several joined.
 type Validator interface{ Validate() error }
 
-// ProductRunner is a kind that may run the product, and so own its commands.
+// ProductRunner is a kind that may run the product under test.
 type ProductRunner interface {
-	// ProductArgs gives what is appended to the product's argv, and false where this step runs something else.
+	// ProductArgs returns the arguments that follow the product's argv, and reports
+	// whether this step runs the product.
 	ProductArgs() ([]string, bool)
 }
 
-// ProductCall is a kind that is one whole call of the product, and so can be replaced by a lie.
+// ProductCall is a kind that is exactly one run of the product, so that journey
+// challenge can replace it with a fake result.
 type ProductCall interface{ IsProductCall() }
 
-// ProcessStarter is a kind that takes env, cwd and stdin.
+// ProcessStarter is a kind that accepts the keys env, cwd and stdin.
 type ProcessStarter interface{ StartsProcess() }
 
-// Timed is a kind whose timeout is not 120 seconds by default. Zero is none.
+// Timed is a kind whose default timeout is not 120 seconds. Zero means no timeout.
 type Timed interface{ DefaultTimeout() time.Duration }
 
-// Definer is a kind that defines variables, and fields of its result beyond the common ones.
+// Definer is a kind that defines variables, or result fields other than result.FieldNames.
 type Definer interface {
 	Defines(id string) (variables, fields []string)
 }
 
-// Reader is a kind that reads files of the catalogue, which then belong to a
-// checkpoint's key and to what --changed-since looks at. They may hold placeholders.
+// Reader is a kind that reads files of the catalogue. Those files count towards a
+// checkpoint's cache key and --changed-since. The paths may contain placeholders.
 type Reader interface{ Reads() []string }
 
 // FlowCaller is a kind that runs a flow.
@@ -86,5 +96,18 @@ type FlowCaller interface {
 	Calls() (flow string, with map[string]any)
 }
 
-// Passive is a kind that an assertion's default step passes over in the otbox dialect.
+// CheckpointForker is a kind that may fork a checkpoint into a second box.
+type CheckpointForker interface {
+	// ForksFrom returns the checkpoint's name, or "" if the step forks none.
+	ForksFrom() string
+}
+
+// StepNamer is a kind with a key that may contain the id of another step.
+type StepNamer interface {
+	// NamesStep returns the key and the id, or empty strings if no step is named.
+	NamesStep() (key, id string)
+}
+
+// Passive is a kind that is skipped, in the otbox dialect, when an assertion with no
+// step key looks for the last step.
 type Passive interface{ IsPassive() }

@@ -10,7 +10,8 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// stubStep puts a fake of a program, or a spy on it, first on the PATH for the rest of the row.
+// stubStep puts a program first on the box's PATH for the rest of the row. That program
+// records its calls, and either gives a fixed answer or runs the real program.
 type stubStep struct {
 	Program     string `toml:"program" required:"true" help:"The program's name. A call by its path is not seen."`
 	Stdout      string `toml:"stdout" help:"What the fake prints."`
@@ -21,19 +22,21 @@ type stubStep struct {
 }
 
 func (s *stubStep) Validate() error {
+	fakesAnswer := s.Stdout != "" || s.Stderr != "" || s.Returncode != 0 || s.DrainStdin
 	switch {
 	case strings.Contains(s.Program, "/") || s.Program == "." || s.Program == "..":
 		return keys.Invalid("program", "%q is not a program's name: a stub is found through PATH, and a call by path is not seen", s.Program)
 	case s.Returncode < 0 || s.Returncode > 255:
 		return keys.Invalid("returncode", "an exit code is from 0 to 255, not %d", s.Returncode)
-	case s.Passthrough && (s.Stdout+s.Stderr != "" || s.Returncode != 0 || s.DrainStdin):
+	case s.Passthrough && fakesAnswer:
 		return keys.Invalid("passthrough", "a spy runs the real program, so it takes no stdout, stderr, returncode or drain_stdin")
 	}
 	return nil
 }
 
 func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
-	if err := s.Validate(); err != nil { // now with its placeholders replaced
+	// Validate again, now that the placeholders have been replaced.
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	private, err := c.Box.Private("stubs")
@@ -41,7 +44,13 @@ func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
 		return nil, err
 	}
 	dir := stub.Dir(private)
-	behaviour := stub.Behaviour{Stdout: s.Stdout, Stderr: s.Stderr, Returncode: s.Returncode, DrainStdin: s.DrainStdin, Passthrough: s.Passthrough}
+	behaviour := stub.Behaviour{
+		Stdout:      s.Stdout,
+		Stderr:      s.Stderr,
+		Returncode:  s.Returncode,
+		DrainStdin:  s.DrainStdin,
+		Passthrough: s.Passthrough,
+	}
 	if err := dir.Install(c.Box.Self, s.Program, behaviour); err != nil {
 		return nil, fmt.Errorf("making the stub %s: %w", s.Program, err)
 	}

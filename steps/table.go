@@ -1,23 +1,42 @@
 package steps
 
+// table lists the step types in the order of the reference.
 var table = []Type{
-	{"cli", "Runs the product.", func() Kind { return new(cli) }},
-	{"shell", "Runs a program or a script.", func() Kind { return new(shell) }},
-	{"write_file", "Writes a file.", func() Kind { return new(writeFile) }},
-	{"copy", "Copies a file or folder into a box, from the catalogue, another box or the host.", func() Kind { return new(copyStep) }},
-	{"flow", "Runs the steps of a flow. The result is the last one's.", func() Kind { return new(flow) }},
-	{"service", "Starts a program that lives beside the steps, or acts on one.", func() Kind { return new(serviceStep) }},
-	{"http", "Makes an HTTP request.", func() Kind { return new(httpStep) }},
-	{"http_get", "Makes an HTTP request that must give 200.", func() Kind { return new(httpGet) }},
-	{"mock", "Starts an HTTP server that answers from its routes and records requests.", func() Kind { return new(mockStep) }},
-	{"socket", "Sends and awaits lines on a socket or a service.", func() Kind { return new(socketStep) }},
-	{"stub", "Fakes a program, or spies on the real one.", func() Kind { return new(stubStep) }},
-	{"tmux", "Runs a program in a terminal, and plays turns with it.", func() Kind { return new(tmux) }},
-	{"pty_runner", "A terminal whose returncode says whether every turn matched.", func() Kind { return new(ptyRunner) }},
-	{"lab", "Brings up, stops, starts, removes or attaches a second box.", func() Kind { return new(lab) }},
-	{"sync", "Brings the working tree to a remote box's {repo_root}.", func() Kind { return new(syncStep) }},
-	{"desktop", "Starts a private Linux desktop, acts on its applications, or reads an oracle.", func() Kind { return new(desktopStep) }},
+	boxKind[cliStep]("cli", "Runs the product."),
+	boxKind[shellStep]("shell", "Runs a program or a script."),
+	boxKind[writeFile]("write_file", "Writes a file."),
+	runnerKind[copyStep]("copy", "Copies a file or folder into a box, from the catalogue, another box or the host."),
+	runnerKind[flowStep]("flow", "Runs the steps of a flow. The result is the last one's."),
+	boxKind[serviceStep]("service", "Starts a program that lives beside the steps, or acts on one."),
+	boxKind[httpStep]("http", "Makes an HTTP request."),
+	boxKind[httpGet]("http_get", "Makes an HTTP request that must give 200."),
+	boxKind[mockStep]("mock", "Starts an HTTP server that answers from its routes and records requests."),
+	boxKind[socketStep]("socket", "Sends and awaits lines on a socket or a service."),
+	boxKind[stubStep]("stub", "Fakes a program, or spies on the real one."),
+	boxKind[tmux]("tmux", "Runs a program in a terminal, and plays turns with it."),
+	boxKind[ptyRunner]("pty_runner", "A terminal whose returncode says whether every turn matched."),
+	runnerKind[labStep]("lab", "Brings up, stops, starts, removes or attaches a second box."),
+	runnerKind[syncStep]("sync", "Brings the working tree to a remote box's {repo_root}."),
+	boxKind[desktopStep]("desktop", "Starts a private Linux desktop, acts on its applications, or reads an oracle."),
 }
 
-// Types lists the step types. The caller must not change it.
+// Types returns the step types. The caller must not change the slice.
 func Types() []Type { return table }
+
+// boxKind returns the table entry of a kind that runs inside its box.
+// It does not compile unless *T has the right Run method.
+func boxKind[T any, P interface {
+	*T
+	inBox
+}](name, help string) Type {
+	return Type{Name: name, Help: help, New: func() Kind { return P(new(T)) }}
+}
+
+// runnerKind returns the table entry of a kind that runs in the journey process.
+// It does not compile unless *T has the right Drive method.
+func runnerKind[T any, P interface {
+	*T
+	inRunner
+}](name, help string) Type {
+	return Type{Name: name, Help: help, New: func() Kind { return P(new(T)) }}
+}

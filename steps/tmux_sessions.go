@@ -16,46 +16,38 @@ import (
 	"github.com/journey/journey/internal/kinds/terminal"
 )
 
-// terminals are a box's, for the length of the row.
+// terminals holds a box's tmux server and its sessions, until the box closes.
 type terminals struct {
 	server     *terminal.Server
 	sessions   map[string]*terminalSession
 	recordings []*os.File
-	concealer  *terminal.Concealer // of the secrets that the last terminal step knew
+	concealer  *terminal.Concealer // hides the secrets that the last terminal step knew
 }
 
+// terminalSession is one terminal with a program in it.
 type terminalSession struct {
 	*terminal.Terminal
 	argv      []string
 	dir       string
 	evidence  []string
-	sensitive bool // its scrollback holds what a sensitive step saw
+	sensitive bool // its scrollback holds the output of a sensitive step
 }
 
+// terminalsOf returns the terminals of b.
 func terminalsOf(b *box.Box) *terminals {
 	return box.State(b, "terminals", func() *terminals { return &terminals{sessions: map[string]*terminalSession{}} })
 }
 
-// session starts argv in a new terminal, in place of any of the same name. With no argv it finds the step's session.
+// session starts argv in a new terminal, which replaces any session of the same name.
+// If argv is nil, it returns the existing session that the step names.
 func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []string) (*terminalSession, error) {
 	ts.concealer = terminal.NewConcealer(c.Secrets)
 	name := cmp.Or(s.Session, c.ID)
-	old := ts.sessions[name]
-	switch {
-	case argv == nil && old == nil:
-		return nil, fmt.Errorf("no earlier step started the session %q%s: give argv to start it, which is [] for the product alone",
-			name, suggest.Hint(name, slices.Sorted(maps.Keys(ts.sessions))))
-	case argv == nil && (len(c.Env) > 0 || c.Cwd != "" || c.Stdin != nil):
-		return nil, fmt.Errorf("the program of session %q runs already: put env, cwd and stdin on the step that starts it", name)
-	case argv == nil && old.sensitive && !c.Sensitive:
-		return nil, fmt.Errorf("session %q shows what a sensitive step saw, and this step's result is its screen: mark this step sensitive too", name)
-	case argv == nil:
-		if old.sensitive = c.Sensitive; c.Sensitive {
-			old.StopRecording()
-		}
-		return old, nil
-	case old != nil:
-		// It is closed only once the new one is open, since tmux leaves with its last terminal.
+	if argv == nil {
+		return ts.resume(c, name)
+	}
+	if old := ts.sessions[name]; old != nil {
+		// Close it only once the new one is open, because tmux exits with its last terminal.
 		defer old.Close()
 		delete(ts.sessions, name)
 		if err := old.HangUp(); err != nil {
@@ -69,6 +61,26 @@ func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []strin
 	return started, err
 }
 
+// resume returns the session that an earlier step started under name.
+func (ts *terminals) resume(c *call, name string) (*terminalSession, error) {
+	session := ts.sessions[name]
+	switch {
+	case session == nil:
+		return nil, fmt.Errorf("no earlier step started the session %q%s: give argv to start it, which is [] for the product alone",
+			name, suggest.Hint(name, slices.Sorted(maps.Keys(ts.sessions))))
+	case len(c.Env) > 0 || c.Cwd != "" || c.Stdin != nil:
+		return nil, fmt.Errorf("the program of session %q runs already: put env, cwd and stdin on the step that starts it", name)
+	case session.sensitive && !c.Sensitive:
+		return nil, fmt.Errorf("session %q shows what a sensitive step saw, and this step's result is its screen: mark this step sensitive too", name)
+	}
+	if c.Sensitive {
+		session.sensitive = true
+		session.StopRecording()
+	}
+	return session, nil
+}
+
+// start opens a terminal that runs argv. It is recorded unless the step is sensitive.
 func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, argv []string) (*terminalSession, error) {
 	spec, err := c.spec(argv)
 	if err != nil {
@@ -80,14 +92,16 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 	if !slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "TERM=") }) {
 		spec.Env = append(spec.Env, "TERM="+terminal.Type)
 	}
-	o := terminal.Options{
+	options := terminal.Options{
 		Program: terminal.Program{Argv: argv, Env: spec.Env, Dir: spec.Dir},
-		Cols:    cmp.Or(s.Cols, defaultCols), Rows: cmp.Or(s.Rows, defaultRows),
+		Cols:    cmp.Or(s.Cols, defaultCols),
+		Rows:    cmp.Or(s.Rows, defaultRows),
 	}
 	if c.Stdin != nil {
-		o.Program.Stdin, o.Program.Piped = *c.Stdin, true
+		options.Program.Stdin = *c.Stdin
+		options.Program.Piped = true
 	}
-	if err := ts.serve(c.Box); err != nil {
+	if err := ts.ensureServer(c.Box); err != nil {
 		return nil, err
 	}
 	session := &terminalSession{sensitive: c.Sensitive, argv: argv, dir: spec.Dir}
@@ -96,13 +110,15 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 		if err != nil {
 			return nil, err
 		}
-		o.Recording, session.evidence = recording, []string{filepath.Base(recording.Name())}
+		options.Recording = recording
+		session.evidence = []string{filepath.Base(recording.Name())}
 	}
-	session.Terminal, err = ts.server.Open(ctx, o)
+	session.Terminal, err = ts.server.Open(ctx, options)
 	return session, err
 }
 
-func (ts *terminals) serve(b *box.Box) error {
+// ensureServer creates the box's tmux server on first use.
+func (ts *terminals) ensureServer(b *box.Box) error {
 	if ts.server != nil {
 		return nil
 	}
@@ -110,7 +126,7 @@ func (ts *terminals) serve(b *box.Box) error {
 	if err != nil {
 		return err
 	}
-	// tmux is ours, not the journey's: neither a stub nor the product may stand in for it.
+	// tmux gets the base PATH, so that neither a stub nor the product can replace it.
 	env := []string{"PATH=" + box.BasePath(), "HOME=" + b.Home, "LANG=C.UTF-8", "SHELL=/bin/sh", "JOURNEY_BOX_ID=" + b.ID}
 	ts.server = terminal.NewServer(dir, b.Self, env)
 	b.OnClose(func(context.Context) {
@@ -118,14 +134,14 @@ func (ts *terminals) serve(b *box.Box) error {
 		for _, recording := range ts.recordings {
 			recording.Close()
 			if ts.concealer.Recording(recording.Name()) != nil {
-				os.Remove(recording.Name()) // no recording is better than one that may tell a secret
+				os.Remove(recording.Name()) // It could not be masked, so it may show a secret.
 			}
 		}
 	})
 	return nil
 }
 
-// record opens NAME.cast, or for a later terminal of that name NAME-2.cast and so on.
+// record creates the evidence file NAME.cast. Later terminals of that name get NAME-2.cast and so on.
 func (ts *terminals) record(b *box.Box, name string) (*os.File, error) {
 	file := name + ".cast"
 	taken := func(recording *os.File) bool { return filepath.Base(recording.Name()) == box.EvidenceName(file) }

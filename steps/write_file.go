@@ -25,7 +25,7 @@ func (s *writeFile) Run(_ context.Context, c *call) (*result.Result, error) {
 		return r, fmt.Errorf("%s is outside the box, where nothing would remove it: write under {project}, {home} or {tmp}", path)
 	}
 	if err := s.write(path); err != nil {
-		r.Returncode, r.Stderr = 1, result.Text(err.Error()+"\n")
+		setExitError(r, 1, err)
 	}
 	return r, nil
 }
@@ -34,7 +34,7 @@ func (s *writeFile) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	// Without O_NONBLOCK, a named pipe at that path would hold the step for ever.
+	// Without O_NONBLOCK, a named pipe at that path would block the step forever.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, s.Mode.Or(0o644))
 	if err != nil {
 		return err
