@@ -1,8 +1,13 @@
-// Package assertions holds the assertion kinds, one file a family, and the table that lists them.
+// Package assertions implements the assertion kinds of a journey.
 //
-// A kind is a struct whose fields are its TOML keys (see internal/lang/keys for the
-// tags), with a Check method and, where its keys have rules between them, a
-// Validate method. Its placeholders are replaced before Check is called.
+// Each kind is a struct with one line in table.go. Related kinds share a file. The
+// struct's fields are the assertion's TOML keys; package internal/lang/keys lists the
+// tags. The engine replaces the placeholders in those fields, and then calls Check
+// with a [Subject], which gives access to the row's results and files.
+//
+// A kind may also have a method Validate() error, which checks its keys when the file
+// is loaded, and may implement the optional interfaces in this file. It has no other
+// exported methods: a test in package steps treats one as a typo.
 package assertions
 
 import (
@@ -15,46 +20,47 @@ import (
 
 // Kind is a pointer to the struct of one assertion kind.
 type Kind interface {
-	// Check returns nil when the assertion holds. Any error fails it, and a *result.Mismatch says most.
+	// Check returns nil if the assertion holds. Any error fails it. A *result.Mismatch
+	// also lets the report show the expected and the actual value.
 	Check(ctx context.Context, s Subject) error
 }
 
-// Type is one line of the table.
+// Type describes one assertion kind. New returns a Kind to decode its keys into.
 type Type struct {
 	Name string
 	Help string
 	New  func() Kind
 }
 
-// Subject is the row that an assertion looks at.
+// Subject is an assertion's view of the row that it checks. The engine implements it.
 type Subject interface {
-	// Result gives the result of the step with that id, or with no id of the
-	// assertion's own step. A step that never ran is an error.
+	// Result returns the result of the step with that id. The empty id means the
+	// assertion's own step. It returns an error if the step never ran.
 	Result(id string) (*result.Result, error)
-	// Env gives what expressions see: the variables, the step's result, steps and the box's files.
+	// Env returns what expressions see: the variables, the step's result, steps and the box's files.
 	Env() expression.Env
-	// Compile gives an expression of the catalogue.
+	// Compile compiles an expression, using the catalogue's cache.
 	Compile(source string) (*expression.Program, error)
-	// Files gives the files of the box that the assertion is on.
+	// Files returns the files of the box that the assertion is on.
 	Files() (box.Files, error)
-	// Records gives what a stub ("calls") or a mock ("requests") of that name has recorded.
+	// Records returns what the named stub (kind "calls") or mock (kind "requests") has recorded.
 	Records(ctx context.Context, kind, name string) ([]map[string]any, error)
-	// Changes gives the files that the assertion's step changed.
+	// Changes returns the files that the assertion's step changed.
 	Changes() ([]box.Change, error)
-	// Volatile gives the values that differ between runs of a row (paths, ports, nonce), by variable name.
+	// Volatile returns the variables whose values differ between runs of a row: paths, ports and the nonce.
 	Volatile() map[string]string
 	// Mask hides the secrets in text.
 	Mask(text string) string
-	// Goldens gives the run's golden files.
+	// Goldens returns the run's golden files.
 	Goldens() *Goldens
-	// Row names the row.
+	// Row returns the row's name.
 	Row() string
 }
 
 // Stepless is a kind that reads no step's result, and so takes no step key.
 type Stepless interface{ ReadsNoStep() }
 
-// ReturncodeJudge is a kind that weighs its step's return code, so the step itself accepts any.
+// ReturncodeJudge is a kind that checks its step's return code. The step itself then accepts any code.
 type ReturncodeJudge interface{ JudgesReturncode() }
 
 // ChangeReader is a kind that needs the box compared before and after its step.
@@ -63,11 +69,11 @@ type ChangeReader interface{ ReadsChanges() }
 // MemoryReader is a kind that reads its step's peak memory.
 type MemoryReader interface{ ReadsMemory() }
 
-// Reader is a kind that reads files of the catalogue. They may hold placeholders.
+// Reader is a kind that reads files of the catalogue. The paths may contain placeholders.
 type Reader interface{ Reads() []string }
 
 // Referrer is a kind with a key that names either another step or a variable.
 type Referrer interface {
-	// Refers gives that key, and the step's id or the variable's name. Both are empty where it is not set.
+	// Refers returns that key, and the step's id or the variable's name. Both are empty if the key is not set.
 	Refers() (key, step, variable string)
 }

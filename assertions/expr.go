@@ -6,6 +6,7 @@ import (
 	"github.com/journey/journey/internal/lang/expression"
 )
 
+// expr checks that an expression is true.
 type expr struct {
 	Expr string `toml:"expr" as:"expr" required:"true" help:"An expression that must be true."`
 }
@@ -15,10 +16,11 @@ func (a *expr) Check(_ context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	return program.Check(env(s))
+	return program.Check(maskedEnv(s))
 }
 
-func env(s Subject) expression.Env {
+// maskedEnv returns the subject's environment, set to hide secrets in failure messages.
+func maskedEnv(s Subject) expression.Env {
 	env := s.Env()
 	env.Mask = s.Mask
 	return env

@@ -15,38 +15,42 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// entry is what a box has at a path.
-type entry struct {
+// boxFile is a path in a box, and what is there. Info is valid only if found is true.
+type boxFile struct {
 	box.Info
 	files box.Files
 	path  string
 	found bool
 }
 
-func lookAt(s Subject, path string) (e entry, err error) {
+// statFile looks up a path in the assertion's box. A missing file is not an error.
+func statFile(s Subject, path string) (boxFile, error) {
 	if path == "" {
-		return e, errors.New(`the path is empty: for the project's folder, write "."`)
+		return boxFile{}, errors.New(`the path is empty: for the project's folder, write "."`)
 	}
-	e.path = path
-	if e.files, err = s.Files(); err == nil {
-		e.Info, e.found, err = e.files.Stat(path)
+	files, err := s.Files()
+	if err != nil {
+		return boxFile{}, err
 	}
-	return e, err
+	info, found, err := files.Stat(path)
+	return boxFile{Info: info, files: files, path: path, found: found}, err
 }
 
-// missing reports that the entry is not there, with what the nearest folder above it holds.
-func (e entry) missing() error {
-	dir := filepath.Dir(filepath.Clean(e.path))
+// missing returns the failure for a file that does not exist. It lists the nearest folder that does.
+func (file boxFile) missing() error {
+	dir := filepath.Dir(filepath.Clean(file.path))
 	for dir != filepath.Dir(dir) {
-		if info, _, err := e.files.Stat(dir); err != nil || info.Dir {
+		info, _, err := file.files.Stat(dir)
+		if err != nil || info.Dir {
 			break
 		}
 		dir = filepath.Dir(dir)
 	}
-	names, _ := e.files.Glob(dir, "*", false) // only to help the reader
-	return mismatch(e.path+" exists", fmt.Sprintf("in %s: %s", dir, list(names, ", ")), "%s does not exist", e.path)
+	names, _ := file.files.Glob(dir, "*", false) // The list is only a hint, so an error does not matter.
+	return mismatch(file.path+" exists", fmt.Sprintf("in %s: %s", dir, joinList(names, ", ")), "%s does not exist", file.path)
 }
 
+// pathExists checks that a file or folder exists or, if negated, that it does not.
 type pathExists struct {
 	Path string `toml:"path" required:"true" help:"The file or folder. A relative path is under the project."`
 
@@ -56,18 +60,21 @@ type pathExists struct {
 func (*pathExists) ReadsNoStep() {}
 
 func (a *pathExists) Check(_ context.Context, s Subject) error {
-	e, err := lookAt(s, a.Path)
+	file, err := statFile(s, a.Path)
 	switch {
-	case err != nil || e.found != a.negated:
+	case err != nil:
 		return err
-	case !e.found:
-		return e.missing()
-	case e.Dir:
+	case file.found != a.negated:
+		return nil
+	case !file.found:
+		return file.missing()
+	case file.Dir:
 		return mismatch("no "+a.Path, "a folder", "%s exists", a.Path)
 	}
-	return mismatch("no "+a.Path, fmt.Sprintf("a file of %d bytes", e.Size), "%s exists", a.Path)
+	return mismatch("no "+a.Path, fmt.Sprintf("a file of %d bytes", file.Size), "%s exists", a.Path)
 }
 
+// fileCount checks that enough files under a folder match a glob.
 type fileCount struct {
 	Path string `toml:"path" required:"true" help:"The folder. A missing one has no files."`
 	Min  any    `toml:"min" as:"data" required:"true" help:"The least number of files."`
@@ -77,10 +84,10 @@ type fileCount struct {
 func (*fileCount) ReadsNoStep() {}
 
 func (a *fileCount) Validate() error {
-	return errors.Join(validNumber("min", a.Min), validGlob("glob", a.Glob))
+	return errors.Join(validateNumber("min", a.Min), validateGlob("glob", a.Glob))
 }
 
-func validGlob(key, glob string) error {
+func validateGlob(key, glob string) error {
 	if doublestar.ValidatePattern(glob) {
 		return nil
 	}
@@ -88,25 +95,29 @@ func validGlob(key, glob string) error {
 }
 
 func (a *fileCount) Check(_ context.Context, s Subject) error {
-	least, err := numberKey("min", a.Min)
+	least, err := requireNumber("min", a.Min)
 	if err != nil {
 		return err
 	}
-	e, err := lookAt(s, a.Path)
+	file, err := statFile(s, a.Path)
 	if err != nil {
 		return err
 	}
 	glob := cmp.Or(a.Glob, "**/*")
-	names, err := e.files.Glob(a.Path, glob, true)
-	if err != nil || atLeast(int64(len(names)), least) {
+	names, err := file.files.Glob(a.Path, glob, true)
+	if err != nil {
 		return err
 	}
-	if !e.found {
-		return e.missing()
+	if atLeast(int64(len(names)), least) {
+		return nil
 	}
-	return mismatch(fmt.Sprintf("at least %v files", least), list(names, ", "), "%s matches %d under %s, fewer than %v", glob, len(names), a.Path, least)
+	if !file.found {
+		return file.missing()
+	}
+	return mismatch(fmt.Sprintf("at least %v files", least), joinList(names, ", "), "%s matches %d under %s, fewer than %v", glob, len(names), a.Path, least)
 }
 
+// fileContains checks that a file of any size contains a text.
 type fileContains struct {
 	Path  string `toml:"path" required:"true" help:"The file. A relative path is under the project."`
 	Value string `toml:"value" required:"true" help:"The text to look for."`
@@ -115,16 +126,19 @@ type fileContains struct {
 func (*fileContains) ReadsNoStep() {}
 
 func (a *fileContains) Check(_ context.Context, s Subject) error {
-	e, err := lookAt(s, a.Path)
+	file, err := statFile(s, a.Path)
 	if err != nil {
 		return err
 	}
-	if !e.found {
-		return e.missing()
+	if !file.found {
+		return file.missing()
 	}
-	f, err := find(func(w io.Writer) error { return e.files.Read(a.Path, w) }, a.Value)
-	if err != nil || f.found {
+	f, err := find(func(w io.Writer) error { return file.files.Read(a.Path, w) }, a.Value)
+	if err != nil {
 		return err
+	}
+	if f.found {
+		return nil
 	}
 	value, actual := show(s, a.Value), show(s, string(f.start))
 	if f.size > int64(len(f.start)) {

@@ -14,6 +14,7 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
+// filesChanged checks that a step made the listed changes to the project, and no others.
 type filesChanged struct {
 	Created  keys.OneOrMany[string] `toml:"created" as:"argv" help:"Globs under the project. Each must match something that the step created."`
 	Modified keys.OneOrMany[string] `toml:"modified" as:"argv" help:"Globs that must each match something whose content or mode the step changed."`
@@ -23,39 +24,44 @@ type filesChanged struct {
 
 func (*filesChanged) ReadsChanges() {}
 
-// claim is one glob, with the key that lists it.
-type claim struct{ kind, glob string }
+// changeGlob is one glob of the assertion. kind is the key that lists it, such as "created" or "ignore".
+type changeGlob struct{ kind, glob string }
 
-func (a *filesChanged) claims() (claims []claim) {
-	lists := [][]string{a.Created, a.Modified, a.Deleted, a.Ignore}
-	for i, kind := range []string{"created", "modified", "deleted", "ignore"} {
-		for _, glob := range lists[i] {
-			claims = append(claims, claim{kind, path.Clean(glob)})
+// globs returns the globs of all four keys.
+func (a *filesChanged) globs() []changeGlob {
+	var all []changeGlob
+	add := func(kind string, globs []string) {
+		for _, glob := range globs {
+			all = append(all, changeGlob{kind: kind, glob: path.Clean(glob)})
 		}
 	}
-	return claims
+	add("created", a.Created)
+	add("modified", a.Modified)
+	add("deleted", a.Deleted)
+	add("ignore", a.Ignore)
+	return all
 }
 
 func (a *filesChanged) Validate() (err error) {
-	for _, c := range a.claims() {
-		err = errors.Join(err, c.valid())
+	for _, c := range a.globs() {
+		err = errors.Join(err, c.validate())
 	}
 	return err
 }
 
-func (c claim) valid() error {
+func (c changeGlob) validate() error {
 	if path.IsAbs(c.glob) || strings.HasPrefix(c.glob+"/", "../") {
 		return keys.Invalid(c.kind, "%s is outside the project, and files_changed looks only there: use path_exists or an effect", c.glob)
 	}
-	return validGlob(c.kind, c.glob)
+	return validateGlob(c.kind, c.glob)
 }
 
-func (c claim) matches(name string) bool {
+func (c changeGlob) matches(name string) bool {
 	return c.glob == name || doublestar.MatchUnvalidated(c.glob, name)
 }
 
-// covers says whether the claim accounts for a change. To ignore a folder is to ignore all in it.
-func (c claim) covers(change box.Change) bool {
+// covers reports whether the glob accounts for a change. Ignoring a folder ignores all that is in it.
+func (c changeGlob) covers(change box.Change) bool {
 	if c.kind != "ignore" {
 		return c.kind == change.Kind && c.matches(change.Path)
 	}
@@ -67,72 +73,100 @@ func (c claim) covers(change box.Change) bool {
 	return false
 }
 
+// isMet reports whether one of the changes is what the glob asks for.
+func (c changeGlob) isMet(changes []box.Change) bool {
+	return slices.ContainsFunc(changes, func(change box.Change) bool {
+		// build/** also matches the folder build, but it asks for something inside that folder.
+		return c.covers(change) && c.glob != change.Path+"/**"
+	})
+}
+
+// resolvedGlobs returns the globs relative to the project. It validates them again,
+// now that the placeholders have been replaced.
+func (a *filesChanged) resolvedGlobs(project string) ([]changeGlob, error) {
+	globs := a.globs()
+	for i := range globs {
+		if project != "" {
+			globs[i].glob = strings.TrimPrefix(globs[i].glob, project+"/")
+		}
+		if err := globs[i].validate(); err != nil {
+			return nil, err
+		}
+	}
+	return globs, nil
+}
+
 func (a *filesChanged) Check(_ context.Context, s Subject) error {
 	changes, implied, err := projectChanges(s)
 	if err != nil {
 		return err
 	}
-	var expected, actual, unmet, unlisted []string
-	claims := a.claims()
-	for i := range claims {
-		c := &claims[i]
-		if project := s.Volatile()["project"]; project != "" {
-			c.glob = strings.TrimPrefix(c.glob, project+"/")
-		}
-		if err := c.valid(); err != nil {
-			return err
-		}
+	globs, err := a.resolvedGlobs(s.Volatile()["project"])
+	if err != nil {
+		return err
+	}
+
+	// Each glob must match a change.
+	var expected, unmet []string
+	for _, c := range globs {
 		if c.kind == "ignore" {
 			continue
 		}
 		expected = append(expected, c.kind+" "+c.glob)
-		// build/** matches the folder build too, but claims that there is something in it.
-		if !slices.ContainsFunc(changes, func(change box.Change) bool {
-			return c.covers(change) && c.glob != change.Path+"/**"
-		}) {
+		if !c.isMet(changes) {
 			unmet = append(unmet, c.kind+" "+c.glob)
 		}
 	}
+
+	// Each change must match a glob.
+	var actual, unlisted []string
 	for _, change := range changes {
-		by := slices.IndexFunc(claims, func(c claim) bool { return c.covers(change) })
-		if implied[change] || by >= 0 && claims[by].kind == "ignore" {
+		i := slices.IndexFunc(globs, func(c changeGlob) bool { return c.covers(change) })
+		ignored := i >= 0 && globs[i].kind == "ignore"
+		if ignored || implied[change] {
 			continue
 		}
 		actual = append(actual, change.Kind+" "+change.Path)
-		if by < 0 {
+		if i < 0 {
 			unlisted = append(unlisted, change.Kind+" "+change.Path)
 		}
 	}
-	var faults []string
+
+	var problems []string
 	if len(unmet) > 0 {
-		faults = append(faults, "the step has not "+list(unmet, ", "))
+		problems = append(problems, "the step has not "+joinList(unmet, ", "))
 	}
 	if len(unlisted) > 0 {
-		faults = append(faults, fmt.Sprintf("the step %s, which the assertion does not list", list(unlisted, ", ")))
+		problems = append(problems, fmt.Sprintf("the step %s, which the assertion does not list", joinList(unlisted, ", ")))
 	}
-	if faults == nil {
+	if problems == nil {
 		return nil
 	}
-	return mismatch(list(expected, ", "), list(actual, ", "), "%s", strings.Join(faults, "; "))
+	return mismatch(joinList(expected, ", "), joinList(actual, ", "), "%s", strings.Join(problems, "; "))
 }
 
-// projectChanges gives the step's changes under the project, relative to it. Implied ones are
-// folders that came or went with what is in them, and so need no glob of their own.
+// projectChanges returns the step's changes under the project, with paths relative to it.
+// implied holds the folders that were created or deleted along with their contents.
+// Those need no glob of their own.
 func projectChanges(s Subject) (changes []box.Change, implied map[box.Change]bool, err error) {
 	if _, err := s.Result(""); err != nil {
 		return nil, nil, err
 	}
 	all, err := s.Changes()
+	if err != nil {
+		return nil, nil, err
+	}
 	implied = map[box.Change]bool{}
 	for _, change := range all {
-		var inProject bool
-		if change.Path, inProject = strings.CutPrefix(change.Path, "project/"); !inProject {
+		relative, inProject := strings.CutPrefix(change.Path, "project/")
+		if !inProject {
 			continue
 		}
+		change.Path = relative
 		changes = append(changes, change)
 		if change.Kind != "modified" {
 			implied[box.Change{Path: path.Dir(change.Path), Kind: change.Kind, Dir: true}] = true
 		}
 	}
-	return changes, implied, err
+	return changes, implied, nil
 }

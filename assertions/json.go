@@ -7,27 +7,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
 )
 
+// jsonValue checks that a value equals the expected one. With none expected, it must exist and not be null.
 type jsonValue struct {
 	Path string `toml:"path" help:"A dotted path into the JSON, such as items.-1.id. By default the whole JSON."`
-	expected
+	expectedValue
 }
 
 func (a *jsonValue) Check(_ context.Context, s Subject) error {
 	if a.given() {
-		return compareJSON(s, a.Path, a.expected, requireEqual)
+		return compareJSON(s, a.Path, a.expectedValue, requireEqual)
 	}
 	got, err := valueAt(s, "", a.Path)
 	if err == nil && got == nil {
-		return mismatch(label(a.Path)+" is not null", "null", "%s is null", label(a.Path))
+		return mismatch(pathLabel(a.Path)+" is not null", "null", "%s is null", pathLabel(a.Path))
 	}
 	return err
 }
 
+// requireEqual returns a failure unless got equals want. name is what the message calls got.
 func requireEqual(s Subject, name string, got, want any) error {
 	if values.Equal(got, want) {
 		return nil
@@ -42,61 +43,67 @@ func requireEqual(s Subject, name string, got, want any) error {
 	return m
 }
 
+// jsonEqualsVar is jsonValue with both path and equals_var required.
 type jsonEqualsVar struct {
 	jsonPath
 	EqualsVar string `toml:"equals_var" required:"true" help:"A variable's name, or \"step-id:path\" for a value in a step's JSON."`
 }
 
 func (a *jsonEqualsVar) Refers() (key, step, variable string) {
-	return expected{EqualsVar: a.EqualsVar}.Refers()
+	return expectedValue{EqualsVar: a.EqualsVar}.Refers()
 }
 
 func (a *jsonEqualsVar) Check(_ context.Context, s Subject) error {
-	return compareJSON(s, a.Path, expected{EqualsVar: a.EqualsVar}, requireEqual)
+	return compareJSON(s, a.Path, expectedValue{EqualsVar: a.EqualsVar}, requireEqual)
 }
 
+// jsonArray checks that a list equals the expected one, in order.
 type jsonArray struct {
 	jsonPath
-	expected
+	expectedValue
 }
 
-func (a *jsonArray) Validate() error { return a.validList() }
+func (a *jsonArray) Validate() error { return a.validateList() }
 
 func (a *jsonArray) Check(_ context.Context, s Subject) error {
-	return compareJSON(s, a.Path, a.expected, func(s Subject, name string, got, want any) error {
-		if _, _, err := bothLists(s, name, got, want); err != nil {
+	return compareJSON(s, a.Path, a.expectedValue, func(s Subject, name string, got, want any) error {
+		if _, _, err := requireLists(s, name, got, want); err != nil {
 			return err
 		}
 		return requireEqual(s, name, got, want)
 	})
 }
 
-func bothLists(s Subject, name string, got, want any) (gotList, wantList []any, err error) {
+// requireLists returns got and want as lists, or a failure if either is something else.
+func requireLists(s Subject, name string, got, want any) (gotList, wantList []any, err error) {
 	wantList, ok := want.([]any)
 	if !ok {
 		return nil, nil, fmt.Errorf("the expected value must be a list, and it is %s", show(s, want))
 	}
-	if gotList, ok = got.([]any); !ok {
+	gotList, ok = got.([]any)
+	if !ok {
 		return nil, nil, mismatch(show(s, want), show(s, got), "%s is %s, not a list", name, values.Kind(got))
 	}
 	return gotList, wantList, nil
 }
 
+// jsonSet checks that a list of scalars contains every member of the expected one.
 type jsonSet struct {
 	jsonPath
-	expected
+	expectedValue
 }
 
-func (a *jsonSet) Validate() error { return a.validList() }
+func (a *jsonSet) Validate() error { return a.validateList() }
 
 func (a *jsonSet) Check(_ context.Context, s Subject) error {
-	return compareJSON(s, a.Path, a.expected, func(s Subject, name string, got, want any) error {
-		members, wanted, err := bothLists(s, name, got, want)
+	return compareJSON(s, a.Path, a.expectedValue, func(s Subject, name string, got, want any) error {
+		members, wanted, err := requireLists(s, name, got, want)
 		if err != nil {
 			return err
 		}
 		expectation := "a list with all of " + show(s, want)
-		if slices.ContainsFunc(slices.Concat(members, wanted), func(member any) bool { return length(member) >= 0 }) {
+		isCollection := func(member any) bool { return collectionLength(member) >= 0 }
+		if slices.ContainsFunc(slices.Concat(members, wanted), isCollection) {
 			return mismatch(expectation, show(s, got), "%s and the expected list must hold only scalars: for others, use an expr assertion", name)
 		}
 		missing := slices.DeleteFunc(slices.Clone(wanted), func(w any) bool {
@@ -109,8 +116,8 @@ func (a *jsonSet) Check(_ context.Context, s Subject) error {
 	})
 }
 
-// length gives that of a list or an object, and -1 for a scalar.
-func length(value any) int64 {
+// collectionLength returns the length of a list or an object, and -1 for a scalar.
+func collectionLength(value any) int64 {
 	switch value := value.(type) {
 	case []any:
 		return int64(len(value))
@@ -120,22 +127,25 @@ func length(value any) int64 {
 	return -1
 }
 
+// jsonLength checks the length of a list or an object.
 type jsonLength struct {
 	jsonPath
-	expected
+	expectedValue
 }
 
 func (a *jsonLength) Validate() error {
-	return errors.Join(a.required(), validNumber("equals", a.literal()))
+	return errors.Join(a.requireGiven(), validateNumber("equals", a.literal()))
 }
 
 func (a *jsonLength) Check(_ context.Context, s Subject) error {
-	return compareJSON(s, a.Path, a.expected, func(s Subject, name string, got, want any) error {
-		want, err := numberKey("the expected length", want)
-		expectation := fmt.Sprintf("a length of %v", want)
-		switch n := length(got); {
-		case err != nil:
+	return compareJSON(s, a.Path, a.expectedValue, func(s Subject, name string, got, want any) error {
+		want, err := requireNumber("the expected length", want)
+		if err != nil {
 			return err
+		}
+		expectation := fmt.Sprintf("a length of %v", want)
+		n := collectionLength(got)
+		switch {
 		case n < 0:
 			return mismatch(expectation, show(s, got), "%s is %s, not a list or an object", name, values.Kind(got))
 		case !values.Equal(n, want):
@@ -145,6 +155,7 @@ func (a *jsonLength) Check(_ context.Context, s Subject) error {
 	})
 }
 
+// jsonAbsent checks that the step printed JSON, and that a path is not in it.
 type jsonAbsent struct{ jsonPath }
 
 func (a *jsonAbsent) Check(_ context.Context, s Subject) error {
@@ -153,14 +164,15 @@ func (a *jsonAbsent) Check(_ context.Context, s Subject) error {
 		return err
 	}
 	if got, err := values.At(whole, a.Path); err == nil {
-		return mismatch("no "+label(a.Path), show(s, got), "%s is there", label(a.Path))
+		return mismatch("no "+pathLabel(a.Path), show(s, got), "%s is there", pathLabel(a.Path))
 	}
 	return nil
 }
 
+// jsonAtLeast checks that a number is not below a minimum.
 type jsonAtLeast struct {
 	jsonPath
-	expected
+	expectedValue
 	Min any `toml:"min" as:"data" help:"The least value, where neither equals nor equals_var gives it."`
 }
 
@@ -168,20 +180,22 @@ func (a *jsonAtLeast) Validate() error {
 	if !a.given() && a.Min == nil {
 		return keys.Invalid("", "give the least value as min, equals or equals_var")
 	}
-	return errors.Join(validNumber("min", a.Min), validNumber("equals", a.literal()))
+	return errors.Join(validateNumber("min", a.Min), validateNumber("equals", a.literal()))
 }
 
 func (a *jsonAtLeast) Check(_ context.Context, s Subject) error {
-	least := a.expected
+	least := a.expectedValue
 	if !least.given() {
 		least.Equals = &a.Min
 	}
 	return compareJSON(s, a.Path, least, func(s Subject, name string, got, want any) error {
-		want, err := numberKey("the least value", want)
-		expectation := fmt.Sprintf("at least %v", want)
-		switch n, ok := number(got); {
-		case err != nil:
+		want, err := requireNumber("the least value", want)
+		if err != nil {
 			return err
+		}
+		expectation := fmt.Sprintf("at least %v", want)
+		n, ok := parseNumber(got)
+		switch {
 		case !ok:
 			return mismatch(expectation, show(s, got), "%s is not a number", name)
 		case !atLeast(n, want):
@@ -191,6 +205,7 @@ func (a *jsonAtLeast) Check(_ context.Context, s Subject) error {
 	})
 }
 
+// jsonContains checks that a string contains a text. For any other value, it searches the value's JSON.
 type jsonContains struct {
 	jsonPath
 	Value string `toml:"value" required:"true" help:"The text to look for. JSON is written with \", \" and \": \"."`
@@ -203,14 +218,18 @@ func (a *jsonContains) Check(_ context.Context, s Subject) error {
 	}
 	text, isText := got.(string)
 	if !isText {
-		var r *result.Result
-		if r, err = s.Result(""); err == nil {
-			text, err = spacedJSON(r, a.Path)
+		r, err := s.Result("")
+		if err != nil {
+			return err
+		}
+		text, err = spacedJSON(r, a.Path)
+		if err != nil {
+			return err
 		}
 	}
-	if err != nil || strings.Contains(text, a.Value) {
-		return err
+	if strings.Contains(text, a.Value) {
+		return nil
 	}
 	value := show(s, a.Value)
-	return mismatch(label(a.Path)+" contains "+value, show(s, text), "%s does not contain %s", label(a.Path), value)
+	return mismatch(pathLabel(a.Path)+" contains "+value, show(s, text), "%s does not contain %s", pathLabel(a.Path), value)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/journey/journey/internal/base/result"
 )
 
-// output gives "stdout" or "stderr" of the assertion's step.
-func output(s Subject, stream string) (result.Output, error) {
+// stepOutput returns the stream "stdout" or "stderr" of the assertion's step.
+func stepOutput(s Subject, stream string) (result.Output, error) {
 	r, err := s.Result("")
 	switch {
 	case err != nil:
@@ -21,6 +21,7 @@ func output(s Subject, stream string) (result.Output, error) {
 	return r.Stdout, nil
 }
 
+// contains checks that a stream contains a text or, if negated, that it does not.
 type contains struct {
 	Value string `toml:"value" required:"true" help:"The text to look for."`
 
@@ -29,13 +30,16 @@ type contains struct {
 }
 
 func (a *contains) Check(_ context.Context, s Subject) error {
-	out, err := output(s, a.stream)
+	out, err := stepOutput(s, a.stream)
 	if err != nil {
 		return err
 	}
 	f, err := find(out.Copy, a.Value)
-	if err != nil || f.found != a.negated {
+	if err != nil {
 		return err
+	}
+	if f.found != a.negated {
+		return nil
 	}
 	value := show(s, a.Value)
 	if a.negated {
@@ -44,16 +48,20 @@ func (a *contains) Check(_ context.Context, s Subject) error {
 	return mismatch(a.stream+" contains "+value, showOutput(s, out), "%s does not contain %s", a.stream, value)
 }
 
-// showMatch gives the text around a match.
+// showMatch returns the match with some text on each side, for a failure message.
 func showMatch(s Subject, f *finder) string {
 	const around = 120
-	text := s.Mask(string(f.window[max(0, f.at-margin):min(len(f.window), f.at+len(f.text)+margin)]))
+	// Mask a wide window first. A secret that was cut in half would not be recognised.
+	windowStart := max(0, f.at-maskMargin)
+	windowEnd := min(len(f.window), f.at+len(f.text)+maskMargin)
+	text := s.Mask(string(f.window[windowStart:windowEnd]))
 	match := s.Mask(string(f.text))
 	at := strings.Index(text, match)
 	if at < 0 {
 		return "it is part of a secret"
 	}
-	start, end := max(0, at-around), min(len(text), at+len(match)+around)
+	start := max(0, at-around)
+	end := min(len(text), at+len(match)+around)
 	shown := show(s, text[start:end])
 	if start > 0 {
 		shown = "… " + shown
@@ -64,6 +72,7 @@ func showMatch(s Subject, f *finder) string {
 	return shown
 }
 
+// matches checks that a regular expression matches somewhere in a stream.
 type matches struct {
 	Value string `toml:"value" as:"regexp" required:"true" help:"A regular expression, in Go's syntax. With (?m), ^ and $ match at each line."`
 
@@ -71,7 +80,7 @@ type matches struct {
 }
 
 func (a *matches) Check(_ context.Context, s Subject) error {
-	out, err := output(s, a.stream)
+	out, err := stepOutput(s, a.stream)
 	if err != nil {
 		return err
 	}
@@ -79,18 +88,25 @@ func (a *matches) Check(_ context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	matched := false
-	if out.Spill == "" && !out.Cut {
-		matched = re.Match(out.Data)
-	} else if matched, err = matchStream(out.Copy, re); err != nil {
+	matched, err := matchOutput(out, re)
+	if err != nil {
 		return err
 	}
 	if matched {
 		return nil
 	}
 	m := mismatch(fmt.Sprintf("%s matches %s", a.stream, a.Value), showOutput(s, out), "%s does not match %s", a.stream, a.Value)
-	if byLine, _ := regexp.Match("(?m)"+a.Value, out.Data); byLine && out.Spill == "" {
+	matchesByLine, _ := regexp.Match("(?m)"+a.Value, out.Data)
+	if matchesByLine && out.Spill == "" {
 		m.Message += ": ^ and $ are the ends of the whole output, unless the expression starts with (?m)"
 	}
 	return m
+}
+
+// matchOutput reports whether re matches in out, which may be in memory or on disk.
+func matchOutput(out result.Output, re *regexp.Regexp) (bool, error) {
+	if out.Spill == "" && !out.Cut {
+		return re.Match(out.Data), nil
+	}
+	return matchStream(out.Copy, re)
 }

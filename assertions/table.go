@@ -1,33 +1,45 @@
 package assertions
 
-// Types lists the assertion kinds.
+// Types returns the assertion kinds, in the order of the reference.
 func Types() []Type {
 	return []Type{
-		{"returncode", "The step's return code is a number.", func() Kind { return &returncode{} }},
-		{"stdout_contains", "Standard output contains a text.", func() Kind { return &contains{stream: "stdout"} }},
-		{"stdout_not_contains", "Standard output does not contain a text.", func() Kind { return &contains{stream: "stdout", negated: true} }},
-		{"stderr_contains", "Standard error contains a text.", func() Kind { return &contains{stream: "stderr"} }},
-		{"stderr_not_contains", "Standard error does not contain a text.", func() Kind { return &contains{stream: "stderr", negated: true} }},
-		{"stdout_regex", "A regular expression matches in standard output.", func() Kind { return &matches{stream: "stdout"} }},
-		{"stderr_regex", "A regular expression matches in standard error.", func() Kind { return &matches{stream: "stderr"} }},
-		{"stdout_json", "A value in the step's JSON is equal to another or, with none given, is there and not null.", func() Kind { return &jsonValue{} }},
-		{"stdout_json_equals_var", "A value in the step's JSON is equal to a variable, or to a value in another step's JSON.", func() Kind { return &jsonEqualsVar{} }},
-		{"stdout_json_array_equals", "A list in the step's JSON is equal to another, in order.", func() Kind { return &jsonArray{} }},
-		{"stdout_json_set_contains", "A list of scalars in the step's JSON has every member of another.", func() Kind { return &jsonSet{} }},
-		{"stdout_json_length_equals", "A list or object in the step's JSON has a length.", func() Kind { return &jsonLength{} }},
-		{"stdout_json_path_absent", "The step gave JSON, and a path is not in it.", func() Kind { return &jsonAbsent{} }},
-		{"stdout_json_greater_equal", "A number in the step's JSON is at least another.", func() Kind { return &jsonAtLeast{} }},
-		{"stdout_json_contains", "A text in the step's JSON, or the JSON text of any other value, contains a text.", func() Kind { return &jsonContains{} }},
-		{"duration_ms_max", "The step took at most so many milliseconds.", func() Kind { return &maxDuration{} }},
-		{"max_rss_mb", "The step's peak resident memory was at most so many megabytes.", func() Kind { return &maxMemory{} }},
-		{"path_exists", "A file or folder is there.", func() Kind { return &pathExists{} }},
-		{"path_not_exists", "A file or folder is not there.", func() Kind { return &pathExists{negated: true} }},
-		{"file_count_min", "At least so many files under a folder match a glob.", func() Kind { return &fileCount{} }},
-		{"file_contains", "A file contains a text.", func() Kind { return &fileContains{} }},
-		{"files_changed", "The step changed these files of the project, and no others.", func() Kind { return &filesChanged{} }},
-		{"golden", "The step's output, or a file, is equal to a file under golden/.", func() Kind { return &golden{} }},
-		{"expr", "An expression is true.", func() Kind { return &expr{} }},
-		{"ran", "A stubbed program was called.", func() Kind { return &ran{} }},
-		{"requested", "A mock got a request.", func() Kind { return &requested{} }},
+		kindOf("returncode", "The step's return code is a number.", returncode{}),
+		kindOf("stdout_contains", "Standard output contains a text.", contains{stream: "stdout"}),
+		kindOf("stdout_not_contains", "Standard output does not contain a text.", contains{stream: "stdout", negated: true}),
+		kindOf("stderr_contains", "Standard error contains a text.", contains{stream: "stderr"}),
+		kindOf("stderr_not_contains", "Standard error does not contain a text.", contains{stream: "stderr", negated: true}),
+		kindOf("stdout_regex", "A regular expression matches in standard output.", matches{stream: "stdout"}),
+		kindOf("stderr_regex", "A regular expression matches in standard error.", matches{stream: "stderr"}),
+		kindOf("stdout_json", "A value in the step's JSON is equal to another or, with none given, is there and not null.", jsonValue{}),
+		kindOf("stdout_json_equals_var", "A value in the step's JSON is equal to a variable, or to a value in another step's JSON.", jsonEqualsVar{}),
+		kindOf("stdout_json_array_equals", "A list in the step's JSON is equal to another, in order.", jsonArray{}),
+		kindOf("stdout_json_set_contains", "A list of scalars in the step's JSON has every member of another.", jsonSet{}),
+		kindOf("stdout_json_length_equals", "A list or object in the step's JSON has a length.", jsonLength{}),
+		kindOf("stdout_json_path_absent", "The step gave JSON, and a path is not in it.", jsonAbsent{}),
+		kindOf("stdout_json_greater_equal", "A number in the step's JSON is at least another.", jsonAtLeast{}),
+		kindOf("stdout_json_contains", "A text in the step's JSON, or the JSON text of any other value, contains a text.", jsonContains{}),
+		kindOf("duration_ms_max", "The step took at most so many milliseconds.", maxDuration{}),
+		kindOf("max_rss_mb", "The step's peak resident memory was at most so many megabytes.", maxMemory{}),
+		kindOf("path_exists", "A file or folder is there.", pathExists{}),
+		kindOf("path_not_exists", "A file or folder is not there.", pathExists{negated: true}),
+		kindOf("file_count_min", "At least so many files under a folder match a glob.", fileCount{}),
+		kindOf("file_contains", "A file contains a text.", fileContains{}),
+		kindOf("files_changed", "The step changed these files of the project, and no others.", filesChanged{}),
+		kindOf("golden", "The step's output, or a file, is equal to a file under golden/.", golden{}),
+		kindOf("expr", "An expression is true.", expr{}),
+		kindOf("ran", "A stubbed program was called.", ran{}),
+		kindOf("requested", "A mock got a request.", requested{}),
 	}
+}
+
+// kindOf returns a table entry whose New returns a copy of initial. Its unexported fields
+// let one struct serve several kinds. It does not compile unless *T has the right Check method.
+func kindOf[T any, P interface {
+	*T
+	Kind
+}](name, help string, initial T) Type {
+	return Type{Name: name, Help: help, New: func() Kind {
+		kind := initial
+		return P(&kind)
+	}}
 }

@@ -14,42 +14,46 @@ import (
 	"github.com/journey/journey/internal/lang/variables"
 )
 
+// jsonPath is the required path key, which most JSON assertions embed.
 type jsonPath struct {
 	Path string `toml:"path" required:"true" help:"A dotted path into the JSON, such as items.-1.id."`
 }
 
-// expected is the keys that give a JSON assertion its expected value.
-type expected struct {
-	// Equals is a pointer so that a placeholder whose value is null is still something expected.
+// expectedValue holds the keys that give a JSON assertion its expected value.
+type expectedValue struct {
+	// Equals is a pointer to tell a missing key from a placeholder whose value is null.
 	Equals    *any   `toml:"equals" as:"data" help:"The expected value."`
 	EqualsVar string `toml:"equals_var" help:"In place of equals: a variable's name, or \"step-id:path\" for a value in a step's JSON."`
 }
 
-func (e expected) given() bool { return e.Equals != nil || e.EqualsVar != "" }
+func (e expectedValue) given() bool { return e.Equals != nil || e.EqualsVar != "" }
 
-func (e expected) literal() any {
+// literal returns the value of equals, or nil if the key is not given.
+func (e expectedValue) literal() any {
 	if e.Equals == nil {
 		return nil
 	}
 	return *e.Equals
 }
 
-func (e expected) required() error {
+func (e expectedValue) requireGiven() error {
 	if e.given() {
 		return nil
 	}
 	return keys.Invalid("", "give the expected value as equals or equals_var")
 }
 
-func (e expected) validList() error {
-	value, _ := values.Normal(e.literal()) // TOML holds only values
-	if _, ok := value.([]any); !ok && value != nil && !mayBePlaceholder(value) {
+// validateList checks that an expected value is given, and that equals can be a list.
+func (e expectedValue) validateList() error {
+	value, _ := values.Normal(e.literal()) // Normal accepts all that TOML can hold.
+	_, isList := value.([]any)
+	if !isList && value != nil && !mayBePlaceholder(value) {
 		return keys.Invalid("equals", "equals must be a list, not %s", values.Kind(value))
 	}
-	return e.required()
+	return e.requireGiven()
 }
 
-func (e expected) Refers() (key, step, variable string) {
+func (e expectedValue) Refers() (key, step, variable string) {
 	if e.Equals != nil || mayBePlaceholder(e.EqualsVar) {
 		return "equals_var", "", ""
 	}
@@ -59,13 +63,15 @@ func (e expected) Refers() (key, step, variable string) {
 	return "equals_var", "", e.EqualsVar
 }
 
-func (e expected) value(s Subject) (any, error) {
+// value returns the expected value. A variable whose text is valid JSON is parsed.
+func (e expectedValue) value(s Subject) (any, error) {
 	if e.Equals != nil {
 		return values.Normal(*e.Equals)
 	}
-	if step, path, ok := strings.Cut(e.EqualsVar, ":"); ok && step != "" {
+	step, path, hasColon := strings.Cut(e.EqualsVar, ":")
+	if hasColon && step != "" {
 		value, err := valueAt(s, step, path)
-		if m := (*result.Mismatch)(nil); errors.As(err, &m) {
+		if m, ok := errors.AsType[*result.Mismatch](err); ok {
 			m.Message = fmt.Sprintf("equals_var reads step %q, where %s", step, m.Message)
 		}
 		return value, err
@@ -85,10 +91,10 @@ func (e expected) value(s Subject) (any, error) {
 	return values.Normal(value)
 }
 
-// label spells a path as an expression would.
-func label(path string) string { return strings.TrimSuffix("json."+path, ".") }
+// pathLabel returns a path as an expression would write it, such as json.items.0.
+func pathLabel(path string) string { return strings.TrimSuffix("json."+path, ".") }
 
-// valueAt gives a value in the JSON of a step, or with no id of the assertion's own.
+// valueAt returns the value at path in a step's JSON. The empty step means the assertion's own.
 func valueAt(s Subject, step, path string) (any, error) {
 	r, err := s.Result(step)
 	if err != nil {
@@ -102,14 +108,14 @@ func valueAt(s Subject, step, path string) (any, error) {
 		return nil, err
 	}
 	value, err := values.At(whole, path)
-	if missing := (*values.MissingError)(nil); errors.As(err, &missing) {
-		return nil, mismatch("a value at "+label(path), show(s, missing.In), "%s is not there: %v", label(path), err)
+	if missing, ok := errors.AsType[*values.MissingError](err); ok {
+		return nil, mismatch("a value at "+pathLabel(path), show(s, missing.In), "%s is not there: %v", pathLabel(path), err)
 	}
 	return value, err
 }
 
-// compareJSON hands judge the value at path and the expected one, if both can be had.
-func compareJSON(s Subject, path string, e expected, judge func(s Subject, name string, got, want any) error) error {
+// compareJSON looks up the value at path and the expected value, and passes both to check.
+func compareJSON(s Subject, path string, e expectedValue, check func(s Subject, name string, got, want any) error) error {
 	got, err := valueAt(s, "", path)
 	if err != nil {
 		return err
@@ -118,12 +124,14 @@ func compareJSON(s Subject, path string, e expected, judge func(s Subject, name 
 	if err != nil {
 		return err
 	}
-	return judge(s, label(path), got, want)
+	return check(s, pathLabel(path), got, want)
 }
 
-var textOrSeparator = lazy.Regexp(`"(?:[^"\\]|\\.)*"|[,:]`)
+// stringOrSeparator matches a JSON string, or a comma or colon outside one.
+var stringOrSeparator = lazy.Regexp(`"(?:[^"\\]|\\.)*"|[,:]`)
 
-// spacedJSON writes the value at path as Python does: with ", " and ": ", and members in the product's order.
+// spacedJSON formats the value at path as Python's json.dumps does, with ", " and ": ".
+// It works on the product's own text, to keep the order of an object's members.
 func spacedJSON(r *result.Result, path string) (string, error) {
 	text, err := r.JSONText()
 	if err != nil {
@@ -137,14 +145,15 @@ func spacedJSON(r *result.Result, path string) (string, error) {
 	}
 	var compact bytes.Buffer
 	err = json.Compact(&compact, raw)
-	return textOrSeparator().ReplaceAllStringFunc(compact.String(), func(token string) string {
+	return stringOrSeparator().ReplaceAllStringFunc(compact.String(), func(token string) string {
 		if value, err := result.ParseJSON(token); err == nil {
-			return values.JSON(value) // without the escapes that the product chose
+			return values.JSON(value) // Encoding it again drops the optional escapes.
 		}
 		return token + " "
 	}), err
 }
 
+// rawMember returns a member of a JSON object or list without decoding it.
 func rawMember(raw json.RawMessage, name string) (json.RawMessage, error) {
 	var object map[string]json.RawMessage
 	if json.Unmarshal(raw, &object) == nil {

@@ -19,23 +19,25 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Goldens is the golden files of one run. It is safe for concurrent use.
+// Goldens reads and updates the golden files of one run. It is safe for concurrent use.
 type Goldens struct {
 	dir    string
 	update bool
 
-	mu        sync.Mutex
-	proposals map[string][]proposal // by file: its first text, and the first that differs from it
+	mu      sync.Mutex
+	pending map[string][]pendingText // for each file, the first text and the first one that differs from it
 }
 
-type proposal struct{ text, row string }
+// pendingText is the text that a row wants a golden file to have.
+type pendingText struct{ text, row string }
 
-// NewGoldens gives the golden files in dir, the catalogue's golden/. With update, golden
-// assertions do not compare: they note what Finish is to write.
+// NewGoldens returns the golden files in dir, which is the catalogue's golden/. If update
+// is true, golden assertions do not compare. They queue their text for Finish to write.
 func NewGoldens(dir string, update bool) *Goldens {
-	return &Goldens{dir: dir, update: update, proposals: map[string][]proposal{}}
+	return &Goldens{dir: dir, update: update, pending: map[string][]pendingText{}}
 }
 
+// read returns a golden file's text, normalized. A byte order mark selects its encoding.
 func (g *Goldens) read(file string) (string, error) {
 	root, err := os.OpenRoot(g.dir)
 	if err != nil {
@@ -47,47 +49,54 @@ func (g *Goldens) read(file string) (string, error) {
 		return "", fmt.Errorf("reading a golden file: %w", err)
 	}
 	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
-	return plainText(text), err
+	return normalizeText(text), err
 }
 
-func (g *Goldens) propose(file, text, row string) error {
+// queueUpdate records the text that row wants in file. Only one conflicting text is
+// kept, which is enough for Finish to show a diff.
+func (g *Goldens) queueUpdate(file, text, row string) error {
 	if err := g.refuseSymlinks(file); err != nil {
 		return err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if earlier := g.proposals[file]; len(earlier) == 0 || len(earlier) == 1 && earlier[0].text != text {
-		g.proposals[file] = append(earlier, proposal{text, row})
+	earlier := g.pending[file]
+	firstConflict := len(earlier) == 1 && earlier[0].text != text
+	if len(earlier) == 0 || firstConflict {
+		g.pending[file] = append(earlier, pendingText{text: text, row: row})
 	}
 	return nil
 }
 
+// refuseSymlinks returns an error if golden/, file or a folder between them is a symlink.
 func (g *Goldens) refuseSymlinks(file string) error {
 	path := g.dir
 	for _, name := range append([]string{"."}, strings.Split(file, "/")...) {
 		path = filepath.Join(path, name)
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return fmt.Errorf("%s is a symlink, and --update never writes through one: put a real file or folder there", path)
 		}
 	}
 	return nil
 }
 
-// Finish is called once, when the last row has ended. Under update it writes the files that
-// differ, and gives their paths relative to the folder, sorted. A file over which rows
-// disagree is an error, and stays as it was.
+// Finish writes the queued files whose text has changed, and returns their sorted paths
+// relative to golden/. Call it once, after the last row. If two rows want different
+// texts in one file, it returns an error and leaves that file as it was.
 func (g *Goldens) Finish() (updated []string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, file := range slices.Sorted(maps.Keys(g.proposals)) {
-		first := g.proposals[file][0]
-		if others := g.proposals[file][1:]; len(others) > 0 {
-			diff := values.Mask(nil).Diff(first.row, others[0].row, first.text, others[0].text) // both were masked
+	for _, file := range slices.Sorted(maps.Keys(g.pending)) {
+		first := g.pending[file][0]
+		if others := g.pending[file][1:]; len(others) > 0 {
+			diff := values.Mask(nil).Diff(first.row, others[0].row, first.text, others[0].text) // Both texts are masked already.
 			err = errors.Join(err, fmt.Errorf("golden/%s was not written, as the rows that share it disagree: give each its own file, or scrub what differs\n%s",
 				file, strings.TrimSuffix(diff, "\n")))
 			continue
 		}
-		if old, readErr := g.read(file); readErr == nil && old == first.text {
+		old, readErr := g.read(file)
+		if readErr == nil && old == first.text {
 			continue
 		}
 		if writeErr := g.write(file, first.text); writeErr != nil {
@@ -99,6 +108,7 @@ func (g *Goldens) Finish() (updated []string, err error) {
 	return updated, err
 }
 
+// write replaces a golden file atomically, and never writes outside golden/.
 func (g *Goldens) write(file, text string) error {
 	if err := g.refuseSymlinks(file); err != nil {
 		return err
@@ -120,11 +130,12 @@ func (g *Goldens) write(file, text string) error {
 		return err
 	}
 	_, err = out.WriteString(text)
-	if err = errors.Join(err, out.Sync(), out.Close()); err == nil {
+	err = errors.Join(err, out.Sync(), out.Close())
+	if err == nil {
 		err = root.Rename(temporary, file)
 	}
 	if err != nil {
-		_ = root.Remove(temporary) // the first error is the one to tell
+		_ = root.Remove(temporary) // The first error is the one to report.
 	}
 	return err
 }
