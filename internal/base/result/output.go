@@ -12,29 +12,30 @@ const (
 	MemoryLimit = 4 << 20
 	// TextLimit is the longest stream that an expression or a JSON assertion reads whole.
 	TextLimit = 16 << 20
-	// EdgeSize is how much of each end of a stream on disk travels with the result.
+	// EdgeSize is how much of each end of a stream on disk is also kept in the result.
 	EdgeSize = 32 << 10
 )
 
-// ErrCut is why a check on output that was cut does not pass.
+// ErrCut is the error for reading output whose end is missing. A check on such output fails.
 var ErrCut = errors.New("the output was cut, so it cannot be checked: raise max_bytes, or print less")
 
-// Output is one stream of a result.
+// Output is one stream of a result. A short stream is held in Data. A long one is in
+// the file Spill, and only its two ends are held here.
 type Output struct {
-	Data  []byte `cbor:",omitempty"` // all of it, or its first EdgeSize bytes when Spill is set
-	Tail  []byte `cbor:",omitempty"` // its last EdgeSize bytes when Spill is set
-	Size  int64  `cbor:",omitempty"`
-	Spill string `cbor:",omitempty"` // the file in the box that holds all of it
-	Cut   bool   `cbor:",omitempty"` // the rest was never read
+	Data  []byte `cbor:",omitempty"` // the whole stream, or its first EdgeSize bytes if Spill is set
+	Tail  []byte `cbor:",omitempty"` // the last EdgeSize bytes if Spill is set
+	Size  int64  `cbor:",omitempty"` // the length of the whole stream
+	Spill string `cbor:",omitempty"` // the path, in the box, of the file with the whole stream
+	Cut   bool   `cbor:",omitempty"` // part of the stream was not kept
 
-	// Fetch copies the first size bytes of a file of the box. The runner sets it.
+	// Fetch copies the first size bytes of a file in the box to w. The runner sets it.
 	Fetch func(path string, size int64, w io.Writer) error `cbor:"-"`
 }
 
-// Bytes is an output that is all in memory.
+// Bytes returns an Output that holds data in memory.
 func Bytes(data []byte) Output { return Output{Data: data, Size: int64(len(data))} }
 
-// Text is an output that is all in memory.
+// Text returns an Output that holds text in memory.
 func Text(text string) Output { return Bytes([]byte(text)) }
 
 // Copy writes the whole stream to w, however long it is.
@@ -52,7 +53,7 @@ func (o Output) Copy(w io.Writer) error {
 	return o.Fetch(o.Spill, o.Size, w)
 }
 
-// Whole gives the stream as text, unless it was cut or is longer than TextLimit.
+// Whole returns the stream as text, unless it was cut or is longer than TextLimit.
 func (o Output) Whole() (string, error) {
 	if o.Spill == "" && !o.Cut {
 		return string(o.Data), nil

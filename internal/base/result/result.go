@@ -1,4 +1,8 @@
-// Package result holds what every step gives, whatever its type.
+// Package result defines the outcome of a step, which is the same for all step types.
+//
+// A [Result] holds the return code and two [Output] streams. Expressions read it through
+// [Result.Member], and [FieldNames] lists the fields that it always has. A [Mismatch] is
+// the error of a check that failed.
 package result
 
 import (
@@ -6,44 +10,44 @@ import (
 	"time"
 )
 
-// The return codes of a process that gave none, as timeout(1) and the shell have them.
+// The return codes for a process that has none of its own. They match timeout(1) and the shell.
 const (
 	TimedOutCode = 124
 	NotFoundCode = 127
 )
 
-// Result is a step's outcome as data. It crosses from the worker to the runner.
+// Result is the outcome of a step. The worker sends it to the runner.
 type Result struct {
 	Argv       []string      `cbor:",omitempty"`
-	Command    string        `cbor:",omitempty"` // what ran, for people, where Argv does not say it: a script, "GET /x"
+	Command    string        `cbor:",omitempty"` // what ran, if Argv does not show it: a script, or "GET /x"
 	Cwd        string        `cbor:",omitempty"`
 	Returncode int           `cbor:",omitempty"`
 	TimedOut   bool          `cbor:",omitempty"`
 	Killed     bool          `cbor:",omitempty"` // a signal ended it
 	NotFound   bool          `cbor:",omitempty"` // the program could not be started
-	Duration   time.Duration `cbor:",omitempty"` // the shared loop fills it in when a kind does not
-	MaxRSS     int64         `cbor:",omitempty"` // bytes; 0 is no measurement
+	Duration   time.Duration `cbor:",omitempty"` // filled in for a kind that leaves it zero
+	MaxRSS     int64         `cbor:",omitempty"` // peak memory in bytes, or 0 if it was not measured
 	Stdout     Output        `cbor:",omitempty"`
 	Stderr     Output        `cbor:",omitempty"`
 
-	// RawJSON is the step's json where that is not read from Stdout.
+	// RawJSON, if set, is parsed as the json field in place of Stdout.
 	RawJSON []byte `cbor:",omitempty"`
-	// Fields are more names for expressions, such as status and headers.
+	// Fields are the step type's own fields for expressions, such as status and headers.
 	Fields map[string]any `cbor:",omitempty"`
-	// Failure says how the product did something else than the step asks. It fails the step.
+	// Failure, if set, fails the step. It describes what the product did wrong.
 	Failure string `cbor:",omitempty"`
-	// Judged says that the kind has weighed Returncode itself, so 0 is not asked for by default.
+	// Judged is true if the kind has checked Returncode itself, so it need not be 0.
 	Judged bool `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.
 	Vars map[string]any `cbor:",omitempty"`
-	// Drawn says that Stdout is a screen, where a program may have drawn a secret in parts.
+	// Drawn is true if Stdout is a terminal's screen, where a secret may be split into parts.
 	Drawn bool `cbor:",omitempty"`
-	// Screens are a terminal's, turn by turn.
+	// Screens holds a terminal's screen after each turn.
 	Screens []Screen `cbor:",omitempty"`
 	// Evidence names the files of the box's evidence that belong to this step.
 	Evidence []string `cbor:",omitempty"`
 
-	parsed *parsedJSON
+	parsed *parsedJSON // set by the first call of JSON
 }
 
 // Screen is a terminal at the end of one turn.
@@ -59,21 +63,22 @@ type Operand struct {
 	Value string `json:"value"`
 }
 
-// Mismatch is a check that did not hold, with all that its reader needs.
+// Mismatch is the error of a check that failed, with the details that the report shows.
 type Mismatch struct {
 	Message  string    `json:"message,omitempty"`
 	Expected string    `json:"expected,omitempty"`
 	Actual   string    `json:"actual,omitempty"`
-	Diff     string    `json:"diff,omitempty"` // unified, where both sides are text
+	Diff     string    `json:"diff,omitempty"` // a unified diff, if one helps
 	Operands []Operand `json:"operands,omitempty"`
 }
 
 func (m *Mismatch) Error() string { return m.Message }
 
-// ErrUnavailable marks an error as this machine lacking something, which is the outcome tier-unavailable.
+// ErrUnavailable marks an error that means this machine lacks something. The row's
+// outcome is then tier-unavailable.
 var ErrUnavailable = errors.New("unavailable")
 
-// Unavailable marks err as ErrUnavailable and keeps its text.
+// Unavailable returns an error with err's text that also matches ErrUnavailable.
 func Unavailable(err error) error { return unavailable{err} }
 
 type unavailable struct{ error }

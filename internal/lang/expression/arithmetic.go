@@ -15,17 +15,22 @@ import (
 	"github.com/journey/journey/internal/base/lazy"
 )
 
-var manyDigits = lazy.Regexp(`\d{19}`)
+// nineteenDigits is a quick test for an integer that may be too large for an int64.
+var nineteenDigits = lazy.Regexp(`\d{19}`)
 
-// quoteLargeIntegers lets source hold the integers above the largest int64, which the parser refuses.
+// quoteLargeIntegers replaces each integer that needs a uint64 with fromJSON("…"),
+// because expr-lang's parser refuses such a literal.
 func quoteLargeIntegers(source string) string {
-	if len(source) < 19 || !manyDigits().MatchString(source) {
+	if len(source) < 19 || !nineteenDigits().MatchString(source) {
 		return source
 	}
-	tokens, _ := lexer.Lex(file.NewSource(source)) // the parser reports what does not lex
-	runes, copied, out := []rune(source), 0, ""
+	tokens, _ := lexer.Lex(file.NewSource(source)) // The parser reports any error later.
+	runes := []rune(source)                        // A token's position counts runes.
+	copied := 0
+	out := ""
 	for _, token := range tokens {
-		if n, err := strconv.ParseUint(token.Value, 10, 64); token.Kind == lexer.Number && err == nil && n > math.MaxInt64 {
+		n, err := strconv.ParseUint(token.Value, 10, 64)
+		if token.Kind == lexer.Number && err == nil && n > math.MaxInt64 {
 			out += fmt.Sprintf(`%sfromJSON("%d")`, string(runes[copied:token.From]), n)
 			copied = token.To
 		}
@@ -33,7 +38,8 @@ func quoteLargeIntegers(source string) string {
 	return out + string(runes[copied:])
 }
 
-func integer(v any) *big.Int {
+// toBigInt returns v as a big.Int, or nil if v is not an integer.
+func toBigInt(v any) *big.Int {
 	switch v := v.(type) {
 	case int:
 		return big.NewInt(int64(v))
@@ -45,9 +51,9 @@ func integer(v any) *big.Int {
 	return nil
 }
 
-// compute is expr-lang's arithmetic, except that integers never wrap around.
+// compute evaluates +, -, * or % as expr-lang does, except that integers never wrap around.
 func compute(operator string, a, b any) (any, error) {
-	x, y := integer(a), integer(b)
+	x, y := toBigInt(a), toBigInt(b)
 	if x == nil || y == nil {
 		switch operator {
 		case "+":
@@ -59,21 +65,22 @@ func compute(operator string, a, b any) (any, error) {
 		}
 		return runtime.Modulo(a, b), nil
 	}
-	switch {
-	case operator == "+":
+	switch operator {
+	case "+":
 		x.Add(x, y)
-	case operator == "-":
+	case "-":
 		x.Sub(x, y)
-	case operator == "*":
+	case "*":
 		x.Mul(x, y)
-	case y.Sign() == 0:
-		return nil, errors.New("division by zero")
 	default:
+		if y.Sign() == 0 {
+			return nil, errors.New("division by zero")
+		}
 		x.Rem(x, y)
 	}
 	switch {
 	case x.IsInt64():
-		return int(x.Int64()), nil // the type that expr-lang's own functions give and take
+		return int(x.Int64()), nil // expr-lang's own functions work with int.
 	case x.IsUint64():
 		return x.Uint64(), nil
 	}
@@ -85,12 +92,4 @@ func negate(v any) (any, error) {
 		return -d, nil
 	}
 	return compute("-", 0, v)
-}
-
-func isTime(v any) bool {
-	switch v.(type) {
-	case time.Time, time.Duration:
-		return true
-	}
-	return false
 }

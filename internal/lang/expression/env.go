@@ -5,38 +5,41 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Object is a value whose members are made only when an expression reads them.
+// Object is a value whose members are computed only when an expression reads them.
 type Object interface {
 	Member(name string) (value any, found bool, err error)
 }
 
-// ObjectFunc is an Object made of a function.
+// ObjectFunc adapts a function to the Object interface.
 type ObjectFunc func(name string) (value any, found bool, err error)
 
 // Member calls f.
 func (f ObjectFunc) Member(name string) (any, bool, error) { return f(name) }
 
-// Env is what an expression sees.
+// Env is what an expression can read.
 type Env struct {
+	// Lookup returns a variable's value. If it is nil, there are no variables.
 	Lookup func(name string) (value any, found bool, err error)
 	Files  box.Files // nil where there is no box
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
 }
 
-// With gives the environment with one more name.
+// With returns a copy of the environment with one more variable.
 func (e Env) With(name string, value any) Env {
 	return e.Over(ObjectFunc(func(asked string) (any, bool, error) { return value, asked == name, nil }))
 }
 
-// Over gives the environment with the members of o in front of its own names.
+// Over returns a copy of the environment in which the members of o are variables too.
+// They hide variables of the same name.
 func (e Env) Over(o Object) Env {
-	below := e
+	outer := e
 	e.Lookup = func(name string) (any, bool, error) {
-		if value, found, err := o.Member(name); found || err != nil {
+		value, found, err := o.Member(name)
+		if found || err != nil {
 			return value, found, err
 		}
-		return below.lookup(name)
+		return outer.lookup(name)
 	}
 	return e
 }

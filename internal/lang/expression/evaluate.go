@@ -14,35 +14,38 @@ import (
 )
 
 const (
+	// maxOperands is how many values a failure shows.
 	maxOperands = 8
-	// memoryBudget counts list members, and lets the longest output that is read whole be split into lines.
+	// memoryBudget limits how many list members an expression may create. It is enough
+	// to split the longest readable output into lines.
 	memoryBudget = 2 * result.TextLimit
 )
 
-// evaluation is one run of a program.
+// evaluation is the state of one run of a program.
 type evaluation struct {
-	env     Env
-	filter  bool
-	notes   []note
-	unequal []any // the two sides of the last ==, if it was false
-	err     error // of the last hook, which expr-lang would reword
+	env          Env
+	filter       bool      // a missing member means no match, and no operands are recorded
+	operands     []operand // the values to show if the expression fails
+	unequalSides []any     // the two sides of the last ==, if it was false
+	hookErr      error     // the last hook's error, kept here because expr-lang rewords it
 }
 
-// note is a part of the expression with the value that it had.
-type note struct {
+// operand is a part of the expression, with the value that it had.
+type operand struct {
 	name  string
 	value any
 }
 
-func (e *evaluation) note(name string, value any) any {
+// record remembers the value of a part of the expression, and returns that value.
+func (e *evaluation) record(name string, value any) any {
 	if !e.filter {
-		e.notes = append(e.notes, note{name, value})
+		e.operands = append(e.operands, operand{name, value})
 	}
 	return value
 }
 
-// Value evaluates the program. An error is a *result.Mismatch as well as its cause, which is
-// a *variables.UnsetError for a variable with no value.
+// Value evaluates the program. Its error wraps both a *result.Mismatch and the cause.
+// For a variable with no value, the cause is a *variables.UnsetError.
 func (p *Program) Value(env Env) (any, error) {
 	e := &evaluation{env: env}
 	value, err := e.run(p.root)
@@ -50,32 +53,34 @@ func (p *Program) Value(env Env) (any, error) {
 		value, err = values.Normal(value)
 	}
 	if err != nil {
-		return nil, failure{e.mismatch(p, err.Error()), err}
+		return nil, evalError{e.mismatch(p, err.Error()), err}
 	}
 	return value, nil
 }
 
-// Check returns nil when the program is true. Otherwise its error is a *result.Mismatch with
-// the operands' values, and also the cause where the program could not be evaluated.
+// Check returns nil if the program is true. Otherwise it returns a *result.Mismatch that
+// shows the operands. If evaluation failed, the error also wraps the cause.
 func (p *Program) Check(env Env) error {
 	e := &evaluation{env: env}
-	holds, err := e.truth(p.root)
+	holds, err := e.runBool(p.root)
 	if err != nil {
-		return failure{e.mismatch(p, err.Error()), err}
+		return evalError{e.mismatch(p, err.Error()), err}
 	}
 	if holds {
 		return nil
 	}
 	m := e.mismatch(p, p.source+" is false")
-	if e.unequal != nil {
-		m.Diff = env.Mask.DiffValues("right of ==", "left of ==", e.unequal[1], e.unequal[0])
+	if e.unequalSides != nil {
+		m.Diff = env.Mask.DiffValues("right of ==", "left of ==", e.unequalSides[1], e.unequalSides[0])
 	}
 	return m
 }
 
-// Matches evaluates the program as a filter, in which a missing member is no match.
+// Matches reports whether the program is true. It treats the program as a filter, so
+// reading a missing member gives false and not an error.
 func (p *Program) Matches(env Env) (bool, error) {
-	holds, err := (&evaluation{env: env, filter: true}).truth(p.root)
+	e := &evaluation{env: env, filter: true}
+	holds, err := e.runBool(p.root)
 	if isMissing(err) {
 		return false, nil
 	}
@@ -85,62 +90,78 @@ func (p *Program) Matches(env Env) (bool, error) {
 	return holds, nil
 }
 
+// isMissing reports whether err comes from reading something that is not there.
 func isMissing(err error) bool { return errors.Is(err, errMissing) || errors.Is(err, result.ErrNoJSON) }
 
-// failure is an expression that could not be evaluated.
-type failure struct {
+// evalError is the error of an expression that could not be evaluated.
+type evalError struct {
 	shown *result.Mismatch
 	cause error
 }
 
-func (f failure) Error() string   { return f.shown.Message }
-func (f failure) Unwrap() []error { return []error{f.shown, f.cause} }
+func (e evalError) Error() string   { return e.shown.Message }
+func (e evalError) Unwrap() []error { return []error{e.shown, e.cause} }
 
-func (e *evaluation) truth(c *clause) (bool, error) {
+// runBool evaluates a clause that must give true or false.
+func (e *evaluation) runBool(c *clause) (bool, error) {
 	value, err := e.run(c)
-	holds, ok := value.(bool)
-	switch {
-	case err != nil || ok:
-		return holds, err
-	case value == nil:
-		return false, noMatch{errors.New("the expression gives null, not true or false")}
+	if err != nil {
+		return false, err
 	}
-	return false, fmt.Errorf("the expression gives %s, not true or false: compare it with something", values.Kind(normal(value)))
+	switch value := value.(type) {
+	case bool:
+		return value, nil
+	case nil:
+		return false, nullError{errors.New("the expression gives null, not true or false")}
+	}
+	return false, fmt.Errorf("the expression gives %s, not true or false: compare it with something", values.Kind(normalOrSelf(value)))
 }
 
+// run evaluates a clause.
 func (e *evaluation) run(c *clause) (any, error) {
 	if c.code == nil {
-		before := len(e.notes)
-		holds, err := e.truth(c.left)
-		if err != nil && (!e.filter || !isMissing(err)) || holds == c.or {
-			return holds, err
-		}
-		if holds {
-			e.notes = e.notes[:before] // what held is not why it fails
-		}
-		return e.truth(c.right)
+		return e.runLogical(c)
 	}
-	e.err, e.unequal = nil, nil
+	e.hookErr = nil
+	e.unequalSides = nil
 	machine := vm.VM{MemoryBudget: memoryBudget}
 	value, err := machine.Run(c.code, e)
-	var thrown *file.Error
-	switch {
-	case e.err != nil:
-		return nil, e.err
-	case errors.As(err, &thrown):
-		return nil, errors.New(strings.Replace(thrown.Message, "interface conversion: interface {} is", "a value has the wrong type: it is", 1))
+	if e.hookErr != nil {
+		return nil, e.hookErr
+	}
+	if vmErr, ok := errors.AsType[*file.Error](err); ok {
+		return nil, errors.New(strings.Replace(vmErr.Message, "interface conversion: interface {} is", "a value has the wrong type: it is", 1))
 	}
 	return value, err
 }
 
+// runLogical evaluates && or ||. In a filter, a left side that reads a missing member is false.
+func (e *evaluation) runLogical(c *clause) (bool, error) {
+	recordedBefore := len(e.operands)
+	left, err := e.runBool(c.left)
+	countsAsFalse := e.filter && isMissing(err)
+	if err != nil && !countsAsFalse {
+		return false, err
+	}
+	if left == c.or {
+		return left, err // Either true || x or false && x, so the right side is not needed.
+	}
+	if left {
+		// The left side of && was true, so its operands do not explain a failure.
+		e.operands = e.operands[:recordedBefore]
+	}
+	return e.runBool(c.right)
+}
+
+// mismatch returns a failure with the message and the recorded operands.
 func (e *evaluation) mismatch(p *Program, message string) *result.Mismatch {
 	m := &result.Mismatch{Message: message, Expected: p.source}
-	// From the last, as an operand comes after its parts and says more.
-	for _, n := range slices.Backward(e.notes) {
-		value, err := values.Normal(n.value)
-		seen := slices.ContainsFunc(m.Operands, func(o result.Operand) bool { return o.Name == n.name })
+	// Prefer the last operands. An operand is recorded after its parts, and explains more.
+	for _, recorded := range slices.Backward(e.operands) {
+		value, err := values.Normal(recorded.value)
+		seen := slices.ContainsFunc(m.Operands, func(o result.Operand) bool { return o.Name == recorded.name })
 		if err == nil && !seen && len(m.Operands) < maxOperands {
-			m.Operands = append(m.Operands, result.Operand{Name: n.name, Value: e.env.Mask.Show(value)})
+			m.Operands = append(m.Operands, result.Operand{Name: recorded.name, Value: e.env.Mask.Show(value)})
 		}
 	}
 	slices.Reverse(m.Operands)

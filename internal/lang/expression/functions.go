@@ -13,38 +13,68 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// function is one that we add to expr-lang's. All its arguments are text.
+// function is a function that this package adds to expr-lang's. All its arguments are strings.
 type function struct {
-	params    []string
-	needsBox  bool
-	implement func(files box.Files, args []string) (any, error)
+	params   []string // the parameters' names, for messages
+	needsBox bool
+	run      func(files box.Files, args []string) (any, error)
 }
 
 var functions = map[string]function{
-	"exists": {[]string{"path"}, true, func(files box.Files, args []string) (any, error) {
-		_, found, err := files.Stat(args[0])
-		return found && args[0] != "", err
-	}},
-	"read": {[]string{"path"}, true, func(files box.Files, args []string) (any, error) {
-		return ReadText(files, args[0])
-	}},
-	"glob": {[]string{"pattern"}, true, func(files box.Files, args []string) (any, error) {
-		paths, err := files.Glob("", args[0], false)
-		return normal(paths), err
-	}},
-	"sha256": {[]string{"text"}, false, func(_ box.Files, args []string) (any, error) {
-		sum := sha256.Sum256([]byte(args[0]))
-		return hex.EncodeToString(sum[:]), nil
-	}},
-	"capture": {[]string{"regex", "text"}, false, func(_ box.Files, args []string) (any, error) {
-		return capture(args[0], args[1])
-	}},
-	// This replaces expr-lang's, which reads every number as a float.
-	"fromJSON": {[]string{"text"}, false, func(_ box.Files, args []string) (any, error) {
-		return result.ParseJSON(args[0])
-	}},
+	"exists":  {params: []string{"path"}, needsBox: true, run: existsFunc},
+	"read":    {params: []string{"path"}, needsBox: true, run: readFunc},
+	"glob":    {params: []string{"pattern"}, needsBox: true, run: globFunc},
+	"sha256":  {params: []string{"text"}, run: sha256Func},
+	"capture": {params: []string{"regex", "text"}, run: captureFunc},
+	// This replaces expr-lang's fromJSON, which reads every number as a float.
+	"fromJSON": {params: []string{"text"}, run: fromJSONFunc},
 }
 
+func existsFunc(files box.Files, args []string) (any, error) {
+	_, found, err := files.Stat(args[0])
+	return found && args[0] != "", err
+}
+
+func readFunc(files box.Files, args []string) (any, error) { return ReadText(files, args[0]) }
+
+func globFunc(files box.Files, args []string) (any, error) {
+	paths, err := files.Glob("", args[0], false)
+	return normalOrSelf(paths), err
+}
+
+func sha256Func(_ box.Files, args []string) (any, error) {
+	sum := sha256.Sum256([]byte(args[0]))
+	return hex.EncodeToString(sum[:]), nil
+}
+
+// captureFunc returns the first group of the first match, or the whole match if the
+// pattern has no group. It returns nil if nothing matches.
+func captureFunc(_ box.Files, args []string) (any, error) {
+	pattern, text := args[0], args[1]
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	match := re.FindStringSubmatchIndex(text)
+	if match == nil {
+		return nil, nil
+	}
+	if re.NumSubexp() == 0 {
+		return text[match[0]:match[1]], nil
+	}
+	// With alternatives such as (a)|(b), take the first group that took part in the match.
+	for group := 1; group <= re.NumSubexp(); group++ {
+		start, end := match[2*group], match[2*group+1]
+		if start >= 0 {
+			return text[start:end], nil
+		}
+	}
+	return nil, nil
+}
+
+func fromJSONFunc(_ box.Files, args []string) (any, error) { return result.ParseJSON(args[0]) }
+
+// call checks the arguments of one of the functions above, and runs it.
 func (e *evaluation) call(name string, args []any) (any, error) {
 	f := functions[name]
 	if f.needsBox && e.env.Files == nil {
@@ -52,21 +82,23 @@ func (e *evaluation) call(name string, args []any) (any, error) {
 	}
 	texts := make([]string, len(args))
 	for i, arg := range args {
-		var ok bool
-		if texts[i], ok = arg.(string); !ok {
-			return nil, fmt.Errorf("%s() takes text as its %s, not %s", name, f.params[i], values.Kind(normal(arg)))
+		text, ok := arg.(string)
+		if !ok {
+			return nil, fmt.Errorf("%s() takes text as its %s, not %s", name, f.params[i], values.Kind(normalOrSelf(arg)))
 		}
+		texts[i] = text
 	}
-	value, err := f.implement(e.env.Files, texts)
+	value, err := f.run(e.env.Files, texts)
 	if err != nil {
 		return nil, fmt.Errorf("%s(): %w", name, err)
 	}
 	return value, nil
 }
 
-// ReadText gives a file of a box whole, unless it is missing or longer than result.TextLimit.
+// ReadText returns the content of a box's file. It refuses a file longer than result.TextLimit.
 func ReadText(files box.Files, path string) (string, error) {
-	switch info, found, err := files.Stat(path); {
+	info, found, err := files.Stat(path)
+	switch {
 	case err != nil:
 		return "", err
 	case !found:
@@ -75,22 +107,6 @@ func ReadText(files box.Files, path string) (string, error) {
 		return "", fmt.Errorf("%s is %d MiB, and at most %d MiB is read whole: check it with file_contains", path, info.Size>>20, result.TextLimit>>20)
 	}
 	var content strings.Builder
-	err := files.Read(path, &content)
+	err = files.Read(path, &content)
 	return content.String(), err
-}
-
-// capture gives the first group of the first match, the whole match where there is no group, or nil.
-func capture(pattern, text string) (any, error) {
-	re, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	match := re.FindStringSubmatchIndex(text)
-	// Of alternatives such as (a)|(b), the first group that took part is the one meant.
-	for at := min(2, len(match)-2); match != nil && at < len(match); at += 2 {
-		if match[at] >= 0 {
-			return text[match[at]:match[at+1]], nil
-		}
-	}
-	return nil, nil
 }

@@ -3,46 +3,73 @@ package expression
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/vm/runtime"
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/lang/values"
 	"github.com/journey/journey/internal/lang/variables"
 )
 
-// hooks are what a rewritten expression calls. The table is built once, and never changed.
-var hooks = hookTable(map[string]func(e *evaluation, args []any) (any, error){
-	"$variable": func(e *evaluation, args []any) (any, error) { return e.variable(args[0].(string)) },
-	"$note":     func(e *evaluation, args []any) (any, error) { return e.note(args[0].(string), args[1]), nil },
-	"$compare":  func(e *evaluation, args []any) (any, error) { return e.compare(args[0].(string), args[1], args[2]) },
-	"$call":     func(e *evaluation, args []any) (any, error) { return e.call(args[0].(string), args[1:]) },
-	"$compute":  func(_ *evaluation, args []any) (any, error) { return compute(args[0].(string), args[1], args[2]) },
-	"$negate":   func(_ *evaluation, args []any) (any, error) { return negate(args[0]) },
-	"$text":     func(_ *evaluation, args []any) (any, error) { return asText(args[0].(string), args[1]) },
-	"$settle":   func(_ *evaluation, args []any) (any, error) { return settle(args[0]), nil },
+// hookFunc implements a hook. The rewriter generates its arguments, so their types are known.
+type hookFunc func(e *evaluation, args []any) (any, error)
+
+// hooks are the functions that a rewritten expression calls in place of expr-lang's own
+// operators; see rewrite.go. The table is built once, and never changed.
+var hooks = hookTable(map[string]hookFunc{
+	"$variable": func(e *evaluation, args []any) (any, error) {
+		name := args[0].(string)
+		return e.variable(name)
+	},
+	"$record": func(e *evaluation, args []any) (any, error) {
+		source, value := args[0].(string), args[1]
+		return e.record(source, value), nil
+	},
+	"$compare": func(e *evaluation, args []any) (any, error) {
+		operator := args[0].(string)
+		return e.compare(operator, args[1], args[2])
+	},
+	"$call": func(e *evaluation, args []any) (any, error) {
+		name := args[0].(string)
+		return e.call(name, args[1:])
+	},
+	"$compute": func(_ *evaluation, args []any) (any, error) {
+		operator := args[0].(string)
+		return compute(operator, args[1], args[2])
+	},
+	"$negate": func(_ *evaluation, args []any) (any, error) {
+		return negate(args[0])
+	},
+	"$text": func(_ *evaluation, args []any) (any, error) {
+		operator := args[0].(string)
+		return requireText(operator, args[1])
+	},
+	"$absentToNil": func(_ *evaluation, args []any) (any, error) {
+		return absentToNil(args[0]), nil
+	},
 	"$member": func(_ *evaluation, args []any) (any, error) {
-		return member(args[0], args[1], args[2].(bool), args[3].(string))
+		optional, owner := args[2].(bool), args[3].(string)
+		return member(args[0], args[1], optional, owner)
 	},
 })
 
-func hookTable(hooks map[string]func(*evaluation, []any) (any, error)) conf.FunctionsTable {
+// hookTable wraps the hooks for expr-lang, which passes the evaluation as the first argument.
+func hookTable(hooks map[string]hookFunc) conf.FunctionsTable {
 	table := conf.FunctionsTable{}
 	for name, hook := range hooks {
 		table[name] = &builtin.Function{Name: name, Func: func(args ...any) (any, error) {
 			e := args[0].(*evaluation)
 			value, err := hook(e, args[1:])
-			e.err = err
+			e.hookErr = err
 			return value, err
 		}}
 	}
 	return table
 }
 
+// variable returns a variable's value. An unset variable is an error.
 func (e *evaluation) variable(name string) (any, error) {
 	value, found, err := e.env.lookup(name)
 	if err == nil && !found {
@@ -51,23 +78,27 @@ func (e *evaluation) variable(name string) (any, error) {
 	return value, err
 }
 
-// absent is a member that ?. allowed to be missing. It passes through the rest of its chain.
+// absent stands for a member that ?. allowed to be missing. Reading a member of it gives
+// absent again, so a?.b.c does not fail when b is missing.
 type absent struct{}
 
-func settle(value any) any {
+// absentToNil ends a chain of members, and turns absent into nil.
+func absentToNil(value any) any {
 	if _, ok := value.(absent); ok {
 		return nil
 	}
 	return value
 }
 
-// errMissing marks the read of a member that is not there.
+// errMissing marks the read of a member that is not there. Its text is the advice to the user.
 var errMissing = errors.New("write ?. where it may be missing")
 
-// headers are the owners whose members are HTTP headers, which have no case: Go spells ETag as Etag.
-var headers = lazy.Regexp(`^((request|before|steps(\.[^.]+|\["[^"]+"\]))\.)?headers$`)
+// headersExpr matches the expressions that give HTTP headers. Their members are looked
+// up without regard to case, because Go changes the case: it spells ETag as Etag.
+var headersExpr = lazy.Regexp(`^((request|before|steps(\.[^.]+|\["[^"]+"\]))\.)?headers$`)
 
-// member reads from[key], where owner is how the expression spells from.
+// member returns from[key]. owner is the source text of from, for messages. If optional
+// is true, a missing or null member is absent and not an error.
 func member(from, key any, optional bool, owner string) (value any, err error) {
 	name := variables.Format(key)
 	switch from := from.(type) {
@@ -75,22 +106,26 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 		return from, nil
 	case Object:
 		var found bool
-		if value, found, err = from.Member(name); err != nil {
+		value, found, err = from.Member(name)
+		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w", owner, name, err)
-		} else if !found {
+		}
+		if !found {
 			err = fmt.Errorf("no member %q", name)
 		}
 	case map[string]any, []any:
-		if value, err = values.Member(from, name); err != nil && headers().MatchString(owner) {
+		value, err = values.Member(from, name)
+		if err != nil && headersExpr().MatchString(owner) {
 			value, err = values.Member(from, strings.ToLower(name))
 		}
 	case string:
 		if _, byName := key.(string); !byName {
+			// A number indexes the string's characters.
 			return member(strings.Split(from, ""), key, optional, owner)
 		}
 		value, err = values.Member(from, name)
 	default:
-		value, err = values.Member(normal(from), name)
+		value, err = values.Member(normalOrSelf(from), name)
 	}
 	switch {
 	case err != nil && optional:
@@ -103,107 +138,31 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 	return value, nil
 }
 
-// normal gives v as a value where it is one.
-func normal(v any) any {
+// normalOrSelf returns values.Normal(v), or v itself if it has no normal form, such as an Object.
+func normalOrSelf(v any) any {
 	if value, err := values.Normal(v); err == nil {
 		return value
 	}
 	return v
 }
 
-// asText refuses what is not text. To expr-lang, nil "not contains" anything, which would pass a check.
-func asText(operator string, value any) (any, error) {
+// requireText returns value if it is a string, and otherwise an error. In expr-lang,
+// nil "not contains" anything, which would let a check pass by mistake.
+func requireText(operator string, value any) (any, error) {
 	if _, ok := value.(string); ok {
 		return value, nil
 	}
-	err := fmt.Errorf("%s takes text, not %s", operator, values.Kind(normal(value)))
+	err := fmt.Errorf("%s takes text, not %s", operator, values.Kind(normalOrSelf(value)))
 	if value == nil {
-		return nil, noMatch{err}
+		return nil, nullError{err}
 	}
-	if _, isList := normal(value).([]any); isList {
+	if _, isList := normalOrSelf(value).([]any); isList {
 		err = fmt.Errorf("%w: write member in list", err)
 	}
 	return nil, err
 }
 
-// noMatch is an error that a filter takes as it takes a missing member.
-type noMatch struct{ error }
+// nullError is an error caused by a null operand. A filter treats it as a missing member.
+type nullError struct{ error }
 
-func (noMatch) Is(target error) bool { return target == errMissing }
-
-func (e *evaluation) compare(operator string, a, b any) (any, error) {
-	if operator == "in" {
-		return contains(b, a)
-	}
-	if isTime(a) || isTime(b) {
-		return compareTimes(operator, a, b), nil
-	}
-	a, err := values.Normal(a)
-	if err != nil {
-		return nil, err
-	}
-	if b, err = values.Normal(b); err != nil {
-		return nil, err
-	}
-	switch operator {
-	case "!=":
-		return !values.Equal(a, b), nil
-	case "==":
-		equal := values.Equal(a, b)
-		if e.unequal = nil; !equal {
-			e.unequal = []any{a, b}
-		}
-		return equal, nil
-	}
-	order, err := order(operator, a, b)
-	return order < 0 && operator[0] == '<' || order > 0 && operator[0] == '>' || order == 0 && len(operator) == 2, err
-}
-
-func order(operator string, a, b any) (int, error) {
-	if order, ok := values.Compare(a, b); ok {
-		return order, nil
-	}
-	x, isText := a.(string)
-	if y, ok := b.(string); ok && isText {
-		return strings.Compare(x, y), nil
-	}
-	err := fmt.Errorf("%s cannot compare %s with %s", operator, values.Kind(a), values.Kind(b))
-	if a == nil || b == nil {
-		return 0, noMatch{err}
-	}
-	return 0, fmt.Errorf("%w: int() and float() read a number from text", err)
-}
-
-func compareTimes(operator string, a, b any) bool {
-	switch operator {
-	case "==":
-		return runtime.Equal(a, b)
-	case "!=":
-		return !runtime.Equal(a, b)
-	case "<":
-		return runtime.Less(a, b)
-	case "<=":
-		return runtime.LessOrEqual(a, b)
-	case ">":
-		return runtime.More(a, b)
-	}
-	return runtime.MoreOrEqual(a, b)
-}
-
-func contains(collection, item any) (any, error) {
-	item = normal(item)
-	switch collection := normal(collection).(type) {
-	case Object:
-		_, found, err := collection.Member(variables.Format(item))
-		return found, err
-	case map[string]any:
-		_, found := collection[variables.Format(item)]
-		return found, nil
-	case []any:
-		return slices.ContainsFunc(collection, func(member any) bool { return values.Equal(member, item) }), nil
-	case nil:
-		return nil, noMatch{errors.New("in takes a list or an object, not null")}
-	default:
-		return nil, fmt.Errorf("in takes a list or an object, not %s: for text, write whole contains part", values.Kind(collection))
-	}
-}
+func (nullError) Is(target error) bool { return target == errMissing }

@@ -1,8 +1,13 @@
 // Package expression compiles and evaluates the expressions of a catalogue.
 //
-// The language is expr-lang's, made stricter where it would let a mistake pass: a member
-// that is not there is an error unless ?. is beside it, and integers are exact to 64 bits.
+// The language is expr-lang's, made stricter where it would let a mistake pass. Reading
+// a missing member is an error unless ?. is next to it, and integers are exact to 64 bits.
 // A name before "(" is a function, and any other name is a variable.
+//
+// [Compile] parses the source with expr-lang, and rewrites the tree so that variables,
+// members and operators call this package's hooks. The hooks apply the stricter rules,
+// and record the values that a failure shows. A [Program] is then evaluated in an [Env]:
+// with Value for any value, with Check as an assertion, or with Matches as a filter.
 package expression
 
 import (
@@ -25,38 +30,40 @@ import (
 type Program struct {
 	source  string
 	root    *clause
-	names   []string
-	members map[string][]string
+	names   []string            // the variables that it reads
+	members map[string][]string // for each variable, the members that it reads by a constant name
 }
 
-// clause is an && or || at the top of an expression, or else code. They are kept apart
-// so that a filter can go on to the right of || when the left reads a missing member.
+// clause is either a top-level && or || with its two sides, or compiled code. This package
+// evaluates those two operators itself, so that a filter can go on to the right side of ||
+// when the left side reads a missing member.
 type clause struct {
-	or          bool
+	or          bool // || if true, and && if false
 	left, right *clause
-	code        *vm.Program
+	code        *vm.Program // nil for && and ||
 }
 
-// Source gives the expression as it was written.
+// Source returns the expression as it was written.
 func (p *Program) Source() string { return p.source }
 
-// Names gives the variables that the expression reads, in the order of their first use.
+// Names returns the variables that the expression reads, in the order of their first use.
 func (p *Program) Names() []string { return slices.Clone(p.names) }
 
-// Members gives the members of a variable that are named by a constant, as in env.HOME or ports["web"].
+// Members returns the members of a variable that the expression names with a constant,
+// as in env.HOME or ports["web"].
 func (p *Program) Members(name string) []string { return slices.Clone(p.members[name]) }
 
-// Steps gives the ids in steps["id"] and steps.id.
+// Steps returns the ids in steps["id"] and steps.id.
 func (p *Program) Steps() []string { return p.Members("steps") }
 
-// Compile gives the program of source. Its error says what is wrong, but does not repeat the source.
+// Compile compiles an expression. Its error says what is wrong, but does not repeat the source.
 func Compile(source string) (*Program, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
 	tree, err := parser.Parse(quoteLargeIntegers(source))
 	if err != nil {
-		return nil, located(err)
+		return nil, withPosition(err)
 	}
 	p := &Program{source: source}
 	r := &rewriter{program: p}
@@ -66,7 +73,7 @@ func Compile(source string) (*Program, error) {
 	}
 	// With no functions configured, the checker takes every name for a variable of any type.
 	if _, err := checker.Check(tree, &conf.Config{}); err != nil {
-		return nil, located(err)
+		return nil, withPosition(err)
 	}
 	if p.root, err = compileClause(rewritten, tree.Source); err != nil {
 		return nil, err
@@ -74,21 +81,26 @@ func Compile(source string) (*Program, error) {
 	return p, nil
 }
 
-func compileClause(node ast.Node, source file.Source) (c *clause, err error) {
-	c = &clause{}
-	if n, ok := node.(*ast.BinaryNode); ok && slices.Contains([]string{"&&", "and", "||", "or"}, n.Operator) {
-		c.or = n.Operator == "||" || n.Operator == "or"
-		if c.left, err = compileClause(n.Left, source); err == nil {
-			c.right, err = compileClause(n.Right, source)
-		}
-		return c, err
+// compileClause splits node at its top-level && and || operators, and compiles the parts.
+func compileClause(node ast.Node, source file.Source) (*clause, error) {
+	binary, isBinary := node.(*ast.BinaryNode)
+	if !isBinary || !slices.Contains([]string{"&&", "and", "||", "or"}, binary.Operator) {
+		code, err := compiler.Compile(&parser.Tree{Node: node, Source: source}, &conf.Config{ShortCircuit: true, Functions: hooks})
+		return &clause{code: code}, err
 	}
-	c.code, err = compiler.Compile(&parser.Tree{Node: node, Source: source}, &conf.Config{ShortCircuit: true, Functions: hooks})
-	return c, err
+	left, err := compileClause(binary.Left, source)
+	if err != nil {
+		return nil, err
+	}
+	right, err := compileClause(binary.Right, source)
+	if err != nil {
+		return nil, err
+	}
+	return &clause{or: binary.Operator == "||" || binary.Operator == "or", left: left, right: right}, nil
 }
 
-// located puts one of expr-lang's errors on a single line.
-func located(err error) error {
+// withPosition rewrites an error of expr-lang as one line that ends with the position.
+func withPosition(err error) error {
 	var at *file.Error
 	if !errors.As(err, &at) {
 		return err
@@ -99,13 +111,13 @@ func located(err error) error {
 	return fmt.Errorf("%s, at column %d of the expression", at.Message, at.Column+1)
 }
 
-// Cache compiles each source once. It is safe for concurrent use, and a nil one remembers nothing.
+// Cache compiles each source once. It is safe for concurrent use, and a nil Cache compiles every time.
 type Cache struct{ programs sync.Map }
 
-// NewCache gives an empty cache.
+// NewCache returns an empty cache.
 func NewCache() *Cache { return &Cache{} }
 
-// Compile gives the program of source.
+// Compile is like the function Compile, but reuses an earlier program for the same source.
 func (c *Cache) Compile(source string) (*Program, error) {
 	if c == nil {
 		return Compile(source)

@@ -15,21 +15,24 @@ import (
 )
 
 const (
+	// maxDepth limits how deeply an expression may nest.
 	maxDepth = 256
-	// maxVisits bounds the work where the parser shares a node, as it does in a ?: b.
+	// maxVisits limits the total work. The parser shares a node in a ?: b, so a short
+	// expression can take exponential time to walk.
 	maxVisits = 50_000
 )
 
-// rewriter makes a new tree from the parser's, in which variables, members and comparisons are
-// calls of our hooks. It also collects the names that the expression reads.
+// rewriter builds a new tree from the parser's, in which variables, members and operators
+// are calls of the hooks in hooks.go. It also collects the names that the expression reads.
 type rewriter struct {
 	program       *Program
-	bound         []string // by let
-	inPredicate   bool
+	bound         []string // the names that let has bound at this point
+	inPredicate   bool     // inside the predicate of a function such as all or filter
 	depth, visits int
-	err           error
+	err           error // the first error
 }
 
+// fail records an error, and returns a dummy node so that the walk can go on.
 func (r *rewriter) fail(format string, args ...any) ast.Node {
 	if r.err == nil {
 		r.err = fmt.Errorf(format, args...)
@@ -37,28 +40,30 @@ func (r *rewriter) fail(format string, args ...any) ast.Node {
 	return &ast.NilNode{}
 }
 
-// hook calls one of our hooks, which all take the evaluation first.
+// hook returns a node that calls a hook. Every hook takes the evaluation as its first argument.
 func hook(name string, args ...ast.Node) ast.Node {
 	evaluation := &ast.IdentifierNode{Value: "$env"}
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{evaluation}, args...)}
 }
 
-func text(value string) ast.Node { return &ast.StringNode{Value: value} }
+func stringNode(value string) ast.Node { return &ast.StringNode{Value: value} }
 
-// operand rewrites a node whose value a failure shows.
+// operand rewrites one side of a comparison, and records its value if it is computed.
 func (r *rewriter) operand(node ast.Node) ast.Node {
 	switch node.(type) {
 	case *ast.BuiltinNode, *ast.BinaryNode, *ast.SliceNode, *ast.ConditionalNode:
-		return r.noted(node, r.node(node))
+		return r.recorded(node, r.node(node))
 	}
-	return r.node(node) // a literal, or noted wherever it stands
+	return r.node(node) // This is a literal, or r.node records it anyway.
 }
 
-func (r *rewriter) noted(original, rewritten ast.Node) ast.Node {
+// recorded wraps a rewritten node so that its value is recorded under the original's text.
+// Nothing is recorded inside a predicate, which runs once for each member of a list.
+func (r *rewriter) recorded(original, rewritten ast.Node) ast.Node {
 	if r.inPredicate || r.err != nil {
 		return rewritten
 	}
-	return hook("$note", text(original.String()), rewritten)
+	return hook("$record", stringNode(original.String()), rewritten)
 }
 
 func (r *rewriter) nodes(nodes []ast.Node) []ast.Node {
@@ -69,21 +74,23 @@ func (r *rewriter) nodes(nodes []ast.Node) []ast.Node {
 	return out
 }
 
+// node rewrites any node. It records the values of variables, members and calls.
 func (r *rewriter) node(node ast.Node) ast.Node {
 	switch node.(type) {
 	case nil:
 		return nil
 	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.CallNode:
-		return r.noted(node, r.plain(node, false))
+		return r.recorded(node, r.unrecorded(node, false))
 	}
-	return r.plain(node, false)
+	return r.unrecorded(node, false)
 }
 
-// plain rewrites a node without noting its value. With optional, a ?. follows it.
-func (r *rewriter) plain(node ast.Node, optional bool) ast.Node {
+// unrecorded rewrites a node without recording its value. optional is true if ?. follows it.
+func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 	r.depth++
 	defer func() { r.depth-- }()
-	if r.visits++; r.depth > maxDepth || r.visits > maxVisits {
+	r.visits++
+	if r.depth > maxDepth || r.visits > maxVisits {
 		return r.fail("the expression is nested more than %d deep, or too long: split it", maxDepth)
 	}
 	switch n := node.(type) {
@@ -92,10 +99,11 @@ func (r *rewriter) plain(node ast.Node, optional bool) ast.Node {
 	case *ast.MemberNode:
 		return r.member(n, optional)
 	case *ast.ChainNode:
-		return hook("$settle", r.plain(n.Node, optional))
+		return hook("$absentToNil", r.unrecorded(n.Node, optional))
 	case *ast.SliceNode:
-		// A chain of its own, so that its jump over a nil passes over no hook.
-		list := hook("$settle", r.plain(n.Node, n.Optional))
+		// An optional slice of nil jumps to the end of its chain. Give it a chain of its
+		// own, so that the jump skips no hook.
+		list := hook("$absentToNil", r.unrecorded(n.Node, n.Optional))
 		return &ast.ChainNode{Node: &ast.SliceNode{Node: list, From: r.node(n.From), To: r.node(n.To), Optional: n.Optional}}
 	case *ast.CallNode:
 		return r.call(n)
@@ -112,7 +120,8 @@ func (r *rewriter) plain(node ast.Node, optional bool) ast.Node {
 		}
 		return &ast.UnaryNode{Operator: n.Operator, Node: r.node(n.Node)}
 	case *ast.PredicateNode:
-		defer func(was bool) { r.inPredicate = was }(r.inPredicate)
+		wasInPredicate := r.inPredicate
+		defer func() { r.inPredicate = wasInPredicate }()
 		r.inPredicate = true
 		return &ast.PredicateNode{Node: r.node(n.Node)}
 	case *ast.VariableDeclaratorNode:
@@ -141,43 +150,56 @@ func (r *rewriter) variable(name string) ast.Node {
 	if !slices.Contains(r.program.names, name) {
 		r.program.names = append(r.program.names, name)
 	}
-	return hook("$variable", text(name))
+	return hook("$variable", stringNode(name))
 }
 
 func (r *rewriter) member(n *ast.MemberNode, optional bool) ast.Node {
-	owner, isName := n.Node.(*ast.IdentifierNode)
-	if key, ok := n.Property.(*ast.StringNode); ok && isName && !slices.Contains(r.bound, owner.Value) {
-		if r.program.members == nil {
-			r.program.members = map[string][]string{}
-		}
-		if known := r.program.members[owner.Value]; !slices.Contains(known, key.Value) {
-			r.program.members[owner.Value] = append(known, key.Value)
-		}
-	}
-	from, key := r.plain(n.Node, n.Optional), r.node(n.Property)
+	r.collectMember(n)
+	from := r.unrecorded(n.Node, n.Optional)
+	key := r.node(n.Property)
 	if r.err != nil {
 		return from
 	}
-	return hook("$member", from, key, &ast.BoolNode{Value: optional || n.Optional}, text(n.Node.String()))
+	return hook("$member", from, key, &ast.BoolNode{Value: optional || n.Optional}, stringNode(n.Node.String()))
+}
+
+// collectMember adds n to the program's members, if it reads a variable by a constant name.
+func (r *rewriter) collectMember(n *ast.MemberNode) {
+	owner, isName := n.Node.(*ast.IdentifierNode)
+	key, isConstant := n.Property.(*ast.StringNode)
+	if !isName || !isConstant || slices.Contains(r.bound, owner.Value) {
+		return
+	}
+	if r.program.members == nil {
+		r.program.members = map[string][]string{}
+	}
+	known := r.program.members[owner.Value]
+	if !slices.Contains(known, key.Value) {
+		r.program.members[owner.Value] = append(known, key.Value)
+	}
 }
 
 func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	switch n.Operator {
 	case "in":
-		if name, constant := n.Left.(*ast.StringNode); constant && headers().MatchString(n.Right.String()) {
-			has := func(name string) ast.Node { return hook("$compare", text("in"), text(name), r.operand(n.Right)) }
+		name, constant := n.Left.(*ast.StringNode)
+		if constant && headersExpr().MatchString(n.Right.String()) {
+			// A header's name matches as written, or in lower case.
+			has := func(name string) ast.Node {
+				return hook("$compare", stringNode("in"), stringNode(name), r.operand(n.Right))
+			}
 			return &ast.BinaryNode{Operator: "||", Left: has(name.Value), Right: has(strings.ToLower(name.Value))}
 		}
 		fallthrough
 	case "==", "!=", "<", "<=", ">", ">=":
-		return hook("$compare", text(n.Operator), r.operand(n.Left), r.operand(n.Right))
+		return hook("$compare", stringNode(n.Operator), r.operand(n.Left), r.operand(n.Right))
 	case "+", "-", "*", "%":
-		return hook("$compute", text(n.Operator), r.node(n.Left), r.node(n.Right))
+		return hook("$compute", stringNode(n.Operator), r.node(n.Left), r.node(n.Right))
 	case "matches":
 		r.checkRegexp(n.Right)
 		fallthrough
 	case "contains", "startsWith", "endsWith":
-		operator := text(n.Operator)
+		operator := stringNode(n.Operator)
 		right := r.operand(n.Right)
 		if _, constant := right.(*ast.StringNode); !constant {
 			right = hook("$text", operator, right)
@@ -187,6 +209,7 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	return &ast.BinaryNode{Operator: n.Operator, Left: r.node(n.Left), Right: r.node(n.Right)}
 }
 
+// checkRegexp fails if node is a constant that is not a valid regular expression.
 func (r *rewriter) checkRegexp(node ast.Node) {
 	if constant, ok := node.(*ast.StringNode); ok {
 		if _, err := regexp.Compile(constant.Value); err != nil {
@@ -200,14 +223,16 @@ func (r *rewriter) call(n *ast.CallNode) ast.Node {
 	case *ast.IdentifierNode:
 		return r.function(callee.Value, n.Arguments)
 	case *ast.MemberNode:
-		// Only dates and durations have methods, and they have Go's names.
-		if method, ok := callee.Property.(*ast.StringNode); ok && strings.IndexFunc(method.Value, unicode.IsUpper) == 0 {
+		// Only dates and durations have methods. Those are Go's, so they start with a capital.
+		method, ok := callee.Property.(*ast.StringNode)
+		if ok && strings.IndexFunc(method.Value, unicode.IsUpper) == 0 {
 			return &ast.CallNode{Callee: &ast.MemberNode{Node: r.node(callee.Node), Property: method}, Arguments: r.nodes(n.Arguments)}
 		}
 	}
 	return r.fail("a value has no such method: write a function, as in trim(stdout), or an operator, as in stdout contains \"x\"")
 }
 
+// function rewrites a call of one of the functions in functions.go.
 func (r *rewriter) function(name string, args []ast.Node) ast.Node {
 	f, ok := functions[name]
 	if !ok {
@@ -220,5 +245,5 @@ func (r *rewriter) function(name string, args []ast.Node) ast.Node {
 	if f.params[0] == "regex" {
 		r.checkRegexp(args[0])
 	}
-	return hook("$call", append([]ast.Node{text(name)}, r.nodes(args)...)...)
+	return hook("$call", append([]ast.Node{stringNode(name)}, r.nodes(args)...)...)
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// Equal compares two values by type and content: 1 is not "1" or true, but it is 1.0.
+// Equal reports whether two values have the same type and content. All numbers count
+// as one type: 1 equals 1.0, but not "1" or true.
 func Equal(a, b any) bool {
 	if order, ok := Compare(a, b); ok {
 		return order == 0
@@ -24,22 +25,24 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
-// Compare orders two numbers exactly, also where a float64 could not tell them apart.
-// It reports false for anything else, and for NaN.
+// Compare returns -1, 0 or 1 as a is less than, equal to or greater than b. It is exact,
+// even where a float64 could not tell them apart. ok is false unless both are numbers
+// other than NaN.
 func Compare(a, b any) (order int, ok bool) {
 	if a, ok := a.(int64); ok {
 		if b, ok := b.(int64); ok {
 			return cmp.Compare(a, b), true
 		}
 	}
-	x, y := exact(a), exact(b)
+	x, y := toBigFloat(a), toBigFloat(b)
 	if x == nil || y == nil {
 		return 0, false
 	}
 	return x.Cmp(y), true
 }
 
-func exact(v any) *big.Float {
+// toBigFloat returns v without rounding, or nil if it is NaN or not a number.
+func toBigFloat(v any) *big.Float {
 	switch v := v.(type) {
 	case int64:
 		return new(big.Float).SetInt64(v)

@@ -11,14 +11,16 @@ import (
 )
 
 const (
-	shownBytes = 600 // of one value
-	diffLines  = 200
+	// shownBytes is how much of one value a message shows.
+	shownBytes = 600
+	// diffLines is how many lines of a diff a message shows.
+	diffLines = 200
 )
 
-// JSON gives a value as compact JSON.
+// JSON returns a value as compact JSON.
 func JSON(v any) string { return encode(v, "") }
 
-// Indented gives a value as JSON with a line for each member.
+// Indented returns a value as JSON with a line for each member.
 func Indented(v any) string { return encode(v, "  ") + "\n" }
 
 func encode(v any, indent string) string {
@@ -27,13 +29,13 @@ func encode(v any, indent string) string {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(v); err != nil {
-		return fmt.Sprint(v) // infinities have no JSON
+		return fmt.Sprint(v) // JSON cannot hold an infinity or NaN.
 	}
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// Mask hides secrets in a text. It must come before anything that cuts the text, as half a
-// secret is no longer recognised. A nil one hides nothing.
+// Mask hides secrets in a text. Its methods apply it before they shorten anything, because
+// half of a secret would not be recognised. A nil Mask hides nothing.
 type Mask func(text string) string
 
 func (mask Mask) apply(text string) string {
@@ -43,7 +45,7 @@ func (mask Mask) apply(text string) string {
 	return mask(text)
 }
 
-// Show gives a value on one short line: text in quotes, anything else as JSON.
+// Show returns a value on one short line: text in quotes, anything else as JSON.
 func (mask Mask) Show(v any) string {
 	text, ok := v.(string)
 	if !ok {
@@ -56,7 +58,7 @@ func (mask Mask) Show(v any) string {
 	return mask.ShowEnds(text, text, int64(len(text)))
 }
 
-// ShowEnds shows a long text of which only the start and the end are at hand.
+// ShowEnds is Show for a long text of the given size, of which only the start and the end are known.
 func (mask Mask) ShowEnds(start, end string, size int64) string {
 	return fmt.Sprintf("%q … %q (%d bytes)", head(mask.apply(start)), tail(mask.apply(end)), size)
 }
@@ -69,28 +71,33 @@ func Shorten(text string) string {
 	return fmt.Sprintf("%s … %s (%d bytes)", head(text), tail(text), len(text))
 }
 
+// head returns the part of text's start that is shown. It does not split a character.
 func head(text string) string {
 	end := min(len(text), shownBytes/2)
-	for limit := end - utf8.UTFMax; end < len(text) && end > limit && !utf8.RuneStart(text[end]); {
+	limit := end - utf8.UTFMax // Text that is not UTF-8 may have no character boundary.
+	for end < len(text) && end > limit && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return text[:end]
 }
 
+// tail returns the part of text's end that is shown. It does not split a character.
 func tail(text string) string {
 	start := max(0, len(text)-shownBytes/2)
-	for limit := start + utf8.UTFMax; start > 0 && start < limit && !utf8.RuneStart(text[start]); {
+	limit := start + utf8.UTFMax
+	for start > 0 && start < limit && !utf8.RuneStart(text[start]) {
 		start++
 	}
 	return text[start:]
 }
 
-// Diff gives a unified diff of two texts, cut short when it is long.
+// Diff returns a unified diff of two texts, cut short when it is long.
 func (mask Mask) Diff(oldName, newName, old, new string) string {
 	var out strings.Builder
 	count := 0
 	for line := range strings.Lines(udiff.Unified(oldName, newName, mask.apply(old), mask.apply(new))) {
-		if count++; count <= diffLines {
+		count++
+		if count <= diffLines {
 			out.WriteString(Shorten(strings.TrimSuffix(line, "\n")) + "\n")
 		}
 	}
@@ -100,7 +107,7 @@ func (mask Mask) Diff(oldName, newName, old, new string) string {
 	return out.String()
 }
 
-// DiffValues gives a diff where one helps: between texts of several lines, and between
+// DiffValues returns a diff where one helps: between texts of several lines, and between
 // lists or objects that are too long to compare by eye. Otherwise it is empty.
 func (mask Mask) DiffValues(oldName, newName string, old, new any) string {
 	if Kind(old) != Kind(new) {
@@ -109,7 +116,7 @@ func (mask Mask) DiffValues(oldName, newName string, old, new any) string {
 	switch old := old.(type) {
 	case string:
 		new := new.(string)
-		if strings.Contains(strings.TrimSuffix(old, "\n")+strings.TrimSuffix(new, "\n"), "\n") {
+		if hasSeveralLines(old) || hasSeveralLines(new) {
 			return mask.Diff(oldName, newName, old, new)
 		}
 	case []any, map[string]any:
@@ -118,4 +125,8 @@ func (mask Mask) DiffValues(oldName, newName string, old, new any) string {
 		}
 	}
 	return ""
+}
+
+func hasSeveralLines(text string) bool {
+	return strings.Contains(strings.TrimSuffix(text, "\n"), "\n")
 }

@@ -1,7 +1,8 @@
-// Package values compares and shows the values of variables, JSON and expressions.
+// Package values compares and formats the data in variables, JSON and expressions.
 //
 // A value is a string, bool, int64, uint64 (only above the largest int64), float64, nil,
-// []any or map[string]any.
+// []any or map[string]any. [Normal] converts other Go data to that form, and the other
+// functions expect it. [Mask] formats values for failure messages, with secrets hidden.
 package values
 
 import (
@@ -15,7 +16,8 @@ import (
 	"time"
 )
 
-// Normal gives v as a value, whatever Go types hold its numbers, lists and tables.
+// Normal converts v to a value, whatever Go types hold its numbers, lists and tables.
+// It returns an error for data that has no such form, such as a struct.
 func Normal(v any) (any, error) {
 	if isNormal(v) {
 		return v, nil
@@ -28,8 +30,8 @@ func Normal(v any) (any, error) {
 	case time.Duration:
 		return v.String(), nil
 	}
-	var err error
-	switch r := reflect.ValueOf(v); {
+	r := reflect.ValueOf(v)
+	switch {
 	case r.CanInt():
 		return r.Int(), nil
 	case r.CanUint() && r.Uint() <= math.MaxInt64:
@@ -42,20 +44,29 @@ func Normal(v any) (any, error) {
 		return r.String(), nil
 	case r.Kind() == reflect.Slice || r.Kind() == reflect.Array:
 		list := make([]any, r.Len())
-		for i := 0; i < len(list) && err == nil; i++ {
-			list[i], err = Normal(r.Index(i).Interface())
+		for i := range list {
+			member, err := Normal(r.Index(i).Interface())
+			if err != nil {
+				return nil, err
+			}
+			list[i] = member
 		}
-		return list, err
+		return list, nil
 	case r.Kind() == reflect.Map:
 		table := make(map[string]any, r.Len())
-		for entry := r.MapRange(); err == nil && entry.Next(); {
-			table[fmt.Sprint(entry.Key())], err = Normal(entry.Value().Interface())
+		for entry := r.MapRange(); entry.Next(); {
+			member, err := Normal(entry.Value().Interface())
+			if err != nil {
+				return nil, err
+			}
+			table[fmt.Sprint(entry.Key())] = member
 		}
-		return table, err
+		return table, nil
 	}
 	return nil, fmt.Errorf("a %T is not a value: name one of its members", v)
 }
 
+// isNormal reports whether v needs no conversion, so that Normal need not copy it.
 func isNormal(v any) bool {
 	switch v := v.(type) {
 	case nil, string, bool, int64, float64:
@@ -90,7 +101,7 @@ func Kind(v any) string {
 	return "an object"
 }
 
-// MissingError says that a value has no such member.
+// MissingError is the error for a member that the value In does not have.
 type MissingError struct {
 	Member string
 	In     any
@@ -113,7 +124,8 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("no member %q in %s", e.Member, Kind(e.In))
 }
 
-// Member gives a member of an object, or of a list by an index, which counts from the end when negative.
+// Member returns a member of an object by its name, or of a list by its index.
+// A negative index counts from the end.
 func Member(v any, name string) (any, error) {
 	switch v := v.(type) {
 	case map[string]any:
@@ -121,14 +133,18 @@ func Member(v any, name string) (any, error) {
 			return member, nil
 		}
 	case []any:
-		if i, err := strconv.Atoi(name); err == nil && -len(v) <= i && i < len(v) {
-			return v[(i+len(v))%len(v)], nil
+		i, err := strconv.Atoi(name)
+		if i < 0 {
+			i += len(v)
+		}
+		if err == nil && 0 <= i && i < len(v) {
+			return v[i], nil
 		}
 	}
 	return nil, &MissingError{Member: name, In: v}
 }
 
-// At follows a dotted path such as items.-1.id. The empty path is v itself.
+// At returns the value at a dotted path such as items.-1.id. The empty path is v itself.
 func At(v any, path string) (_ any, err error) {
 	if path == "" {
 		return v, nil
