@@ -108,6 +108,10 @@ type StepNamer interface {
 	NamesStep() (key, id string)
 }
 
+// OtboxAware is a kind that behaves differently in the otbox dialect. The catalogue
+// calls UseOtboxBehaviour when it loads such a step in that dialect.
+type OtboxAware interface{ UseOtboxBehaviour() }
+
 // Passive is a kind that is skipped, in the otbox dialect, when an assertion with no
 // step key looks for the last step.
 type Passive interface{ IsPassive() }
