@@ -23,33 +23,41 @@ type Change struct {
 	Dir  bool
 }
 
-// clockTick is how far a file's ctime may lag behind the clock.
-const clockTick = 20 * time.Millisecond
+// ctimeLag is how far a file's ctime may lag behind the clock.
+const ctimeLag = 20 * time.Millisecond
 
-// maxIndex bounds the file that is read whole to see whether it is git's index.
-const maxIndex = 64 << 20
+// maxIndexSize is the largest file that is read whole to see whether it is git's index.
+const maxIndexSize = 64 << 20
 
-// entry is a file's content and mode. Times do not count as a change.
-type entry struct {
+// fileState is what a scan records of one file. A change of its times alone does not count.
+type fileState struct {
 	mode fs.FileMode
 	hash uint64
-	// A file with the same stamp as at the last scan is not read again. A recent one has none.
-	stamp [3]int64
+	// stamp lets the next scan reuse hash. It is zero for a file that changed
+	// so recently that another write could leave its ctime the same.
+	stamp fileStamp
 }
 
+// fileStamp differs whenever a file may have been written.
+type fileStamp struct {
+	inode       uint64
+	ctime, size int64
+}
+
+// scans holds the results of scan, by path relative to the box's root.
 type scans struct {
 	seed   maphash.Seed
-	marked []map[string]entry
-	last   map[string]entry
+	marked []map[string]fileState // one for each call of Mark
+	last   map[string]fileState
 }
 
-// Mark notes the state of the box's files, and gives a number for Changes.
+// Mark records the state of the box's files, and returns a number to pass to Changes.
 func (b *Box) Mark() int {
 	b.scans.marked = append(b.scans.marked, b.scan())
 	return len(b.scans.marked) - 1
 }
 
-// Changes lists what differs since Mark gave that number, by path.
+// Changes returns what differs since Mark returned mark, sorted by path.
 func (b *Box) Changes(mark int) ([]Change, error) {
 	if mark < 0 || mark >= len(b.scans.marked) {
 		return nil, errors.New("the box was not marked")
@@ -57,7 +65,8 @@ func (b *Box) Changes(mark int) ([]Change, error) {
 	before, after := b.scans.marked[mark], b.scan()
 	var changes []Change
 	for path, now := range after {
-		switch was, found := before[path]; {
+		was, found := before[path]
+		switch {
 		case !found:
 			changes = append(changes, Change{path, "created", now.mode.IsDir()})
 		case was.mode != now.mode || was.hash != now.hash:
@@ -73,43 +82,54 @@ func (b *Box) Changes(mark int) ([]Change, error) {
 	return changes, nil
 }
 
-func (b *Box) scan() map[string]entry {
+// scan returns the state of every file in the box, except journey's own.
+func (b *Box) scan() map[string]fileState {
 	if b.scans.last == nil {
 		b.scans.seed = maphash.MakeSeed()
 	}
-	entries := make(map[string]entry, len(b.scans.last))
-	settled := time.Now().Add(-clockTick).UnixNano()
-	// What cannot be read shows in its mode, or by being gone.
-	_ = filepath.WalkDir(b.Root, func(path string, d fs.DirEntry, err error) error {
+	states := make(map[string]fileState, len(b.scans.last))
+	settledBefore := time.Now().Add(-ctimeLag).UnixNano()
+	// Errors are ignored: a file that cannot be read shows as a change of mode, or as deleted.
+	_ = filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
 		if err != nil || path == b.Root || unix.Lstat(path, &stat) != nil {
 			return nil
 		}
 		rel := path[len(b.Root)+1:]
-		if Ours(rel) && rel != runtimeName || rel == SensitiveList || isPrivate(rel) {
-			if d.IsDir() {
+		if hiddenFromChanges(rel) {
+			if entry.IsDir() {
 				return fs.SkipDir
 			}
 			return nil
 		}
-		e := entry{mode: d.Type() | fs.FileMode(stat.Mode&0o7777)}
-		stamp := [3]int64{int64(stat.Ino), stat.Ctim.Nano(), stat.Size}
+		state := fileState{mode: entry.Type() | fs.FileMode(stat.Mode&0o7777)}
+		stamp := fileStamp{inode: stat.Ino, ctime: stat.Ctim.Nano(), size: stat.Size}
 		if last := b.scans.last[rel]; last.stamp == stamp {
-			e.hash = last.hash
+			state.hash = last.hash
 		} else {
-			e.hash = contentHash(b.scans.seed, path, d.Type(), stamp)
+			state.hash = contentHash(b.scans.seed, path, entry.Type(), stamp)
 		}
-		if stamp[1] < settled {
-			e.stamp = stamp
+		if stamp.ctime < settledBefore {
+			state.stamp = stamp
 		}
-		entries[rel] = e
+		states[rel] = state
 		return nil
 	})
-	b.scans.last = entries
-	return entries
+	b.scans.last = states
+	return states
 }
 
-func contentHash(seed maphash.Seed, path string, kind fs.FileMode, stamp [3]int64) uint64 {
+// hiddenFromChanges reports whether journey itself writes the path rel.
+// The runtime folder is scanned, because the product may write there too.
+func hiddenFromChanges(rel string) bool {
+	if rel == runtimeName {
+		return false
+	}
+	return Ours(rel) || rel == SensitiveList || isPrivate(rel)
+}
+
+// contentHash hashes a file's content or a symlink's target. For a file that cannot be read it hashes the stamp.
+func contentHash(seed maphash.Seed, path string, kind fs.FileMode, stamp fileStamp) uint64 {
 	switch {
 	case kind&fs.ModeSymlink != 0:
 		target, _ := os.Readlink(path)
@@ -117,9 +137,9 @@ func contentHash(seed maphash.Seed, path string, kind fs.FileMode, stamp [3]int6
 	case !kind.IsRegular():
 		return 0
 	}
-	if filepath.Base(path) == "index" && stamp[2] < maxIndex {
-		// Even `git status` rewrites the times in its index.
-		data, _ := os.ReadFile(path) // what cannot be read is no index
+	if filepath.Base(path) == "index" && stamp.size < maxIndexSize {
+		// Even `git status` rewrites the times in git's index, so only what is staged is compared.
+		data, _ := os.ReadFile(path) // Parse then fails too
 		if index, err := gitindex.Parse(data); err == nil {
 			return maphash.Bytes(seed, index.Staged())
 		}

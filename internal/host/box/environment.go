@@ -5,11 +5,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/journey/journey/internal/base/secrets"
 )
 
-// BasePath is the PATH of a box, before its stage.
+// BasePath returns the PATH of a box, without the product's stage in front.
 func BasePath() string {
 	if path := os.Getenv("PATH"); path != "" {
 		return path
@@ -17,6 +15,7 @@ func BasePath() string {
 	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 }
 
+// environment returns the built-in variables of a box, overridden by extra. PATH is the only one taken from the host.
 func environment(p Paths, extra map[string]string) map[string]string {
 	env := map[string]string{
 		"PATH":            BasePath(),
@@ -31,7 +30,8 @@ func environment(p Paths, extra map[string]string) map[string]string {
 		"XDG_STATE_HOME":  p.Home + "/.local/state",
 		"XDG_RUNTIME_DIR": p.Runtime,
 	}
-	if p.Home == p.Project { // a guest's own home is used as its user has it
+	if p.Home == p.Project {
+		// This is Spec.GuestHome, where programs must find the user's own folders.
 		maps.DeleteFunc(env, func(name, _ string) bool { return name == "TMPDIR" || strings.HasSuffix(name, "_HOME") })
 	}
 	maps.Copy(env, extra)
@@ -41,22 +41,22 @@ func environment(p Paths, extra map[string]string) map[string]string {
 	return env
 }
 
-// Environ gives the box's environment with extra over it.
+// Environ returns the box's environment, overridden by extra, as sorted name=value pairs.
 func (b *Box) Environ(extra map[string]string) []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(extra) > 0 {
 		merged := maps.Clone(b.env)
 		maps.Copy(merged, extra)
-		return flatten(merged)
+		return sortedPairs(merged)
 	}
 	if b.environ == nil {
-		b.environ = flatten(b.env)
+		b.environ = sortedPairs(b.env)
 	}
 	return slices.Clone(b.environ)
 }
 
-func flatten(env map[string]string) []string {
+func sortedPairs(env map[string]string) []string {
 	list := make([]string, 0, len(env))
 	for name, value := range env {
 		list = append(list, name+"="+value)
@@ -65,7 +65,7 @@ func flatten(env map[string]string) []string {
 	return list
 }
 
-// Getenv reads the box's environment.
+// Getenv returns the value of a variable in the box's environment.
 func (b *Box) Getenv(name string) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -76,42 +76,20 @@ func (b *Box) Getenv(name string) string {
 func (b *Box) Setenv(name, value string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.env[name], b.environ = value, nil
+	b.env[name] = value
+	b.environ = nil
 }
 
-// Configure puts the variables that the files name over the box's environment. The stage stays first on PATH.
+// Configure resets the environment to the built-in one, overridden by Spec.Env and then by env.
+// The stage stays first on PATH.
 func (b *Box) Configure(env map[string]string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	merged := map[string]string{}
 	maps.Copy(merged, b.spec.Env)
 	maps.Copy(merged, env)
-	b.env, b.environ = environment(b.Paths, merged), nil
-}
-
-// SetSecrets tells the box the secrets that the row holds so far.
-func (b *Box) SetSecrets(values map[string]string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(values) > 0 && !maps.Equal(values, b.secrets.Values()) {
-		b.secrets = secrets.FromValues(values)
-	}
-}
-
-// Mask hides the row's secrets. The runner masks all that it is given, so a
-// kind needs this only before it shortens text, which could cut a secret in two.
-func (b *Box) Mask(text string) string {
-	b.mu.Lock()
-	set := b.secrets
-	b.mu.Unlock()
-	return set.MaskOutput(text)
-}
-
-// HasSecrets says whether the row holds any, for evidence that cannot be masked.
-func (b *Box) HasSecrets() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return !b.secrets.Empty()
+	b.env = environment(b.Paths, merged)
+	b.environ = nil
 }
 
 // Unsetenv removes a variable for the steps that follow.

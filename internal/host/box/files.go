@@ -12,11 +12,9 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/journey/journey/internal/base/secrets"
 )
 
-// Info is what is known of a file.
+// Info describes a file.
 type Info struct {
 	Dir  bool
 	Size int64
@@ -25,15 +23,16 @@ type Info struct {
 
 // Files reads a box's files, from its worker or from the runner. Relative paths are under the project.
 type Files interface {
-	// Stat follows symlinks. One that leads nowhere is found, as itself.
+	// Stat follows symlinks. For a dangling one it describes the link itself.
 	Stat(path string) (info Info, found bool, err error)
+	// Read copies a regular file to w.
 	Read(path string, w io.Writer) error
-	// Glob gives the matches below dir, relative to it and sorted. A missing dir has none.
-	// An absolute pattern gives absolute paths.
+	// Glob returns the matches below dir, relative to it and sorted. A missing dir has none.
+	// An absolute pattern returns absolute paths.
 	Glob(dir, pattern string, filesOnly bool) ([]string, error)
 }
 
-// Files gives the files of the box, on the machine where it is.
+// Files returns a reader of the box's files that works on the box's own machine.
 func (p Paths) Files() Files { return localFiles{p} }
 
 type localFiles struct{ Paths }
@@ -62,13 +61,16 @@ func (f localFiles) Read(path string, w io.Writer) error {
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", file.Name())
 	}
+	// The wrapper hides the file's WriteTo, which would ignore the larger buffer.
 	_, err = io.CopyBuffer(w, struct{ io.Reader }{file}, make([]byte, 128<<10))
 	return err
 }
 
 func (f localFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) {
+	// An fs.FS cannot leave its root, so the fixed start of such a pattern becomes part of the root.
 	prefix := ""
-	if pattern = filepath.Clean(pattern); filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "../") {
+	pattern = filepath.Clean(pattern)
+	if filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "../") {
 		prefix, pattern = doublestar.SplitPattern(pattern)
 	}
 	base := filepath.Join(f.Path(dir), prefix)
@@ -102,75 +104,4 @@ func RemoveAll(path string) error {
 		return nil
 	})
 	return os.RemoveAll(path)
-}
-
-// SensitiveList is the file in a box's root that names its sensitive files, one a
-// line. Being a file, it follows them into the forks of an uncached checkpoint.
-const SensitiveList = ".journey-sensitive"
-
-// MarkSensitive makes a file or folder leave the box before the box is kept or captured.
-func (b *Box) MarkSensitive(path string) error {
-	rel, err := filepath.Rel(b.Root, b.Path(path))
-	if err != nil || !filepath.IsLocal(rel) {
-		return err // outside the box it is neither kept nor captured
-	}
-	list, err := os.OpenFile(filepath.Join(b.Root, SensitiveList), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = list.WriteString(rel + "\n")
-	return errors.Join(err, list.Close())
-}
-
-// Sensitive lists the marked paths, relative to the root, and the list itself.
-func (b *Box) Sensitive() []string {
-	list, err := os.ReadFile(filepath.Join(b.Root, SensitiveList))
-	if err != nil {
-		return nil
-	}
-	paths := append(strings.Split(string(list), "\n"), SensitiveList)
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsLocal(path) || path == "." })
-}
-
-// RemoveSensitive takes the marked paths out of the box.
-func (b *Box) RemoveSensitive() error {
-	paths := b.Sensitive()
-	if len(paths) == 0 {
-		return nil
-	}
-	root, err := os.OpenRoot(b.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, path := range paths {
-		if root.RemoveAll(path) != nil {
-			_ = root.Chmod(filepath.Dir(path), 0o700) // the second removal reports what still fails
-			err = errors.Join(err, root.RemoveAll(path))
-		}
-	}
-	return err
-}
-
-// removeHolders removes the files that hold one of the secrets, and those that cannot be read to see.
-func (b *Box) removeHolders(values map[string]string) error {
-	if len(values) == 0 {
-		return nil
-	}
-	set := secrets.FromValues(values)
-	return filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		holds := true
-		if file, err := os.Open(path); err == nil {
-			_, found, err := set.Find(file)
-			holds = found || err != nil
-			file.Close()
-		}
-		if !holds {
-			return nil
-		}
-		return os.Remove(path)
-	})
 }

@@ -16,11 +16,12 @@ import (
 // maxSpares bounds the trees that one worker keeps for recycling.
 const maxSpares = 4
 
-// Dir gives the folder that this user's boxes live in, and makes it.
+// Dir makes and returns the folder for this user's boxes: $JOURNEY_BOXES, or else one in the temporary folder.
 func Dir() (string, error) {
-	dir, chosen := os.Getenv("JOURNEY_BOXES"), true
-	if dir == "" {
-		dir, chosen = filepath.Join(os.TempDir(), "journey-"+strconv.Itoa(os.Getuid())), false
+	dir := os.Getenv("JOURNEY_BOXES")
+	isDefault := dir == ""
+	if isDefault {
+		dir = filepath.Join(os.TempDir(), "journey-"+strconv.Itoa(os.Getuid()))
 	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -29,24 +30,33 @@ func Dir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("making the folder for boxes: %w; set JOURNEY_BOXES to another", err)
 	}
-	var stat syscall.Stat_t
-	if !chosen && (syscall.Lstat(dir, &stat) != nil || int(stat.Uid) != os.Getuid() || stat.Mode != syscall.S_IFDIR|0o700) {
+	// Another user could have made the default folder first.
+	if isDefault && !isOwnPrivateDir(dir) {
 		return "", fmt.Errorf("%s is not a 0700 folder of yours: remove it, or set JOURNEY_BOXES to another", dir)
 	}
 	// Programs print resolved paths, and those must equal {box_root}.
 	return filepath.EvalSymlinks(dir)
 }
 
-// Host makes and removes the boxes of one worker, one at a time.
-type Host struct {
-	Dir    string
-	Self   string
-	Ports  Ports
-	ledger *ledger
-	spares []*Box // oldest first
+func isOwnPrivateDir(dir string) bool {
+	var stat syscall.Stat_t
+	if syscall.Lstat(dir, &stat) != nil {
+		return false
+	}
+	return int(stat.Uid) == os.Getuid() && stat.Mode == syscall.S_IFDIR|0o700
 }
 
-// NewHost readies this process to serve boxes, until Close.
+// Host makes and removes the boxes of one worker, one at a time.
+type Host struct {
+	Dir    string // the folder of boxes
+	Self   string // the path of this executable
+	Ports  Ports
+	ledger *ledger
+	spares []*Box // released boxes whose trees can be recycled, oldest first
+}
+
+// NewHost prepares this process to serve boxes. It reaps orphaned descendants until ctx ends.
+// The caller must Close the host.
 func NewHost(ctx context.Context) (*Host, error) {
 	dir, err := Dir()
 	if err != nil {
@@ -67,12 +77,17 @@ func NewHost(ctx context.Context) (*Host, error) {
 	return h, nil
 }
 
-// Open makes a box, recycles one, or opens one that is up.
+// Open makes a box, recycles the tree of an earlier one, or opens a kept one.
 func (h *Host) Open(spec Spec) (*Box, error) {
 	paths := spec.Paths(h.Dir)
 	b := &Box{
-		Paths: paths, Product: spec.Product, Program: spec.Program, Self: h.Self,
-		spec: spec, ports: &h.Ports, env: environment(paths, spec.Env),
+		Paths:   paths,
+		Product: spec.Product,
+		Program: spec.Program,
+		Self:    h.Self,
+		spec:    spec,
+		ports:   &h.Ports,
+		env:     environment(paths, spec.Env),
 	}
 	if spec.Existing != "" {
 		if _, err := ReadMarker(paths.Root); err != nil {
@@ -92,13 +107,13 @@ func (h *Host) Open(spec Spec) (*Box, error) {
 	if err := os.Mkdir(paths.Root, 0o700); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a box: %w", err), h.ledger.release(spec.ID))
 	}
-	if err := b.shape.create(paths.Root); err != nil {
+	if err := b.layout.create(paths.Root); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a box: %w", err), h.remove(b))
 	}
 	return b, nil
 }
 
-// recycle gives b the tree of an earlier row that was forked from the same snapshot.
+// recycle moves a spare tree that was forked from the same snapshot to b's root, and reports whether there was one.
 func (h *Host) recycle(b *Box) bool {
 	at := slices.IndexFunc(h.spares, func(spare *Box) bool { return spare.spec.Reuse == b.spec.Reuse })
 	if at < 0 {
@@ -110,54 +125,88 @@ func (h *Host) recycle(b *Box) bool {
 	}
 	h.spares = slices.Delete(h.spares, at, at+1)
 	h.ledger.forget(spare.ID)
-	b.Baseline, b.shape = spare.Baseline, spare.shape
+	b.Baseline = spare.Baseline
+	b.layout = spare.layout
 	return true
 }
 
-// Fate is what becomes of a box's files.
+// Fate tells Release what to do with a box's files. The zero value removes them.
 type Fate struct {
-	// Keep, when set, is written into the box, which stays.
+	// Keep, if set, keeps the box and is written into it.
 	Keep *Marker `cbor:",omitempty"`
-	// Secrets, when set, take every file that holds one out of a kept box.
+	// Secrets are values that must not stay on disk. Files that contain one are removed from a kept box.
 	Secrets map[string]string `cbor:",omitempty"`
 	// Paused leaves a kept box's sensitive files, since the same row will open it again.
 	Paused bool `cbor:",omitempty"`
-	// Recycle offers the tree to a later row. Only a passing row's may be.
+	// Recycle offers the tree to a later row. Set it only for a row that passed.
 	Recycle bool `cbor:",omitempty"`
 }
 
-// Release removes a box, keeps it or sets it aside. Its processes must have ended.
-// A box that was already up stays up.
+// Release removes a box, keeps it, or sets it aside for recycling. Its processes must have ended.
+// A box that was opened through Spec.Existing always stays.
 func (h *Host) Release(b *Box, fate Fate) error {
 	h.Ports.Release()
-	for _, file := range b.spills {
+	for _, file := range b.spillFiles {
 		file.Close()
-	}
-	scrub := b.RemoveSensitive
-	if fate.Paused {
-		scrub = func() error { return nil }
 	}
 	switch {
 	case b.spec.Existing != "":
-		return errors.Join(scrub(), RemoveAll(b.privateRoot()))
+		return errors.Join(b.removeSensitiveUnlessPaused(fate), RemoveAll(b.privateRoot()))
 	case fate.Keep != nil:
-		// A step may have removed the box's folders, and the report will still send its reader there.
-		err := errors.Join(os.MkdirAll(b.Root, 0o700), os.Chmod(b.Root, 0o700), scrub(), b.removeHolders(fate.Secrets), RemoveAll(b.Runtime), os.Mkdir(b.Runtime, 0o700))
-		if err == nil {
-			err = fate.Keep.write(b.Root)
-		}
-		if err != nil {
-			return errors.Join(fmt.Errorf("keeping box %s: %w", b.ID, err), h.remove(b))
-		}
-		return h.ledger.release(b.ID)
-	case fate.Recycle && (b.spec.Reuse == "") == (b.Baseline == nil) && b.shape.reset(b.Root, b.Baseline == nil):
-		h.spares = append(h.spares, &Box{Paths: b.Paths, Baseline: b.Baseline, spec: b.spec, shape: b.shape})
-		if len(h.spares) <= maxSpares {
-			return nil
-		}
-		b, h.spares = h.spares[0], h.spares[1:]
+		return h.keep(b, fate)
+	case fate.Recycle && b.resetForRecycling():
+		return h.addSpare(b)
 	}
 	return h.remove(b)
+}
+
+func (b *Box) removeSensitiveUnlessPaused(fate Fate) error {
+	if fate.Paused {
+		return nil
+	}
+	return b.RemoveSensitive()
+}
+
+// keep cleans a box of secrets and marks it as kept. If that fails, the box is removed.
+func (h *Host) keep(b *Box, fate Fate) error {
+	err := errors.Join(
+		// A step may have removed or locked the root, and the report will still point there.
+		os.MkdirAll(b.Root, 0o700),
+		os.Chmod(b.Root, 0o700),
+		b.removeSensitiveUnlessPaused(fate),
+		b.removeFilesWithSecrets(fate.Secrets),
+		RemoveAll(b.Runtime),
+		os.Mkdir(b.Runtime, 0o700),
+	)
+	if err == nil {
+		err = fate.Keep.write(b.Root)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("keeping box %s: %w", b.ID, err), h.remove(b))
+	}
+	return h.ledger.release(b.ID)
+}
+
+// resetForRecycling cleans the box's tree, and reports whether a later row can use it.
+func (b *Box) resetForRecycling() bool {
+	meantToFork := b.spec.Reuse != ""
+	forked := b.Baseline != nil
+	if forked != meantToFork {
+		return false
+	}
+	// The next fork restores a forked tree, so its files stay.
+	return b.layout.reset(b.Root, forked)
+}
+
+// addSpare offers a box's tree to later rows, and removes the oldest spare if there are too many.
+func (h *Host) addSpare(b *Box) error {
+	h.spares = append(h.spares, &Box{Paths: b.Paths, Baseline: b.Baseline, spec: b.spec, layout: b.layout})
+	if len(h.spares) <= maxSpares {
+		return nil
+	}
+	oldest := h.spares[0]
+	h.spares = h.spares[1:]
+	return h.remove(oldest)
 }
 
 func (h *Host) remove(b *Box) error {
@@ -167,7 +216,7 @@ func (h *Host) remove(b *Box) error {
 	return h.ledger.release(b.ID)
 }
 
-// Close removes the spare trees.
+// Close removes the spare trees and the ledger.
 func (h *Host) Close() (err error) {
 	for _, spare := range h.spares {
 		err = errors.Join(err, h.remove(spare))

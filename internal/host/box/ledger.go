@@ -15,16 +15,17 @@ import (
 
 const ledgerPrefix = ".journey-worker-"
 
-// ledger is the mark on what a live worker has made: its boxes and processes.
-// It lies beside the boxes, where a step that empties its own box cannot reach
-// it, and names each box before that is made. The worker holds a lock on it, so
-// one that can be locked is a dead worker's.
+// ledger is a file that lists a live worker's boxes and processes, so that Sweep
+// can clean up if the worker dies. A box is listed before it is made. The file is
+// beside the boxes, where a step that empties its own box cannot remove it. The
+// worker holds a lock on it, so a ledger that can be locked belongs to a dead worker.
 type ledger struct {
 	mu      sync.Mutex
 	file    *os.File
 	entries ledgerEntries
 }
 
+// ledgerEntries is the JSON content of a ledger.
 type ledgerEntries struct {
 	Version   int            `json:"version"`
 	Boot      string         `json:"boot"`
@@ -32,13 +33,14 @@ type ledgerEntries struct {
 	Processes []process.Info `json:"processes"`
 }
 
-// bootID tells one boot and one pid namespace from the next, since pids and start times repeat across them.
+// bootID identifies this boot and pid namespace. A pid and a start time name one process only within those.
 func bootID() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // where there is none, start times are absolute
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // macOS has none, and its start times are absolute
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return strings.TrimSpace(string(id)) + namespace
 }
 
+// newLedger creates and locks an empty ledger in dir.
 func newLedger(dir string) (*ledger, error) {
 	for {
 		file, err := os.CreateTemp(dir, ledgerPrefix)
@@ -57,7 +59,7 @@ func newLedger(dir string) (*ledger, error) {
 	}
 }
 
-// change rewrites the file in place. A reader stops at the end of the first value, so the rest may stay.
+// change applies edit and rewrites the file in place. It need not truncate, since a reader stops after the first JSON value.
 func (l *ledger) change(edit func(*ledgerEntries)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -69,16 +71,18 @@ func (l *ledger) change(edit func(*ledgerEntries)) error {
 	return err
 }
 
+// claim lists a box that is about to be made.
 func (l *ledger) claim(id string) error {
 	return l.change(func(e *ledgerEntries) { e.Boxes = append(e.Boxes, id) })
 }
 
+// release drops a box that was removed or kept, and writes the file.
 func (l *ledger) release(id string) error {
 	l.forget(id)
 	return l.change(func(*ledgerEntries) {})
 }
 
-// forget drops a box that is gone. The file may go on naming it until the next change.
+// forget drops a box without writing the file. That is safe for a box whose folder is gone.
 func (l *ledger) forget(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -89,7 +93,7 @@ func (l *ledger) setProcesses(all []process.Info) {
 	_ = l.change(func(e *ledgerEntries) { e.Processes = all }) // a full disk must not stop the reaper
 }
 
-// close leaves the file for a later sweep when a box could not be removed.
+// close removes the file. If a box could not be removed, the file stays for a later Sweep.
 func (l *ledger) close() (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -99,27 +103,27 @@ func (l *ledger) close() (err error) {
 	return errors.Join(err, l.file.Close())
 }
 
-// Sweep ends the processes and removes the boxes that dead workers left in dir, and counts the boxes.
+// Sweep ends the processes and removes the boxes that dead workers left in dir. It returns the number of boxes.
 func Sweep(dir string) (swept int, err error) {
 	names, err := readNames(dir)
 	for _, name := range names {
 		if strings.HasPrefix(name, ledgerPrefix) {
-			n, failure := sweepLedger(dir, filepath.Join(dir, name))
-			swept, err = swept+n, errors.Join(err, failure)
+			n, sweepErr := sweepLedger(dir, filepath.Join(dir, name))
+			swept += n
+			err = errors.Join(err, sweepErr)
 		}
 	}
 	return swept, err
 }
 
+// sweepLedger cleans up after the worker of one ledger, if that worker is dead.
 func sweepLedger(dir, path string) (swept int, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return 0, nil // gone meanwhile, or another user's
+		return 0, nil // it is gone by now, or is another user's
 	}
 	defer file.Close()
-	var stat syscall.Stat_t
-	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil ||
-		syscall.Fstat(int(file.Fd()), &stat) != nil || int(stat.Uid) != os.Getuid() || stat.Nlink == 0 {
+	if !lockAbandoned(file) {
 		return 0, nil
 	}
 	var entries ledgerEntries
@@ -129,14 +133,13 @@ func sweepLedger(dir, path string) (swept int, err error) {
 	}
 	for _, id := range entries.Boxes {
 		root := filepath.Join(dir, id)
-		if _, statErr := os.Lstat(root); !isID(id) || statErr != nil {
+		if !isID(id) || !existsWithoutMarker(root) {
 			continue
 		}
-		if _, unmarked := ReadMarker(root); unmarked != nil {
-			// The file lags behind by a quarter of a second, so the youngest are found by the box's own random label.
-			process.EndRecorded(process.Labelled("JOURNEY_BOX_ID=" + id))
-			swept, err = swept+1, errors.Join(err, RemoveAll(root))
-		}
+		// The ledger's list of processes is up to a quarter of a second old. Newer ones are found by their environment.
+		process.EndRecorded(process.Labelled("JOURNEY_BOX_ID=" + id))
+		swept++
+		err = errors.Join(err, RemoveAll(root))
 	}
 	if err != nil {
 		return swept, err
@@ -144,4 +147,25 @@ func sweepLedger(dir, path string) (swept int, err error) {
 	return swept, os.Remove(path)
 }
 
-func isID(id string) bool { return id != "" && filepath.IsLocal(id) && !strings.ContainsAny(id, "/.") }
+// lockAbandoned tries to lock a ledger, and reports whether it is that of a dead worker of this user.
+func lockAbandoned(file *os.File) bool {
+	fd := int(file.Fd())
+	if syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return false
+	}
+	var stat syscall.Stat_t
+	if syscall.Fstat(fd, &stat) != nil {
+		return false
+	}
+	removedMeanwhile := stat.Nlink == 0
+	return int(stat.Uid) == os.Getuid() && !removedMeanwhile
+}
+
+// existsWithoutMarker reports whether root is there and is not a kept box.
+func existsWithoutMarker(root string) bool {
+	if _, err := os.Lstat(root); err != nil {
+		return false
+	}
+	_, err := ReadMarker(root)
+	return err != nil
+}

@@ -9,11 +9,12 @@ import (
 	"path/filepath"
 )
 
-// Marker is in the root of every box that outlives its worker.
+// Marker is a file in the root of every box that outlives its worker. It proves that journey made the folder.
 type Marker struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
-	// Run is the folder of the run that kept the box, which goes when that does. A person's box has none.
+	// Run is the folder of the run that kept the box. RemoveStrays removes the box once that
+	// folder is gone. It is empty for a box that a person started.
 	Run string `json:"run,omitempty"`
 }
 
@@ -30,7 +31,7 @@ func (m Marker) write(root string) error {
 	return os.WriteFile(path, data, 0o600)
 }
 
-// ReadMarker refuses a folder that is not one of our boxes.
+// ReadMarker returns the marker of a kept box, or an error for any other folder.
 func ReadMarker(root string) (m Marker, err error) {
 	if _, err := os.Lstat(root); err != nil {
 		return m, fmt.Errorf("the box is gone: %w", err)
@@ -44,9 +45,11 @@ func ReadMarker(root string) (m Marker, err error) {
 
 // Remove removes a box that has our marker. One that is gone already is no error.
 func Remove(root string) error {
-	if _, err := ReadMarker(root); errors.Is(err, fs.ErrNotExist) {
+	_, err := ReadMarker(root)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// The marker goes last, so that a removal that was cut short can be done again.
@@ -62,16 +65,24 @@ func Remove(root string) error {
 	return RemoveAll(root)
 }
 
-// RemoveStrays removes the boxes in dir that were kept by runs which are gone, and counts them.
+// RemoveStrays removes the kept boxes in dir whose run folder is gone, and returns their number.
 func RemoveStrays(dir string) (removed int, err error) {
 	names, err := readNames(dir)
 	for _, name := range names {
 		root := filepath.Join(dir, name)
-		if m, unmarked := ReadMarker(root); unmarked == nil && m.Run != "" {
-			if _, statErr := os.Stat(m.Run); errors.Is(statErr, fs.ErrNotExist) {
-				removed, err = removed+1, errors.Join(err, Remove(root))
-			}
+		if isStray(root) {
+			removed++
+			err = errors.Join(err, Remove(root))
 		}
 	}
 	return removed, err
+}
+
+func isStray(root string) bool {
+	marker, err := ReadMarker(root)
+	if err != nil || marker.Run == "" {
+		return false
+	}
+	_, err = os.Stat(marker.Run)
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -13,43 +13,45 @@ import (
 type Collector struct {
 	box  *Box
 	mu   sync.Mutex
-	data []byte
+	data []byte // the output, until it has moved to file
 	file *os.File
 	size int64
-	lost bool
+	cut  bool // a write to disk failed, so the rest is dropped
 }
 
-// NewOutput gives an empty collector.
+// NewOutput returns an empty collector.
 func (b *Box) NewOutput() *Collector { return &Collector{box: b} }
 
 func (c *Collector) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.file == nil && !c.lost && len(c.data)+len(p) <= result.MemoryLimit {
+	if c.cut {
+		return len(p), nil
+	}
+	if c.file == nil && len(c.data)+len(p) <= result.MemoryLimit {
 		c.data = append(c.data, p...)
 		c.size += int64(len(p))
 		return len(p), nil
 	}
-	if c.lost {
-		return len(p), nil
-	}
 	n, err := c.spill(p)
 	c.size += int64(n)
-	c.lost = err != nil
+	c.cut = err != nil
 	return n, err
 }
 
+// spill writes p to disk. The first call makes the file, and moves the earlier output there.
 func (c *Collector) spill(p []byte) (int, error) {
 	if c.file == nil {
 		dir, err := c.box.Private("output")
 		if err != nil {
 			return 0, err
 		}
-		if c.file, err = os.CreateTemp(dir, ""); err != nil {
+		c.file, err = os.CreateTemp(dir, "")
+		if err != nil {
 			return 0, err
 		}
 		c.box.mu.Lock()
-		c.box.spills = append(c.box.spills, c.file)
+		c.box.spillFiles = append(c.box.spillFiles, c.file)
 		c.box.mu.Unlock()
 		if _, err := c.file.Write(c.data); err != nil {
 			return 0, err
@@ -59,18 +61,20 @@ func (c *Collector) spill(p []byte) (int, error) {
 	return c.file.Write(p)
 }
 
-// Output gives what has been written so far. It is marked as cut when the disk would not take it all.
+// Output returns what has been written so far. It is marked as cut when the disk would not take it all.
 func (c *Collector) Output() result.Output {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	out := result.Output{Data: slices.Clip(c.data), Size: c.size, Cut: c.lost}
-	if c.file != nil && c.data == nil {
-		out.Spill, out.Data, out.Tail = c.file.Name(), c.edge(0), c.edge(max(0, c.size-result.EdgeSize))
+	out := result.Output{Data: slices.Clip(c.data), Size: c.size, Cut: c.cut}
+	if c.onDisk() {
+		out.Spill = c.file.Name()
+		out.Data = c.excerpt(0)
+		out.Tail = c.excerpt(max(0, c.size-result.EdgeSize))
 	}
 	return out
 }
 
-// Size gives how much has been written.
+// Size returns the number of bytes written.
 func (c *Collector) Size() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -81,14 +85,17 @@ func (c *Collector) Size() int64 {
 func (c *Collector) ReadAt(p []byte, at int64) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.file != nil && c.data == nil {
+	if c.onDisk() {
 		return c.file.ReadAt(p, at)
 	}
 	return bytes.NewReader(c.data).ReadAt(p, at)
 }
 
-func (c *Collector) edge(at int64) []byte {
-	edge := make([]byte, result.EdgeSize)
-	n, _ := c.file.ReadAt(edge, at) // only shown, never checked
-	return edge[:n]
+func (c *Collector) onDisk() bool { return c.file != nil && c.data == nil }
+
+// excerpt returns up to result.EdgeSize bytes of the file, from offset at.
+func (c *Collector) excerpt(at int64) []byte {
+	data := make([]byte, result.EdgeSize)
+	n, _ := c.file.ReadAt(data, at) // an excerpt is only shown, and checks read the file
+	return data[:n]
 }

@@ -10,7 +10,7 @@ import (
 
 // Ports come from below the range that the kernel gives to outgoing connections,
 // so that none takes a port between our choosing it and the product binding it.
-// A row holds port p by binding the UDP port p+portCount, which every run of
+// A row reserves port p by binding the UDP port p+portCount, which every run of
 // every user can see, and which the kernel frees however the worker ends.
 const (
 	firstPort = 20000
@@ -19,46 +19,57 @@ const (
 
 // Ports are the free ports of one row, by name. The zero value is ready.
 type Ports struct {
-	mu    sync.Mutex
-	named map[string]int
-	held  []net.PacketConn
+	mu           sync.Mutex
+	byName       map[string]int
+	reservations []net.PacketConn
 }
 
-// Get gives the port of that name, choosing it on first use.
+// Get returns the port of that name, and chooses it on first use.
 func (p *Ports) Get(name string) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if port, found := p.named[name]; found {
+	if port, found := p.byName[name]; found {
 		return port, nil
 	}
-	var err error
+	var lastErr error
 	for range 500 {
 		port := firstPort + rand.IntN(portCount)
-		var hold net.PacketConn
-		if hold, err = net.ListenPacket("udp4", "127.0.0.1:"+strconv.Itoa(port+portCount)); err != nil {
+		reservation, err := reservePort(port)
+		if err != nil {
+			lastErr = err
 			continue
 		}
-		var probe net.Listener
-		if probe, err = net.Listen("tcp", ":"+strconv.Itoa(port)); err != nil {
-			hold.Close()
-			continue
+		if p.byName == nil {
+			p.byName = map[string]int{}
 		}
-		probe.Close()
-		if p.named == nil {
-			p.named = map[string]int{}
-		}
-		p.named[name], p.held = port, append(p.held, hold)
+		p.byName[name] = port
+		p.reservations = append(p.reservations, reservation)
 		return port, nil
 	}
-	return 0, errors.Join(errors.New("found no free port"), err)
+	return 0, errors.Join(errors.New("found no free port"), lastErr)
+}
+
+// reservePort reserves a TCP port that no other row has reserved and nothing listens on. Closing the result frees it.
+func reservePort(port int) (net.PacketConn, error) {
+	reservation, err := net.ListenPacket("udp4", "127.0.0.1:"+strconv.Itoa(port+portCount))
+	if err != nil {
+		return nil, err
+	}
+	probe, err := net.Listen("tcp", ":"+strconv.Itoa(port))
+	if err != nil {
+		reservation.Close()
+		return nil, err
+	}
+	probe.Close()
+	return reservation, nil
 }
 
 // Release lets other rows have the ports.
 func (p *Ports) Release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, hold := range p.held {
-		hold.Close()
+	for _, reservation := range p.reservations {
+		reservation.Close()
 	}
-	p.named, p.held = nil, nil
+	p.byName, p.reservations = nil, nil
 }

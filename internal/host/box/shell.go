@@ -17,7 +17,8 @@ import (
 // ShellMode is the argument that makes this binary run ShellMain.
 const ShellMode = "__shell"
 
-// Shell is a person's command in a box. It travels in a file, to keep the environment off command lines.
+// Shell is a command that a person runs in a box with `journey ssh`.
+// It is passed in a file, to keep the environment off command lines.
 type Shell struct {
 	Argv []string `json:"argv"`
 	Dir  string   `json:"cwd"`
@@ -48,7 +49,7 @@ func (b *Box) PrepareShell(argv []string, env map[string]string) (s Shell, path 
 }
 
 // ShellMain runs the command in the file args[0] on this process's own terminal,
-// ends what it leaves running, and gives its exit code.
+// ends what it leaves running, and returns its exit code.
 func ShellMain(args []string) int {
 	code, err := runShell(args)
 	if err != nil {
@@ -74,7 +75,7 @@ func runShell(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// The terminal's keys are the shell's to answer.
+	// Ctrl-C and Ctrl-\ are meant for the command, so this process must survive them.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -83,8 +84,12 @@ func runShell(args []string) (int, error) {
 	}
 	defer process.EndAll()
 	cmd := exec.CommandContext(ctx, path)
-	cmd.Args, cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Argv, s.Dir, s.Env, os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	cmd.Args = s.Argv
+	cmd.Dir = s.Dir
+	cmd.Env = s.Env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err = cmd.Run()
+	if cmd.ProcessState == nil { // it did not start
 		return 0, err
 	}
 	return process.Code(cmd.ProcessState), nil

@@ -1,0 +1,84 @@
+package box
+
+import (
+	"crypto/rand"
+	"path/filepath"
+	"strings"
+)
+
+// The names of the entries in a box's root.
+const (
+	homeName    = "home"
+	projectName = "project"
+	tmpName     = "tmp"
+	runtimeName = "run"
+	markerName  = ".journey-box"
+	repoName    = ".journey-repo"
+)
+
+// Ours reports whether an entry of a box's root belongs to journey itself. Such an entry is never in a snapshot.
+func Ours(name string) bool { return name == runtimeName || name == markerName || name == repoName }
+
+// NewID returns a random id for a box.
+func NewID() string { return strings.ToLower(rand.Text()[:8]) }
+
+// isID reports whether id is safe to use as the name of a box's folder.
+func isID(id string) bool { return id != "" && filepath.IsLocal(id) && !strings.ContainsAny(id, "/.") }
+
+// Paths are the absolute paths of a box's folders, and the box's id.
+type Paths struct {
+	ID, Root, Project, Home, Tmp string
+	Runtime                      string // XDG_RUNTIME_DIR
+	Stage, RepoRoot              string
+}
+
+// Path resolves a relative path against the project folder. An absolute path is returned as it is.
+func (p Paths) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Project, path)
+}
+
+// Spec describes a box to open.
+type Spec struct {
+	ID    string
+	Stage string // the folder of the built product, which goes first on PATH
+	// RepoRoot is the repository. It is empty on a guest, where the box has a folder of its own for sync steps to fill.
+	RepoRoot string
+	Product  []string          `cbor:",omitempty"` // the argv that a cli step appends to
+	Program  string            `cbor:",omitempty"` // the file that Product[0] must resolve to, if known
+	Env      map[string]string `cbor:",omitempty"` // overrides the built-in environment
+	// Reuse is the digest of the snapshot that will be forked into the box.
+	// The tree of an earlier box with the same digest may be recycled.
+	Reuse string `cbor:",omitempty"`
+	// Existing is the root of a kept box, to open in place of a new one.
+	Existing string `cbor:",omitempty"`
+	// GuestHome, if set, is used as both home and project. It is the user's home on a guest that journey did not make.
+	GuestHome string `cbor:",omitempty"`
+}
+
+// Paths returns the folders that the box has, or will have, below boxesDir.
+func (s *Spec) Paths(boxesDir string) Paths {
+	root := s.Existing
+	if root == "" {
+		root = boxesDir + "/" + s.ID
+	}
+	p := Paths{
+		ID:       s.ID,
+		Root:     root,
+		Project:  root + "/" + projectName,
+		Home:     root + "/" + homeName,
+		Tmp:      root + "/" + tmpName,
+		Runtime:  root + "/" + runtimeName,
+		Stage:    s.Stage,
+		RepoRoot: s.RepoRoot,
+	}
+	if p.RepoRoot == "" {
+		p.RepoRoot = root + "/" + repoName
+	}
+	if s.GuestHome != "" {
+		p.Home, p.Project = s.GuestHome, s.GuestHome
+	}
+	return p
+}
