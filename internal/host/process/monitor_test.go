@@ -12,7 +12,8 @@ func TestCollectionsGoOnWhileTheMonitorIsCalm(t *testing.T) {
 	for range 200 {
 		runtime.GC()
 	}
-	if stop(); runtime.GOMAXPROCS(0) != before {
+	stop()
+	if runtime.GOMAXPROCS(0) != before {
 		t.Errorf("%d processors are left of %d", runtime.GOMAXPROCS(0), before)
 	}
 }

@@ -1,8 +1,15 @@
-// Package process starts, watches and ends processes. All of a worker's start here.
+// Package process starts, watches and ends processes. A worker starts all of its processes here.
 //
-// Each one leads a session of its own, so it has no controlling terminal and a
-// Ctrl-C reaches it only through us. A worker calls Adopt and serves one row at
-// a time, so that every process below it, however it detached, is that row's.
+// [Run] runs a program to its end and copies its output. [Start] runs one in the
+// background. Each program leads a session of its own, so it has no controlling
+// terminal, and a Ctrl-C reaches it only through journey.
+//
+// A worker calls [Adopt], which makes it the parent of every orphan below it, and
+// serves one row at a time. So all of its [Descendants], however they detached,
+// belong to that row, and [EndAll] cleans up after the row. To end a process is to
+// send SIGTERM, and SIGKILL two seconds later.
+//
+// macOS cannot adopt orphans. There they are found by their process group.
 package process
 
 import (
@@ -18,7 +25,7 @@ import (
 	"time"
 )
 
-// ErrNotFound says that a program is missing or cannot be run.
+// ErrNotFound means that a program is missing or cannot be run.
 var ErrNotFound = errors.New("program not found")
 
 // Spec is a process to start. Argv[0] is looked up on Env's PATH. A nil file is /dev/null.
@@ -29,7 +36,7 @@ type Spec struct {
 	ExtraFiles            []*os.File
 }
 
-// Exit is how a process ended.
+// Exit describes how a process ended.
 type Exit struct {
 	Code   int   // 128+n for signal n, as in the shell
 	MaxRSS int64 // bytes
@@ -38,13 +45,13 @@ type Exit struct {
 	Killed   bool // by a signal
 }
 
-// awaited is the children whose exit someone waits for, which the reaper must
-// leave alone. It is global because the operating system's list of children is.
-var awaited struct {
+// children tracks the processes that this package started. It is global because
+// the operating system keeps one list of children for the whole program.
+var children struct {
 	sync.Mutex
-	pids     map[int]bool
-	groups   []int // all that were started, for systems where orphans cannot be adopted
-	adopting bool
+	awaited  map[int]bool // pids that Run or Start will wait for, which the reaper must leave alone
+	groups   []int        // every process group that was started, on systems that cannot adopt orphans
+	adopting bool         // Adopt was called
 }
 
 // Process is a running program.
@@ -84,7 +91,7 @@ func Start(spec Spec) (*Process, error) {
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Exit waits for the process, and says how it ended.
+// Exit waits for the process, and returns how it ended.
 func (p *Process) Exit() Exit {
 	<-p.done
 	return p.exit
@@ -102,10 +109,12 @@ func (p *Process) Signal(signal syscall.Signal) error {
 
 // End ends the process, its descendants and its session, and waits for them.
 func (p *Process) End() {
-	end(func() []Info { return family(Descendants(), func(i Info) bool { return i.Session == p.PID }) })
+	inSession := func(i Info) bool { return i.Session == p.PID }
+	terminate(func() []Info { return withDescendants(Descendants(), inSession) })
 	<-p.done
 }
 
+// spawn starts a program with fds as its descriptors 0, 1, 2 and so on. The caller must wait for the pid.
 func spawn(spec Spec, fds []uintptr) (int, error) {
 	if len(spec.Argv) == 0 {
 		return 0, errors.New("there is no program to run: argv is empty")
@@ -115,8 +124,8 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 		return 0, err
 	}
 	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: fds, Sys: sysProcAttr()}
-	awaited.Lock()
-	defer awaited.Unlock()
+	children.Lock()
+	defer children.Unlock()
 	pid, err := syscall.ForkExec(path, spec.Argv, attr)
 	// A script that was only just written may still be open in another thread's fork.
 	for try := 0; errors.Is(err, syscall.ETXTBSY) && try < 50; try++ {
@@ -126,38 +135,44 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 	if err != nil {
 		return 0, startError(spec, err)
 	}
-	if awaited.pids == nil {
-		awaited.pids = map[int]bool{}
+	if children.awaited == nil {
+		children.awaited = map[int]bool{}
 	}
-	awaited.pids[pid] = true
+	children.awaited[pid] = true
 	if !canAdopt {
-		awaited.groups = append(awaited.groups, pid)
+		children.groups = append(children.groups, pid)
 	}
 	return pid, nil
 }
 
-// notStarted is ErrNotFound with its cause in plain words.
-type notStarted string
+// notFoundError is an error that matches ErrNotFound and has a message of its own.
+type notFoundError string
 
-func (n notStarted) Error() string      { return string(n) }
-func (notStarted) Is(target error) bool { return target == ErrNotFound }
+func (n notFoundError) Error() string      { return string(n) }
+func (notFoundError) Is(target error) bool { return target == ErrNotFound }
 
+// startError explains in plain words why a program did not start.
 func startError(spec Spec, err error) error {
-	if info, statErr := os.Stat(spec.Dir); spec.Dir != "" && (statErr != nil || !info.IsDir()) {
-		return notStarted(fmt.Sprintf("cannot start %s: its folder %s is not there", spec.Argv[0], spec.Dir))
+	if spec.Dir != "" && !isDir(spec.Dir) {
+		return notFoundError(fmt.Sprintf("cannot start %s: its folder %s is not there", spec.Argv[0], spec.Dir))
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return notStarted(fmt.Sprintf("cannot start %s: it, or the interpreter that it names, is not there", spec.Argv[0]))
+		return notFoundError(fmt.Sprintf("cannot start %s: it, or the interpreter that it names, is not there", spec.Argv[0]))
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC), errors.Is(err, syscall.ENOTDIR):
-		return notStarted(fmt.Sprintf("cannot start %s: %v", spec.Argv[0], err))
+		return notFoundError(fmt.Sprintf("cannot start %s: %v", spec.Argv[0], err))
 	case errors.Is(err, syscall.EINVAL):
 		return fmt.Errorf("cannot start %s: an argument or variable holds a NUL byte", spec.Argv[0])
 	}
 	return fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
 }
 
-// wait collects a child, and reports false when WNOHANG finds it still running.
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// wait collects a child's exit. It reports false if options has WNOHANG and the child still runs.
 func wait(pid, options int) (Exit, bool) {
 	var status syscall.WaitStatus
 	var usage syscall.Rusage
@@ -168,9 +183,9 @@ func wait(pid, options int) (Exit, bool) {
 	if got == 0 && err == nil {
 		return Exit{}, false
 	}
-	awaited.Lock()
-	delete(awaited.pids, pid)
-	awaited.Unlock()
+	children.Lock()
+	delete(children.awaited, pid)
+	children.Unlock()
 	exit := Exit{Code: status.ExitStatus(), MaxRSS: usage.Maxrss * rssUnit, Killed: status.Signaled()}
 	switch {
 	case err != nil:
@@ -181,34 +196,43 @@ func wait(pid, options int) (Exit, bool) {
 	return exit, true
 }
 
-// LookPath finds a program on env's PATH. A name with a slash is taken as it is, under dir.
+// LookPath finds a program on env's PATH. A name with a slash is not searched for.
+// Relative paths are resolved against dir.
 func LookPath(name string, env []string, dir string) (string, error) {
-	under := func(path string) string {
+	// The result is not cleaned, because ".." after a symlink must mean what it does to the kernel.
+	resolve := func(path string) string {
 		if filepath.IsAbs(path) || dir == "" {
 			return path
 		}
 		return dir + "/" + path
 	}
 	if strings.Contains(name, "/") {
-		return under(name), nil
+		return resolve(name), nil
 	}
-	var search string
+	var searchPath string
 	for _, entry := range env {
 		if value, found := strings.CutPrefix(entry, "PATH="); found {
-			search = value
+			searchPath = value
 		}
 	}
-	for _, folder := range filepath.SplitList(search) {
-		path := under(filepath.Join(folder, name))
-		var stat syscall.Stat_t
-		if syscall.Stat(path, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG && stat.Mode&0o111 != 0 {
+	for _, folder := range filepath.SplitList(searchPath) {
+		path := resolve(filepath.Join(folder, name))
+		if isExecutable(path) {
 			return path, nil
 		}
 	}
-	return "", notStarted(fmt.Sprintf("%s is not on the PATH", name))
+	return "", notFoundError(fmt.Sprintf("%s is not on the PATH", name))
 }
 
-// Code gives an exit code as the shell would.
+func isExecutable(path string) bool {
+	var stat syscall.Stat_t
+	if syscall.Stat(path, &stat) != nil {
+		return false
+	}
+	return stat.Mode&syscall.S_IFMT == syscall.S_IFREG && stat.Mode&0o111 != 0
+}
+
+// Code returns an exit code as the shell reports it: 128+n for signal n.
 func Code(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())
@@ -216,9 +240,9 @@ func Code(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// ForgetPeak shrinks this process. Linux starts a child's peak memory at its
-// parent's, so without this a step would be charged for the rows before it.
+// ForgetPeak frees memory and resets this process's recorded peak. Linux starts a child's
+// peak memory at its parent's, so without this a step would be charged for the rows before it.
 func ForgetPeak() {
 	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // elsewhere a child starts at nothing
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems start a child's peak at zero
 }

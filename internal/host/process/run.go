@@ -18,49 +18,52 @@ const exitPoll = 10 * time.Millisecond
 // lateOutput is how long after the exit those pipes are still read, for a `tee` that has yet to write.
 const lateOutput = 200 * time.Millisecond
 
-// pipeCapacity bounds what is read after the exit: a child that lives on could write for ever.
-const pipeCapacity = 1 << 20
+// maxLateBytes bounds what is read after the exit, since a background child could write for ever.
+// It is enough to empty two full pipes.
+const maxLateBytes = 2 << 20
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // Run runs a program to its end, and copies its output. A nil stdin is /dev/null.
 //
-// When ctx ends, so does all that the program started, and nothing else. When
-// the program exits by itself, what it started lives on, and does not hold Run
-// up by having inherited its pipes.
+// If ctx ends first, Run ends the program and all that it started, and nothing
+// else. If the program exits by itself, what it started keeps running, and does
+// not delay Run by having inherited its pipes.
 func Run(ctx context.Context, spec Spec, stdin []byte, stdout, stderr io.Writer) (Exit, error) {
 	input, closeInput, err := openInput(stdin)
 	if err != nil {
 		return Exit{}, err
 	}
 	defer closeInput()
-	var out, errs [2]int
-	if err := pipe(&out); err != nil {
+	const readEnd, writeEnd = 0, 1
+	var outPipe, errPipe [2]int
+	if err := pipe(&outPipe); err != nil {
 		return Exit{}, err
 	}
-	if err := pipe(&errs); err != nil {
-		closeAll(out[0], out[1])
+	if err := pipe(&errPipe); err != nil {
+		closeAll(outPipe[:]...)
 		return Exit{}, err
 	}
 	earlier := Descendants()
-	pid, err := spawn(spec, []uintptr{input, uintptr(out[1]), uintptr(errs[1])})
-	closeAll(out[1], errs[1])
+	pid, err := spawn(spec, []uintptr{input, uintptr(outPipe[writeEnd]), uintptr(errPipe[writeEnd])})
+	closeAll(outPipe[writeEnd], errPipe[writeEnd])
 	if err != nil {
-		closeAll(out[0], errs[0])
+		closeAll(outPipe[readEnd], errPipe[readEnd])
 		return Exit{}, err
 	}
-	ended := make(chan struct{})
+	terminated := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		end(func() []Info { return startedBy(pid, earlier) })
-		close(ended)
+		terminate(func() []Info { return startedBy(pid, earlier) })
+		close(terminated)
 	})
-	exit, err := pump(pid, [2]int{out[0], errs[0]}, [2]io.Writer{stdout, stderr})
+	exit, err := copyOutputAndWait(pid, [2]int{outPipe[readEnd], errPipe[readEnd]}, [2]io.Writer{stdout, stderr})
 	if !stop() {
-		<-ended
+		<-terminated
 	}
 	return exit, err
 }
 
+// openInput returns a descriptor from which stdin can be read, and a function that closes it.
 func openInput(stdin []byte) (fd uintptr, done func(), err error) {
 	if stdin == nil {
 		null, err := syscall.Open(os.DevNull, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
@@ -74,19 +77,28 @@ func openInput(stdin []byte) (fd uintptr, done func(), err error) {
 		_, _ = w.Write(stdin) // a program need not read all of its input
 		w.Close()
 	}()
-	return r.Fd(), func() { r.Close(); w.Close() }, nil
+	return r.Fd(), func() {
+		r.Close()
+		w.Close()
+	}, nil
 }
 
-// pump copies both pipes from one thread, which costs far less than a goroutine for each.
-func pump(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, failure error) {
+// copyOutputAndWait copies each pipe to its writer, and waits for pid. It returns the first error
+// of a writer. It polls both pipes from one thread, which costs far less than a goroutine for each.
+func copyOutputAndWait(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, writeErr error) {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
 	polls := []unix.PollFd{{Fd: int32(fds[0]), Events: unix.POLLIN}, {Fd: int32(fds[1]), Events: unix.POLLIN}}
-	open, exited, afterExit, checked := 2, false, 0, time.Now()
-	for open > 0 && afterExit < 2*pipeCapacity {
+	var (
+		openPipes = len(polls)
+		exited    bool
+		lateBytes int
+		lastCheck = time.Now() // of whether pid has exited; after the exit, when that was noticed
+	)
+	for openPipes > 0 && lateBytes < maxLateBytes {
 		timeout := exitPoll
 		if exited {
-			timeout = max(0, lateOutput-time.Since(checked))
+			timeout = max(0, lateOutput-time.Since(lastCheck))
 		}
 		ready, err := unix.Poll(polls, int(timeout.Milliseconds()))
 		if err != nil {
@@ -96,35 +108,30 @@ func pump(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, failure error) 
 			break
 		}
 		for i := range polls {
-			if polls[i].Revents == 0 {
-				continue
-			}
-			n := 0
-			if polls[i].Revents&unix.POLLIN != 0 {
-				if n, err = syscall.Read(fds[i], buffer[:]); errors.Is(err, syscall.EINTR) {
-					continue
-				}
-			}
-			if n <= 0 {
+			n, atEnd := readPolled(polls[i], buffer[:])
+			if atEnd {
 				closeAll(fds[i])
-				polls[i].Fd = -1
-				open--
+				polls[i].Fd = -1 // poll ignores a negative descriptor
+				openPipes--
+			}
+			if n == 0 {
 				continue
 			}
 			if exited {
-				afterExit += n
+				lateBytes += n
 			}
-			if _, err := writers[i].Write(buffer[:n]); err != nil && failure == nil {
-				failure = err
+			_, err := writers[i].Write(buffer[:n])
+			if writeErr == nil {
+				writeErr = err
 			}
 		}
-		if !exited && time.Since(checked) >= exitPoll {
+		if !exited && time.Since(lastCheck) >= exitPoll {
 			exit, exited = wait(pid, syscall.WNOHANG)
-			checked = time.Now()
+			lastCheck = time.Now()
 		}
 	}
 	if exited {
-		exit.Overtime = time.Since(checked)
+		exit.Overtime = time.Since(lastCheck)
 	} else {
 		exit, _ = wait(pid, 0)
 	}
@@ -133,10 +140,25 @@ func pump(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, failure error) 
 			go discard(int(p.Fd))
 		}
 	}
-	return exit, failure
+	return exit, writeErr
 }
 
-// discard keeps a pipe open for as long as a background child writes to it, which spares that child SIGPIPE.
+// readPolled reads from a pipe if poll found it ready, and reports whether the pipe is at its end.
+func readPolled(p unix.PollFd, buffer []byte) (n int, atEnd bool) {
+	if p.Revents == 0 {
+		return 0, false
+	}
+	if p.Revents&unix.POLLIN == 0 {
+		return 0, true
+	}
+	n, err := syscall.Read(int(p.Fd), buffer)
+	if errors.Is(err, syscall.EINTR) {
+		return 0, false
+	}
+	return max(n, 0), n <= 0
+}
+
+// discard drains a pipe for as long as a background child writes to it, so that the child gets no SIGPIPE.
 func discard(fd int) {
 	_ = syscall.SetNonblock(fd, true) // a blocking read would only cost a thread
 	file := os.NewFile(uintptr(fd), "pipe")

@@ -11,8 +11,8 @@ import (
 // macOS has no subreaper. An orphan is found by its process group, and one that leaves its group is lost.
 const (
 	canAdopt    = false
-	rssUnit     = 1
-	zombieState = 5
+	rssUnit     = 1 // the bytes in a unit of Rusage.Maxrss
+	zombieState = 5 // SZOMB
 )
 
 func sysProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
@@ -33,12 +33,12 @@ func becomeSubreaper() error { return nil }
 func hasZombie() bool { return false }
 
 func hasChildren() bool {
-	awaited.Lock()
-	defer awaited.Unlock()
-	return len(awaited.groups) > 0
+	children.Lock()
+	defer children.Unlock()
+	return len(children.groups) > 0
 }
 
-func describe(p *unix.KinfoProc) Info {
+func infoFromKinfo(p *unix.KinfoProc) Info {
 	return Info{
 		PID:     int(p.Proc.P_pid),
 		Start:   uint64(p.Proc.P_starttime.Nano()),
@@ -49,30 +49,34 @@ func describe(p *unix.KinfoProc) Info {
 	}
 }
 
-// Inspect looks one process up.
+// Inspect returns the process with that pid, and reports whether there is one.
 func Inspect(pid int) (Info, bool) {
 	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || int(p.Proc.P_pid) != pid {
 		return Info{}, false
 	}
-	return describe(p), true
+	return infoFromKinfo(p), true
 }
 
-func below(root int) []Info {
+// processesBelow returns the descendants of root, zombies included, parents first.
+func processesBelow(root int) []Info {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	all := make([]Info, len(table))
 	for i := range table {
-		all[i] = describe(&table[i])
+		all[i] = infoFromKinfo(&table[i])
 	}
 	slices.SortFunc(all, func(a, b Info) int { return int(int64(a.Start) - int64(b.Start)) })
 	var groups []int
 	if root == os.Getpid() {
-		awaited.Lock()
-		groups = slices.Clone(awaited.groups)
-		awaited.Unlock()
+		children.Lock()
+		groups = slices.Clone(children.groups)
+		children.Unlock()
 	}
-	return family(all, func(i Info) bool { return i.Parent == root || i.Parent == 1 && slices.Contains(groups, i.Session) })
+	return withDescendants(all, func(i Info) bool {
+		ourOrphan := i.Parent == 1 && slices.Contains(groups, i.Session)
+		return i.Parent == root || ourOrphan
+	})
 }
 
-// Labelled finds nothing here, so a sweep ends only the processes that were recorded.
+// Labelled finds nothing on macOS, so a sweep ends only the processes that were recorded.
 func Labelled(string) []Info { return nil }

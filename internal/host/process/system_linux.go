@@ -15,7 +15,7 @@ import (
 
 const (
 	canAdopt = true
-	rssUnit  = 1024
+	rssUnit  = 1024 // the bytes in a unit of Rusage.Maxrss
 )
 
 func sysProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
@@ -24,19 +24,21 @@ func pipe(fds *[2]int) error { return syscall.Pipe2(fds[:], syscall.O_CLOEXEC) }
 
 func becomeSubreaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-func peek() (info unix.Siginfo, err error) {
+// peekExitedChild describes a child that has exited, if there is one, without waiting and without collecting it.
+func peekExitedChild() (info unix.Siginfo, err error) {
 	err = unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
 	return info, err
 }
 
 func hasChildren() bool {
-	_, err := peek()
+	_, err := peekExitedChild()
 	return !errors.Is(err, syscall.ECHILD)
 }
 
-// hasZombie passes over one whose exit is about to be collected. Any behind it is seen the next time.
+// hasZombie reports whether an orphan has exited and must be reaped. It sees only the first
+// exited child. If Run or Start will collect that one, any other is seen by a later call.
 func hasZombie() bool {
-	info, err := peek()
+	info, err := peekExitedChild()
 	if err != nil || info.Signo == 0 {
 		return false
 	}
@@ -46,34 +48,45 @@ func hasZombie() bool {
 		_   [0]uintptr
 		pid int32
 	})(unsafe.Pointer(&info)).pid
-	awaited.Lock()
-	defer awaited.Unlock()
-	return !awaited.pids[int(pid)]
+	children.Lock()
+	defer children.Unlock()
+	return !children.awaited[int(pid)]
 }
 
-// Inspect looks one process up.
+// The positions of fields in /proc/<pid>/stat, counted from the one after the name. See proc_pid_stat(5).
+const (
+	statState     = 0
+	statParent    = 1
+	statSession   = 3
+	statThreads   = 17
+	statStartTime = 19
+)
+
+// Inspect returns the process with that pid, and reports whether there is one.
 func Inspect(pid int) (Info, bool) {
 	dir := "/proc/" + strconv.Itoa(pid)
 	stat, err := os.ReadFile(dir + "/stat")
 	// The name, in brackets, may hold anything, so the fields are counted from its end.
 	nameEnd := bytes.LastIndexByte(stat, ')')
 	fields := strings.Fields(string(stat[nameEnd+1:]))
-	if err != nil || len(fields) < 20 {
+	if err != nil || len(fields) <= statStartTime {
 		return Info{}, false
 	}
-	// A leader that has exited shows as a zombie while its other threads run on.
-	info := Info{PID: pid, zombie: fields[0] == "Z" && fields[17] == "1"}
-	info.Parent, _ = strconv.Atoi(fields[1])
-	info.Session, _ = strconv.Atoi(fields[3])
-	info.Start, _ = strconv.ParseUint(fields[19], 10, 64)
-	line, _ := os.ReadFile(dir + "/cmdline")
-	if info.Command = strings.TrimSpace(strings.ReplaceAll(string(line), "\x00", " ")); info.Command == "" {
+	// A process whose main thread has exited shows as a zombie while its other threads still run.
+	info := Info{PID: pid, zombie: fields[statState] == "Z" && fields[statThreads] == "1"}
+	info.Parent, _ = strconv.Atoi(fields[statParent])
+	info.Session, _ = strconv.Atoi(fields[statSession])
+	info.Start, _ = strconv.ParseUint(fields[statStartTime], 10, 64)
+	cmdline, _ := os.ReadFile(dir + "/cmdline")
+	info.Command = strings.TrimSpace(strings.ReplaceAll(string(cmdline), "\x00", " "))
+	if info.Command == "" {
 		info.Command = string(stat[bytes.IndexByte(stat, '(')+1 : nameEnd])
 	}
 	return info, true
 }
 
-func below(root int) (all []Info) {
+// processesBelow returns the descendants of root, zombies included, parents first.
+func processesBelow(root int) (all []Info) {
 	childrenOf := listedChildren
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		childrenOf = scannedChildren()
@@ -89,6 +102,7 @@ func below(root int) (all []Info) {
 	return all
 }
 
+// listedChildren returns the children that the kernel lists for the threads of parent.
 func listedChildren(parent int) (pids []int) {
 	dir := "/proc/" + strconv.Itoa(parent) + "/task/"
 	threads, _ := os.ReadDir(dir)
@@ -103,21 +117,22 @@ func listedChildren(parent int) (pids []int) {
 	return pids
 }
 
-// scannedChildren serves kernels that were built without the children files.
+// scannedChildren reads all of /proc, and returns a stand-in for listedChildren.
+// It is for kernels that were built without the children files.
 func scannedChildren() func(int) []int {
-	children := map[int][]int{}
+	byParent := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			if info, found := Inspect(pid); found {
-				children[info.Parent] = append(children[info.Parent], pid)
+				byParent[info.Parent] = append(byParent[info.Parent], pid)
 			}
 		}
 	}
-	return func(parent int) []int { return children[parent] }
+	return func(parent int) []int { return byParent[parent] }
 }
 
-// Labelled lists the other processes that were started with that entry in their environment.
+// Labelled returns the other processes that were started with entry, as name=value, in their environment.
 func Labelled(entry string) (found []Info) {
 	all, _ := os.ReadDir("/proc")
 	for _, dir := range all {
@@ -125,7 +140,8 @@ func Labelled(entry string) (found []Info) {
 		if err != nil || pid == os.Getpid() {
 			continue
 		}
-		info, alive := Inspect(pid) // first, so that a pid which is used again fails Alive
+		// Inspect comes first: if the pid is reused before environ is read, Alive rejects the result.
+		info, alive := Inspect(pid)
 		environ, _ := os.ReadFile("/proc/" + dir.Name() + "/environ")
 		if alive && slices.Contains(strings.Split(string(environ), "\x00"), entry) {
 			found = append(found, info)
