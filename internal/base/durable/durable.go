@@ -1,4 +1,7 @@
-// Package durable writes files that are whole or absent, whatever happens to the process or the machine.
+// Package durable writes files that are whole or absent, even after a crash or a power cut.
+//
+// A file is written under a temporary name in a scratch folder, synced, and renamed
+// into place. Use [WriteFile], or [Create] with [File.Commit] and a deferred [File.Discard].
 package durable
 
 import (
@@ -10,7 +13,7 @@ import (
 
 const suffix = ".journey-tmp"
 
-// IsTemporary says whether a name is one that Create gives.
+// IsTemporary reports whether name is that of a file which Create made and nobody committed.
 func IsTemporary(name string) bool { return filepath.Ext(name) == suffix }
 
 // File is written under a temporary name until Commit.
@@ -29,7 +32,7 @@ func Create(scratch string) (*File, error) {
 	return &File{f}, nil
 }
 
-// Commit syncs the file and renames it to path, on the same file system.
+// Commit syncs the file and renames it to path, which must be on the same file system.
 func (f *File) Commit(path string) error {
 	dir := filepath.Dir(path)
 	if err := errors.Join(f.Sync(), f.Close(), os.MkdirAll(dir, 0o777)); err != nil {
@@ -52,7 +55,7 @@ func (f *File) Discard() {
 	os.Remove(f.Name())
 }
 
-// WriteFile puts data at path by way of the folder scratch.
+// WriteFile writes data to a temporary file in scratch, and commits it to path.
 func WriteFile(scratch, path string, data []byte) error {
 	f, err := Create(scratch)
 	if err != nil {

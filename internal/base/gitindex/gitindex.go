@@ -17,8 +17,13 @@ import (
 const (
 	headerSize = 12
 	statSize   = 40 // ctime, mtime, dev, ino, mode, uid, gid and size
+	modeOffset = 24 // within the stat data
+	flagsSize  = 2
 	maxPath    = 4096
 
+	extensionHeaderSize = 8 // a signature and a length
+
+	// These are parts of an entry's flags.
 	extendedFlag = 0x4000
 	stageMask    = 0x3000
 	nameMask     = 0x0fff
@@ -57,14 +62,15 @@ func newHash(size int) hash.Hash {
 	return sha1.New()
 }
 
+// checksum returns the hash that belongs in the last size bytes of an index file.
 func checksum(data []byte, size int) []byte {
 	h := newHash(size)
 	h.Write(data[:len(data)-size])
 	return h.Sum(nil)
 }
 
-// unsummed says that the repository has index.skipHash set.
-func unsummed(data []byte, size int) bool {
+// endsInZeroHash reports whether the last size bytes of data are zero. With index.skipHash set, git writes that for a checksum.
+func endsInZeroHash(data []byte, size int) bool {
 	return bytes.Equal(data[len(data)-size:], make([]byte, size))
 }
 
@@ -74,7 +80,7 @@ func Parse(data []byte) (*Index, error) {
 		if len(data) < headerSize+size || string(data[:4]) != "DIRC" {
 			break
 		}
-		if unsummed(data, size) || bytes.HasSuffix(data, checksum(data, size)) {
+		if endsInZeroHash(data, size) || bytes.HasSuffix(data, checksum(data, size)) {
 			if index, ok := parse(data[:len(data)-size], size); ok {
 				return index, nil
 			}
@@ -83,51 +89,71 @@ func Parse(data []byte) (*Index, error) {
 	return nil, errFormat
 }
 
+// parse reads an index without its checksum, and reports whether it is well formed.
 func parse(data []byte, hashSize int) (*Index, bool) {
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	version := binary.BigEndian.Uint32(data[4:])
+	count := binary.BigEndian.Uint32(data[8:])
 	if version < 2 || version > 4 {
 		return nil, false
 	}
 	index := &Index{HashSize: hashSize}
-	at, previous := headerSize, ""
+	at := headerSize
+	previousPath := ""
 	for range count {
-		e := Entry{Offset: at}
-		if at += statSize + hashSize + 2; at+2 > len(data) {
+		e, end, ok := parseEntry(data, at, version, hashSize, previousPath)
+		if !ok {
 			return nil, false
 		}
-		e.id, e.flags = data[e.Offset+statSize:at-2], binary.BigEndian.Uint16(data[at-2:])
-		if e.flags&extendedFlag != 0 {
-			at += 2
-		}
-		e.fixed = data[e.Offset:at]
-		if version == 4 {
-			drop, n := varint(data[at:])
-			if n == 0 || drop > len(previous) {
-				return nil, false
-			}
-			e.Path, at = previous[:len(previous)-drop], at+n
-		}
-		length := bytes.IndexByte(data[at:], 0)
-		if length < 0 || len(e.Path)+length > maxPath {
-			return nil, false
-		}
-		e.Path += string(data[at : at+length])
-		if at += length + 1; version < 4 {
-			at = e.Offset + (at-e.Offset+7)&^7
-		}
-		index.Entries, previous = append(index.Entries, e), e.Path
+		index.Entries = append(index.Entries, e)
+		previousPath = e.Path
+		at = end
 	}
-	for at+8 <= len(data) {
-		end := at + 8 + int(binary.BigEndian.Uint32(data[at+4:]))
+	for at+extensionHeaderSize <= len(data) {
+		end := at + extensionHeaderSize + int(binary.BigEndian.Uint32(data[at+4:]))
 		if end > len(data) {
 			return nil, false
 		}
-		index.extensions, at = append(index.extensions, data[at:end]), end
+		index.extensions = append(index.extensions, data[at:end])
+		at = end
 	}
 	return index, at == len(data)
 }
 
-// varint reads git's offset encoding, of a number no larger than a path is long.
+// parseEntry reads the entry at offset start, and returns the offset of its end.
+func parseEntry(data []byte, start int, version uint32, hashSize int, previousPath string) (e Entry, end int, ok bool) {
+	flagsAt := start + statSize + hashSize
+	if flagsAt+2*flagsSize > len(data) {
+		return Entry{}, 0, false
+	}
+	e = Entry{Offset: start, id: data[start+statSize : flagsAt], flags: binary.BigEndian.Uint16(data[flagsAt:])}
+	at := flagsAt + flagsSize
+	if e.flags&extendedFlag != 0 {
+		at += flagsSize
+	}
+	e.fixed = data[start:at]
+	if version == 4 {
+		// The path is stored as a number of bytes to drop from the previous path, and a new ending.
+		drop, n := varint(data[at:])
+		if n == 0 || drop > len(previousPath) {
+			return Entry{}, 0, false
+		}
+		e.Path = previousPath[:len(previousPath)-drop]
+		at += n
+	}
+	length := bytes.IndexByte(data[at:], 0)
+	if length < 0 || len(e.Path)+length > maxPath {
+		return Entry{}, 0, false
+	}
+	e.Path += string(data[at : at+length])
+	end = at + length + 1
+	if version < 4 {
+		end = start + (end-start+7)&^7 // entries are padded to a multiple of 8 bytes
+	}
+	return e, end, true
+}
+
+// varint reads a number in git's offset encoding. It reads at most 3 bytes, which is enough for
+// the length of a path. A length of 0 means that the number is malformed.
 func varint(data []byte) (value, length int) {
 	for i, b := range data[:min(len(data), 3)] {
 		value = value<<7 | int(b&0x7f)
@@ -139,16 +165,19 @@ func varint(data []byte) (value, length int) {
 	return 0, 0
 }
 
-// Plain says that the entry is neither a side of a conflict, nor skipped in the work tree, nor only intended.
+// Plain reports whether the entry is an ordinary one: not part of a conflict, not skip-worktree and not intent-to-add.
 func (e Entry) Plain() bool { return e.flags&(stageMask|extendedFlag) == 0 }
 
-// Saw says whether git last saw the file with these times and this size.
+// Saw reports whether git last saw the file with these times and this size.
 func (e Entry) Saw(s Stat) bool {
 	word := func(i int) uint32 { return binary.BigEndian.Uint32(e.fixed[4*i:]) }
-	return s.CTime == [2]uint32{word(0), word(1)} && s.MTime == [2]uint32{word(2), word(3)} && s.Size == word(9)
+	ctime := [2]uint32{word(0), word(1)}
+	mtime := [2]uint32{word(2), word(3)}
+	size := word(9)
+	return s.CTime == ctime && s.MTime == mtime && s.Size == size
 }
 
-// Holds says whether the entry's blob is this content.
+// Holds reports whether the entry's object id is that of content, which has size bytes.
 func (e Entry) Holds(content io.Reader, size int64) (bool, error) {
 	h := newHash(len(e.id))
 	fmt.Fprintf(h, "blob %d\x00", size)
@@ -156,9 +185,11 @@ func (e Entry) Holds(content io.Reader, size int64) (bool, error) {
 	return bytes.Equal(h.Sum(nil), e.id), err
 }
 
-// Refresh sets, in an index file's bytes, the stat data of n entries, and then the checksum.
+// Refresh overwrites the stat data of n entries in the index file data, and updates its checksum.
+// For each i below n, entry returns an Entry.Offset and the new stat data. Modes stay as they are.
 func Refresh(data []byte, hashSize, n int, entry func(i int) (offset int, s Stat)) error {
-	if hashSize != sha1.Size && hashSize != sha256.Size || len(data) < headerSize+hashSize {
+	knownHash := hashSize == sha1.Size || hashSize == sha256.Size
+	if !knownHash || len(data) < headerSize+hashSize {
 		return errFormat
 	}
 	for i := range n {
@@ -166,12 +197,13 @@ func Refresh(data []byte, hashSize, n int, entry func(i int) (offset int, s Stat
 		if offset < headerSize || offset > len(data)-hashSize-statSize {
 			return errFormat
 		}
-		mode := binary.BigEndian.Uint32(data[offset+24:])
-		for j, word := range [...]uint32{s.CTime[0], s.CTime[1], s.MTime[0], s.MTime[1], s.Dev, s.Ino, mode, s.UID, s.GID, s.Size} {
+		mode := binary.BigEndian.Uint32(data[offset+modeOffset:])
+		words := [...]uint32{s.CTime[0], s.CTime[1], s.MTime[0], s.MTime[1], s.Dev, s.Ino, mode, s.UID, s.GID, s.Size}
+		for j, word := range words {
 			binary.BigEndian.PutUint32(data[offset+4*j:], word)
 		}
 	}
-	if !unsummed(data, hashSize) {
+	if !endsInZeroHash(data, hashSize) {
 		copy(data[len(data)-hashSize:], checksum(data, hashSize))
 	}
 	return nil

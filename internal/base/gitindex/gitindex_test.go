@@ -10,7 +10,7 @@ import (
 	"github.com/journey/journey/internal/testkit"
 )
 
-// indexOf gives the folder of a repository with 300 files, after script, and the paths that git lists.
+// indexOf returns the folder of a repository with 300 files, after script, and the paths that git lists.
 func indexOf(t testing.TB, script string) (gitDir, paths string) {
 	testkit.Need(t, "git")
 	cmd := exec.Command("sh", "-ec", "git init -q; mkdir dir; for n in $(seq 100 399); do : >dir/$n; done; git add .; "+script+"; git ls-files")

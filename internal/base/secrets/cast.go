@@ -21,8 +21,9 @@ func (s *Set) MaskCast(dst io.Writer, src io.Reader) error {
 		_, err := io.Copy(dst, src)
 		return err
 	}
-	c := cast{set: s, out: bufio.NewWriter(dst), streams: map[string]*masker{}}
-	for in := bufio.NewReader(src); ; {
+	c := castMasker{set: s, out: bufio.NewWriter(dst), streams: map[string]*masker{}}
+	in := bufio.NewReader(src)
+	for {
 		line, err := in.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -35,17 +36,20 @@ func (s *Set) MaskCast(dst io.Writer, src io.Reader) error {
 	}
 }
 
-type cast struct {
+// castMasker masks a recording line by line. Masking can move text from one event to
+// another, so it holds events back in two versions until it knows whether any has a secret.
+type castMasker struct {
 	set     *Set
 	out     *bufio.Writer      // it keeps its first error for Flush
 	streams map[string]*masker // by event code: output and input are each one text
-	time    any                // of the last event
-	// The events since no stream last held anything back, as they came and masked.
-	original, masked []string
-	changed          bool // original will not do
+	time    any                // the timestamp of the last event
+
+	original, masked []string // the held events, as lines
+	useMasked        bool     // the original lines may show a secret
 }
 
-func (c *cast) add(line string) {
+// add takes one line: the header object, or an event of the form [time, code, data].
+func (c *castMasker) add(line string) {
 	value, _ := result.ParseJSON(line)
 	if header, ok := value.(map[string]any); ok {
 		for key, member := range header {
@@ -68,36 +72,48 @@ func (c *cast) add(line string) {
 	c.time = event[0]
 	c.original = append(c.original, strings.TrimSuffix(line, "\n"))
 	c.feed(code, data, false)
-	waiting := false
-	for _, stream := range c.streams {
-		waiting = waiting || len(stream.pending) > 0
-	}
-	if !waiting || len(c.original) >= maxHeldEvents {
-		c.changed = c.changed || waiting
+	switch {
+	case !c.holdsText():
 		c.flush()
-		c.changed = waiting
+		c.useMasked = false
+	case len(c.original) >= maxHeldEvents:
+		// A secret may span this flush, so the events on both sides of it are written masked.
+		c.useMasked = true
+		c.flush()
 	}
 }
 
-func (c *cast) feed(code, data string, last bool) {
+// holdsText reports whether any stream is holding back the possible start of a secret.
+func (c *castMasker) holdsText() bool {
+	for _, stream := range c.streams {
+		if len(stream.pending) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// feed masks an event's data, and holds the result as a masked event.
+func (c *castMasker) feed(code, data string, last bool) {
 	stream := c.streams[code]
-	stream.hit = nil
+	stream.lastMatch = nil
 	if out := stream.feed([]byte(data), last); len(out) > 0 {
 		c.masked = append(c.masked, values.JSON([]any{c.time, code, string(out)}))
 	}
-	c.changed = c.changed || stream.hit != nil
+	c.useMasked = c.useMasked || stream.lastMatch != nil
 }
 
-func (c *cast) finish() {
+func (c *castMasker) finish() {
 	for code := range c.streams {
 		c.feed(code, "", true)
 	}
 	c.flush()
 }
 
-func (c *cast) flush() {
+// flush writes the held events.
+func (c *castMasker) flush() {
 	lines := c.original
-	if c.changed {
+	if c.useMasked {
 		lines = c.masked
 	}
 	for _, line := range lines {

@@ -25,46 +25,52 @@ var lineBreaks = []string{"\n", "\r\n", `\n`, `\r\n`}
 // pattern is one form of a secret. Encoders differ in which characters they escape, and how,
 // so each character is matched by itself, in any of its spellings.
 type pattern struct {
-	name  string
-	units [][]string
-	// second is the bytes that a match can have second. It rules out most positions cheaply.
-	second [256]bool
+	name  string     // the secret's
+	chars [][]string // the spellings of each character
+	// canBeSecond marks the bytes that can be the second of a match. It rules out most positions cheaply.
+	canBeSecond [256]bool
 }
 
-func (p *pattern) noteSecondBytes() {
-	if len(p.units) == 1 {
-		for b := range p.second {
-			p.second[b] = true
+// indexSecondBytes fills canBeSecond.
+func (p *pattern) indexSecondBytes() {
+	if len(p.chars) == 1 {
+		for b := range p.canBeSecond {
+			p.canBeSecond[b] = true
 		}
 		return
 	}
-	for _, spelling := range p.units[0] {
+	for _, spelling := range p.chars[0] {
 		if len(spelling) > 1 {
-			p.second[spelling[1]] = true
+			p.canBeSecond[spelling[1]] = true
 		}
 	}
-	for _, spelling := range slices.Concat(p.units[1], lineBreaks) {
-		p.second[spelling[0]] = true
+	for _, spelling := range slices.Concat(p.chars[1], lineBreaks) {
+		p.canBeSecond[spelling[0]] = true
 	}
 }
 
+// patternsOf returns the forms in which a secret is searched for: plain, in base64, and line by line.
 func patternsOf(name, value string) []*pattern {
-	// The space around a secret is often lost on its way, and is no secret.
+	// Programs often trim the space around a value, so it is not required for a match.
 	value = strings.TrimSpace(value)
-	known := map[string][]string{}
-	build := func(text string, encoded bool) *pattern {
+	spellingsOf := map[string][]string{}
+	build := func(text string, isBase64 bool) *pattern {
 		p := &pattern{name: name}
 		for _, char := range strings.Split(text, "") {
-			if known[char] == nil {
-				known[char] = spellings(char)
+			if spellingsOf[char] == nil {
+				spellingsOf[char] = spellings(char)
 			}
-			unit := known[char]
-			if i := strings.Index("+/", char); encoded && i >= 0 {
-				unit = append(slices.Clip(unit), "-_"[i:i+1]) // base64's alphabet for URLs
+			choices := spellingsOf[char]
+			// The base64 alphabet for URLs differs in two characters.
+			switch {
+			case isBase64 && char == "+":
+				choices = append(slices.Clip(choices), "-")
+			case isBase64 && char == "/":
+				choices = append(slices.Clip(choices), "_")
 			}
-			p.units = append(p.units, unit)
+			p.chars = append(p.chars, choices)
 		}
-		p.noteSecondBytes()
+		p.indexSecondBytes()
 		return p
 	}
 	patterns := []*pattern{build(strings.ReplaceAll(value, "\r\n", "\n"), false)}
@@ -73,42 +79,53 @@ func patternsOf(name, value string) []*pattern {
 	}
 	// The lines of a key may be printed apart, or behind a prefix.
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); line != value && len(line) >= minLine && !strings.Contains(line, " ") {
+		line = strings.TrimSpace(line)
+		if line != value && len(line) >= minLine && !strings.Contains(line, " ") {
 			patterns = append(patterns, build(line, false))
 		}
 	}
 	return patterns
 }
 
-// base64Forms gives the encoding of value alone, and at each of the three alignments
-// that it can have in a longer text, the characters that depend on it alone.
+// base64Forms returns the base64 of value. Inside a longer text, value can start at any of three
+// offsets in a base64 group, so it also returns for each the characters that depend on value alone.
 func base64Forms(value string) []string {
 	forms := []string{base64.StdEncoding.EncodeToString([]byte(value))}
 	for shift := range 3 {
 		shifted := base64.StdEncoding.EncodeToString(append(make([]byte, shift), value...))
-		if core := shifted[(shift*8+5)/6 : (shift+len(value))*8/6]; len(core) >= minEncoded && core != forms[0] {
+		// Each character encodes 6 bits. Those that share bits with a neighbour of value are dropped.
+		first, end := (shift*8+5)/6, (shift+len(value))*8/6
+		core := shifted[first:end]
+		if len(core) >= minEncoded && core != forms[0] {
 			forms = append(forms, core)
 		}
 	}
 	return forms
 }
 
-// spellings gives the ways that a URL, JSON, and our own scripts and messages write one character.
+// spellings returns the ways that a URL, JSON, and our own scripts and messages write one character.
 func spellings(char string) []string {
-	var lower, upper, unicodeLower, unicodeUpper string
+	var percentLower, percentUpper, unicodeLower, unicodeUpper string
 	for _, b := range []byte(char) {
-		lower, upper = lower+fmt.Sprintf("%%%02x", b), upper+fmt.Sprintf("%%%02X", b)
+		percentLower += fmt.Sprintf("%%%02x", b)
+		percentUpper += fmt.Sprintf("%%%02X", b)
 	}
 	r, _ := utf8.DecodeRuneInString(char)
 	for _, unit := range utf16.AppendRune(nil, r) {
-		unicodeLower, unicodeUpper = unicodeLower+fmt.Sprintf(`\u%04x`, unit), unicodeUpper+fmt.Sprintf(`\u%04X`, unit)
+		unicodeLower += fmt.Sprintf(`\u%04x`, unit)
+		unicodeUpper += fmt.Sprintf(`\u%04X`, unit)
 	}
 	quote := func(text string) string {
 		quoted := strconv.Quote(text)
 		return quoted[1 : len(quoted)-1]
 	}
-	// JSON inside JSON, and a URL inside a URL, are escaped twice.
-	all := []string{char, lower, upper, strings.ReplaceAll(upper, "%", "%25"), unicodeLower, unicodeUpper, quote(unicodeLower), quote(char), quote(quote(char))}
+	all := []string{
+		char,
+		percentLower, percentUpper,
+		unicodeLower, unicodeUpper, quote(char),
+		// A URL inside a URL, and JSON inside JSON, are escaped twice.
+		strings.ReplaceAll(percentUpper, "%", "%25"), quote(unicodeLower), quote(quote(char)),
+	}
 	switch {
 	case r == ' ':
 		all = append(all, "+")
@@ -125,49 +142,55 @@ func spellings(char string) []string {
 	return slices.Compact(all)
 }
 
+// longest returns a length that no match exceeds.
 func (p *pattern) longest() (total int) {
-	for _, unit := range p.units {
-		widest := slices.MaxFunc(unit, func(a, b string) int { return len(a) - len(b) })
+	for _, choices := range p.chars {
+		widest := slices.MaxFunc(choices, func(a, b string) int { return len(a) - len(b) })
 		total += len(widest) + len(`\r\n`)
 	}
 	return total
 }
 
-// match gives the length of the longest match at the start of text, or 0.
-// With open, text ends too soon to tell.
-func (p *pattern) match(text []byte) (length int, open bool) {
-	// One spelling can begin another, as % does %25, so several positions are followed at once.
-	var here, there [8]int
-	ends, next := here[:1], there[:0]
-	advance := func(to []int, at int, spellings []string) []int {
+// match returns the length of the longest match at the start of text, or 0.
+// needMore reports that more text could give a match, or a longer one.
+func (p *pattern) match(text []byte) (length int, needMore bool) {
+	// advance appends to offsets the end of each of choices that occurs in text at offset at.
+	advance := func(offsets []int, at int, choices []string) []int {
 		rest := text[at:]
 		if len(rest) == 0 {
-			open = true
-			return to
+			needMore = true
+			return offsets
 		}
-		for _, s := range spellings {
-			switch n := min(len(s), len(rest)); {
-			case s[0] != rest[0] || s[:n] != string(rest[:n]):
-			case n < len(s):
-				open = true
-			case !slices.Contains(to, at+n):
-				to = append(to, at+n)
+		for _, choice := range choices {
+			n := min(len(choice), len(rest))
+			if choice[0] != rest[0] || choice[:n] != string(rest[:n]) {
+				continue
+			}
+			if n < len(choice) {
+				needMore = true
+			} else if !slices.Contains(offsets, at+n) {
+				offsets = append(offsets, at+n)
 			}
 		}
-		return to
+		return offsets
 	}
-	for i, unit := range p.units {
-		if i > 0 && len(p.units) >= minWrapped {
+	// One spelling can begin another, as % does %25, so the characters matched so far
+	// may end at several offsets. The arrays keep those lists off the heap.
+	var endsArray, nextArray [8]int
+	ends, next := endsArray[:1], nextArray[:0]
+	for i, choices := range p.chars {
+		if i > 0 && len(p.chars) >= minWrapped {
 			for _, at := range ends {
 				ends = advance(ends, at, lineBreaks)
 			}
 		}
 		for _, at := range ends {
-			next = advance(next, at, unit)
+			next = advance(next, at, choices)
 		}
-		if ends, next = next, ends[:0]; len(ends) == 0 {
-			return 0, open
+		ends, next = next, ends[:0]
+		if len(ends) == 0 {
+			return 0, needMore
 		}
 	}
-	return slices.Max(ends), open
+	return slices.Max(ends), needMore
 }

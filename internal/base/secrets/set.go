@@ -1,4 +1,12 @@
-// Package secrets finds and masks secret values in text: plainly, and in base64, URL and JSON encodings.
+// Package secrets finds and masks secret values in text.
+//
+// Add each value to a [Set]. It is then found as it is, in base64, and in the
+// escapes of URLs, JSON and shell quoting, also where a line break interrupts it.
+// Each match is replaced by [Hidden].
+//
+// Use [Set.Mask] for a complete text, [Set.MaskOutput] for output that may break off
+// inside a secret, [Set.Writer] for a stream, [Set.MaskValue] for structured data, and
+// [Set.MaskCast] for a terminal recording. [Set.Find] only searches.
 package secrets
 
 import (
@@ -14,12 +22,12 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Hidden is what stands in place of a secret.
+// Hidden is the text that replaces a secret.
 const Hidden = "***"
 
 // Set is the secrets of a run. It is safe for concurrent use, and a nil one is empty.
 type Set struct {
-	adding sync.Mutex
+	adding sync.Mutex // serializes Add
 	index  atomic.Pointer[index]
 }
 
@@ -27,13 +35,13 @@ type Set struct {
 type index struct {
 	values  map[string]string
 	byFirst [256][]*pattern // by the bytes that a match can start with
-	longest int
+	longest int             // see Set.Longest
 }
 
-// NewSet gives an empty set.
+// NewSet returns an empty set.
 func NewSet() *Set { return &Set{} }
 
-// FromValues gives the set whose Values those are.
+// FromValues rebuilds a set from the result of its Values method.
 func FromValues(named map[string]string) *Set {
 	s := NewSet()
 	for _, key := range slices.Sorted(maps.Keys(named)) {
@@ -72,8 +80,10 @@ func (s *Set) Add(name, value string) {
 	next.values[key] = value
 	for _, p := range patternsOf(name, value) {
 		next.longest = max(next.longest, p.longest())
-		for _, spelling := range p.units[0] {
-			if list := next.byFirst[spelling[0]]; !slices.Contains(list, p) {
+		for _, spelling := range p.chars[0] {
+			list := next.byFirst[spelling[0]]
+			if !slices.Contains(list, p) {
+				// Clip makes append copy the list, which the old index still uses.
 				next.byFirst[spelling[0]] = append(slices.Clip(list), p)
 			}
 		}
@@ -81,10 +91,10 @@ func (s *Set) Add(name, value string) {
 	s.index.Store(&next)
 }
 
-// Empty says whether there is no secret.
+// Empty reports whether the set has no secrets.
 func (s *Set) Empty() bool { return s.current() == nil }
 
-// Values gives the secrets by name, to carry them to a worker. A name's later values are under "name#n".
+// Values returns the secrets by name, to carry them to a worker. A name's later values are under "name#n".
 func (s *Set) Values() map[string]string {
 	if x := s.current(); x != nil {
 		return maps.Clone(x.values)
@@ -92,7 +102,7 @@ func (s *Set) Values() map[string]string {
 	return nil
 }
 
-// Longest gives a length that no encoded secret exceeds. Text that is masked this far
+// Longest returns a length that no encoded secret exceeds. Text that is masked this far
 // past a cut, and then cut, shows no part of one.
 func (s *Set) Longest() int {
 	if x := s.current(); x != nil {
@@ -101,7 +111,7 @@ func (s *Set) Longest() int {
 	return 0
 }
 
-// Mask gives text with every secret hidden.
+// Mask returns text with every secret hidden.
 func (s *Set) Mask(text string) string {
 	if s.Empty() {
 		return text
@@ -110,17 +120,17 @@ func (s *Set) Mask(text string) string {
 	return string(m.feed([]byte(text), true))
 }
 
-// MaskOutput is Mask for what a program has printed so far. It also hides the start of
-// a secret in which the last line breaks off, as when the program still runs or was killed.
+// MaskOutput is Mask for what a program has printed so far. If the last line
+// breaks off inside a secret, it hides that part too. This happens when the program still runs or was killed.
 func (s *Set) MaskOutput(text string) string {
 	if s.Empty() {
 		return text
 	}
-	m := masker{set: s, output: true}
+	m := masker{set: s, maskCutOff: true}
 	return string(m.feed([]byte(text), true))
 }
 
-// MaskValue gives a copy of a value with every secret hidden: in texts, keys and numbers.
+// MaskValue returns a copy of a value with every secret hidden: in texts, keys and numbers.
 func (s *Set) MaskValue(value any) any {
 	if s.Empty() {
 		return value
@@ -151,16 +161,18 @@ func (s *Set) MaskValue(value any) any {
 	return value
 }
 
-// Find reads r until it meets a secret, and gives that secret's name.
+// Find reads r until it finds a secret, and returns that secret's name.
 func (s *Set) Find(r io.Reader) (name string, found bool, err error) {
 	if s.Empty() {
 		return "", false, nil
 	}
 	m := masker{set: s}
-	for chunk := make([]byte, 32<<10); ; {
+	chunk := make([]byte, 32<<10)
+	for {
 		n, err := r.Read(chunk)
-		if m.feed(chunk[:n], err != nil); m.hit != nil {
-			return m.hit.name, true, nil
+		m.feed(chunk[:n], err != nil)
+		if m.lastMatch != nil {
+			return m.lastMatch.name, true, nil
 		}
 		if errors.Is(err, io.EOF) {
 			return "", false, nil

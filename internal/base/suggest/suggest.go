@@ -6,13 +6,14 @@ import (
 	"strings"
 )
 
-// Nearest gives the candidate that is fewest edits from word, if any is near
-// enough to be a slip. Letter case costs nothing. Ties go to the first by name,
+// Nearest returns the candidate that is fewest edits from word, if any is near
+// enough to be a typo. Letter case is ignored. Ties go to the first by name,
 // so the answer does not depend on the candidates' order.
 func Nearest(word string, candidates []string) (string, bool) {
 	typed := []rune(strings.ToLower(word))
 	allowed := min(3, max(1, len(typed)/3))
-	best, least := "", allowed+1
+	best := ""
+	fewest := allowed + 1
 	for _, candidate := range candidates {
 		if candidate == word {
 			continue
@@ -25,14 +26,15 @@ func Nearest(word string, candidates []string) (string, bool) {
 		if edits >= max(len(typed), len(meant)) {
 			continue // nothing in common
 		}
-		if edits < least || edits == least && candidate < best {
-			best, least = candidate, edits
+		winsTie := edits == fewest && candidate < best
+		if edits < fewest || winsTie {
+			best, fewest = candidate, edits
 		}
 	}
-	return best, least <= allowed
+	return best, fewest <= allowed
 }
 
-// Hint gives ` (did you mean "x"?)`, to end a message with, or "" when nothing is near.
+// Hint returns ` (did you mean "x"?)`, to end a message with, or "" when nothing is near.
 func Hint(word string, candidates []string) string {
 	if nearest, ok := Nearest(word, candidates); ok {
 		return fmt.Sprintf(" (did you mean %q?)", nearest)
@@ -42,7 +44,10 @@ func Hint(word string, candidates []string) string {
 
 // distance counts the insertions, deletions, replacements and swaps of neighbours from a to b.
 func distance(a, b []rune) int {
-	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	// These are three rows of the usual table, in which row i, column j is the distance from a[:i] to b[:j].
+	older := make([]int, len(b)+1)
+	last := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range last {
 		last[j] = j
 	}
@@ -54,7 +59,8 @@ func distance(a, b []rune) int {
 				replace++
 			}
 			row[j+1] = min(replace, last[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+			swapped := i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j]
+			if swapped {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
 		}

@@ -1,7 +1,9 @@
-// Package watch tells which files of some folders were saved, once the saving has settled.
+// Package watch reports which files in some folders have changed.
+//
+// Make a [Tree], add folders with [Tree.Add], and call [Tree.Next] before each run.
 //
 // It compares files with what it last saw, and uses the system's events only to
-// know where to look. So however an editor saves, the answer is the file saved.
+// know where to look. So the answer is the same however an editor saves.
 package watch
 
 import (
@@ -11,9 +13,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,17 +21,19 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/paths"
 )
 
 const (
-	quiet      = 100 * time.Millisecond // the pause that ends a save
-	mostSettle = 2 * time.Second        // so that a file which is always being written holds nothing up
-	// mostEchoes is in how many rounds on end a file may change before it is taken for their output.
-	mostEchoes = 5
+	// quietPeriod is the pause in events that ends a save.
+	quietPeriod = 100 * time.Millisecond
+	// maxSettleTime bounds the wait for that pause, since some files are always being written.
+	maxSettleTime = 2 * time.Second
+	// maxStreak is in how many runs in a row a file may change before it is taken for their output.
+	maxStreak = 5
 )
 
-// Change is a file that is not as it was.
+// Change is a file that was made, edited or deleted.
 type Change struct {
 	Path         string
 	New, Deleted bool
@@ -39,21 +41,22 @@ type Change struct {
 
 // Tree watches folders, with all below them that git does not ignore.
 type Tree struct {
-	events *fsnotify.Watcher
-	ours   func(path string) bool
-	notice func(string)
-	roots  []string
-	files  map[string]string // the digest of each, once it has been saved
-	echoes map[string]int
+	events  *fsnotify.Watcher
+	skip    func(path string) bool
+	notice  func(string)
+	roots   []string
+	files   map[string]string // the digest of each known file; empty until its first event
+	streaks map[string]int    // in how many runs in a row each file has changed
 }
 
-// New gives a Tree that passes over the files for which ours holds. Close it.
-func New(ours func(path string) bool, notice func(string)) (*Tree, error) {
+// New returns a Tree that ignores the paths for which skip is true, and passes
+// messages for the user to notice. The caller must Close it.
+func New(skip func(path string) bool, notice func(string)) (*Tree, error) {
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, limitError(err)
 	}
-	return &Tree{events: events, ours: ours, notice: notice, files: map[string]string{}}, nil
+	return &Tree{events: events, skip: skip, notice: notice, files: map[string]string{}}, nil
 }
 
 func limitError(err error) error {
@@ -68,98 +71,87 @@ func (t *Tree) Close() error {
 	return t.events.Close()
 }
 
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
-
 // Add watches a folder or a file, also one that git ignores, unless it is watched already.
 func (t *Tree) Add(dir string) error {
 	if slices.Contains(t.roots, dir) || slices.Contains(t.events.WatchList(), dir) {
 		return nil
 	}
 	t.roots = append(t.roots, dir)
-	// Only its folder sees a file being replaced.
+	// A watch on a file is lost when the file is replaced, so its folder is watched.
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		if err := t.events.Add(filepath.Dir(dir)); err != nil {
 			return limitError(err)
 		}
 	}
-	files, err := t.scan(dir, []string{dir})
+	files, err := t.scan(context.Background(), dir, []string{dir})
 	for _, path := range files {
 		t.files[path] = ""
 	}
 	return err
 }
 
-// noise is what editors and tools write beside the files that people save.
-var noise = lazy.Regexp(`^(\.git|\.hg|\.jj|\.journey|\.idea|node_modules|__pycache__|\.DS_Store|\.#.*|#.*#|\..*\.sw[a-px]|.*~|.*\.journey-tmp)$`)
-
-// scan gives the files at and below paths, and watches the folders among them. It asks git once for each level.
-func (t *Tree) scan(root string, paths []string) (files []string, err error) {
-	for len(paths) > 0 {
-		var below []string
-		ignored := ignoredByGit(root, paths)
-		for _, path := range paths {
+// scan returns the files at and below the paths in level, and watches the folders among them.
+// It goes breadth first, so that it runs git once for each depth.
+func (t *Tree) scan(ctx context.Context, root string, level []string) (files []string, err error) {
+	for len(level) > 0 {
+		var nextLevel []string
+		gitIgnores := ignoredByGit(ctx, root, level)
+		if ctx.Err() != nil {
+			return nil, ctx.Err() // git's answer may be incomplete
+		}
+		for _, path := range level {
 			info, err := os.Lstat(path)
-			if err != nil || path != root && (ignored[path] || noise().MatchString(info.Name()) || t.ours(path)) {
+			if err != nil {
 				continue
-			} else if !info.IsDir() {
+			}
+			if path != root && (gitIgnores[path] || toolFiles().MatchString(info.Name()) || t.skip(path)) {
+				continue
+			}
+			if !info.IsDir() {
 				files = append(files, path)
 				continue
 			}
 			// Watching comes before listing, or a file made in between would be missed.
-			if err := t.events.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			err = t.events.Add(path)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 				return nil, limitError(err)
 			}
-			entries, _ := os.ReadDir(path) // what cannot be read is no row's input
+			entries, _ := os.ReadDir(path) // a run cannot depend on what cannot be read
 			for _, entry := range entries {
-				below = append(below, filepath.Join(path, entry.Name()))
+				nextLevel = append(nextLevel, filepath.Join(path, entry.Name()))
 			}
 		}
-		paths = below
+		level = nextLevel
 	}
 	return files, nil
 }
 
-func ignoredByGit(root string, paths []string) map[string]bool {
-	ask := func(paths ...string) string {
-		cmd := exec.Command("git", "-C", root, "check-ignore", "-z", "--stdin")
-		cmd.Stdin = strings.NewReader(strings.Join(paths, "\x00"))
-		out, _ := cmd.Output() // it fails when none is ignored, and outside a repository
-		return string(out)
-	}
-	ignored := map[string]bool{}
-	for path := range strings.SplitSeq(ask(append([]string{root}, paths...)...), "\x00") {
-		ignored[path] = true
-	}
-	if ignored[root] { // a project in an ignored folder is not git's business at all
-		return nil
-	}
-	return ignored
-}
-
-// Next waits until files have changed since the last call, and gives them in order.
+// Next waits until files have changed since the last call, and returns them sorted by path.
 func (t *Tree) Next(ctx context.Context) ([]Change, error) {
-	// What is waiting already was written during the caller's round.
-	for echo := true; ; echo = false {
-		touched, err := t.settle(ctx, !echo)
-		if err != nil {
-			return nil, err
-		}
-		changes, err := t.compare(touched)
-		if echo {
-			changes = t.dropEchoes(changes)
-		}
-		if len(changes) > 0 || err != nil {
-			return changes, err
-		}
+	// Events that are queued already come from the time of the caller's last run.
+	changes, err := t.nextBatch(ctx, false)
+	changes = t.dropRunOutput(changes)
+	for len(changes) == 0 && err == nil {
+		changes, err = t.nextBatch(ctx, true)
 	}
+	return changes, err
 }
 
-// settle gathers the paths of events until there is a pause. Unless it is to wait, there may be none.
-func (t *Tree) settle(ctx context.Context, wait bool) (map[string]bool, error) {
+// nextBatch returns the changes behind one burst of events. With block set, it waits for a first event.
+func (t *Tree) nextBatch(ctx context.Context, block bool) ([]Change, error) {
+	touched, err := t.collectEvents(ctx, block)
+	if err != nil {
+		return nil, err
+	}
+	return t.compare(ctx, touched)
+}
+
+// collectEvents returns the paths of events, once there is a pause in them. With block set, it waits for a first event.
+func (t *Tree) collectEvents(ctx context.Context, block bool) (map[string]bool, error) {
 	touched := map[string]bool{}
 	var pause, limit <-chan time.Time
-	if !wait {
-		pause = time.After(quiet)
+	if !block {
+		pause = time.After(quietPeriod)
 	}
 	for {
 		select {
@@ -177,51 +169,66 @@ func (t *Tree) settle(ctx context.Context, wait bool) (map[string]bool, error) {
 				touched[root] = true
 			}
 		case event := <-t.events.Events:
-			if event.Op == fsnotify.Chmod || noise().MatchString(filepath.Base(event.Name)) {
+			if event.Op == fsnotify.Chmod || toolFiles().MatchString(filepath.Base(event.Name)) {
 				continue
 			}
 			touched[event.Name] = true
 		}
-		if pause = time.After(quiet); limit == nil {
-			limit = time.After(mostSettle)
+		pause = time.After(quietPeriod)
+		if limit == nil {
+			limit = time.After(maxSettleTime)
 		}
 	}
 }
 
-func (t *Tree) compare(touched map[string]bool) (changes []Change, err error) {
+// compare returns how the files at and below the touched paths differ from t.files, and updates t.files.
+func (t *Tree) compare(ctx context.Context, touched map[string]bool) (changes []Change, err error) {
 	if len(touched) == 0 {
 		return nil, nil
 	}
 	for _, root := range t.roots {
-		paths := slices.DeleteFunc(slices.Collect(maps.Keys(touched)), func(path string) bool { return !within(path, root) })
-		files, err := t.scan(root, paths)
+		var inRoot []string
+		for path := range touched {
+			if paths.Contains(root, path) {
+				inRoot = append(inRoot, path)
+			}
+		}
+		files, err := t.scan(ctx, root, inRoot)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range files {
 			old, known := t.files[path]
-			if t.files[path] = digest(path); t.files[path] != old {
+			t.files[path] = digest(path)
+			if t.files[path] != old {
 				changes = append(changes, Change{Path: path, New: !known})
 			}
 		}
 	}
 	for path := range t.files {
-		for above := path; above != filepath.Dir(above); above = filepath.Dir(above) {
-			if !touched[above] {
-				continue
-			}
-			if _, err := os.Lstat(path); err != nil {
-				delete(t.files, path)
-				changes = append(changes, Change{Path: path, Deleted: true})
-			}
-			break
+		if !selfOrParentIn(touched, path) {
+			continue
+		}
+		if _, err := os.Lstat(path); err != nil {
+			delete(t.files, path)
+			changes = append(changes, Change{Path: path, Deleted: true})
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, nil
 }
 
-// digest is never empty. What cannot be read has that of no content.
+// selfOrParentIn reports whether set has path or a folder above it.
+func selfOrParentIn(set map[string]bool, path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if set[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// digest returns a hash of a file's content. A file that cannot be read counts as empty.
 func digest(path string) string {
 	hash := sha256.New()
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
@@ -233,12 +240,14 @@ func digest(path string) string {
 	return string(hash.Sum(nil))
 }
 
-// dropEchoes ends the loop that a build makes when it writes a log among its sources.
-func (t *Tree) dropEchoes(changes []Change) []Change {
-	last := t.echoes
-	t.echoes = map[string]int{}
+// dropRunOutput removes the files that change during every run. Without it, a
+// build that writes a log among its sources would start runs for ever.
+func (t *Tree) dropRunOutput(changes []Change) []Change {
+	previous := t.streaks
+	t.streaks = map[string]int{}
 	return slices.DeleteFunc(changes, func(c Change) bool {
-		if t.echoes[c.Path] = last[c.Path] + 1; t.echoes[c.Path] < mostEchoes {
+		t.streaks[c.Path] = previous[c.Path] + 1
+		if t.streaks[c.Path] < maxStreak {
 			return false
 		}
 		t.notice(c.Path + " changes during every run, so it does not start another: have git ignore it, or save it again")
