@@ -12,6 +12,7 @@ import (
 // None is the request or the response of an op that has none.
 type None struct{}
 
+// boxOps returns the ops that every worker serves.
 func boxOps() []Handler {
 	return []Handler{
 		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
@@ -19,7 +20,7 @@ func boxOps() []Handler {
 	}
 }
 
-// InBox makes an op that works on the open box.
+// InBox returns an op that works on the open box, and fails if there is none.
 func InBox[Req, Resp any](name string, serve func(context.Context, *box.Box, Req) (Resp, error)) Op[Req, Resp] {
 	return Op[Req, Resp]{name, func(ctx context.Context, s *Server, req Req, _ Stream) (resp Resp, err error) {
 		if s.Box == nil {
@@ -31,7 +32,7 @@ func InBox[Req, Resp any](name string, serve func(context.Context, *box.Box, Req
 
 var errNoBox = errors.New("no box is open")
 
-var openOp = Op[box.Spec, None]{"open", func(_ context.Context, s *Server, spec box.Spec, _ Stream) (_ None, err error) {
+var openOp = Op[box.Spec, None]{"open", func(_ context.Context, s *Server, spec box.Spec, _ Stream) (None, error) {
 	if s.Box != nil {
 		return None{}, errors.New("a box is open already")
 	}
@@ -56,44 +57,45 @@ var configureOp = InBox("configure", func(_ context.Context, b *box.Box, env map
 	return None{}, nil
 })
 
-// Configure sets the variables that the files name in the open box's environment.
+// Configure calls [box.Box.Configure] on the open box.
 func (c *Client) Configure(ctx context.Context, env map[string]string) error {
 	_, err := configureOp.Call(ctx, c, env)
 	return err
 }
 
 var lookPathOp = InBox("look-path", func(_ context.Context, b *box.Box, name string) (string, error) {
-	path, _ := process.LookPath(name, b.Environ(nil), b.Project) // none is the answer
+	path, _ := process.LookPath(name, b.Environ(nil), b.Project) // Stat fails on the empty path
 	if _, err := os.Stat(path); err != nil {
 		return "", nil
 	}
 	return path, nil
 })
 
-// LookPath finds a program on the open box's PATH, and gives nothing when it is not there.
+// LookPath finds a program on the open box's PATH, and returns "" if it is not there.
 func (c *Client) LookPath(ctx context.Context, name string) (string, error) {
 	return lookPathOp.Call(ctx, c, name)
 }
 
-type closing struct {
+type closeResponse struct {
 	box.Finding
 	Released bool `cbor:",omitempty"`
 }
 
-// closeOp also releases the box where there is nothing in it to look at, which saves most rows a call.
-var closeOp = Op[*box.Fate, closing]{"close", func(ctx context.Context, s *Server, fate *box.Fate, _ Stream) (closing, error) {
+// closeOp also releases the box if the runner has nothing to fetch from it, which saves most rows a call.
+var closeOp = Op[*box.Fate, closeResponse]{"close", func(ctx context.Context, s *Server, fate *box.Fate, _ Stream) (closeResponse, error) {
 	if s.Box == nil {
-		return closing{}, errNoBox
+		return closeResponse{}, errNoBox
 	}
 	found := s.Box.Finish(ctx)
-	if fate == nil || len(found.Leaks)+len(found.Evidence)+len(found.Stuck) > 0 {
-		return closing{Finding: found}, nil
+	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0
+	if fate == nil || !clean {
+		return closeResponse{Finding: found}, nil
 	}
-	return closing{Released: true}, s.release(*fate)
+	return closeResponse{Released: true}, s.release(*fate)
 }}
 
-// Finish ends the box's processes. When it finds no leak and no evidence and is
-// given a fate, it also releases the box, and says so.
+// Finish ends the box's processes. If it finds no leak and no evidence, and fate
+// is not nil, it also releases the box. Otherwise the caller must call Release.
 func (c *Client) Finish(ctx context.Context, fate *box.Fate) (found box.Finding, released bool, err error) {
 	resp, err := closeOp.Call(ctx, c, fate)
 	return resp.Finding, resp.Released, err
@@ -101,7 +103,8 @@ func (c *Client) Finish(ctx context.Context, fate *box.Fate) (found box.Finding,
 
 func (s *Server) release(fate box.Fate) error {
 	b := s.Box
-	if s.Box = nil; b == nil {
+	s.Box = nil
+	if b == nil {
 		s.host.Ports.Release()
 		return nil
 	}
@@ -122,32 +125,34 @@ var portOp = Op[string, int]{"port", func(_ context.Context, s *Server, name str
 	return s.host.Ports.Get(name)
 }}
 
-// Port gives the row's port of that name.
+// Port returns the row's port of that name.
 func (c *Client) Port(ctx context.Context, name string) (int, error) {
 	return portOp.Call(ctx, c, name)
 }
 
-type checked struct{ Faults, Notices []string }
+type checkResponse struct{ Faults, Notices []string }
 
-var checkOp = InBox("check", func(_ context.Context, b *box.Box, _ None) (checked, error) {
+var checkOp = InBox("check", func(_ context.Context, b *box.Box, _ None) (checkResponse, error) {
 	faults, notices := b.Check()
-	return checked{faults, notices}, nil
+	return checkResponse{Faults: faults, Notices: notices}, nil
 })
 
-// Check asks what went wrong in the background of the row.
+// Check runs the box's OnCheck hooks, which report what went wrong in the background, as in a mock or a service.
 func (c *Client) Check(ctx context.Context) (faults, notices []string, err error) {
-	if !c.watched.Load() {
+	if !c.hasHooks.Load() {
 		return nil, nil, nil
 	}
 	resp, err := checkOp.Call(ctx, c, None{})
 	return resp.Faults, resp.Notices, err
 }
 
-var failedOp = InBox("failed", func(ctx context.Context, b *box.Box, _ None) ([]string, error) { return b.Failed(ctx), nil })
+var failedOp = InBox("failed", func(ctx context.Context, b *box.Box, _ None) ([]string, error) {
+	return b.Failed(ctx), nil
+})
 
-// Failed tells the box that a check has failed, and names the evidence that it then wrote.
+// Failed runs the box's OnFailure hooks, and returns the names of the evidence files that they wrote.
 func (c *Client) Failed(ctx context.Context) ([]string, error) {
-	if !c.watched.Load() {
+	if !c.hasHooks.Load() {
 		return nil, nil
 	}
 	return failedOp.Call(ctx, c, None{})
@@ -157,17 +162,19 @@ var recordsOp = InBox("records", func(_ context.Context, b *box.Box, key [2]stri
 	return b.Records(key[0], key[1])
 })
 
-// Records gives what a stub or a mock has recorded.
+// Records returns what a stub or a mock has recorded.
 func (c *Client) Records(ctx context.Context, kind, name string) ([]map[string]any, error) {
 	return recordsOp.Call(ctx, c, [2]string{kind, name})
 }
 
 var markOp = InBox("mark", func(_ context.Context, b *box.Box, _ None) (int, error) { return b.Mark(), nil })
 
-// Mark notes the state of the box's files, for Changes.
+// Mark records the state of the box's files, and returns a number to pass to Changes.
 func (c *Client) Mark(ctx context.Context) (int, error) { return markOp.Call(ctx, c, None{}) }
 
-var changesOp = InBox("changes", func(_ context.Context, b *box.Box, mark int) ([]box.Change, error) { return b.Changes(mark) })
+var changesOp = InBox("changes", func(_ context.Context, b *box.Box, mark int) ([]box.Change, error) {
+	return b.Changes(mark)
+})
 
 // Changes lists the files that differ since Mark.
 func (c *Client) Changes(ctx context.Context, mark int) ([]box.Change, error) {
@@ -178,7 +185,7 @@ var sweepOp = Op[None, int]{"sweep", func(_ context.Context, s *Server, _ None, 
 	return box.Sweep(s.host.Dir)
 }}
 
-// Sweep clears what dead workers left on the worker's machine, and counts the boxes.
+// Sweep clears what dead workers left on the worker's machine, and returns the number of boxes.
 func (c *Client) Sweep(ctx context.Context) (int, error) { return sweepOp.Call(ctx, c, None{}) }
 
 var removeOp = Op[string, None]{"remove", func(_ context.Context, _ *Server, root string, _ Stream) (None, error) {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,32 +13,38 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/host/box"
 )
 
-// patience is how long a worker may take to answer a cancel, or to exit, before it is given up.
-const patience = 30 * time.Second
+const (
+	// cancelTimeout is how long a worker may take to answer a cancel.
+	cancelTimeout = 30 * time.Second
+	// exitTimeout is how long a worker may take to exit. It may have large trees to remove.
+	exitTimeout = 2 * time.Minute
+)
 
-// ErrLost says that the worker, or the connection to it, is gone.
+// ErrLost means that the worker, or the connection to it, is gone.
 var ErrLost = errors.New("lost the worker")
 
-// Client is the runner's end of one worker.
+// Client is the runner's end of one worker. It is safe for concurrent use, and makes one call at a time.
 type Client struct {
 	Hello  Hello
-	Remote bool      // it does not share the runner's files
+	Remote bool      // the worker does not share the runner's files
 	Box    box.Paths // the open box
 
-	cmd     *exec.Cmd
-	input   *os.File
-	output  *os.File
-	stderr  lastWords
-	exited  chan struct{}
-	mu      sync.Mutex // one call at a time
+	cmd    *exec.Cmd
+	input  *os.File // our end of the worker's stdin
+	output *os.File // our end of the worker's stdout
+	stderr stderrTail
+	exited chan struct{} // closed once cmd has exited
+
+	calling lazy.Mutex // held for the length of a call
 	out     frameWriter
 	frames  frameReader
-	lost    atomic.Bool
-	watched atomic.Bool
+
+	lost     atomic.Bool
+	hasHooks atomic.Bool // from the last reply; while false, Check and Failed need no call
 }
 
 // Connect starts cmd, which must run `journey __worker` somewhere, and checks its protocol.
@@ -55,10 +59,15 @@ func Connect(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
 		return nil, errors.Join(err, stdin.Close(), input.Close())
 	}
 	c := &Client{
-		cmd: cmd, input: input, output: output, exited: make(chan struct{}),
-		out: frameWriter{w: input}, frames: frameReader{r: bufio.NewReader(output)},
+		cmd:    cmd,
+		input:  input,
+		output: output,
+		exited: make(chan struct{}),
+		out:    frameWriter{w: input},
+		frames: frameReader{r: bufio.NewReader(output)},
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &c.stderr, time.Second
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &c.stderr
+	cmd.WaitDelay = time.Second
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
@@ -69,7 +78,7 @@ func Connect(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
 		return nil, errors.Join(fmt.Errorf("starting the worker: %w", err), input.Close(), output.Close())
 	}
 	go func() {
-		_ = cmd.Wait() // ProcessState has it
+		_ = cmd.Wait() // the outcome is read from ProcessState
 		close(c.exited)
 	}()
 	stop := context.AfterFunc(ctx, c.hangUp)
@@ -79,18 +88,19 @@ func Connect(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
 	}
 	if err != nil {
 		c.hangUp()
-		c.await(2 * time.Second)
+		c.waitOrKill(2 * time.Second)
 		return nil, fmt.Errorf("starting the worker: %w%s", err, &c.stderr)
 	}
 	return c, nil
 }
 
-// readGreeting passes over what a login shell may print before the worker starts.
+// readGreeting reads the greeting line and the Hello. It skips what a login shell may print before them.
 func (c *Client) readGreeting() error {
 	for range 1000 {
 		line, err := c.frames.r.ReadSlice('\n')
 		if version, found := strings.CutPrefix(string(line), greeting); found {
-			if version = strings.TrimSpace(version); version != protocol {
+			version = strings.TrimSpace(version)
+			if version != protocol {
 				return fmt.Errorf("it speaks protocol %q and this journey speaks %q: use the same version for both", version, protocol)
 			}
 			return c.receive(nil, &c.Hello, nil)
@@ -103,13 +113,15 @@ func (c *Client) readGreeting() error {
 	return errors.New("it did not answer")
 }
 
+// hangUp closes both pipes. That ends any call, and tells the worker to clean up and exit.
 func (c *Client) hangUp() {
 	c.lost.Store(true)
 	c.input.Close()
 	c.output.Close()
 }
 
-func (c *Client) await(limit time.Duration) {
+// waitOrKill waits for the worker's command to exit, and kills it after limit.
+func (c *Client) waitOrKill(limit time.Duration) {
 	timer := time.AfterFunc(limit, func() { _ = c.cmd.Process.Kill() })
 	defer timer.Stop()
 	<-c.exited
@@ -119,17 +131,18 @@ func (c *Client) await(limit time.Duration) {
 func (c *Client) Close() error {
 	wasLost := c.Lost()
 	c.hangUp()
-	c.await(4 * patience) // it may have large trees to remove
+	c.waitOrKill(exitTimeout)
 	if !wasLost && !c.cmd.ProcessState.Success() {
 		return fmt.Errorf("the worker ended with %v%s", c.cmd.ProcessState, &c.stderr)
 	}
 	return nil
 }
 
-// Lost says that the client takes no more calls.
+// Lost reports whether the connection has ended, so that no more calls can be made.
 func (c *Client) Lost() bool { return c.lost.Load() }
 
-func (c *Client) lose(cause error) error {
+// markLost hangs up and returns an ErrLost. If the worker died, its exit status replaces cause.
+func (c *Client) markLost(cause error) error {
 	c.hangUp()
 	select {
 	case <-c.exited:
@@ -141,146 +154,25 @@ func (c *Client) lose(cause error) error {
 	return fmt.Errorf("%w: %w%s", ErrLost, cause, &c.stderr)
 }
 
-// exchange lets goroutines send the frames of one call, and none once it is over.
-type exchange struct {
-	c       *Client
-	mu      sync.Mutex
-	over    bool
-	failure error       // of the runner's own reader
-	giveUp  *time.Timer // after a cancel
-}
-
-func (e *exchange) send(kind frameType, data []byte) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.over {
-		return io.ErrClosedPipe
-	}
-	return e.c.out.send(kind, data)
-}
-
-func (e *exchange) cancel(failure error) {
-	giveUp := time.AfterFunc(patience, e.c.hangUp) // before the lock, which a stuck write holds
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.over || e.giveUp != nil {
-		giveUp.Stop()
-		return
-	}
-	e.giveUp, e.failure = giveUp, failure
-	_ = e.c.out.send(frameCancel) // the reader sees a lost worker
-}
-
-func (e *exchange) finish() error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.over = true; e.giveUp != nil {
-		e.giveUp.Stop()
-	}
-	return e.failure
-}
-
-func (e *exchange) upload(in io.Reader) {
-	var sendErr error
-	_, err := io.CopyBuffer(chunker(func(data []byte) error {
-		sendErr = e.send(frameData, data)
-		return sendErr
-	}), in, make([]byte, dataChunk))
-	if err == nil {
-		_ = e.send(frameEnd, nil) // the reader sees a lost worker
-	} else if sendErr == nil {
-		e.cancel(err)
-	}
-}
-
-func (c *Client) call(ctx context.Context, name string, request []byte, in io.Reader, out io.Writer, response any) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.Lost() {
-		return ErrLost
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err := c.out.send(frameCall, []byte{byte(len(name))}, []byte(name), request); errors.Is(err, errTooLarge) {
-		return err
-	} else if err != nil {
-		return c.lose(err)
-	}
-	e := &exchange{c: c}
-	if in != nil {
-		go e.upload(in)
-	}
-	if ctx.Done() != nil {
-		defer context.AfterFunc(ctx, func() { e.cancel(nil) })()
-	}
-	// The cancel is sent from elsewhere: the worker may not read it until we have read on.
-	err := c.receive(out, response, func() { go e.cancel(nil) })
-	if failure := e.finish(); failure != nil {
-		return failure
-	}
-	return err
-}
-
-// receive copies data frames to out until the reply comes. It calls enough when out takes no more.
-func (c *Client) receive(out io.Writer, response any, enough func()) error {
-	var writeErr error
-	for {
-		kind, data, err := c.frames.next()
-		switch {
-		case err != nil:
-			return c.lose(err)
-		case kind == frameData:
-			if out != nil && writeErr == nil {
-				if _, writeErr = out.Write(data); writeErr != nil {
-					enough()
-				}
-			}
-			continue
-		case len(data) == 0 || kind != frameReply && kind != frameFailure:
-			return c.lose(errors.New("it broke the protocol"))
-		}
-		c.watched.Store(data[0]&flagWatched != 0)
-		if writeErr != nil {
-			return writeErr
-		}
-		if kind == frameFailure {
-			return remoteError{string(data[1:]), data[0]}
-		}
-		return Unmarshal(data[1:], response)
-	}
-}
-
-// remoteError is an op's, with what errors.Is may ask of it.
-type remoteError struct {
-	text  string
-	flags byte
-}
-
-func (e remoteError) Error() string { return e.text }
-
-func (e remoteError) Is(target error) bool {
-	return target == result.ErrUnavailable && e.flags&flagUnavailable != 0 || target == fs.ErrNotExist && e.flags&flagNotExist != 0
-}
-
-// lastWords keeps the end of what the worker's command printed.
-type lastWords struct {
+// stderrTail keeps the last 4 KiB that the worker's command printed, for error messages.
+type stderrTail struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (l *lastWords) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = append(l.text, p...)
-	l.text = l.text[max(0, len(l.text)-4096):]
+func (t *stderrTail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-4096):]
 	return len(p), nil
 }
 
-func (l *lastWords) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if text := strings.TrimSpace(string(l.text)); text != "" {
+// String returns the text after a colon, to be appended to a message, or "" if there is none.
+func (t *stderrTail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text := strings.TrimSpace(string(t.text)); text != "" {
 		return ": " + text
 	}
 	return ""

@@ -5,16 +5,16 @@ import (
 	"io"
 )
 
-// Stream is the bytes of one call: it reads what the runner sends, and writes to the runner.
+// Stream carries the bulk data of one call. An op reads what the runner sends, and writes to the runner.
 type Stream interface{ io.ReadWriter }
 
-// Op is one thing that a worker can do, with both of its ends.
+// Op is one remote call. Serve runs in the worker, and Call or Stream in the runner.
 type Op[Req, Resp any] struct {
 	Name  string
 	Serve func(ctx context.Context, s *Server, req Req, stream Stream) (Resp, error)
 }
 
-// Handler is an Op of any types.
+// Handler is an Op, whatever its request and response types.
 type Handler interface {
 	name() string
 	handle(ctx context.Context, s *Server, request []byte, stream Stream) ([]byte, error)

@@ -18,54 +18,59 @@ import (
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
-	"github.com/journey/journey/internal/host/process"
 )
 
-// Hello is what a worker says of itself.
+// Hello is the worker's first message, which describes its machine.
 type Hello struct {
 	OS, Arch string
 	Home     string // of the user that it runs as
 	Dir      string // where a guest keeps what it is sent; made by whoever first writes there
-	Boxes    string
-	Self     string
+	Boxes    string // the folder of boxes
+	Self     string // the path of the worker's executable
 	Path     string // a box's PATH, before its stage
 }
 
 // Server is the worker's state.
 type Server struct {
 	Box *box.Box // the open one, or nil
-	Dir string
+	Dir string   // see Hello.Dir
 
 	host     *box.Host
 	handlers map[string]Handler
 	out      frameWriter
 }
 
-// running is the call that is being served.
-type running struct {
+// activeCall is the call that is being served.
+type activeCall struct {
 	cancel context.CancelFunc
-	input  *io.PipeWriter
-	done   chan struct{}
+	input  *io.PipeWriter // feeds the op's Stream
+	done   chan struct{}  // closed once the reply is sent
 }
 
 // Serve answers calls on the standard streams until the input closes or a
 // signal comes. It then ends all that it started, and removes its boxes.
 func Serve(handlers ...Handler) (err error) {
-	// Handling these, also where they came to us ignored, gives steps the default dispositions.
+	// A child inherits an ignored signal, but not a handled one. So handling these
+	// also returns steps the default behaviour when journey was started with them ignored.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	syscall.Umask(0o022)
-	hideInherited()
+	closeInheritedOnExec()
 
+	// Reaping must go on during the cleanup, after ctx has ended.
 	reaping, stopReaping := context.WithCancel(context.Background())
 	defer stopReaping()
-	defer process.CalmMonitor()()
 	host, err := box.NewHost(reaping)
 	if err != nil {
 		return err
 	}
-	s := &Server{Dir: filepath.Join(host.Dir, ".data"), host: host, handlers: map[string]Handler{}, out: frameWriter{w: os.Stdout}}
+	s := &Server{
+		Dir:      filepath.Join(host.Dir, ".data"),
+		host:     host,
+		handlers: map[string]Handler{},
+		out:      frameWriter{w: os.Stdout},
+	}
 	for _, h := range slices.Concat(boxOps(), handlers) {
 		s.handlers[h.name()] = h
 	}
@@ -82,8 +87,8 @@ func Serve(handlers ...Handler) (err error) {
 	return s.loop(ctx, pollable(os.Stdin))
 }
 
-// hideInherited keeps from steps the descriptors that whoever started journey left open.
-func hideInherited() {
+// closeInheritedOnExec keeps steps from inheriting descriptors that journey's own parent left open.
+func closeInheritedOnExec() {
 	entries, _ := os.ReadDir("/dev/fd") // a guest without it has no caller that leaks any
 	for _, entry := range entries {
 		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
@@ -92,7 +97,7 @@ func hideInherited() {
 	}
 }
 
-// pollable lets a read of the file be interrupted, and spares it a thread.
+// pollable returns a non-blocking copy of file. Close interrupts a read of it, and a read occupies no thread.
 func pollable(file *os.File) *os.File {
 	fd, err := syscall.Dup(int(file.Fd()))
 	if err != nil || syscall.SetNonblock(fd, true) != nil {
@@ -102,9 +107,18 @@ func pollable(file *os.File) *os.File {
 	return os.NewFile(uintptr(fd), file.Name())
 }
 
+// greet sends the greeting line and the Hello.
 func (s *Server) greet() error {
-	home, _ := os.UserHomeDir() // only attach needs it
-	hello, err := Marshal(Hello{runtime.GOOS, runtime.GOARCH, home, s.Dir, s.host.Dir, s.host.Self, box.BasePath()})
+	home, _ := os.UserHomeDir() // only a box with a GuestHome needs it
+	hello, err := Marshal(Hello{
+		OS:    runtime.GOOS,
+		Arch:  runtime.GOARCH,
+		Home:  home,
+		Dir:   s.Dir,
+		Boxes: s.host.Dir,
+		Self:  s.host.Self,
+		Path:  box.BasePath(),
+	})
 	if err != nil {
 		return err
 	}
@@ -114,8 +128,10 @@ func (s *Server) greet() error {
 	return s.out.send(frameReply, []byte{0}, hello)
 }
 
+// loop reads frames and acts on them until in closes or ctx ends. It then waits for the active call.
 func (s *Server) loop(ctx context.Context, in *os.File) error {
-	defer context.AfterFunc(ctx, func() { in.Close() })()
+	stop := context.AfterFunc(ctx, func() { in.Close() })
+	defer stop()
 	frames := frameReader{r: bufio.NewReader(in)}
 	// One goroutine serves every call, so that its stack grows once.
 	calls := make(chan func(), 1)
@@ -125,7 +141,7 @@ func (s *Server) loop(ctx context.Context, in *os.File) error {
 			serve()
 		}
 	}()
-	var call *running
+	var call *activeCall
 	defer func() {
 		if call != nil {
 			call.abort()
@@ -145,6 +161,7 @@ func (s *Server) loop(ctx context.Context, in *os.File) error {
 			}
 			call = s.start(ctx, slices.Clone(data), calls)
 		case call == nil:
+			// Other frames mean nothing before the first call.
 		case kind == frameData:
 			_, _ = call.input.Write(data) // a call that has ended takes no more
 		case kind == frameEnd:
@@ -155,27 +172,29 @@ func (s *Server) loop(ctx context.Context, in *os.File) error {
 	}
 }
 
-func (r *running) abort() {
-	r.cancel()
-	r.input.CloseWithError(context.Canceled)
+func (c *activeCall) abort() {
+	c.cancel()
+	c.input.CloseWithError(context.Canceled)
 }
 
-func (s *Server) start(ctx context.Context, frame []byte, calls chan<- func()) *running {
+// start queues the call in frame on calls, and returns the means to feed and cancel it.
+func (s *Server) start(ctx context.Context, frame []byte, calls chan<- func()) *activeCall {
 	ctx, cancel := context.WithCancel(ctx)
 	reader, writer := io.Pipe()
-	call := &running{cancel: cancel, input: writer, done: make(chan struct{})}
+	call := &activeCall{cancel: cancel, input: writer, done: make(chan struct{})}
 	var replying sync.RWMutex // so that no data follows the reply
-	stream := struct {
-		io.Reader
-		io.Writer
-	}{reader, chunker(func(data []byte) error {
+	toRunner := chunkWriter(func(data []byte) error {
 		replying.RLock()
 		defer replying.RUnlock()
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		return s.out.send(frameData, data)
-	})}
+	})
+	stream := struct {
+		io.Reader
+		io.Writer
+	}{reader, toRunner}
 	calls <- func() {
 		defer close(call.done)
 		response, err := s.dispatch(ctx, frame, stream)
@@ -188,6 +207,7 @@ func (s *Server) start(ctx context.Context, frame []byte, calls chan<- func()) *
 	return call
 }
 
+// dispatch runs the op that a call frame names, and returns its encoded response.
 func (s *Server) dispatch(ctx context.Context, frame []byte, stream Stream) (response []byte, err error) {
 	// The worker must live to end the row's processes, whatever went wrong in one op.
 	defer func() {
@@ -198,7 +218,8 @@ func (s *Server) dispatch(ctx context.Context, frame []byte, stream Stream) (res
 	if len(frame) == 0 || len(frame) <= int(frame[0]) {
 		return nil, errors.New("a call has no name")
 	}
-	name, request := frame[1:1+int(frame[0])], frame[1+int(frame[0]):]
+	nameEnd := 1 + int(frame[0])
+	name, request := frame[1:nameEnd], frame[nameEnd:]
 	handler := s.handlers[string(name)]
 	if handler == nil {
 		return nil, fmt.Errorf("the worker does not know %q: it is of another version of journey", name)
@@ -206,14 +227,16 @@ func (s *Server) dispatch(ctx context.Context, frame []byte, stream Stream) (res
 	return handler.handle(ctx, s, request, stream)
 }
 
-// reply ignores a failure to write, which means that the runner is gone: the input then closes too.
+// reply ends a call with its response or its error. A failed write is ignored: it
+// means that the runner is gone, and the input then closes too.
 func (s *Server) reply(response []byte, err error) {
 	var flags byte
 	if s.Box != nil && s.Box.Watched() {
-		flags |= flagWatched
+		flags |= flagHasHooks
 	}
 	if err == nil {
-		if err = s.out.send(frameReply, []byte{flags}, response); !errors.Is(err, errTooLarge) {
+		err = s.out.send(frameReply, []byte{flags}, response)
+		if !errors.Is(err, errTooLarge) {
 			return
 		}
 	}

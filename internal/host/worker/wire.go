@@ -1,10 +1,3 @@
-// Package worker is the seam between the runner and a box: the worker process
-// that serves boxes over its standard streams, and the runner's client of it.
-//
-// The worker first prints a greeting line with its protocol's version. All that
-// follows is frames: a type byte, a length of four bytes, and that much data.
-// The runner sends one call at a time. Either side may then send data frames,
-// the runner may cancel, and the worker ends the call with a reply.
 package worker
 
 import (
@@ -23,8 +16,11 @@ const (
 	protocol = "1"
 
 	// maxFrame bounds what a guest can make the runner allocate.
-	maxFrame  = 64 << 20
+	maxFrame = 64 << 20
+	// dataChunk is the most that one data frame carries.
 	dataChunk = 128 << 10
+	// headerSize covers a frame's type and length.
+	headerSize = 5
 )
 
 type frameType byte
@@ -40,17 +36,21 @@ const (
 
 // The flags of a reply.
 const (
-	flagWatched     = 1 << iota // the box has checks or failure hooks
+	flagHasHooks    = 1 << iota // the box has checks or failure hooks
 	flagUnavailable             // the error is result.ErrUnavailable
 	flagNotExist                // the error is fs.ErrNotExist
 )
 
-// decoding keeps the types that variables have, and bytes that are not UTF-8.
+// decoding decodes integers as int64 and maps as map[string]any, as variables have them.
+// It accepts strings that are not UTF-8, since programs print those.
 var decoding = sync.OnceValue(func() cbor.DecMode {
 	mode, err := cbor.DecOptions{
-		IntDec: cbor.IntDecConvertSignedOrBigInt, UTF8: cbor.UTF8DecodeInvalid,
-		DefaultMapType:  reflect.TypeFor[map[string]any](),
-		MaxNestedLevels: 1024, MaxArrayElements: maxFrame, MaxMapPairs: maxFrame,
+		IntDec:           cbor.IntDecConvertSignedOrBigInt,
+		UTF8:             cbor.UTF8DecodeInvalid,
+		DefaultMapType:   reflect.TypeFor[map[string]any](),
+		MaxNestedLevels:  1024,
+		MaxArrayElements: maxFrame,
+		MaxMapPairs:      maxFrame,
 	}.DecMode()
 	if err != nil {
 		panic(err) // the options are constants
@@ -66,10 +66,10 @@ var encoding = sync.OnceValue(func() cbor.EncMode {
 	return mode
 })
 
-// Marshal encodes a value as it crosses the seam.
+// Marshal encodes a value as it is sent between the runner and a worker.
 func Marshal(value any) ([]byte, error) { return encoding().Marshal(value) }
 
-// Unmarshal decodes what Marshal gave.
+// Unmarshal decodes what Marshal returned.
 func Unmarshal(data []byte, into any) error { return decoding().Unmarshal(data, into) }
 
 // frameWriter sends whole frames, from any goroutine.
@@ -89,9 +89,9 @@ func (f *frameWriter) send(kind frameType, parts ...[]byte) error {
 	if len(frame) > maxFrame {
 		return errTooLarge
 	}
-	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-5))
+	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-headerSize))
 	if len(frame) <= 2*dataChunk {
-		f.buffer = frame
+		f.buffer = frame // a larger one is not worth keeping
 	}
 	_, err := f.w.Write(frame)
 	return err
@@ -99,14 +99,14 @@ func (f *frameWriter) send(kind frameType, parts ...[]byte) error {
 
 var errTooLarge = fmt.Errorf("a step or its result is larger than the limit of %d MiB", maxFrame>>20)
 
-// frameReader reads frames. The data of each is good until the next is read.
+// frameReader reads frames. The data of each is valid until the next is read.
 type frameReader struct {
 	r      *bufio.Reader
 	buffer []byte
 }
 
 func (f *frameReader) next() (frameType, []byte, error) {
-	var header [5]byte
+	var header [headerSize]byte
 	if _, err := io.ReadFull(f.r, header[:]); err != nil {
 		return 0, nil, err
 	}
@@ -116,7 +116,8 @@ func (f *frameReader) next() (frameType, []byte, error) {
 	}
 	data := f.buffer
 	if cap(data) < size {
-		if data = make([]byte, size); size <= dataChunk {
+		data = make([]byte, size)
+		if size <= dataChunk {
 			f.buffer = data
 		}
 	}
@@ -124,10 +125,10 @@ func (f *frameReader) next() (frameType, []byte, error) {
 	return kind, data[:size], err
 }
 
-// chunker writes a stream as data frames.
-type chunker func(data []byte) error
+// chunkWriter is a writer that calls its function with pieces of at most dataChunk bytes.
+type chunkWriter func(data []byte) error
 
-func (send chunker) Write(p []byte) (int, error) {
+func (send chunkWriter) Write(p []byte) (int, error) {
 	for at := 0; at < len(p); at += dataChunk {
 		if err := send(p[at:min(at+dataChunk, len(p))]); err != nil {
 			return at, err

@@ -23,16 +23,16 @@ var readOp = Op[string, None]{"read", func(_ context.Context, s *Server, path st
 	return None{}, s.Box.Files().Read(path, stream)
 }}
 
-type globbing struct {
+type globRequest struct {
 	Dir, Pattern string
 	FilesOnly    bool
 }
 
-var globOp = InBox("glob", func(_ context.Context, b *box.Box, g globbing) ([]string, error) {
+var globOp = InBox("glob", func(_ context.Context, b *box.Box, g globRequest) ([]string, error) {
 	return b.Files().Glob(g.Dir, g.Pattern, g.FilesOnly)
 })
 
-// Files gives the files of the open box.
+// Files returns a reader of the open box's files. For a local worker it reads the disk directly.
 func (c *Client) Files(ctx context.Context) box.Files {
 	if !c.Remote {
 		return c.Box.Files()
@@ -40,6 +40,7 @@ func (c *Client) Files(ctx context.Context) box.Files {
 	return remoteFiles{ctx, c}
 }
 
+// remoteFiles reads a box's files through its worker.
 type remoteFiles struct {
 	ctx context.Context
 	c   *Client
@@ -59,16 +60,16 @@ func (f remoteFiles) Read(path string, w io.Writer) error {
 }
 
 func (f remoteFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) {
-	return globOp.Call(f.ctx, f.c, globbing{dir, pattern, filesOnly})
+	return globOp.Call(f.ctx, f.c, globRequest{Dir: dir, Pattern: pattern, FilesOnly: filesOnly})
 }
 
-// Fetch gives a result.Output's Fetch for the open box.
+// Fetch returns the function with which a result.Output reads output that went to a file in the open box.
 func (c *Client) Fetch(ctx context.Context) func(path string, size int64, w io.Writer) error {
 	return func(path string, size int64, w io.Writer) error {
-		limited := &limitedWriter{w, size}
+		limited := &limitedWriter{w: w, left: size}
 		err := c.Files(ctx).Read(path, limited)
 		switch {
-		case errors.Is(err, errEnough):
+		case errors.Is(err, errLimitReached):
 			return nil
 		case err == nil && limited.left > 0:
 			return errors.New("the output that went to disk was cut short there")
@@ -77,7 +78,7 @@ func (c *Client) Fetch(ctx context.Context) func(path string, size int64, w io.W
 	}
 }
 
-var errEnough = errors.New("enough was read")
+var errLimitReached = errors.New("enough was read")
 
 // limitedWriter stops a service's output at the size that it had when its step ended.
 type limitedWriter struct {
@@ -85,10 +86,11 @@ type limitedWriter struct {
 	left int64
 }
 
-func (l *limitedWriter) Write(p []byte) (int, error) {
-	n, err := l.w.Write(p[:min(int64(len(p)), max(l.left, 0))])
-	if l.left -= int64(n); err == nil && n < len(p) {
-		err = errEnough
+func (t *limitedWriter) Write(p []byte) (int, error) {
+	n, err := t.w.Write(p[:min(int64(len(p)), max(t.left, 0))])
+	t.left -= int64(n)
+	if err == nil && n < len(p) {
+		err = errLimitReached
 	}
 	return n, err
 }
