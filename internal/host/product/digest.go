@@ -13,52 +13,64 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/journey/journey/internal/base/paths"
+	"github.com/journey/journey/internal/base/rewrite"
 )
 
-// maxText is the size up to which a staged file may be a script that names its stage.
-const maxText = 1 << 20
+// maxScriptSize is the size of the largest staged file that is searched for the stage's path.
+const maxScriptSize = 1 << 20
 
-// measure resolves the product in stage and sets its digests. The stage's own
-// path and the repository's are left out, so that checkouts agree.
-func (p *Product) measure(stage string) error {
-	program, err := p.resolve(stage)
-	if err != nil {
+// computeDigest resolves the product in stage, and sets SHA256 and Digest. The paths of the
+// stage and of the repository are left out, so that two checkouts get the same digest.
+func (p *Product) computeDigest(stage string) error {
+	if err := p.resolve(stage); err != nil {
 		return err
 	}
-	sums := map[string]string{}
-	sum := func(path string) (string, error) {
-		if sums[path] == "" && path != "" {
-			if sums[path], err = fileSum(path); err != nil {
-				return "", err
-			}
-		}
-		return sums[path], nil
-	}
-	if p.SHA256, err = sum(p.Path); err != nil {
+	sums := sumCache{}
+	var err error
+	if p.SHA256, err = sums.of(p.Path); err != nil {
 		return err
 	}
-	all := sha256.New()
-	neutral := strings.NewReplacer(stage, "{stage}", p.config.Root, "{repo_root}")
-	fmt.Fprintf(all, "argv %q\n", neutral.Replace(strings.Join(p.Argv, "\x00")))
+	digest := sha256.New()
+	if err := p.describeCommand(digest, sums); err != nil {
+		return err
+	}
+	err = describeStage(digest, stage, sums)
+	p.Digest = hex.EncodeToString(digest.Sum(nil))
+	return err
+}
+
+// describeCommand writes a line for argv, and one for each of the product's files outside the stage.
+func (p *Product) describeCommand(w io.Writer, sums sumCache) error {
+	var placeholders rewrite.Rewriter
+	placeholders.Text(p.Stage, "{stage}")
+	placeholders.Text(p.config.Root, "{repo_root}")
+	fmt.Fprintf(w, "argv %q\n", placeholders.String(strings.Join(p.Argv, "\x00")))
 	inputs, err := p.inputs()
 	if err != nil {
 		return err
 	}
-	for i, path := range append([]string{program, p.Path}, inputs...) {
-		if path == "" || strings.HasPrefix(path, stage+"/") {
+	for i, path := range append([]string{p.Program, p.Path}, inputs...) {
+		if path == "" || isBelow(p.Stage, path) {
 			continue
 		}
-		digest, err := sum(path)
+		sum, err := sums.of(path)
 		if err != nil {
 			return err
 		}
-		name := neutral.Replace(path)
+		name := placeholders.String(path)
 		if i == 0 {
-			name = "program"
+			name = "program" // where it is installed does not matter
 		}
-		fmt.Fprintf(all, "file %q %s\n", name, digest)
+		fmt.Fprintf(w, "file %q %s\n", name, sum)
 	}
-	err = filepath.WalkDir(stage, func(path string, entry fs.DirEntry, err error) error {
+	return nil
+}
+
+// describeStage writes a line for each entry below stage, with its type, its executable bit and its content.
+func describeStage(w io.Writer, stage string, sums sumCache) error {
+	return filepath.WalkDir(stage, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == stage {
 			return err
 		}
@@ -66,31 +78,46 @@ func (p *Product) measure(stage string) error {
 		if err != nil {
 			return err
 		}
-		content, err := namingStage(path, info, stage)
-		switch {
-		case err != nil:
-		case content != "":
-			content = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(content, stage, "{stage}"))))
-		case info.Mode().IsRegular():
-			content, err = sum(path)
-		case info.Mode()&fs.ModeSymlink != 0:
-			content, err = os.Readlink(path)
-		}
-		fmt.Fprintf(all, "staged %q %o %q\n", path[len(stage):], info.Mode()&(fs.ModeType|0o100), content)
+		content, err := describeContent(path, info, stage, sums)
+		fmt.Fprintf(w, "staged %q %o %q\n", path[len(stage):], info.Mode()&(fs.ModeType|0o100), content)
 		return err
 	})
-	p.Digest = hex.EncodeToString(all.Sum(nil))
-	return err
 }
 
-// namingStage gives the target of a symlink, or the content of a text file, that names stage, and else nothing.
-func namingStage(path string, info fs.FileInfo, stage string) (content string, err error) {
+// describeContent returns a text that stands for a staged entry's content, wherever the stage is.
+func describeContent(path string, info fs.FileInfo, stage string, sums sumCache) (string, error) {
+	text, err := textMentioning(path, info, stage)
+	switch {
+	case err != nil:
+		return "", err
+	case text != "":
+		sum := sha256.Sum256([]byte(replaceStage(text, stage, "{stage}")))
+		return hex.EncodeToString(sum[:]), nil
+	case info.Mode().IsRegular():
+		return sums.of(path)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return os.Readlink(path)
+	}
+	return "", nil
+}
+
+// replaceStage replaces every mention of stage in text. The digest and relocate must
+// agree on what a mention is, or moving a stage would change its digest.
+func replaceStage(text, stage, with string) string {
+	var r rewrite.Rewriter
+	r.Text(stage, with)
+	return r.String(text)
+}
+
+// textMentioning returns a symlink's target or a text file's content if that mentions stage, and else "".
+func textMentioning(path string, info fs.FileInfo, stage string) (content string, err error) {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		content, err = os.Readlink(path)
-	case info.Mode().IsRegular() && info.Size() <= maxText:
+	case info.Mode().IsRegular() && info.Size() <= maxScriptSize:
 		var data []byte
-		if data, err = os.ReadFile(path); bytes.IndexByte(data, 0) < 0 {
+		data, err = os.ReadFile(path)
+		if isBinary := bytes.IndexByte(data, 0) >= 0; !isBinary {
 			content = string(data)
 		}
 	}
@@ -100,12 +127,11 @@ func namingStage(path string, info fs.FileInfo, stage string) (content string, e
 	return content, err
 }
 
-func (p *Product) inputs() (paths []string, err error) {
+// inputs returns the files that match Config.Inputs, sorted. It leaves out journey's own state, which holds the stages.
+func (p *Product) inputs() (files []string, err error) {
 	for _, pattern := range p.config.Inputs {
 		base, rest := doublestar.SplitPattern(filepath.Clean(pattern))
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(p.config.Root, base)
-		}
+		base = paths.Resolve(p.config.Root, base)
 		if info, err := os.Stat(filepath.Join(base, rest)); err == nil && info.IsDir() {
 			rest += "/**"
 		}
@@ -118,13 +144,29 @@ func (p *Product) inputs() (paths []string, err error) {
 		}
 		for _, match := range matches {
 			path := filepath.Join(base, match)
-			if !strings.HasPrefix(path, filepath.Dir(p.config.Dir)+"/") && isFile(path) {
-				paths = append(paths, path)
+			if !isBelow(filepath.Dir(p.config.Dir), path) && isFile(path) {
+				files = append(files, path)
 			}
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// sumCache holds the SHA-256 of files by path, so that a large program is read once.
+type sumCache map[string]string
+
+// of returns a file's sum in hex, or "" for an empty path.
+func (c sumCache) of(path string) (string, error) {
+	if path == "" || c[path] != "" {
+		return c[path], nil
+	}
+	sum, err := fileSum(path)
+	if err != nil {
+		return "", err
+	}
+	c[path] = sum
+	return sum, nil
 }
 
 func fileSum(path string) (string, error) {

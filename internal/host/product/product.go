@@ -1,4 +1,12 @@
-// Package product builds the program under test, stages it, and names it by its digest.
+// Package product builds the program under test, and identifies it by a digest.
+//
+// [Stage] runs the build, or copies the file that --product names, into a stage: a
+// read-only folder that is named after the digest and goes first on every box's
+// PATH. The digest covers the product's argv, its program, the stage and the
+// configured inputs, so checkpoints are rebuilt when any of those changes.
+//
+// Concurrent runs share stages. A run holds a shared lock on its own until
+// [Product.Close], and [Collect] removes those that nobody holds.
 package product
 
 import (
@@ -17,30 +25,30 @@ import (
 	"github.com/journey/journey/internal/host/process"
 )
 
-// Config says what the product is.
+// Config describes how to build and run the product.
 type Config struct {
-	Root   string // the repository's
-	Dir    string // where stages are kept
-	Inputs []string
-	Path   string // where a box looks for programs, after its stage
-	Given  string // --product: a file or folder to stage in place of the build
+	Root   string   // the repository's root
+	Dir    string   // where stages are kept
+	Inputs []string // patterns of further files that the digest covers
+	Path   string   // where a box looks for programs, after its stage
+	Given  string   // --product: a file or folder to stage in place of the build
 	// Build runs the build's argv in Root, with the host's environment.
 	Build func(ctx context.Context, argv []string) error
-	// Expand gives [cli]'s argv and build with {stage} as that folder.
+	// Expand returns the argv and build of the [cli] table, with {stage} replaced by stage.
 	Expand func(stage string) (argv, build []string, err error)
 }
 
 // Product is a staged product. Close it when the run ends.
 type Product struct {
-	Stage   string
-	Argv    []string
-	Program string // what Argv[0] resolves to on this machine
-	Path    string // the file that is the product; none when it is not on this machine
-	SHA256  string // of that file
-	Digest  string // of that file, argv, the stage and the inputs
+	Stage   string   // the folder
+	Argv    []string // the command that runs the product
+	Program string   // what Argv[0] resolves to on this machine
+	Path    string   // the file that is the product; empty if it is not on this machine
+	SHA256  string   // of that file
+	Digest  string   // of that file, argv, the stage and the inputs
 
 	config Config
-	inUse  *flock.Flock
+	inUse  *flock.Flock // a shared lock that keeps Collect from removing the stage
 }
 
 // Stage builds the product, or copies the given one, into a read-only folder named by its digest.
@@ -48,7 +56,7 @@ func Stage(ctx context.Context, config Config) (*Product, error) {
 	if err := os.MkdirAll(config.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	// The build's folder is always the same, so that a build which writes it into its output repeats itself.
+	// Every build uses the same folder, so that one which embeds that path gives the same bytes each time.
 	building := filepath.Join(config.Dir, buildName)
 	lock := flock.New(building + lockSuffix)
 	defer lock.Close()
@@ -60,10 +68,10 @@ func Stage(ctx context.Context, config Config) (*Product, error) {
 	}
 	defer func() { _ = box.RemoveAll(building) }() // the next build tries again
 	p := &Product{config: config}
-	if err := p.fill(ctx, building); err != nil {
+	if err := p.build(ctx, building); err != nil {
 		return nil, err
 	}
-	if err := p.measure(building); err != nil {
+	if err := p.computeDigest(building); err != nil {
 		return nil, err
 	}
 	if err := p.publish(building); err != nil {
@@ -72,43 +80,56 @@ func Stage(ctx context.Context, config Config) (*Product, error) {
 	return p, nil
 }
 
-func (p *Product) fill(ctx context.Context, stage string) error {
-	argv, build, err := p.config.Expand(stage)
-	source := "the build did not make"
-	switch {
-	case err != nil:
+// build fills stage from --product or by running the build, and checks that the file which argv names is there.
+func (p *Product) build(ctx context.Context, stage string) error {
+	argv, buildArgv, err := p.config.Expand(stage)
+	if err != nil {
 		return err
+	}
+	var whyMissing string
+	switch {
 	case p.config.Given != "":
-		source, err = "--product does not hold", copyGiven(p.config.Given, stage, argv)
-	case len(build) > 0:
-		err = p.config.Build(ctx, build)
+		whyMissing = "--product does not hold"
+		err = copyGiven(p.config.Given, stage, argv)
+	case len(buildArgv) > 0:
+		whyMissing = "the build did not make"
+		err = p.config.Build(ctx, buildArgv)
 	default:
 		return nil
 	}
-	if file := stagedFile(argv, stage); err == nil && file != "" {
+	if err != nil {
+		return err
+	}
+	if file := stagedFile(argv, stage); file != "" {
 		if _, err := os.Stat(file); err != nil {
-			return fmt.Errorf("argv under [cli] names {stage}%s, which %s", file[len(stage):], source)
+			return fmt.Errorf("argv under [cli] names {stage}%s, which %s", file[len(stage):], whyMissing)
 		}
 	}
-	return err
+	return nil
 }
 
-// stagedFile gives the first part of argv that is in the stage.
+// stagedFile returns the first argument that is a path in stage, or "".
 func stagedFile(argv []string, stage string) string {
-	if at := slices.IndexFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, stage+"/") }); at >= 0 {
-		return argv[at]
+	for _, arg := range argv {
+		if isBelow(stage, arg) {
+			return arg
+		}
 	}
 	return ""
 }
 
-// givenName is where a file from --product goes: in the place of the one that argv names.
-func givenName(given, stage string, argv []string) string {
+// isBelow reports whether path starts with the folder dir. Unlike paths.Contains it is false for dir itself.
+func isBelow(dir, path string) bool { return strings.HasPrefix(path, dir+"/") }
+
+// givenDestination returns where a file from --product is staged: in place of the one that argv names.
+func givenDestination(given, stage string, argv []string) string {
 	if len(argv) == 0 {
 		return filepath.Join(stage, filepath.Base(given))
 	}
 	return cmp.Or(stagedFile(argv, stage), filepath.Join(stage, filepath.Base(argv[0])))
 }
 
+// copyGiven copies the file or folder from --product into stage.
 func copyGiven(given, stage string, argv []string) error {
 	info, err := os.Stat(given)
 	if err != nil {
@@ -121,42 +142,55 @@ func copyGiven(given, stage string, argv []string) error {
 	if err != nil {
 		return fmt.Errorf("--product: %w", err)
 	}
-	to := givenName(given, stage, argv)
+	to := givenDestination(given, stage, argv)
 	return errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, data, info.Mode().Perm()|0o400))
 }
 
-// resolve sets Argv and Path for a stage.
-func (p *Product) resolve(stage string) (program string, err error) {
+// resolve sets Stage, Argv, Program and Path for a product in stage.
+// The last two are empty if Argv[0] is not a file on this machine.
+func (p *Product) resolve(stage string) error {
 	argv, _, err := p.config.Expand(stage)
 	if err != nil {
-		return "", err
+		return err
 	}
 	argv = slices.Clone(argv)
-	if info, err := os.Stat(p.config.Given); err == nil && !info.IsDir() && stagedFile(argv, stage) == "" {
-		argv = append([]string{givenName(p.config.Given, stage, argv)}, argv[min(1, len(argv)):]...)
+	info, err := os.Stat(p.config.Given)
+	givenIsFile := err == nil && !info.IsDir()
+	if givenIsFile && stagedFile(argv, stage) == "" {
+		// The given file replaces the program that argv names.
+		args := argv[min(1, len(argv)):]
+		argv = append([]string{givenDestination(p.config.Given, stage, argv)}, args...)
 	}
-	p.Stage, p.Argv, p.Path, p.Program = stage, argv, "", ""
+	p.Stage = stage
+	p.Argv = argv
+	p.Program, p.Path = "", ""
 	if len(argv) == 0 {
-		return "", nil
+		return nil
 	}
 	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
 		argv[0] = filepath.Join(p.config.Root, argv[0])
 	}
-	program, _ = process.LookPath(argv[0], []string{"PATH=" + stage + ":" + p.config.Path}, p.config.Root)
+	program, _ := process.LookPath(argv[0], []string{"PATH=" + stage + ":" + p.config.Path}, p.config.Root)
 	if !isFile(program) {
-		return "", nil
+		return nil
 	}
-	// An interpreter's script says more of the product than the interpreter does.
-	p.Program, p.Path = program, program
-	if !strings.HasPrefix(program, stage+"/") {
-		ours := func(arg string) bool {
-			return (strings.HasPrefix(arg, stage+"/") || strings.HasPrefix(arg, p.config.Root+"/")) && isFile(arg)
-		}
-		if at := slices.IndexFunc(argv, ours); at >= 0 {
-			p.Path = argv[at]
+	p.Program = program
+	p.Path = p.mainFile()
+	return nil
+}
+
+// mainFile returns the file that best stands for the product. For `python3 app.py` that is the script.
+func (p *Product) mainFile() string {
+	if isBelow(p.Stage, p.Program) {
+		return p.Program
+	}
+	for _, arg := range p.Argv {
+		inProject := isBelow(p.Stage, arg) || isBelow(p.config.Root, arg)
+		if inProject && isFile(arg) {
+			return arg
 		}
 	}
-	return program, nil
+	return p.Program
 }
 
 func isFile(path string) bool {
@@ -164,10 +198,10 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// Verify says whether the product is still the one that was staged.
+// Verify returns an error if the product has changed since it was staged.
 func (p *Product) Verify() error {
 	now := Product{config: p.config}
-	if err := now.measure(p.Stage); err != nil {
+	if err := now.computeDigest(p.Stage); err != nil {
 		return fmt.Errorf("the product could not be read again after the run: %w", err)
 	}
 	if now.Digest != p.Digest {
@@ -176,7 +210,7 @@ func (p *Product) Verify() error {
 	return nil
 }
 
-// Close lets the stage be collected.
+// Close releases the stage, so that Collect may remove it.
 func (p *Product) Close() error {
 	if p == nil || p.inUse == nil {
 		return nil

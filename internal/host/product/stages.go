@@ -20,21 +20,26 @@ const (
 	lockPoll   = 10 * time.Millisecond
 )
 
-// publish moves a finished build to the folder named by its digest, unless a sound one is there.
+// publish moves a finished build to the folder named by its digest, unless an intact one is there.
 // The caller holds the build's lock, so nothing is published or collected meanwhile.
 func (p *Product) publish(building string) error {
-	digest, stage := p.Digest, filepath.Join(p.config.Dir, p.Digest[:16])
+	digest := p.Digest
+	stage := filepath.Join(p.config.Dir, digest[:16])
 	p.inUse = flock.New(stage + lockSuffix)
 	if err := p.inUse.RLock(); err != nil {
 		return err
 	}
-	if p.measure(stage) == nil && p.Digest == digest {
+	if p.computeDigest(stage) == nil && p.Digest == digest {
 		return nil
 	}
-	if err := errors.Join(box.RemoveAll(stage), repoint(building, stage), os.Rename(building, stage)); err != nil {
+	if err := errors.Join(box.RemoveAll(stage), relocate(building, stage), os.Rename(building, stage)); err != nil {
 		return err
 	}
-	err := filepath.WalkDir(stage, func(path string, entry fs.DirEntry, err error) error {
+	return errors.Join(makeReadOnly(stage), p.computeDigest(stage))
+}
+
+func makeReadOnly(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type()&fs.ModeSymlink != 0 {
 			return err
 		}
@@ -44,11 +49,10 @@ func (p *Product) publish(building string) error {
 		}
 		return os.Chmod(path, info.Mode().Perm()&^0o222)
 	})
-	return errors.Join(err, p.measure(stage))
 }
 
-// repoint mends scripts and symlinks that name the build's folder, as a virtual environment's do.
-func repoint(building, stage string) error {
+// relocate points scripts and symlinks that mention the build's folder at stage. A Python virtual environment has such files.
+func relocate(building, stage string) error {
 	return filepath.WalkDir(building, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -57,11 +61,11 @@ func repoint(building, stage string) error {
 		if err != nil {
 			return err
 		}
-		content, err := namingStage(path, info, building)
+		content, err := textMentioning(path, info, building)
 		if err != nil || content == "" {
 			return err
 		}
-		content = strings.ReplaceAll(content, building, stage)
+		content = replaceStage(content, building, stage)
 		if err := os.Remove(path); err != nil {
 			return err
 		}
@@ -73,6 +77,7 @@ func repoint(building, stage string) error {
 }
 
 // Collect removes the stages in dir that no live run uses and that spared does not list.
+// It does nothing while a build is running.
 func Collect(dir string, spared func() []string) (err error) {
 	entries, _ := os.ReadDir(dir) // none before the first run
 	if len(entries) == 0 {
@@ -80,7 +85,8 @@ func Collect(dir string, spared func() []string) (err error) {
 	}
 	building := flock.New(filepath.Join(dir, buildName+lockSuffix))
 	defer building.Close()
-	if free, err := building.TryLock(); !free {
+	free, err := building.TryLock()
+	if !free {
 		return err
 	}
 	for _, entry := range entries {
@@ -91,7 +97,8 @@ func Collect(dir string, spared func() []string) (err error) {
 		stage := filepath.Join(dir, name)
 		inUse := flock.New(stage + lockSuffix)
 		if free, _ := inUse.TryLock(); free && !slices.Contains(spared(), stage) {
-			if err = errors.Join(err, box.RemoveAll(stage)); err == nil {
+			err = errors.Join(err, box.RemoveAll(stage))
+			if err == nil {
 				err = os.Remove(inUse.Path())
 			}
 		}
