@@ -15,48 +15,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/worker"
 )
 
 // builds finds the journey binary that a guest can run.
 type builds struct {
-	named    map[string]string
-	repoRoot string
-	found    memo[*build]
+	configured map[string]string // [drivers.workers]: paths by platform
+	repoRoot   string
+	opened     lazy.Map[string, *build] // by platform
 }
 
 // build is a journey binary, held open so that its digest stays true.
 type build struct {
 	file     *os.File
 	size     int64
-	name     string // in a guest: by its digest
+	name     string // its file name in a guest, which holds its digest
 	platform string
-	dynamic  bool
+	dynamic  bool // it needs shared libraries
 }
 
-// find prefers the build that the project names, then this binary where it needs no
-// libraries, then one beside it, and last this binary in the hope that the guest has them.
-func (b *builds) find(platform string) (*build, error) {
-	return b.found.get(platform, func() (*build, error) {
-		self, err := os.Executable()
+// find returns the binary for a platform, such as linux-arm64.
+func (b *builds) find(ctx context.Context, platform string) (*build, error) {
+	return b.opened.Get(ctx, platform, func() (*build, error) {
+		path, err := b.choosePath(platform)
 		if err != nil {
 			return nil, err
-		}
-		path, beside := b.named[platform], filepath.Join(filepath.Dir(self), "journey-"+platform)
-		native := platform == runtime.GOOS+"-"+runtime.GOARCH
-		_, noneBeside := os.Stat(beside)
-		switch {
-		case path != "":
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(b.repoRoot, path)
-			}
-		case native && (noneBeside != nil || !isDynamic(self)):
-			path = self
-		case noneBeside == nil:
-			path = beside
-		default:
-			return nil, result.Unavailable(fmt.Errorf("the guest is %s and this journey is %s-%s: %s", platform, runtime.GOOS, runtime.GOARCH, staticAdvice(platform)))
 		}
 		found, err := openBuild(path, platform)
 		if err != nil {
@@ -64,6 +50,30 @@ func (b *builds) find(platform string) (*build, error) {
 		}
 		return found, nil
 	})
+}
+
+// choosePath prefers the build that the project configures, then this binary if it needs no libraries,
+// then journey-<platform> beside it, and last this binary in the hope that the guest has the libraries.
+func (b *builds) choosePath(platform string) (string, error) {
+	if path := b.configured[platform]; path != "" {
+		return paths.Resolve(b.repoRoot, path), nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	samePlatform := platform == runtime.GOOS+"-"+runtime.GOARCH
+	if samePlatform && !isDynamic(self) {
+		return self, nil
+	}
+	beside := filepath.Join(filepath.Dir(self), "journey-"+platform)
+	if _, err := os.Stat(beside); err == nil {
+		return beside, nil
+	}
+	if samePlatform {
+		return self, nil
+	}
+	return "", result.Unavailable(fmt.Errorf("the guest is %s and this journey is %s-%s: %s", platform, runtime.GOOS, runtime.GOARCH, staticAdvice(platform)))
 }
 
 func staticAdvice(platform string) string {
@@ -83,9 +93,16 @@ func openBuild(path, platform string) (*build, error) {
 		file.Close()
 		return nil, err
 	}
-	return &build{file, size, "journey-" + hex.EncodeToString(hash.Sum(nil)[:12]), platform, isDynamic(path)}, nil
+	return &build{
+		file:     file,
+		size:     size,
+		name:     "journey-" + hex.EncodeToString(hash.Sum(nil)[:12]),
+		platform: platform,
+		dynamic:  isDynamic(path),
+	}, nil
 }
 
+// isDynamic reports whether path is an ELF program that needs a dynamic linker.
 func isDynamic(path string) bool {
 	binary, err := elf.Open(path)
 	if err != nil {
@@ -105,7 +122,7 @@ func (b *build) explain(ctx context.Context, err error) error {
 	return result.Unavailable(fmt.Errorf("%w\n%s needs C libraries, which the guest may lack: %s", err, b.file.Name(), staticAdvice(b.platform)))
 }
 
-// connect starts the build as a worker.
+// connect runs argv, which starts this build as a worker in a guest.
 func (b *build) connect(ctx context.Context, argv []string) (*worker.Client, error) {
 	client, err := worker.Connect(ctx, exec.Command(argv[0], argv[1:]...))
 	if err != nil {
@@ -113,7 +130,9 @@ func (b *build) connect(ctx context.Context, argv []string) (*worker.Client, err
 	}
 	client.Remote = true
 	// These become {project} and {home}, which must never read as a path on the host.
-	if hello := client.Hello; !filepath.IsAbs(hello.Boxes) || !filepath.IsAbs(hello.Dir) || hello.Home != "" && !filepath.IsAbs(hello.Home) {
+	hello := client.Hello
+	homeOK := hello.Home == "" || filepath.IsAbs(hello.Home)
+	if !filepath.IsAbs(hello.Boxes) || !filepath.IsAbs(hello.Dir) || !homeOK {
 		return nil, errors.Join(fmt.Errorf("the guest's folders are not absolute: boxes in %q, home %q", hello.Boxes, hello.Home), client.Close())
 	}
 	return client, nil

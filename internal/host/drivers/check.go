@@ -12,8 +12,8 @@ type Readiness struct {
 	Tried bool
 }
 
-// Check reports whether this machine has a driver. It may ask the container
-// engine, but it pulls, starts, removes and logs in to nothing.
+// Check returns an error if this machine cannot use a driver. It may ask the
+// container engine, but it pulls, starts, removes and logs in to nothing.
 func (s *Set) Check(ctx context.Context, name string) (Readiness, error) {
 	driver := s.members[name].driver
 	if err := driver.check(ctx); err != nil {

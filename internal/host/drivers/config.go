@@ -42,18 +42,21 @@ type LimaConfig struct {
 
 // Validate checks the rules between the keys.
 func (c *Config) Validate() error {
-	var faults []error
+	var errs []error
 	if !reflect.ValueOf(c.SSH).IsZero() && !reflect.ValueOf(c.Remote).IsZero() {
-		faults = append(faults, keys.Invalid("remote", "remote is another name for ssh: give only one of the two tables"))
+		errs = append(errs, keys.Invalid("remote", "remote is another name for ssh: give only one of the two tables"))
 	}
 	for platform := range c.Workers {
-		if system, arch, _ := strings.Cut(platform, "-"); arch == "" || system != "linux" && system != "darwin" {
-			faults = append(faults, keys.Invalid("workers."+platform, "%q is not a platform: write it as linux-arm64 or darwin-amd64", platform))
+		system, arch, _ := strings.Cut(platform, "-")
+		knownSystem := system == "linux" || system == "darwin"
+		if !knownSystem || arch == "" {
+			errs = append(errs, keys.Invalid("workers."+platform, "%q is not a platform: write it as linux-arm64 or darwin-amd64", platform))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
+// ssh returns whichever of [drivers.ssh] and [drivers.remote] is set.
 func (c *Config) ssh() SSHConfig {
 	if reflect.ValueOf(c.SSH).IsZero() {
 		return c.Remote

@@ -1,23 +1,21 @@
 package drivers
 
 import (
-	"archive/tar"
 	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
-	"github.com/journey/journey/internal/host/worker"
 )
 
 // containerDir holds the worker and the boxes in a container of ours.
@@ -30,17 +28,20 @@ type docker struct {
 	tool     tool
 	builds   *builds
 	label    func() label
-	trace    func() *os.File // for the calls that make something to hold: see awaitCalls
-	images   memo[image]
-	uploaded memo[*build] // by container and folder
+	trace    func() *os.File          // inherited by the calls that create something: see awaitCalls
+	images   lazy.Map[string, image]  // by name
+	uploaded lazy.Map[string, *build] // by uploadKey
 }
 
+// image is an image as the engine describes it.
 type image struct {
 	ID           string
 	Os           string
 	Architecture string
 	Config       struct{ Entrypoint, Cmd []string }
 }
+
+func (i image) platform() string { return i.Os + "-" + i.Architecture }
 
 func newDocker(d deps) Driver {
 	config := d.config.Docker
@@ -66,33 +67,41 @@ func (d *docker) check(ctx context.Context) error {
 	return nil
 }
 
+// image returns the image of that name, or the configured one for an empty name.
 func (d *docker) image(ctx context.Context, name string) (image, error) {
-	if name = cmp.Or(name, d.config.Image); name == "" {
+	name = cmp.Or(name, d.config.Image)
+	if name == "" {
 		return image{}, result.Unavailable(errors.New("no image is named: set image under [drivers.docker] in journey.toml, or JOURNEY_DOCKER_IMAGE"))
 	}
-	if err := notAnOption("an image", name); err != nil {
+	if err := rejectFlagLike("an image", name); err != nil {
 		return image{}, err
 	}
-	return d.images.get(name, func() (image, error) {
-		text, err := d.tool.run(ctx, "image", "inspect", name)
-		if isGone(err) && d.config.Pull {
-			if _, err = d.tool.run(ctx, "pull", name); err == nil {
-				text, err = d.tool.run(ctx, "image", "inspect", name)
-			}
-		}
-		switch {
-		case isGone(err) && !d.config.Pull:
-			err = fmt.Errorf("the image %s is not here, and nothing is pulled unless asked: run `%s pull %s`, or set pull = true under [drivers.docker]", name, d.tool, name)
-			fallthrough
-		case err != nil && ctx.Err() == nil:
+	return d.images.Get(ctx, name, func() (image, error) {
+		text, err := d.inspectOrPull(ctx, name)
+		if err != nil && ctx.Err() == nil {
 			return image{}, result.Unavailable(err)
 		}
-		return first[image](text, err)
+		return decodeInspect[image](text, err)
 	})
 }
 
-// first decodes the list of one that inspect prints.
-func first[T any](text string, err error) (value T, _ error) {
+// inspectOrPull returns the engine's description of an image. It pulls a missing one only if the project allows that.
+func (d *docker) inspectOrPull(ctx context.Context, name string) (string, error) {
+	text, err := d.tool.run(ctx, "image", "inspect", name)
+	if !isGone(err) {
+		return text, err
+	}
+	if !d.config.Pull {
+		return "", fmt.Errorf("the image %s is not here, and nothing is pulled unless asked: run `%s pull %s`, or set pull = true under [drivers.docker]", name, d.tool, name)
+	}
+	if _, err := d.tool.run(ctx, "pull", name); err != nil {
+		return "", err
+	}
+	return d.tool.run(ctx, "image", "inspect", name)
+}
+
+// decodeInspect takes the results of an inspect call, and decodes the only item of the list that it printed.
+func decodeInspect[T any](text string, err error) (value T, _ error) {
 	if err != nil {
 		return value, err
 	}
@@ -103,16 +112,19 @@ func first[T any](text string, err error) (value T, _ error) {
 	return list[0], nil
 }
 
-// isGone knows Docker's and Podman's words for a thing that is not there.
+// isGone reports whether err is Docker's or Podman's message for something that does not exist.
 func isGone(err error) bool {
-	var said complaint
-	if !errors.As(err, &said) {
+	message, ok := errors.AsType[toolError](err)
+	if !ok {
 		return false
 	}
-	text := strings.ToLower(string(said))
-	return slices.ContainsFunc([]string{"no such container", "no such image", "no such network", "no such object", "image not known"},
-		func(words string) bool { return strings.Contains(text, words) }) ||
-		strings.Contains(text, "network") && strings.HasSuffix(text, "not found")
+	text := strings.ToLower(string(message))
+	for _, phrase := range []string{"no such container", "no such image", "no such network", "no such object", "image not known"} {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return strings.Contains(text, "network") && strings.HasSuffix(text, "not found")
 }
 
 func (d *docker) Platform(ctx context.Context, name string) (string, error) {
@@ -121,35 +133,42 @@ func (d *docker) Platform(ctx context.Context, name string) (string, error) {
 }
 
 func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
-	found, err := d.image(ctx, spec.Image)
+	img, err := d.image(ctx, spec.Image)
 	if err != nil {
 		return Guest{}, err
 	}
-	binary, err := d.builds.find(found.Os + "-" + found.Architecture)
+	binary, err := d.builds.find(ctx, img.platform())
 	if err != nil {
 		return Guest{}, err
 	}
-	creating, cancel := settled(ctx)
+	// These calls run to their end even if ctx ends, so that we know which container to remove.
+	createCtx, cancel := uninterrupted(ctx)
 	defer cancel()
-	id, err := d.tool.call(creating, d.createArgs(spec, found, binary), nil, d.trace())
+	id, err := d.tool.runWith(createCtx, d.createArgs(spec, img, binary), nil, d.trace())
 	if err != nil {
 		return Guest{}, err
 	}
 	guest := Guest{Driver: Docker, ID: id, Dir: containerDir}
-	if err = d.upload(creating, guest, binary); err == nil && ctx.Err() == nil {
-		if err = d.Start(creating, guest); err != nil {
-			err = binary.explain(ctx, err)
+	err = d.upload(createCtx, guest, binary)
+	if err == nil && ctx.Err() == nil {
+		if startErr := d.Start(createCtx, guest); startErr != nil {
+			err = binary.explain(ctx, startErr)
 		}
 	}
-	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
 		return Guest{}, errors.Join(err, d.Remove(ctx, guest))
 	}
-	_, err = d.uploaded.get(guest.ID+guest.Dir, func() (*build, error) { return binary, nil })
-	return guest, err
+	d.uploaded.Set(uploadKey(guest), binary)
+	return guest, nil
 }
 
-func (d *docker) createArgs(spec Spec, found image, binary *build) []string {
-	args := []string{"create", "--name", strings.TrimSuffix("journey-"+box.NewID()+"-"+spec.Lab, "-"), "--label", labelKey + "=" + d.label().of(spec.Run).String()}
+// createArgs returns the arguments of `docker create`. The container's first process is our binary: see hold.
+func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
+	name := strings.TrimSuffix("journey-"+box.NewID()+"-"+spec.Lab, "-")
+	args := []string{"create", "--name", name, "--label", labelKey + "=" + d.label().withRun(spec.Run).String()}
 	if d.config.User != "" {
 		args = append(args, "--user", d.config.User)
 	}
@@ -157,86 +176,24 @@ func (d *docker) createArgs(spec Spec, found image, binary *build) []string {
 		args = append(args, "--network", spec.Network.ID, "--network-alias", spec.Lab, "--hostname", spec.Lab)
 	}
 	for _, mount := range spec.Mounts {
-		fields := []string{"type=bind", "source=" + mount.From, "target=" + mount.To}
-		if !mount.Writable {
-			fields = append(fields, "readonly")
-		}
-		var line strings.Builder
-		_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder takes everything
-		args = append(args, "--mount", strings.TrimSuffix(line.String(), "\n"))
+		args = append(args, "--mount", mountOption(mount))
 	}
 	command := spec.Command
 	if command == nil && spec.Lab != "" {
-		command = slices.Concat(found.Config.Entrypoint, found.Config.Cmd)
+		command = slices.Concat(img.Config.Entrypoint, img.Config.Cmd)
 	}
-	return slices.Concat(args, d.config.Options, []string{"--entrypoint", path.Join(containerDir, binary.name), found.ID, guestMode, holdVerb}, command)
+	args = append(args, d.config.Options...)
+	args = append(args, "--entrypoint", path.Join(containerDir, binary.name), img.ID, guestMode, holdVerb)
+	return append(args, command...)
 }
 
-// upload needs nothing in the container, not even that it runs.
-func (d *docker) upload(ctx context.Context, guest Guest, binary *build) error {
-	var head strings.Builder
-	archive := tar.NewWriter(&head)
-	err := errors.Join(
-		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: guest.Dir[1:] + "/", Mode: 0o1777}),
-		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path.Join(guest.Dir[1:], binary.name), Mode: 0o755, Size: binary.size}))
-	if err != nil {
-		return err
+// mountOption returns the value of --mount, which the engine reads as a line of CSV.
+func mountOption(mount Mount) string {
+	fields := []string{"type=bind", "source=" + mount.From, "target=" + mount.To}
+	if !mount.Writable {
+		fields = append(fields, "readonly")
 	}
-	const block = 512 // the content is padded to one, and two empty ones end the archive
-	tail := strings.Repeat("\x00", int(-binary.size&(block-1))+2*block)
-	_, err = d.tool.call(ctx, []string{"cp", "-", guest.ID + ":/"}, io.MultiReader(strings.NewReader(head.String()), binary.content(), strings.NewReader(tail)))
-	return err
-}
-
-// binary gives the worker of a container that an earlier run, or someone else, may have made.
-func (d *docker) binary(ctx context.Context, guest Guest) (*build, error) {
-	return d.uploaded.get(guest.ID+guest.Dir, func() (*build, error) {
-		found, err := d.inspect(ctx, guest.ID)
-		if err != nil {
-			return nil, err
-		}
-		of, err := first[image](d.tool.run(ctx, "image", "inspect", found.Image))
-		if err != nil {
-			return nil, err
-		}
-		binary, err := d.builds.find(of.Os + "-" + of.Architecture)
-		if err != nil || found.Path == path.Join(guest.Dir, binary.name) {
-			return binary, err
-		}
-		if !guest.Foreign {
-			if _, err := d.tool.run(ctx, "exec", guest.ID, path.Join(guest.Dir, binary.name), guestMode, presentVerb); err == nil {
-				return binary, nil
-			}
-		}
-		return binary, d.upload(ctx, guest, binary)
-	})
-}
-
-func (d *docker) execArgv(guest Guest, binary *build, flags string, args ...string) []string {
-	argv := []string{string(d.tool), "exec", flags, "--env", "JOURNEY_BOXES=" + path.Join(guest.Dir, "boxes")}
-	if guest.User != "" {
-		argv = append(argv, "--user", guest.User)
-	}
-	return slices.Concat(argv, []string{guest.ID, path.Join(guest.Dir, binary.name)}, args)
-}
-
-func (d *docker) Worker(ctx context.Context, guest Guest) (*worker.Client, error) {
-	binary, err := d.binary(ctx, guest)
-	if err != nil {
-		return nil, err
-	}
-	return binary.connect(ctx, d.execArgv(guest, binary, "-i", workerMode))
-}
-
-func (d *docker) Command(ctx context.Context, guest Guest, terminal bool, args ...string) (*exec.Cmd, error) {
-	binary, err := d.binary(ctx, guest)
-	if err != nil {
-		return nil, err
-	}
-	flags := "-i"
-	if terminal {
-		flags = "-it"
-	}
-	argv := d.execArgv(guest, binary, flags, args...)
-	return exec.Command(argv[0], argv[1:]...), nil
+	var line strings.Builder
+	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // writing to a Builder cannot fail
+	return strings.TrimSuffix(line.String(), "\n")
 }

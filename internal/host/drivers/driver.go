@@ -16,31 +16,32 @@ import (
 
 // Driver makes guests and starts workers in them. It is safe for concurrent use.
 type Driver interface {
-	// Platform names what a guest of that image is, for cache keys. No image is the configured one.
+	// Platform returns a text that identifies guests of that image, for cache keys.
+	// An empty image means the configured one.
 	Platform(ctx context.Context, image string) (string, error)
 	// Create makes a guest and starts it. When it fails it leaves nothing, or names what it left.
 	Create(ctx context.Context, spec Spec) (Guest, error)
-	// Attach reaches a guest that is not ours.
+	// Attach returns a Foreign guest: an existing one, which journey did not make.
 	Attach(ctx context.Context, target, user string) (Guest, error)
 	// Worker starts a worker in a running guest, and uploads it first where the guest lacks it.
 	Worker(ctx context.Context, guest Guest) (*worker.Client, error)
-	// Command gives a command that runs the guest's journey with args, with a terminal if asked.
+	// Command returns a command that runs the guest's journey with args, with a terminal if asked.
 	Command(ctx context.Context, guest Guest, terminal bool, args ...string) (*exec.Cmd, error)
 	// Stop ends a guest's processes and keeps its files.
 	Stop(ctx context.Context, guest Guest) error
 	// Start starts a stopped guest. One that runs is no error.
 	Start(ctx context.Context, guest Guest) error
-	// Status says how a guest is.
+	// Status returns a guest's state and address.
 	Status(ctx context.Context, guest Guest) (Status, error)
 	// Keep lets a guest outlive this run.
 	Keep(ctx context.Context, guest Guest, term Term) error
 	// Remove removes a guest that has our label, also once ctx has ended. One that is gone is no error.
-	// Of a guest that is not ours it only takes back what was uploaded.
+	// From a Foreign guest it removes only what was uploaded.
 	Remove(ctx context.Context, guest Guest) error
 
 	// check returns an error if this machine lacks the driver's tools.
 	check(ctx context.Context) error
-	// readiness says what more is known once check has passed.
+	// readiness returns what more is known once check has passed.
 	readiness(ctx context.Context) (Readiness, error)
 }
 
@@ -48,7 +49,7 @@ type Driver interface {
 type lister interface {
 	Driver
 	// list returns the guests that have our label.
-	list(ctx context.Context) ([]listed, error)
+	list(ctx context.Context) ([]labelledGuest, error)
 }
 
 // closer is a driver that holds connections until the run ends.
@@ -70,11 +71,12 @@ type Guest struct {
 	Driver string `json:"driver"`
 	ID     string `json:"id"`
 	User   string `json:"user,omitempty"`
-	// Foreign says that it is not ours to stop or remove.
+	// Foreign means that journey did not make it, and must not stop or remove it.
 	Foreign bool `json:"foreign,omitempty"`
 	// Dir is the guest's folder for what we upload.
-	Dir     string `json:"dir,omitempty"`
-	Network bool   `json:"network,omitempty"`
+	Dir string `json:"dir,omitempty"`
+	// Network means that it is a network, made by a Networker.
+	Network bool `json:"network,omitempty"`
 }
 
 // Spec is a guest to make.
@@ -89,7 +91,7 @@ type Spec struct {
 	Network Guest
 }
 
-// Mount shows a path of the host in a guest.
+// Mount makes a path of the host visible in a guest.
 type Mount struct {
 	From, To string
 	Writable bool
@@ -116,12 +118,12 @@ type Term string
 // The terms of a kept guest.
 const (
 	WithRun   Term = "kept" // until the folder of its Spec.Run goes
-	UntilDown Term = "up"   // a person's
+	UntilDown Term = "up"   // until a person runs `journey down`
 )
 
-// listed is a guest with our label.
-type listed struct {
+// labelledGuest is a guest that has our label.
+type labelledGuest struct {
 	Guest
 	label label
-	term  Term // none where it was never kept
+	term  Term // empty if it was never kept
 }

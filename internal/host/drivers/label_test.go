@@ -1,7 +1,6 @@
 package drivers
 
 import (
-	"os/exec"
 	"testing"
 )
 
@@ -19,17 +18,17 @@ func TestOnlyAGuestThatNobodyCanWantIsAbandoned(t *testing.T) {
 	}
 	dead := with(func(*label) {})
 	for name, c := range map[string]struct {
-		guest listed
+		guest labelledGuest
 		want  bool
 	}{
-		"a live run's":                 {listed{label: with(func(l *label) { l.process = own.process })}, false},
-		"a dead run's":                 {listed{label: dead}, true},
-		"from before a reboot":         {listed{label: with(func(l *label) { l.process, l.boot = own.process, "earlier" })}, true},
-		"another machine's or user's":  {listed{label: with(func(l *label) { l.machine, l.boot = "other", "other" })}, false},
-		"from another pid namespace":   {listed{label: with(func(l *label) { l.namespace = "other" })}, false},
-		"a person's":                   {listed{label: dead.of("/gone"), term: UntilDown}, false},
-		"kept by a run that is listed": {listed{label: dead.of(t.TempDir()), term: WithRun}, false},
-		"kept by a run that is gone":   {listed{label: dead.of(t.TempDir() + "/a b&c"), term: WithRun}, true},
+		"a live run's":                 {labelledGuest{label: with(func(l *label) { l.process = own.process })}, false},
+		"a dead run's":                 {labelledGuest{label: dead}, true},
+		"from before a reboot":         {labelledGuest{label: with(func(l *label) { l.process, l.boot = own.process, "earlier" })}, true},
+		"another machine's or user's":  {labelledGuest{label: with(func(l *label) { l.machine, l.boot = "other", "other" })}, false},
+		"from another pid namespace":   {labelledGuest{label: with(func(l *label) { l.namespace = "other" })}, false},
+		"a person's":                   {labelledGuest{label: dead.withRun("/gone"), term: UntilDown}, false},
+		"kept by a run that is listed": {labelledGuest{label: dead.withRun(t.TempDir()), term: WithRun}, false},
+		"kept by a run that is gone":   {labelledGuest{label: dead.withRun(t.TempDir() + "/a b&c"), term: WithRun}, true},
 	} {
 		if got := own.abandoned(c.guest); got != c.want {
 			t.Errorf("%s: abandoned is %v", name, got)
@@ -42,13 +41,5 @@ func TestAnotherToolsLabelIsNotOurs(t *testing.T) {
 		if _, ours := parseLabel(text); ours {
 			t.Errorf("%q was taken for ours", text)
 		}
-	}
-}
-
-func TestAWordStaysDataThroughTwoShells(t *testing.T) {
-	const word = `a 'b' "c" $HOME ` + "`d` \\ ; *\n-e"
-	out, err := exec.Command("sh", "-c", "sh -c "+quote("printf %s "+quote(word))).Output()
-	if err != nil || string(out) != word {
-		t.Fatalf("got %q, %v", out, err)
 	}
 }

@@ -14,31 +14,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/box"
 )
 
 const (
 	limactl tool = "limactl"
-	// keptFile, in a machine's folder, holds its term.
+	// keptFile is the file in a kept machine's folder that holds its Term.
 	keptFile = "journey-kept"
 )
 
-// lima drives limactl. Lima has no labels, so ours is the machine's message, which is
-// part of its configuration from the first moment and which `limactl list` gives back.
+// lima drives limactl. Lima has no labels, so ours is stored as the machine's message.
+// That is set when the machine is created, and `limactl list` prints it.
 type lima struct {
-	logins
+	shellLauncher
 	config   LimaConfig
 	builds   *builds
 	label    func() label
 	repoRoot string
-	prepared memo[*login]
+	shells   lazy.Map[string, *guestShell] // by machine and user
 }
 
+// machine is one line of `limactl list --json`.
 type machine struct{ Name, Status, Dir, Message string }
 
 func newLima(d deps) Driver {
 	l := &lima{config: d.config.Lima, builds: d.builds, label: d.label, repoRoot: d.builds.repoRoot}
-	l.reach = l.login
+	l.shellOf = l.shell
 	return l
 }
 
@@ -51,30 +54,29 @@ func (l *lima) check(context.Context) error {
 	return nil
 }
 
-func (l *lima) login(ctx context.Context, guest Guest) (*login, error) {
-	return l.prepared.get(guest.ID+" "+guest.User, func() (*login, error) {
-		// The temporary folder may not survive a stop, and a lab's files must.
-		in := &login{dir: ".cache/journey", argv: func(script string, _ bool) []string {
-			argv := []string{string(limactl), "shell", "--workdir", "/", guest.ID}
-			if guest.User != "" {
-				argv = append(argv, "sudo", "-n", "-H", "-u", guest.User)
-			}
-			return append(argv, "sh", "-c", script)
-		}}
-		return in, in.prepare(ctx, l.builds)
+// shell returns the shell of a machine. On first use it uploads the worker.
+func (l *lima) shell(ctx context.Context, guest Guest) (*guestShell, error) {
+	argv := func(script string, _ bool) []string {
+		argv := []string{string(limactl), "shell", "--workdir", "/", guest.ID}
+		if guest.User != "" {
+			argv = append(argv, "sudo", "-n", "-H", "-u", guest.User)
+		}
+		return append(argv, "sh", "-c", script)
+	}
+	return l.shells.Get(ctx, guest.ID+" "+guest.User, func() (*guestShell, error) {
+		// Boxes go below the home folder: the temporary one may not survive a stop, and a lab's files must.
+		shell := &guestShell{dir: ".cache/journey", argv: argv}
+		return shell, shell.installWorker(ctx, l.builds)
 	})
 }
 
-// template gives a template's locator, and its path where it is a file of the project.
+// template returns the URL or the absolute path of the template for image, and reports whether it is a path.
 func (l *lima) template(image string) (locator string, isFile bool) {
 	locator = cmp.Or(image, l.config.Template, "template://default")
 	if strings.Contains(locator, ":") {
 		return locator, false
 	}
-	if !filepath.IsAbs(locator) {
-		locator = filepath.Join(l.repoRoot, locator)
-	}
-	return locator, true
+	return paths.Resolve(l.repoRoot, locator), true
 }
 
 func (l *lima) Platform(_ context.Context, image string) (string, error) {
@@ -105,7 +107,10 @@ func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
 	}
 	guest := Guest{Driver: Lima, ID: "journey-" + box.NewID()}
 	template, _ := l.template(spec.Image)
-	_, err = limactl.run(ctx, slices.Concat([]string{"create", "--tty=false", "--name", guest.ID, "--set", settings}, l.config.Options, []string{template})...)
+	args := []string{"create", "--tty=false", "--name", guest.ID, "--set", settings}
+	args = append(args, l.config.Options...)
+	args = append(args, template)
+	_, err = limactl.run(ctx, args...)
 	if err == nil {
 		err = l.Start(ctx, guest)
 	}
@@ -115,7 +120,8 @@ func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
 	return guest, nil
 }
 
-// settings gives a yq expression. It replaces the template's mounts, which would show the host's home.
+// settings returns the yq expression for `limactl create --set`. It sets our label,
+// and replaces the template's mounts, which would expose the host's home.
 func (l *lima) settings(spec Spec) (string, error) {
 	type mount struct {
 		Location   string `json:"location"`
@@ -124,13 +130,13 @@ func (l *lima) settings(spec Spec) (string, error) {
 	}
 	mounts := []mount{}
 	for _, m := range spec.Mounts {
-		mounts = append(mounts, mount{m.From, m.To, m.Writable})
+		mounts = append(mounts, mount{Location: m.From, MountPoint: m.To, Writable: m.Writable})
 	}
 	var list strings.Builder
 	encoder := json.NewEncoder(&list)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(mounts)
-	settings := fmt.Sprintf(`.message = %q | .mounts = %s`, l.label().of(spec.Run), strings.TrimSpace(list.String()))
+	settings := fmt.Sprintf(`.message = %q | .mounts = %s`, l.label().withRun(spec.Run), strings.TrimSpace(list.String()))
 	if spec.Lab != "" {
 		settings += ` | .networks = [{"lima":"user-v2"}]`
 	}
@@ -139,7 +145,8 @@ func (l *lima) settings(spec Spec) (string, error) {
 
 func (l *lima) machines(ctx context.Context) (all []machine, _ error) {
 	text, err := limactl.run(ctx, "list", "--json")
-	for lines := json.NewDecoder(strings.NewReader(text)); err == nil && lines.More(); {
+	lines := json.NewDecoder(strings.NewReader(text))
+	for err == nil && lines.More() {
 		var one machine
 		err = lines.Decode(&one)
 		all = append(all, one)
@@ -147,7 +154,7 @@ func (l *lima) machines(ctx context.Context) (all []machine, _ error) {
 	return all, err
 }
 
-// find gives a machine with no name where there is none.
+// find returns the machine of that name, or the zero machine if there is none.
 func (l *lima) find(ctx context.Context, name string) (machine, error) {
 	all, err := l.machines(ctx)
 	if at := slices.IndexFunc(all, func(m machine) bool { return m.Name == name }); at >= 0 {
@@ -167,7 +174,8 @@ func (l *lima) Attach(ctx context.Context, target, user string) (Guest, error) {
 func (l *lima) Status(ctx context.Context, guest Guest) (Status, error) {
 	found, err := l.find(ctx, guest.ID)
 	status := Status{State: Stopped, Host: "lima-" + guest.ID + ".internal"}
-	if owner, ours := parseLabel(found.Message); ours && owner.process.PID != os.Getpid() {
+	owner, ours := parseLabel(found.Message)
+	if ours && owner.process.PID != os.Getpid() {
 		status.InUse = !l.label().outlives(owner)
 	}
 	if found.Name == "" {
@@ -208,7 +216,7 @@ func (l *lima) Remove(ctx context.Context, guest Guest) error {
 	if guest.Foreign {
 		return nil
 	}
-	ctx, cancel := settled(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	found, err := l.find(ctx, guest.ID)
 	if _, ours := parseLabel(found.Message); ours {
@@ -222,12 +230,12 @@ func (l *lima) Remove(ctx context.Context, guest Guest) error {
 	return nil
 }
 
-func (l *lima) list(ctx context.Context) (ours []listed, _ error) {
+func (l *lima) list(ctx context.Context) (ours []labelledGuest, _ error) {
 	all, err := l.machines(ctx)
 	for _, one := range all {
 		if owner, labelled := parseLabel(one.Message); labelled {
 			term, _ := os.ReadFile(filepath.Join(one.Dir, keptFile)) // most have none
-			ours = append(ours, listed{Guest{Driver: Lima, ID: one.Name}, owner, Term(term)})
+			ours = append(ours, labelledGuest{Guest: Guest{Driver: Lima, ID: one.Name}, label: owner, term: Term(term)})
 		}
 	}
 	return ours, err

@@ -5,30 +5,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 )
 
 // sshDriver puts boxes on a machine that is there already, so it has nothing to make, stop or remove.
 type sshDriver struct {
-	logins
+	shellLauncher
 	config SSHConfig
 	builds *builds
 
-	mu          sync.Mutex
-	connections map[Guest]*connection
+	mu    sync.Mutex // guards only the map
+	slots map[Guest]*connectionSlot
+}
+
+// connectionSlot holds the one connection to a guest.
+type connectionSlot struct {
+	lock lazy.Mutex  // held while connecting
+	conn *connection // nil if there is none
 }
 
 func newSSH(d deps) Driver {
 	config := d.config.ssh()
 	config.Target = cmp.Or(os.Getenv("JOURNEY_SSH_TARGET"), config.Target)
-	s := &sshDriver{config: config, builds: d.builds, connections: map[Guest]*connection{}}
-	s.reach = s.login
+	s := &sshDriver{config: config, builds: d.builds, slots: map[Guest]*connectionSlot{}}
+	s.shellOf = s.shell
 	return s
 }
 
@@ -43,20 +51,48 @@ func (s *sshDriver) check(context.Context) error {
 	return nil
 }
 
-// login gives the one connection to a guest, and opens it again if it was dropped.
-func (s *sshDriver) login(ctx context.Context, guest Guest) (*login, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.connections[guest]; c != nil && c.alive() {
-		return &c.login, nil
-	} else if c != nil {
-		c.close()
-		delete(s.connections, guest)
-	}
-	if err := notAnOption("a machine's name", guest.ID); err != nil {
+// shell returns the shell of a guest. It connects on first use, and again if the connection was dropped.
+func (s *sshDriver) shell(ctx context.Context, guest Guest) (*guestShell, error) {
+	slot := s.slot(guest)
+	if err := slot.lock.Lock(ctx); err != nil {
 		return nil, err
 	}
-	// The first value of an option wins: nothing can make ssh prompt, and the user's can shorten the waits.
+	defer slot.lock.Unlock()
+	if slot.conn == nil || !slot.conn.alive() {
+		slot.disconnect()
+		conn, err := s.connect(ctx, guest)
+		if err != nil {
+			return nil, err
+		}
+		slot.conn = conn
+	}
+	return &slot.conn.guestShell, nil
+}
+
+func (s *sshDriver) slot(guest Guest) *connectionSlot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.slots[guest] == nil {
+		s.slots[guest] = new(connectionSlot)
+	}
+	return s.slots[guest]
+}
+
+// disconnect closes the connection, if there is one. The caller holds the slot's lock.
+func (s *connectionSlot) disconnect() {
+	if s.conn != nil {
+		s.conn.close()
+		s.conn = nil
+	}
+}
+
+// connect logs in to a guest, and uploads the worker if the guest lacks it.
+func (s *sshDriver) connect(ctx context.Context, guest Guest) (*connection, error) {
+	if err := rejectFlagLike("a machine's name", guest.ID); err != nil {
+		return nil, err
+	}
+	// ssh takes the first value of an option. So the user's options
+	// cannot make it prompt, but they can change the timeouts.
 	options := []string{"-o", "BatchMode=yes", "-o", "RemoteCommand=none", "-o", "ControlPersist=no"}
 	if guest.User != "" {
 		options = append(options, "-l", guest.User)
@@ -71,21 +107,23 @@ func (s *sshDriver) login(ctx context.Context, guest Guest) (*login, error) {
 			guest.ID, err, strings.Join(append(slices.Clone(s.config.Options), guest.ID), " ")))
 	}
 	c.dir = guest.Dir
-	if err := c.prepare(ctx, s.builds); err != nil {
+	if err := c.installWorker(ctx, s.builds); err != nil {
 		c.close()
 		return nil, fmt.Errorf("%s: %w", guest.ID, err)
 	}
-	s.connections[guest] = c
-	return &c.login, nil
+	return c, nil
 }
 
+// close ends every connection. It waits for one that is being made, which ends with its own caller's context.
 func (s *sshDriver) close() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, c := range s.connections {
-		c.close()
+	slots := maps.Clone(s.slots)
+	s.mu.Unlock()
+	for _, slot := range slots {
+		_ = slot.lock.Lock(context.Background()) // it fails only when its context ends
+		slot.disconnect()
+		slot.lock.Unlock()
 	}
-	clear(s.connections)
 }
 
 func (s *sshDriver) Platform(ctx context.Context, image string) (string, error) {
@@ -93,16 +131,16 @@ func (s *sshDriver) Platform(ctx context.Context, image string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	in, err := s.login(ctx, guest)
+	shell, err := s.shell(ctx, guest)
 	if err != nil {
 		return "", err
 	}
-	return strings.Join(slices.Concat([]string{SSH, guest.ID, in.binary.platform}, s.config.Options), " "), nil
+	return strings.Join(slices.Concat([]string{SSH, guest.ID, shell.binary.platform}, s.config.Options), " "), nil
 }
 
 func (s *sshDriver) Create(_ context.Context, spec Spec) (Guest, error) {
 	switch {
-	case spec.Image != "" || len(spec.Mounts)+len(spec.Command) > 0:
+	case spec.Image != "" || len(spec.Mounts) > 0 || len(spec.Command) > 0:
 		return Guest{}, errors.New(`a lab over ssh is a folder there, and takes no image, mounts or command: use driver = "docker"`)
 	case s.config.Target == "":
 		return Guest{}, result.Unavailable(errors.New("no machine is named: set target under [drivers.ssh] in journey.toml, or JOURNEY_SSH_TARGET"))
@@ -111,14 +149,15 @@ func (s *sshDriver) Create(_ context.Context, spec Spec) (Guest, error) {
 }
 
 func (s *sshDriver) Attach(_ context.Context, target, user string) (Guest, error) {
-	if at := strings.LastIndex(target, "@"); user != "" {
-		target = target[at+1:]
+	if user != "" {
+		// The given user replaces one in the target.
+		target = target[strings.LastIndex(target, "@")+1:]
 	}
 	return Guest{Driver: SSH, ID: target, User: user, Dir: s.config.Dir, Foreign: true}, nil
 }
 
 func (s *sshDriver) Status(ctx context.Context, guest Guest) (Status, error) {
-	_, err := s.login(ctx, guest)
+	_, err := s.shell(ctx, guest)
 	return Status{State: Running, Host: "localhost"}, err
 }
 

@@ -13,19 +13,21 @@ import (
 	"github.com/journey/journey/internal/host/box"
 )
 
-// The hidden modes of journey that drivers start, and the verbs of the second.
+// guestMode is the argument that makes this binary run GuestMain.
+const guestMode = "__guest"
+
+// The subcommands of guestMode.
 const (
-	workerMode  = "__worker"
-	guestMode   = "__guest"
-	holdVerb    = "hold"
-	presentVerb = "present"
-	leaveVerb   = "leave"
+	holdVerb    = "hold"    // be a container's first process
+	presentVerb = "present" // do nothing, to show that this binary is there
+	leaveVerb   = "leave"   // remove what was uploaded to a container that is not ours
 )
 
 // stopGrace is how long a container's own command may take to end. The engine waits for longer.
 const stopGrace = 5 * time.Second
 
-// GuestMain is `journey __guest`: what a container needs done, with no shell tools in it.
+// GuestMain runs `journey __guest` and returns its exit code. It does the
+// chores in a container, whose image may have no shell or other tools.
 func GuestMain(args []string) int {
 	verb := ""
 	if len(args) > 0 {
@@ -51,40 +53,43 @@ func GuestMain(args []string) int {
 // hold is a container's first process. It runs the image's command, keeps the container
 // up whether or not that ends, reaps orphans, and passes on the signal to stop.
 func hold(argv []string) {
-	stop, children := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	stop := make(chan os.Signal, 1)
+	childExited := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT)
-	signal.Notify(children, syscall.SIGCHLD)
-	command := startCommand(argv)
-	var deadline <-chan time.Time
-	for deadline == nil || command != 0 {
+	signal.Notify(childExited, syscall.SIGCHLD)
+	commandPID := startCommand(argv) // 0 once it has ended
+	var deadline <-chan time.Time    // nil until a signal to stop has come
+	for deadline == nil || commandPID != 0 {
 		select {
 		case <-stop:
-			if deadline = time.After(stopGrace); command != 0 {
-				_ = syscall.Kill(-command, syscall.SIGTERM) // it may just have ended
+			deadline = time.After(stopGrace)
+			if commandPID != 0 {
+				_ = syscall.Kill(-commandPID, syscall.SIGTERM) // it may just have ended
 			}
 		case <-deadline:
 			return
-		case <-children:
+		case <-childExited:
 			for {
 				pid, _ := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 				if pid <= 0 {
 					break
 				}
-				if pid == command {
-					command = 0
+				if pid == commandPID {
+					commandPID = 0
 				}
 			}
 		}
 	}
 }
 
-// startCommand gives the command's pid, or 0. A failure goes to the container's log.
+// startCommand starts argv in a process group of its own, and returns its pid, or 0. A failure goes to the container's log.
 func startCommand(argv []string) int {
 	if len(argv) == 0 {
 		return 0
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "journey:", err)
 		return 0
@@ -92,7 +97,7 @@ func startCommand(argv []string) int {
 	return cmd.Process.Pid
 }
 
-// leave removes the folder that an attachment uploaded this binary to, and no other.
+// leave removes the folder that this binary is in, if that is one which Attach named.
 func leave() error {
 	self, err := os.Executable()
 	if err != nil {

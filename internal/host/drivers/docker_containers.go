@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +13,9 @@ import (
 	"github.com/journey/journey/internal/host/box"
 )
 
-// keptName is that of a container of ours which outlives its run. A label cannot be added later.
-func keptName(id string, term Term) string { return "journey-" + string(term) + "-" + short(id) }
+// keptName returns the name for a container that outlives its run.
+// The term is stored in the name because a label cannot be added later.
+func keptName(id string, term Term) string { return "journey-" + string(term) + "-" + shortID(id) }
 
 // inspected is a container or a network, as the engine describes it.
 type inspected struct {
@@ -29,13 +29,15 @@ type inspected struct {
 	Containers map[string]struct{} // on a network
 }
 
+// label returns our label, and reports whether there is one. Only one of the two maps is ever set.
 func (i inspected) label() (label, bool) {
 	return parseLabel(i.Labels[labelKey] + i.Config.Labels[labelKey])
 }
 
-// term takes a container that a person has renamed for that person's.
+// term returns how long a container is kept. One that a person has renamed is kept for that person.
 func (i inspected) term() Term {
-	switch name := strings.TrimPrefix(i.Name, "/"); {
+	name := strings.TrimPrefix(i.Name, "/")
+	switch {
 	case name == keptName(i.ID, WithRun):
 		return WithRun
 	case name == keptName(i.ID, UntilDown) || !strings.HasPrefix(name, "journey-"):
@@ -45,15 +47,16 @@ func (i inspected) term() Term {
 }
 
 func (d *docker) inspect(ctx context.Context, id string) (inspected, error) {
-	return first[inspected](d.tool.run(ctx, "container", "inspect", id))
+	return decodeInspect[inspected](d.tool.run(ctx, "container", "inspect", id))
 }
 
 func (d *docker) Attach(ctx context.Context, target, user string) (Guest, error) {
-	if err := notAnOption("a container", target); err != nil {
+	if err := rejectFlagLike("a container", target); err != nil {
 		return Guest{}, err
 	}
 	found, err := d.inspect(ctx, target)
-	if isGone(err) || err == nil && !found.State.Running {
+	stopped := err == nil && !found.State.Running
+	if stopped || isGone(err) {
 		err = fmt.Errorf("no container %q is running", target)
 	}
 	// Each attachment has its own folder, since several rows may reach one container.
@@ -90,33 +93,36 @@ func (d *docker) Keep(ctx context.Context, guest Guest, term Term) error {
 	return err
 }
 
-func short(id string) string { return id[:min(len(id), 12)] }
+func shortID(id string) string { return id[:min(len(id), 12)] }
 
 func (d *docker) Remove(ctx context.Context, guest Guest) error {
-	ctx, cancel := settled(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	if guest.Foreign {
-		d.leave(ctx, guest)
+		d.removeUpload(ctx, guest)
 		return nil
 	}
-	kind, remove := "container", []string{"rm", "--force", "--volumes", guest.ID}
+	kind := "container"
+	args := []string{"rm", "--force", "--volumes", guest.ID}
 	if guest.Network {
-		kind, remove = "network", []string{"network", "rm", guest.ID}
+		kind = "network"
+		args = []string{"network", "rm", guest.ID}
 	}
-	err := d.remove(ctx, kind, guest.ID, remove)
-	// Two runs that sweep at once: the engine refuses the second while the first's removal lasts.
+	err := d.removeIfOurs(ctx, kind, guest.ID, args)
+	// If two runs sweep at once, the engine refuses the second until the first has finished.
 	for err != nil && strings.Contains(err.Error(), "already in progress") && ctx.Err() == nil {
 		time.Sleep(100 * time.Millisecond)
-		err = d.remove(ctx, kind, guest.ID, remove)
+		err = d.removeIfOurs(ctx, kind, guest.ID, args)
 	}
 	if err != nil && !isGone(err) {
-		return fmt.Errorf("the %s %s %w: %w; remove it with `%s %s`", kind, short(guest.ID), ErrLeft, err, d.tool, strings.Join(remove, " "))
+		return fmt.Errorf("the %s %s %w: %w; remove it with `%s %s`", kind, shortID(guest.ID), ErrLeft, err, d.tool, strings.Join(args, " "))
 	}
 	return nil
 }
 
-func (d *docker) remove(ctx context.Context, kind, id string, args []string) error {
-	found, err := first[inspected](d.tool.run(ctx, kind, "inspect", id))
+// removeIfOurs runs the engine with args, if the container or network has our label.
+func (d *docker) removeIfOurs(ctx context.Context, kind, id string, args []string) error {
+	found, err := decodeInspect[inspected](d.tool.run(ctx, kind, "inspect", id))
 	if err != nil {
 		return err
 	}
@@ -124,26 +130,27 @@ func (d *docker) remove(ctx context.Context, kind, id string, args []string) err
 		return errors.New("it lacks our label")
 	}
 	for member := range found.Containers {
-		// The row's own box, or a container of the product's. Should this fail, so does the removal.
+		// A network cannot be removed while it has members, such as the row's box or a container
+		// that the product started. If this fails, the removal reports it.
 		_, _ = d.tool.run(ctx, "network", "disconnect", "--force", id, member)
 	}
 	_, err = d.tool.run(ctx, args...)
 	return err
 }
 
-// leave takes our folder out of a container that is not ours. Most often the product has removed the container by now.
-func (d *docker) leave(ctx context.Context, guest Guest) {
-	binary, err := d.uploaded.get(guest.ID+guest.Dir, func() (*build, error) { return nil, errors.New("nothing was uploaded") })
-	if err == nil {
-		_, _ = d.tool.run(ctx, "exec", "--user", "0", guest.ID, path.Join(guest.Dir, binary.name), guestMode, leaveVerb)
+// removeUpload removes our folder from a Foreign container. It ignores a failure,
+// since the product has usually removed the container by now.
+func (d *docker) removeUpload(ctx context.Context, guest Guest) {
+	if binary, found := d.uploaded.Lookup(uploadKey(guest)); found {
+		_, _ = d.tool.run(ctx, "exec", "--user", "0", guest.ID, binaryPath(guest, binary), guestMode, leaveVerb)
 	}
 }
 
 func (d *docker) Network(ctx context.Context) (Guest, error) {
-	ctx, cancel := settled(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	name := "journey-" + box.NewID()
-	_, err := d.tool.call(ctx, []string{"network", "create", "--label", labelKey + "=" + d.label().String(), name}, nil, d.trace())
+	_, err := d.tool.runWith(ctx, []string{"network", "create", "--label", labelKey + "=" + d.label().String(), name}, nil, d.trace())
 	return Guest{Driver: Docker, ID: name, Network: true}, err
 }
 
@@ -152,28 +159,29 @@ func (d *docker) Join(ctx context.Context, network, guest Guest, name string) er
 	return err
 }
 
-// list gives containers before networks, which is the order in which they can be removed.
-func (d *docker) list(ctx context.Context) (all []listed, _ error) {
-	for _, ls := range [][]string{{"container", "ls", "--all"}, {"network", "ls"}} {
-		ids, err := d.tool.run(ctx, append(ls, "--quiet", "--filter", "label="+labelKey)...)
+// list returns containers before networks, which is the order in which they can be removed.
+func (d *docker) list(ctx context.Context) (all []labelledGuest, _ error) {
+	for _, listArgs := range [][]string{{"container", "ls", "--all"}, {"network", "ls"}} {
+		kind := listArgs[0]
+		ids, err := d.tool.run(ctx, append(listArgs, "--quiet", "--filter", "label="+labelKey)...)
 		if err != nil {
 			return all, err
 		}
-		found, err := d.inspectAll(ctx, ls[0], strings.Fields(ids))
+		found, err := d.inspectAll(ctx, kind, strings.Fields(ids))
 		if err != nil {
 			return all, err
 		}
 		for _, one := range found {
 			if owner, ours := one.label(); ours {
-				guest := Guest{Driver: Docker, ID: one.ID, Network: ls[0] == "network"}
-				all = append(all, listed{guest, owner, one.term()})
+				guest := Guest{Driver: Docker, ID: one.ID, Network: kind == "network"}
+				all = append(all, labelledGuest{Guest: guest, label: owner, term: one.term()})
 			}
 		}
 	}
 	return all, nil
 }
 
-// inspectAll passes over what a live run has removed since it was listed.
+// inspectAll describes containers or networks. It skips those that another run has removed since they were listed.
 func (d *docker) inspectAll(ctx context.Context, kind string, ids []string) (found []inspected, _ error) {
 	if len(ids) == 0 {
 		return nil, nil
