@@ -23,7 +23,7 @@ func newArtifactsCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.say(f.json, struct {
+				return a.printResult(f.json, struct {
 					Schema int    `json:"schema"`
 					ID     string `json:"box_id"`
 					Path   string `json:"path"`

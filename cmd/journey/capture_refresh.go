@@ -15,13 +15,13 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-// refreshFailed is the exit code of a scenario that was not recorded.
+// refreshFailed is the exit code when a scenario could not be recorded.
 const refreshFailed = 3
 
 // refreshDocument is what capture-refresh --json prints.
 type refreshDocument struct {
 	Schema    int               `json:"schema"`
-	Verdict   report.Verdict    `json:"verdict"` // the worst; none in a dry run
+	Verdict   report.Verdict    `json:"verdict"` // the worst of the scenarios' verdicts; empty in a dry run
 	DryRun    bool              `json:"dry_run"`
 	Scenarios []*engine.Refresh `json:"scenarios"`
 }
@@ -74,22 +74,24 @@ func newCaptureRefreshCommand(a *app) *cobra.Command {
 	flags.BoolVar(&f.check, "check", false, "record nothing, and exit 1 when a capture's scenario, product or agent version has changed")
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "start from the checkpoint `NAME`, in place of the scenario's own")
 	flags.BoolVar(&f.options.DryRun, "dry-run", false, "show what would be done, and build and run nothing")
-	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	addJSONFlag(cmd, &f.json)
 	cmd.MarkFlagsMutuallyExclusive("check", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("check", "checkpoint")
 	return cmd
 }
 
+// refresh records the named scenarios, or all if there are no names, and prints each result as it comes.
 func (f *refreshFlags) refresh(ctx context.Context, a *app, session *engine.Session, names []string) error {
 	doc := refreshDocument{Schema: 1, DryRun: f.options.DryRun}
-	ranking := []report.Verdict{"", report.Skip, report.Pass, report.Fail, report.Error}
+	bestToWorst := []report.Verdict{"", report.Skip, report.Pass, report.Fail, report.Error}
 	err := session.RefreshCaptures(ctx, names, f.checkpoint, func(r *engine.Refresh) {
 		doc.Scenarios = append(doc.Scenarios, r)
-		if !doc.DryRun && slices.Index(ranking, r.Verdict) > slices.Index(ranking, doc.Verdict) {
+		if !doc.DryRun && slices.Index(bestToWorst, r.Verdict) > slices.Index(bestToWorst, doc.Verdict) {
 			doc.Verdict = r.Verdict
 		}
 		switch {
 		case f.json:
+			// The whole document is printed at the end.
 		case doc.DryRun:
 			printPlan(a.stdout, r)
 		default:
@@ -100,18 +102,20 @@ func (f *refreshFlags) refresh(ctx context.Context, a *app, session *engine.Sess
 		err = errors.Join(err, a.printJSON(doc))
 	}
 	if err == nil && (doc.Verdict == report.Fail || doc.Verdict == report.Error) {
-		return exitError{refreshFailed, nil}
+		return exitError{code: refreshFailed}
 	}
 	return err
 }
 
-// printDetail prints a labelled text, if there is one, with its later lines under its first.
+// printDetail prints a label and a text, with all lines of the text aligned. It prints nothing for an empty text.
 func printDetail(w io.Writer, label, text string) {
-	if text = strings.TrimRight(text, "\n"); text != "" {
+	text = strings.TrimRight(text, "\n")
+	if text != "" {
 		fmt.Fprintf(w, "  %-10s %s\n", label, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 13)))
 	}
 }
 
+// printPlan prints what a dry run would do for one scenario.
 func printPlan(w io.Writer, r *engine.Refresh) {
 	if r.Verdict == report.Skip {
 		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Scenario, r.Reason)
@@ -127,6 +131,7 @@ func printPlan(w io.Writer, r *engine.Refresh) {
 	printDetail(w, "capture", r.ArtifactDir)
 }
 
+// printRefresh prints the result of recording one scenario.
 func printRefresh(w io.Writer, r *engine.Refresh) {
 	if r.Verdict == report.Skip {
 		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Scenario, r.Reason)
@@ -140,14 +145,11 @@ func printRefresh(w io.Writer, r *engine.Refresh) {
 		printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
 		return
 	}
-	if at := slices.IndexFunc(r.Steps, func(step *report.Step) bool { return !step.OK }); at >= 0 {
-		if result := r.Steps[at].Result; result != nil && len(result.Screens) > 0 {
-			printDetail(w, "screen", result.Screens[len(result.Screens)-1].Text)
-		} else if result != nil {
-			printDetail(w, "stdout", result.Stdout)
-			printDetail(w, "stderr", result.Stderr)
+	for _, step := range r.Steps {
+		if !step.OK {
+			printFailedStep(w, step)
+			break
 		}
-		printDetail(w, "hint", r.Steps[at].Hint)
 	}
 	printDetail(w, "pane.log", r.PaneLog)
 	if r.BoxID != "" {
@@ -156,6 +158,19 @@ func printRefresh(w io.Writer, r *engine.Refresh) {
 	}
 }
 
+// printFailedStep prints a step's last screen, or else its output, and then its hint.
+func printFailedStep(w io.Writer, step *report.Step) {
+	result := step.Result
+	if result != nil && len(result.Screens) > 0 {
+		printDetail(w, "screen", result.Screens[len(result.Screens)-1].Text)
+	} else if result != nil {
+		printDetail(w, "stdout", result.Stdout)
+		printDetail(w, "stderr", result.Stderr)
+	}
+	printDetail(w, "hint", step.Hint)
+}
+
+// checkCaptures is --check: it prints the state of each capture, and fails if one is stale or damaged.
 func (f *refreshFlags) checkCaptures(ctx context.Context, a *app, session *engine.Session, names []string) error {
 	all, err := session.CheckCaptures(ctx, names)
 	if err != nil {
@@ -163,7 +178,9 @@ func (f *refreshFlags) checkCaptures(ctx context.Context, a *app, session *engin
 	}
 	doc := freshnessDocument{Schema: 1, Fresh: true, Captures: all}
 	for _, c := range all {
-		doc.Fresh = doc.Fresh && c.State != engine.CaptureStale && c.State != engine.CaptureDamaged
+		if c.State == engine.CaptureStale || c.State == engine.CaptureDamaged {
+			doc.Fresh = false
+		}
 		if !f.json {
 			fmt.Fprintln(a.stdout, strings.TrimSpace(fmt.Sprintf("%-8s %s  %s", c.State, c.Scenario, strings.Join(c.Notes, "; "))))
 		}
@@ -172,7 +189,7 @@ func (f *refreshFlags) checkCaptures(ctx context.Context, a *app, session *engin
 		err = a.printJSON(doc)
 	}
 	if err == nil && !doc.Fresh {
-		return exitError{1, nil}
+		return exitError{code: 1}
 	}
 	return err
 }

@@ -70,8 +70,9 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		}
 		selection.Journeys = append(selection.Journeys, glob)
 	}
-	// Only progress and notices come as it goes, on standard error: a row's result needs all its lies.
-	options.Command, options.Observer = f.command(a, cmd.Root()), a.newTerminal(true, false)
+	options.Command = f.rerunCommand(a, cmd.Root())
+	// A row has no result until all its lies have run, so only progress and notices are shown on the way, as under --json.
+	options.Observer = a.newTerminal(true, false)
 	return a.session(cat, options, func(s *engine.Session) error {
 		plan, err := s.Plan(selection)
 		if err != nil {
@@ -81,8 +82,9 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		if err != nil {
 			return err
 		}
-		if err := f.print(a, doc); err != nil || doc.ExitCode() != 0 {
-			return exitError{1, err}
+		err = f.print(a, doc)
+		if err != nil || doc.ExitCode() != 0 {
+			return exitError{code: 1, err: err}
 		}
 		return nil
 	})
@@ -97,7 +99,8 @@ func (f *challengeFlags) print(a *app, doc *report.Challenge) error {
 	return render.WriteChallenge(w, doc, options)
 }
 
-// parseScore gives a percentage. A number up to 1 is a fraction, since 0.9 read as 0.9% would let nearly anything pass.
+// parseScore returns the value of --min-score as a percentage. A number up to 1 is a fraction,
+// since 0.9 read as 0.9% would let nearly anything pass.
 func parseScore(text string) (float64, error) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	score, err := strconv.ParseFloat(number, 64)

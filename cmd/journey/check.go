@@ -37,7 +37,7 @@ func newCheckCommand(a *app) *cobra.Command {
 				name, _, _ := strings.Cut(v, "=")
 				options.Vars = append(options.Vars, name)
 			}
-			doc, err := check(options)
+			doc, err := checkCatalogue(options)
 			switch {
 			case err != nil:
 				return err
@@ -47,32 +47,42 @@ func newCheckCommand(a *app) *cobra.Command {
 				doc.print(a)
 			}
 			if err == nil && !doc.Valid {
-				return exitError{2, nil}
+				return exitError{code: 2}
 			}
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringArrayVar(&vars, "var", nil, "a variable that runs will be given, as `K=V`")
 	return cmd
 }
 
-func check(options catalogue.Options) (*checkDocument, error) {
+// checkCatalogue loads the catalogue. Invalid files are reported in the document, and are not an error.
+func checkCatalogue(options catalogue.Options) (*checkDocument, error) {
 	doc := &checkDocument{Schema: 1, Problems: []catalogue.Problem{}, Warnings: []string{}}
 	c, err := catalogue.Load(options)
 	if invalid, ok := errors.AsType[*catalogue.InvalidError](err); ok {
-		doc.Problems, doc.Warnings = invalid.Problems, append(doc.Warnings, invalid.Warnings...)
+		doc.Problems = invalid.Problems
+		doc.Warnings = append(doc.Warnings, invalid.Warnings...)
 		return doc, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, arg := range options.Paths {
-		if _, err := c.Find(arg); err != nil && !catalogue.IsPath(arg) {
+		if catalogue.IsPath(arg) {
+			continue // Load has read it
+		}
+		if _, err := c.Find(arg); err != nil {
 			return nil, err
 		}
 	}
-	doc.Valid, doc.Warnings = true, append(doc.Warnings, c.Warnings...)
-	doc.Journeys, doc.Checkpoints, doc.Flows, doc.Scenarios = len(c.Journeys), len(c.Checkpoints), len(c.Flows), len(c.Scenarios)
+	doc.Valid = true
+	doc.Warnings = append(doc.Warnings, c.Warnings...)
+	doc.Journeys = len(c.Journeys)
+	doc.Checkpoints = len(c.Checkpoints)
+	doc.Flows = len(c.Flows)
+	doc.Scenarios = len(c.Scenarios)
 	return doc, nil
 }
 
@@ -91,11 +101,4 @@ func (doc *checkDocument) print(a *app) {
 	}
 	fmt.Fprintf(a.stdout, "valid: %s, %s, %s, %s\n", countOf(doc.Journeys, "journey"),
 		countOf(doc.Checkpoints, "checkpoint"), countOf(doc.Flows, "flow"), countOf(doc.Scenarios, "scenario"))
-}
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -53,12 +53,13 @@ func newDoctorCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
-	addJSON(cmd, &asJSON)
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "a variable that runs will be given, as `K=V`")
 	cmd.Flags().StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
 	return cmd
 }
 
+// examine checks the machine, and the project if there is one.
 func examine(ctx context.Context, a *app, f *sessionFlags) (*doctorDocument, error) {
 	doc := &doctorDocument{Schema: 1, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	var config drivers.Config
@@ -71,7 +72,9 @@ func examine(ctx context.Context, a *app, f *sessionFlags) (*doctorDocument, err
 			Detail: invalid.Problems[0].Error(), Fix: "`journey check` lists " + countOf(len(invalid.Problems), "problem"),
 		}}
 	} else if err == nil {
-		doc.Project, config, options.Observer = cat.Root, cat.Project.Drivers, a.progress()
+		doc.Project = cat.Root
+		config = cat.Project.Drivers
+		options.Observer = a.progress()
 		err = a.session(cat, options, func(s *engine.Session) error {
 			project = s.ExamineProject(ctx)
 			return nil
@@ -86,7 +89,7 @@ func examine(ctx context.Context, a *app, f *sessionFlags) (*doctorDocument, err
 }
 
 func (doc *doctorDocument) print(to io.Writer) error {
-	return table(to, func(w io.Writer) {
+	return printTable(to, func(w io.Writer) {
 		fmt.Fprintf(w, "journey %s, %s\n", doc.Version, doc.Platform)
 		area := ""
 		for _, f := range doc.Findings {
@@ -94,7 +97,9 @@ func (doc *doctorDocument) print(to io.Writer) error {
 				area = f.Area
 				fmt.Fprintln(w, area)
 			}
-			if detail := strings.NewReplacer("\t", " ", "\n", "\n  \t\t").Replace(f.Detail); detail == "" {
+			// Every line of the detail goes in the third column.
+			detail := strings.NewReplacer("\t", " ", "\n", "\n  \t\t").Replace(f.Detail)
+			if detail == "" {
 				fmt.Fprintf(w, "  %-7s\t%s\n", f.Status, f.Name)
 			} else {
 				fmt.Fprintf(w, "  %-7s\t%s\t%s\n", f.Status, f.Name, detail)

@@ -18,8 +18,9 @@ func newDownCommand(a *app) *cobra.Command {
 		Long:    "Down removes the current box, the boxes named, or all of this project's. It refuses anything that lacks our marker.",
 		Example: "  journey down\n  journey down --all",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if f.box != "" || len(names) == 0 && !all {
-				names = append(names, f.box)
+			useCurrent := len(names) == 0 && !all
+			if f.box != "" || useCurrent {
+				names = append(names, f.box) // an empty name means the current box
 			}
 			if all && len(names) > 0 {
 				return errors.New("--all takes no box")
@@ -38,10 +39,11 @@ func newDownCommand(a *app) *cobra.Command {
 				}
 				removed := []string{}
 				for _, b := range boxes {
-					failure := s.Down(cmd.Context(), b)
-					if err = errors.Join(err, failure); failure == nil {
-						removed = append(removed, b.ID)
+					if downErr := s.Down(cmd.Context(), b); downErr != nil {
+						err = errors.Join(err, downErr)
+						continue
 					}
+					removed = append(removed, b.ID)
 				}
 				return errors.Join(err, printRemoved(a, f.json, removed))
 			})

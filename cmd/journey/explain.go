@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -53,6 +52,7 @@ func newExplainCommand(a *app) *cobra.Command {
 func printExplanation(out io.Writer, e *engine.Explanation) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, e.File)
+	// heading starts a section, unless it has no items.
 	heading := func(text string, items int) {
 		if items > 0 {
 			fmt.Fprintf(w, "\n%s\n", text)
@@ -60,39 +60,43 @@ func printExplanation(out io.Writer, e *engine.Explanation) error {
 	}
 	heading(countOf(len(e.Rows), "row"), len(e.Rows))
 	for _, row := range e.Rows {
-		fmt.Fprintf(w, "  %s\t%s\n", row.ID, rowFate(row))
+		fmt.Fprintf(w, "  %s\t%s\n", row.ID, describeRow(row))
 	}
 	heading("preconditions", len(e.Preconditions))
 	for _, key := range slices.Sorted(maps.Keys(e.Preconditions)) {
 		fmt.Fprintf(w, "  %s = %s\n", key, values.JSON(e.Preconditions[key]))
 	}
 	heading("choice", len(e.Candidates))
-	for _, k := range e.Candidates {
-		fate := "lost"
-		if k.Chosen {
-			fate = "chosen"
+	for _, candidate := range e.Candidates {
+		result := "lost"
+		if candidate.Chosen {
+			result = "chosen"
 		}
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", k.Name, fate, k.Reason)
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", candidate.Name, result, candidate.Reason)
 	}
 	heading("chain", len(e.Checkpoints))
 	for _, s := range e.Checkpoints {
-		fmt.Fprintf(w, "  %s\t%.12s\t%s\t%s\n", s.Name, s.Key, origin(s), standing(s.State))
+		fmt.Fprintf(w, "  %s\t%.12s\t%s\t%s\n", s.Name, s.Key, describeSource(s), describeCacheState(s.State))
 	}
 	for _, s := range e.Checkpoints {
-		const shown = 20
+		const maxChanges = 20
 		heading(fmt.Sprintf("the key of %s differs from that of its build of %s", s.Name, s.Since.Format(time.DateTime)), len(s.Changes))
-		for _, c := range s.Changes[:min(len(s.Changes), shown)] {
+		for _, c := range s.Changes[:min(len(s.Changes), maxChanges)] {
 			fmt.Fprintf(w, "  %s\t%s\n", c.Change, c.Input)
 		}
-		if len(s.Changes) > shown {
-			fmt.Fprintf(w, "  and %d more, which --json lists\n", len(s.Changes)-shown)
+		if len(s.Changes) > maxChanges {
+			fmt.Fprintf(w, "  and %d more, which --json lists\n", len(s.Changes)-maxChanges)
 		}
 	}
-	heading("problems\n  "+strings.Join(e.Problems, "\n  "), len(e.Problems))
+	heading("problems", len(e.Problems))
+	for _, problem := range e.Problems {
+		fmt.Fprintf(w, "  %s\n", problem)
+	}
 	return w.Flush()
 }
 
-func rowFate(row engine.ExplainedRow) string {
+// describeRow returns the words for what a row will do.
+func describeRow(row engine.ExplainedRow) string {
 	switch {
 	case row.Skip != "":
 		return "SKIP: " + row.Skip
@@ -104,7 +108,8 @@ func rowFate(row engine.ExplainedRow) string {
 	return "runs"
 }
 
-func origin(s checkpoints.Status) string {
+// describeSource returns the words for where a checkpoint comes from: a capture, or its steps.
+func describeSource(s checkpoints.Status) string {
 	switch {
 	case s.Capture == "":
 		return s.Source
@@ -114,7 +119,8 @@ func origin(s checkpoints.Status) string {
 	return "synthetic: capture " + s.Capture + " is absent"
 }
 
-func standing(state string) string {
+// describeCacheState puts the state of a checkpoint's snapshot into words.
+func describeCacheState(state string) string {
 	switch state {
 	case "missing":
 		return "not built yet"

@@ -13,7 +13,7 @@ import (
 func newGCCommand(a *app) *cobra.Command {
 	var f sessionFlags
 	var asJSON bool
-	var o checkpoints.GCOptions
+	var gcOptions checkpoints.GCOptions
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove old snapshots, and what dead runs left",
@@ -28,36 +28,36 @@ func newGCCommand(a *app) *cobra.Command {
 			}
 			options.Observer = a.newTerminal(asJSON, false)
 			return a.session(cat, options, func(s *engine.Session) error {
-				c, err := s.GC(cmd.Context(), o)
-				if c != nil && asJSON {
-					err = errors.Join(err, a.printJSON(c))
-				} else if c != nil {
-					printCollection(a, c)
+				collected, err := s.GC(cmd.Context(), gcOptions)
+				if collected != nil && asJSON {
+					err = errors.Join(err, a.printJSON(collected))
+				} else if collected != nil {
+					printCollection(a, collected)
 				}
 				if err != nil {
-					return exitError{1, err}
+					return exitError{code: 1, err: err}
 				}
 				return nil
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&o.All, "all", false, "remove the current snapshot of each checkpoint too")
-	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "list the snapshots that would go, and remove nothing")
+	cmd.Flags().BoolVar(&gcOptions.All, "all", false, "remove the current snapshot of each checkpoint too")
+	cmd.Flags().BoolVar(&gcOptions.DryRun, "dry-run", false, "list the snapshots that would go, and remove nothing")
 	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also collect the shared folder `DIR`, by age alone")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func printCollection(a *app, c *engine.Collection) {
+func printCollection(a *app, collected *engine.Collection) {
 	verb := "removed"
-	if c.DryRun {
+	if collected.DryRun {
 		verb = "would remove"
 	}
-	for _, s := range c.Removed {
+	for _, s := range collected.Removed {
 		fmt.Fprintf(a.stdout, "%s %s %.12s\n", verb, s.Name, s.Key)
 	}
-	fmt.Fprintf(a.stdout, "%s %s, %.1f MiB; %d kept\n", verb, countOf(len(c.Removed), "snapshot"), float64(c.Freed)/(1<<20), c.Kept)
-	if c.Boxes+c.Runs > 0 {
-		fmt.Fprintf(a.stdout, "boxes of dead runs removed: %d; old runs removed: %d\n", c.Boxes, c.Runs)
+	fmt.Fprintf(a.stdout, "%s %s, %.1f MiB; %d kept\n", verb, countOf(len(collected.Removed), "snapshot"), float64(collected.Freed)/(1<<20), collected.Kept)
+	if collected.Boxes+collected.Runs > 0 {
+		fmt.Fprintf(a.stdout, "boxes of dead runs removed: %d; old runs removed: %d\n", collected.Boxes, collected.Runs)
 	}
 }

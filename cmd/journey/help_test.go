@@ -27,7 +27,7 @@ func withDescendants(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-// callsIn gives the arguments of each call of journey in a shell script.
+// callsIn returns the arguments of each call of journey in a shell script.
 func callsIn(t *testing.T, script string) (calls [][]string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {

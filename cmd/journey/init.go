@@ -32,15 +32,15 @@ type initDocument struct {
 	Files   []string `json:"files"`
 }
 
-// starter is one run of init.
-type starter struct {
+// initializer holds the state of one run of init.
+type initializer struct {
 	*app
 	initDocument
 	json bool
 }
 
 func newInitCommand(a *app) *cobra.Command {
-	s := &starter{app: a, initDocument: initDocument{Schema: 1, Journey: firstJourney}}
+	in := &initializer{app: a, initDocument: initDocument{Schema: 1, Journey: firstJourney}}
 	var cli string
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -51,78 +51,92 @@ func newInitCommand(a *app) *cobra.Command {
 		Example: "  journey init\n  journey init --cli git\n  journey init --cli 'ruby bin/tool.rb'",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := s.project(cmd.Context(), cli, cmd.Flags().Changed("cli")); err != nil {
+			if err := in.writeProject(cmd.Context(), cli, cmd.Flags().Changed("cli")); err != nil {
 				return err
 			}
-			if err := s.journey(cmd.Context()); err != nil {
+			if err := in.writeFirstJourney(cmd.Context()); err != nil {
 				return err
-			} else if s.json {
-				return a.printJSON(s.initDocument)
+			}
+			if in.json {
+				return a.printJSON(in.initDocument)
 			}
 			fmt.Fprintln(a.stdout, "\nNext:")
-			journey := strings.TrimSuffix("journey -C "+a.dir, " -C ")
-			return table(a.stdout, func(w io.Writer) {
+			journey := "journey"
+			if a.dir != "" {
+				journey += " -C " + a.dir
+			}
+			return printTable(a.stdout, func(w io.Writer) {
 				fmt.Fprintf(w, "  %s %s\trun it\n", journey, firstJourney)
 				fmt.Fprintf(w, "  %s new NAME -- ARGS...\twrite a journey from one run of the product\n", journey)
 				fmt.Fprintf(w, "  %s matrix\trun them all\n", journey)
 			})
 		},
 	}
-	addJSON(cmd, &s.json)
+	addJSONFlag(cmd, &in.json)
 	cmd.Flags().StringVar(&cli, "cli", "", "test this `COMMAND`: a program on PATH or a path, with any first arguments")
 	return cmd
 }
 
-func (s *starter) tell(format string, args ...any) {
-	if !s.json {
-		fmt.Fprintf(s.stdout, format+"\n", args...)
+// printf prints a line, except under --json.
+func (in *initializer) printf(format string, args ...any) {
+	if !in.json {
+		fmt.Fprintf(in.stdout, format+"\n", args...)
 	}
 }
 
-func (s *starter) create(path, text string) error {
+// create writes a new file, and reports it.
+func (in *initializer) create(path, text string) error {
 	err := scaffold.Create(path, text)
 	if err == nil {
-		s.Files = append(s.Files, shownPath(s.app, path))
-		s.tell("wrote %s", shownPath(s.app, path))
+		in.Files = append(in.Files, in.displayPath(path))
+		in.printf("wrote %s", in.displayPath(path))
 	}
 	return err
 }
 
-// project writes journey.toml, unless it is there.
-func (s *starter) project(ctx context.Context, cli string, given bool) error {
-	dir, err := filepath.Abs(s.dir)
-	if err == nil {
-		_, err = os.Stat(dir)
-	}
+// writeProject writes journey.toml and the JSON Schemas, unless journey.toml exists. cliGiven is whether --cli was given.
+func (in *initializer) writeProject(ctx context.Context, cli string, cliGiven bool) error {
+	dir, err := filepath.Abs(in.dir)
 	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(dir); err != nil {
 		return err
 	}
 	path := filepath.Join(dir, "journey.toml")
-	if _, err := os.Lstat(path); err == nil && given {
-		return errors.New("journey.toml is there already, and init overwrites nothing: set argv under [cli] in it")
-	} else if err == nil {
+	if _, err := os.Lstat(path); err == nil {
+		if cliGiven {
+			return errors.New("journey.toml is there already, and init overwrites nothing: set argv under [cli] in it")
+		}
 		return nil
 	}
 	var p *scaffold.Project
-	if given {
+	if cliGiven {
 		p, err = scaffold.Given(dir, cli)
-	} else if p, err = scaffold.Recognise(ctx, dir); err == nil {
-		s.tell("found the %s program %s", p.Kind, p.Name)
+	} else {
+		p, err = scaffold.Recognise(ctx, dir)
 	}
 	if err != nil {
 		return err
 	}
-	if s.Kind, s.Program, s.Others = p.Kind, p.Name, p.Others; len(p.Others) > 0 {
-		s.tell("to test another (%s), change [cli] in journey.toml", strings.Join(p.Others, ", "))
+	in.Kind = p.Kind
+	in.Program = p.Name
+	in.Others = p.Others
+	if !cliGiven {
+		in.printf("found the %s program %s", p.Kind, p.Name)
 	}
-	if err := s.create(path, p.TOML("./"+schemaPath("e2e", "project"))); err != nil {
+	if len(p.Others) > 0 {
+		in.printf("to test another (%s), change [cli] in journey.toml", strings.Join(p.Others, ", "))
+	}
+	if err := in.create(path, p.TOML("./"+schemaPath("e2e", "project"))); err != nil {
 		return err
 	}
 	for _, kind := range []string{"project", "journey"} {
 		schema, err := catalogue.Schema(kind)
-		if err == nil {
-			err = s.create(schemaPath(filepath.Join(dir, "e2e"), kind), string(schema)+"\n")
+		if err != nil {
+			return err
 		}
+		err = in.create(schemaPath(filepath.Join(dir, "e2e"), kind), string(schema)+"\n")
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -130,12 +144,12 @@ func (s *starter) project(ctx context.Context, cli string, given bool) error {
 	return nil
 }
 
-// schemaPath is where a catalogue keeps the JSON Schema of a kind of file, for editors.
+// schemaPath returns where a catalogue keeps the JSON Schema of a kind of file, for editors.
 func schemaPath(catalogueDir, kind string) string {
 	return filepath.Join(catalogueDir, "schema", kind+".json")
 }
 
-// schemaFor gives the way from a journey's file to its schema, where the catalogue has one.
+// schemaFor returns the path of the journey schema relative to the journey at path, or "" if the catalogue has none.
 func schemaFor(cat *catalogue.Catalogue, path string) string {
 	schema := schemaPath(cat.Dir, "journey")
 	if _, err := os.Stat(schema); err != nil {
@@ -145,47 +159,55 @@ func schemaFor(cat *catalogue.Catalogue, path string) string {
 	return rel
 }
 
-// journey writes the first one.
-func (s *starter) journey(ctx context.Context) error {
-	cat, err := s.load()
+// writeFirstJourney builds and runs the product, and writes a journey from what it did.
+func (in *initializer) writeFirstJourney(ctx context.Context) error {
+	cat, err := in.load()
 	if err != nil {
 		return err
 	}
-	path, taken := freeJourneyPath(cat, firstJourney)
-	if len(s.Files) == 0 && len(cat.Journeys) > 0 {
+	path, nameErr := freeJourneyPath(cat, firstJourney)
+	if len(in.Files) == 0 && len(cat.Journeys) > 0 {
 		return errors.New("this is a project already, and init overwrites nothing: `journey new NAME` adds a journey")
-	} else if taken != nil {
-		return nil // the user's own, from before there was a journey.toml
 	}
-	err = s.session(cat, engine.Options{Observer: s.progress()}, func(session *engine.Session) error {
-		seen, err := firstRun(ctx, session)
+	if nameErr != nil {
+		return nil // the user wrote a journey of that name before there was a journey.toml
+	}
+	err = in.session(cat, engine.Options{Observer: in.progress()}, func(session *engine.Session) error {
+		seen, err := findWorkingRun(ctx, session)
 		if err != nil {
 			return err
 		}
-		description := strings.TrimSpace(cmp.Or(s.Program, "The product")+" "+strings.Join(seen.Args, " ")) + " starts, and answers."
+		description := strings.TrimSpace(cmp.Or(in.Program, "The product")+" "+strings.Join(seen.Args, " ")) + " starts, and answers."
 		text, err := scaffold.Journey{Schema: schemaFor(cat, path), Description: description, Brief: true}.Of(seen)
 		if err != nil {
 			return err
 		}
-		return s.create(path, text)
+		return in.create(path, text)
 	})
 	if err != nil && ctx.Err() == nil {
-		return exitError{1, fmt.Errorf("%w\nThere is no first journey yet. Mend that, or [cli] in journey.toml, and run `journey init` again;\nor write one with `journey new NAME -- ARGS...`", err)}
+		return exitError{code: 1, err: fmt.Errorf("%w\nThere is no first journey yet. Mend that, or [cli] in journey.toml, and run `journey init` again;\nor write one with `journey new NAME -- ARGS...`", err)}
 	}
 	return err
 }
 
-// firstRun finds a run that shows the product working. A crash is none, and must not become what is expected.
-func firstRun(ctx context.Context, s *engine.Session) (*scaffold.Seen, error) {
-	var usage, first *scaffold.Seen
+// findWorkingRun tries --help, --version and no arguments. It returns the first run that succeeds and does
+// something, or else one that prints a usage message. A crash must not become the expected result.
+func findWorkingRun(ctx context.Context, s *engine.Session) (*scaffold.Seen, error) {
+	var first *scaffold.Seen // the run with --help
+	var usage *scaffold.Seen // the first run that printed a usage message
 	for _, args := range [][]string{{"--help"}, {"--version"}, nil} {
 		seen, err := s.Observe(ctx, engine.Call{Args: args, Timeout: 30 * time.Second})
 		if err != nil && usage == nil {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
-		if seen.Timeout, first = 0, cmp.Or(first, seen); seen.Returncode == 0 && !seen.Idle() {
+		seen.Timeout = 0 // the journey gets the default
+		if first == nil {
+			first = seen
+		}
+		if seen.Returncode == 0 && !seen.Idle() {
 			return seen, nil
 		}
 		if usage == nil && seen.ShowsUsage() {

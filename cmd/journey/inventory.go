@@ -33,10 +33,11 @@ func newInventoryCommand(a *app) *cobra.Command {
 	session.addJobs(cmd, "ask `N` commands for their help at once")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on a gap")
 	cmd.Flags().BoolVar(&f.check, "check", false, "fail when "+inventory.FileName+" is out of date, and write nothing")
-	addJSON(cmd, &f.json)
+	addJSONFlag(cmd, &f.json)
 	return cmd
 }
 
+// runInventory is `journey inventory`, and also `journey matrix --inventory`.
 func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventoryFlags) error {
 	cat, options, err := session.load(a)
 	if err != nil {
@@ -44,52 +45,57 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 	}
 	options.Observer = a.newTerminal(f.json, false)
 	var doc *inventory.Document
-	if err := a.session(cat, options, func(s *engine.Session) (err error) {
+	err = a.session(cat, options, func(s *engine.Session) (err error) {
 		doc, err = s.Inventory(cmd.Context())
 		return err
-	}); err != nil {
-		return err
-	}
-	path := filepath.Join(cat.Dir, inventory.FileName)
-	shown := strings.TrimPrefix(path, cat.Root+"/")
-	state, current, err := keepInventory(path, shown, a.mask(doc.Markdown()), f.check)
+	})
 	if err != nil {
 		return err
 	}
-	prose := a.textOutput(f.json)
+	path := filepath.Join(cat.Dir, inventory.FileName)
+	name := strings.TrimPrefix(path, cat.Root+"/")
+	message, upToDate, err := updateInventory(path, name, a.mask(doc.Markdown()), f.check)
+	if err != nil {
+		return err
+	}
+	out := a.textOutput(f.json)
 	for _, gap := range doc.Gaps {
 		place := gap.File
 		if gap.Line > 0 {
 			place += ":" + strconv.Itoa(gap.Line)
 		}
-		fmt.Fprint(prose, a.mask(fmt.Sprintf("%s: %s: %s\n", place, gap.Problem, gap.Fix)))
+		fmt.Fprint(out, a.mask(fmt.Sprintf("%s: %s: %s\n", place, gap.Problem, gap.Fix)))
 	}
-	fmt.Fprintf(prose, "%s\n%s\n", doc.Summary(), state)
+	fmt.Fprintf(out, "%s\n%s\n", doc.Summary(), message)
 	if f.json {
 		err = a.printJSON(doc)
 	}
-	if err == nil && (!current || f.strict && len(doc.Gaps) > 0) {
+	refusedGaps := f.strict && len(doc.Gaps) > 0
+	if err == nil && (!upToDate || refusedGaps) {
 		return exitError{code: 1}
 	}
 	return err
 }
 
-// keepInventory writes the file unless it is current already, or under check only compares it.
-func keepInventory(path, shown, text string, check bool) (state string, current bool, err error) {
+// updateInventory writes text to the inventory file, unless the file is up to date or checkOnly is set.
+// It returns a message for the user, which calls the file name, and whether the file is now up to date.
+func updateInventory(path, name, text string, checkOnly bool) (message string, upToDate bool, err error) {
 	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
 		return "", false, err
 	}
-	// A checkout may have given it CRLF.
-	switch old := strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"); {
+	// An editor or a checkout may have added a byte order mark or CRLF.
+	old := strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n")
+	switch {
 	case old == text:
-		return shown + " is up to date", true, nil
-	case !check:
-		return "wrote " + shown, true, durable.WriteFile(filepath.Dir(path), path, []byte(text))
-	case err != nil:
-		return shown + " is missing: run `journey inventory`, and commit it", false, nil
+		return name + " is up to date", true, nil
+	case !checkOnly:
+		return "wrote " + name, true, durable.WriteFile(filepath.Dir(path), path, []byte(text))
+	case missing:
+		return name + " is missing: run `journey inventory`, and commit it", false, nil
 	default:
-		diff := strings.TrimSuffix(values.Mask(nil).Diff(shown, "now", old, text), "\n")
-		return diff + "\n" + shown + " is out of date: run `journey inventory`, and commit it", false, nil
+		diff := strings.TrimSuffix(values.Mask(nil).Diff(name, "now", old, text), "\n")
+		return diff + "\n" + name + " is out of date: run `journey inventory`, and commit it", false, nil
 	}
 }

@@ -48,6 +48,11 @@ type listedSeed struct {
 	Provides     map[string]any `json:"provides,omitempty"`
 }
 
+// listSections returns the sections of the list, in the order that they are printed.
+func listSections() []string {
+	return []string{"journeys", "seeds", "scenarios", "snapshots", "boxes", "drivers"}
+}
+
 func newListCommand(a *app) *cobra.Command {
 	var asJSON bool
 	var f sessionFlags
@@ -55,33 +60,38 @@ func newListCommand(a *app) *cobra.Command {
 		Use:       "list [journeys|seeds|scenarios|snapshots|boxes|drivers]...",
 		Short:     "Show the journeys, seeds, snapshots, boxes and drivers",
 		Example:   "  journey list\n  journey list boxes",
-		ValidArgs: []string{"journeys", "seeds", "scenarios", "snapshots", "boxes", "drivers"},
+		ValidArgs: listSections(),
 		Args:      cobra.OnlyValidArgs,
-		RunE: func(_ *cobra.Command, parts []string) error {
+		RunE: func(_ *cobra.Command, requested []string) error {
 			return f.withProduct(a, func(cat *catalogue.Catalogue, s *engine.Session) error {
-				doc, err := list(cat, s)
+				doc, err := collectList(cat, s)
 				if err != nil {
 					fmt.Fprintln(a.stderr, "notice ", err) // the rest is still worth showing
 				}
 				if asJSON {
 					return a.printJSON(doc)
 				}
-				return doc.print(a.stdout, parts)
+				return doc.print(a.stdout, requested)
 			})
 		},
 	}
-	addJSON(cmd, &asJSON)
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "a variable that runs will be given, as `K=V`")
 	return cmd
 }
 
-func list(cat *catalogue.Catalogue, s *engine.Session) (*listDocument, error) {
+// collectList returns all that list can show. If a box or a snapshot cannot be read, it returns the rest with the error.
+func collectList(cat *catalogue.Catalogue, s *engine.Session) (*listDocument, error) {
 	doc := &listDocument{
 		Schema: 1, Journeys: []listedJourney{}, Seeds: []listedSeed{}, Boxes: []boxDocument{}, Drivers: drivers.Names(),
 		Scenarios: append([]string{}, slices.Sorted(maps.Keys(cat.Scenarios))...),
 	}
 	for _, j := range cat.Journeys {
-		listed := listedJourney{j.Name, j.Path, j.Description, j.Lane, j.Tier, j.TierLabel, append([]string{}, j.Tags...), []string{}, j.Manual, j.Disposition}
+		listed := listedJourney{
+			Name: j.Name, File: j.Path, Description: j.Description,
+			Lane: j.Lane, Tier: j.Tier, TierLabel: j.TierLabel, Manual: j.Manual, Disposition: j.Disposition,
+			Tags: append([]string{}, j.Tags...), Checkpoints: []string{},
+		}
 		for _, choice := range checkpoints.Resolve(cat, j) {
 			if choice.Name != "" {
 				listed.Checkpoints = append(listed.Checkpoints, choice.Name)
@@ -91,7 +101,9 @@ func list(cat *catalogue.Catalogue, s *engine.Session) (*listDocument, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(cat.Checkpoints)) {
 		cp := cat.Checkpoints[name]
-		doc.Seeds = append(doc.Seeds, listedSeed{name, cp.Description, cp.ComposedFrom, cp.Capture, cp.Provides})
+		doc.Seeds = append(doc.Seeds, listedSeed{
+			Name: name, Description: cp.Description, ComposedFrom: cp.ComposedFrom, Capture: cp.Capture, Provides: cp.Provides,
+		})
 	}
 	boxes, current, boxErr := s.Boxes()
 	for _, b := range boxes {
@@ -102,14 +114,16 @@ func list(cat *catalogue.Catalogue, s *engine.Session) (*listDocument, error) {
 	return doc, cmp.Or(boxErr, err)
 }
 
-func (doc *listDocument) print(to io.Writer, parts []string) error {
+func (doc *listDocument) print(to io.Writer, requested []string) error {
 	lines := map[string][]string{"scenarios": doc.Scenarios, "drivers": {strings.Join(doc.Drivers, ", ")}}
-	add := func(part string, cells ...string) { lines[part] = append(lines[part], strings.Join(cells, "\t")) }
+	add := func(section string, cells ...string) {
+		lines[section] = append(lines[section], strings.Join(cells, "\t"))
+	}
 	for _, j := range doc.Journeys {
-		add("journeys", j.Name, j.Lane, cmp.Or(j.Disposition, j.TierLabel), strings.Join(j.Checkpoints, ", "), summary(j.Description))
+		add("journeys", j.Name, j.Lane, cmp.Or(j.Disposition, j.TierLabel), strings.Join(j.Checkpoints, ", "), firstLine(j.Description))
 	}
 	for _, seed := range doc.Seeds {
-		add("seeds", seed.Name, summary(seed.Description))
+		add("seeds", seed.Name, firstLine(seed.Description))
 	}
 	for _, s := range doc.Snapshots {
 		add("snapshots", s.Name, s.Kind, countOf(s.Files, "file"), cmp.Or(s.Problem, s.Created.Format("2006-01-02 15:04")))
@@ -117,17 +131,13 @@ func (doc *listDocument) print(to io.Writer, parts []string) error {
 	for _, b := range doc.Boxes {
 		add("boxes", b.label(), b.State, b.Driver, b.origin(), b.Row)
 	}
-	return table(to, func(w io.Writer) {
-		for _, part := range []string{"journeys", "seeds", "scenarios", "snapshots", "boxes", "drivers"} {
-			if slices.Contains(parts, part) || len(parts) == 0 && (len(lines[part]) > 0 || part != "scenarios") {
-				fmt.Fprintf(w, "%s\n  %s\n", part, cmp.Or(strings.Join(lines[part], "\n  "), "none"))
+	return printTable(to, func(w io.Writer) {
+		for _, section := range listSections() {
+			// Most projects have no scenarios, so an empty list of them is shown only on request.
+			shownByDefault := section != "scenarios" || len(lines[section]) > 0
+			if slices.Contains(requested, section) || (len(requested) == 0 && shownByDefault) {
+				fmt.Fprintf(w, "%s\n  %s\n", section, cmp.Or(strings.Join(lines[section], "\n  "), "none"))
 			}
 		}
 	})
-}
-
-// summary gives the first line of a description.
-func summary(description string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(description), "\n")
-	return strings.Join(strings.Fields(line), " ")
 }

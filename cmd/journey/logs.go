@@ -37,7 +37,8 @@ func newLogsCommand(a *app) *cobra.Command {
 						Commands string       `json:"commands"`
 					}{1, b.ID, append([]engine.Log{}, logs...), commands})
 				case len(logs) == 0 && commands == "":
-					return a.say(false, nil, "nothing has run in box %s", b.ID)
+					_, err := fmt.Fprintf(a.stdout, "nothing has run in box %s\n", b.ID)
+					return err
 				}
 				for _, log := range logs {
 					printLog(a.stdout, log)
@@ -62,7 +63,10 @@ func printLog(w io.Writer, log engine.Log) {
 	for _, name := range log.Evidence {
 		path := filepath.Join(log.Dir, name)
 		fmt.Fprintln(w, "==", path)
-		if text, err := os.ReadFile(path); err == nil && filepath.Ext(name) == ".log" {
+		if filepath.Ext(name) != ".log" {
+			continue
+		}
+		if text, err := os.ReadFile(path); err == nil {
 			printText(w, string(text))
 		}
 	}
@@ -70,7 +74,8 @@ func printLog(w io.Writer, log engine.Log) {
 
 func printSteps(w io.Writer, steps []*report.Step) {
 	for _, step := range steps {
-		if r := step.Result; len(step.Steps) > 0 {
+		r := step.Result
+		if len(step.Steps) > 0 {
 			printSteps(w, step.Steps)
 		} else if r != nil {
 			printText(w, "$ "+cmp.Or(r.Command, strings.Join(r.Argv, " "), step.Type))
@@ -81,9 +86,10 @@ func printSteps(w io.Writer, steps []*report.Step) {
 	}
 }
 
-// printText drops control characters, so that a product's output cannot drive the terminal.
+// printText prints text without its control characters, so that a product's output cannot drive the terminal.
 func printText(w io.Writer, text string) {
-	if text = strings.TrimSuffix(text, "\n"); text != "" {
+	text = strings.TrimSuffix(text, "\n")
+	if text != "" {
 		fmt.Fprintln(w, strings.Map(func(r rune) rune {
 			if unicode.IsControl(r) && r != '\n' && r != '\t' {
 				return -1

@@ -19,6 +19,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/authoring/scaffold"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 )
 
@@ -48,27 +49,33 @@ func newNewCommand(a *app) *cobra.Command {
 			"Without --, it writes a journey to fill in. NAME may start with a folder. Nothing is overwritten.",
 		Example: "  journey new add-a-note -- add 'buy milk'\n  journey new undo --from c-three-commits -- revert --no-edit {head_sha}\n  journey new sync/offline",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			names := args // the arguments before any --
 			dash := cmd.ArgsLenAtDash()
-			if dash > 1 || dash < 0 && len(args) > 1 {
+			if dash >= 0 {
+				names = args[:dash]
+			}
+			if len(names) > 1 {
 				return fmt.Errorf("new takes one name, and the product's arguments after --: journey new %s -- %s", args[0], strings.Join(args[1:], " "))
-			} else if dash == 0 || len(args) == 0 {
+			}
+			if len(names) == 0 {
 				return errors.New("name the journey, as in: journey new add-a-note -- add milk")
 			}
 			doc, err := f.write(cmd.Context(), a, args[0], args[1:], dash == 1)
 			if err != nil {
 				return err
-			} else if f.json {
+			}
+			if f.json {
 				return a.printJSON(doc)
 			}
 			fmt.Fprintf(a.stdout, "wrote %s\n\n%s\n", doc.File, indented(doc.Text))
 			for _, warning := range doc.Warnings {
 				fmt.Fprintln(a.stderr, "warning:", warning)
 			}
-			_, err = fmt.Fprintf(a.stdout, "Make it say what should happen, then run: %s\n", strings.Join(f.command(a, cmd.Root())(doc.Journey), " "))
+			_, err = fmt.Fprintf(a.stdout, "Make it say what should happen, then run: %s\n", strings.Join(f.rerunCommand(a, cmd.Root())(doc.Journey), " "))
 			return err
 		},
 	}
-	addJSON(cmd, &f.json)
+	addJSONFlag(cmd, &f.json)
 	flags := cmd.Flags()
 	flags.StringVar(&f.journey.Seed, "from", "", "start from the checkpoint `NAME`")
 	flags.StringVar(&f.journey.Description, "description", "", "what the journey proves, as `TEXT` (default its name)")
@@ -79,10 +86,8 @@ func newNewCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func indented(text string) string {
-	return regexp.MustCompile(`(?m)^(.)`).ReplaceAllString(text, "    $1")
-}
-
+// write creates the journey. If run is set, it runs the product with args and checks what that did.
+// Otherwise it writes a skeleton to fill in.
 func (f *newFlags) write(ctx context.Context, a *app, name string, args []string, run bool) (*newDocument, error) {
 	cat, options, err := f.load(a)
 	if err != nil {
@@ -96,9 +101,11 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 	if j.Seed != "" && cat.Checkpoints[j.Seed] == nil {
 		return nil, fmt.Errorf("there is no checkpoint %q%s: `journey list` shows the seeds", j.Seed, suggest.Hint(j.Seed, slices.Sorted(maps.Keys(cat.Checkpoints))))
 	}
-	doc := &newDocument{Schema: 1, Journey: strings.TrimSuffix(filepath.Base(path), ".toml"), File: shownPath(a, path), Warnings: []string{}}
-	j.Schema, j.Description = schemaFor(cat, path), cmp.Or(j.Description, sentence(doc.Journey))
-	if doc.Text = j.Skeleton(); run {
+	doc := &newDocument{Schema: 1, Journey: strings.TrimSuffix(filepath.Base(path), ".toml"), File: a.displayPath(path), Warnings: []string{}}
+	j.Schema = schemaFor(cat, path)
+	j.Description = cmp.Or(j.Description, nameAsSentence(doc.Journey))
+	doc.Text = j.Skeleton()
+	if run {
 		call, err := f.call(args)
 		if err != nil {
 			return nil, err
@@ -107,7 +114,7 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 		err = a.session(cat, options, func(s *engine.Session) error {
 			seen, err := s.Observe(ctx, call)
 			if err == nil {
-				doc.Warnings = doubts(a, cat, seen)
+				doc.Warnings = runWarnings(a, cat, seen)
 				doc.Text, err = j.Of(seen)
 			}
 			return err
@@ -119,6 +126,7 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 	return doc, scaffold.Create(path, doc.Text)
 }
 
+// call returns the run of the product that the flags and args describe.
 func (f *newFlags) call(args []string) (c engine.Call, err error) {
 	c = engine.Call{Args: args, Seed: f.journey.Seed}
 	if f.timeout != "" {
@@ -128,7 +136,9 @@ func (f *newFlags) call(args []string) (c engine.Call, err error) {
 	}
 	var input []byte
 	if f.stdin {
-		if input, err = io.ReadAll(io.LimitReader(os.Stdin, 1<<20)); len(input) == 1<<20 {
+		const limit = 1 << 20
+		input, err = io.ReadAll(io.LimitReader(os.Stdin, limit))
+		if len(input) == limit {
 			return c, errors.New("the standard input is 1 MiB or more, too much for a journey: keep it in a file of the repository")
 		}
 		c.Stdin = new(string(input))
@@ -139,7 +149,7 @@ func (f *newFlags) call(args []string) (c engine.Call, err error) {
 	return c, err
 }
 
-// freeJourneyPath gives the file for a new journey.
+// freeJourneyPath returns the file for a new journey, or an error if the name is invalid or taken.
 func freeJourneyPath(cat *catalogue.Catalogue, name string) (string, error) {
 	name = strings.TrimSuffix(name, ".toml")
 	if !regexp.MustCompile(`^(/[\pL\pN_][\pL\pN_.-]{0,99})+$`).MatchString("/" + name) {
@@ -148,43 +158,37 @@ func freeJourneyPath(cat *catalogue.Catalogue, name string) (string, error) {
 	path := filepath.Join(cat.Dir, "journeys", name+".toml")
 	if j, err := cat.Find(filepath.Base(name)); err == nil {
 		return "", fmt.Errorf("there is a journey named %s already, in %s: choose another name", j.Name, j.Path)
-	} else if _, err := os.Lstat(path); err == nil {
+	}
+	if _, err := os.Lstat(path); err == nil {
 		return "", fmt.Errorf("%s is there already: choose another name", path)
 	}
 	return path, nil
 }
 
-// shownPath gives a path as the user would type it.
-func shownPath(a *app, path string) string {
-	if dir, err := filepath.Abs(a.dir); err == nil {
-		if rel, err := filepath.Rel(dir, path); err == nil {
-			return filepath.Join(a.dir, rel)
-		}
-	}
-	return path
+// nameAsSentence turns a name such as add-a-note into "Add a note.".
+func nameAsSentence(name string) string {
+	letters := []rune(strings.NewReplacer("-", " ", "_", " ").Replace(name))
+	return strings.ToUpper(string(letters[0])) + string(letters[1:]) + "."
 }
 
-func sentence(name string) string {
-	words := []rune(strings.NewReplacer("-", " ", "_", " ").Replace(name))
-	return strings.ToUpper(string(words[0])) + string(words[1:]) + "."
-}
-
-// doubts says why a run may not be the one that the user meant.
-func doubts(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string {
-	all := []string{}
+// runWarnings returns the reasons that a run may not be the one that the user meant.
+func runWarnings(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string {
+	warnings := []string{}
 	if seen.Idle() {
-		all = append(all, "the product printed nothing and changed no file, so this journey would pass if it did nothing: add a check of what it is for")
+		warnings = append(warnings, "the product printed nothing and changed no file, so this journey would pass if it did nothing: add a check of what it is for")
 	}
 	if seen.Returncode == 0 {
-		return all
+		return warnings
 	}
-	all = append(all, fmt.Sprintf("the product exited %d, and the journey now expects that", seen.Returncode))
+	warnings = append(warnings, fmt.Sprintf("the product exited %d, and the journey now expects that", seen.Returncode))
 	for _, arg := range seen.Args {
 		path, _ := filepath.Abs(a.resolvePath(arg))
-		rel, inside := strings.CutPrefix(path, cat.Root+"/")
-		if info, err := os.Stat(path); err == nil && inside && !info.IsDir() && !filepath.IsAbs(arg) {
-			all = append(all, fmt.Sprintf("a box does not start with your files: for %s, write {repo_root}/%s", arg, rel))
+		rel, inProject := paths.Below(cat.Root, path)
+		info, err := os.Stat(path)
+		isFile := err == nil && !info.IsDir()
+		if isFile && inProject && !filepath.IsAbs(arg) {
+			warnings = append(warnings, fmt.Sprintf("a box does not start with your files: for %s, write {repo_root}/%s", arg, rel))
 		}
 	}
-	return all
+	return warnings
 }

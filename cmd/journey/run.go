@@ -2,121 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/base/suggest"
-	"github.com/journey/journey/internal/report"
 )
-
-// runFlags are those that `journey NAME` and `matrix` share.
-type runFlags struct {
-	sessionFlags
-	filters   filterFlags
-	reports   reportFlags
-	watch     bool
-	artifacts bool
-}
-
-func (f *runFlags) add(cmd *cobra.Command) {
-	f.sessionFlags.add(cmd)
-	f.addJobs(cmd, "run `N` rows at once")
-	f.filters.add(cmd)
-	f.reports.add(cmd)
-	flags, o, s := cmd.Flags(), &f.options, &f.filters.selection
-	flags.BoolVar(&s.Manual, "manual", false, "run manual journeys too")
-	flags.IntVar(&s.Repeat, "repeat", 1, "run each row `N` times")
-	flags.StringVar(&o.Keep, "keep", "failed", "`WHICH` boxes to keep: always, failed or never")
-	flags.Lookup("keep").NoOptDefVal = "always"
-	flags.BoolVar(&o.FailFast, "fail-fast", false, "start no row after one is red")
-	flags.BoolVar(&o.NoSkips, "no-skips", false, "refuse to run if a row would skip")
-	flags.BoolVar(&o.Rerun, "rerun", false, "try a red row once more, in a fresh fork")
-	flags.BoolVar(&o.AllowFlaky, "allow-flaky", false, "count a row that passes on its rerun as green")
-	flags.BoolVar(&o.Update, "update", false, "rewrite golden files")
-	flags.BoolVar(&o.DryRun, "dry-run", false, "show the rows, and run none")
-	flags.BoolVar(&o.LyingActions, "lying-actions", false, "replace cli steps that have effects by a success that does nothing; green when those rows fail")
-	flags.BoolVar(&f.watch, "watch", false, "run again the rows that a saved file affects")
-	flags.BoolVar(&f.artifacts, "artifacts", false, "bundle the report and the evidence into one archive")
-}
-
-func (f *runFlags) check(a *app) error {
-	switch o := f.options; {
-	case !slices.Contains(keepChoices(), o.Keep):
-		return fmt.Errorf("--keep=%s: use always, failed or never", o.Keep)
-	case f.filters.selection.Repeat < 1 || f.filters.selection.Repeat > 100_000:
-		return errors.New("--repeat must be from 1 to 100000")
-	case o.Update && o.LyingActions:
-		return errors.New("--update with --lying-actions would write lies into the golden files")
-	}
-	return f.reports.check(a)
-}
-
-// run is all of `journey NAME` and `matrix`, once their selection is known.
-func (f *runFlags) run(a *app, cmd *cobra.Command, selection engine.Selection) error {
-	if err := f.check(a); err != nil {
-		return err
-	}
-	if f.watch {
-		return watch(a, cmd, f, selection)
-	}
-	cat, options, err := f.load(a, selection.Names...)
-	if err != nil {
-		return withCommandHint(cmd, nil, selection.Names, err)
-	}
-	options.Command, options.Observer = f.command(a, cmd.Root()), f.reports.observer(a)
-	return a.session(cat, options, func(s *engine.Session) error {
-		plan, err := s.Plan(selection)
-		if err != nil {
-			return withCommandHint(cmd, cat, selection.Names, err)
-		}
-		return f.runPlan(cmd.Context(), a, s, plan)
-	})
-}
-
-func (f *runFlags) runPlan(ctx context.Context, a *app, s *engine.Session, plan *engine.Plan) error {
-	doc, err := runRows(func() (*report.Document, error) { return s.Run(ctx, plan) })
-	if err != nil {
-		return err
-	}
-	err = f.reports.write(a, doc)
-	if f.artifacts && !doc.DryRun {
-		err = errors.Join(err, f.bundle(a, doc))
-	}
-	if code := doc.ExitCode(); code != 0 || err != nil {
-		return exitError{1, err}
-	}
-	return nil
-}
-
-func (f *runFlags) bundle(a *app, doc *report.Document) error {
-	path, err := engine.BundleRun(doc)
-	if err == nil {
-		fmt.Fprintln(f.reports.textOutput(a), "artifacts ", path)
-	}
-	return err
-}
-
-// withCommandHint suggests a command where the first name was meant as one.
-func withCommandHint(cmd *cobra.Command, cat *catalogue.Catalogue, names []string, err error) error {
-	if cmd.HasParent() || len(names) == 0 || catalogue.IsPath(names[0]) || cat == nil && !errors.Is(err, catalogue.ErrNoProject) {
-		return err
-	}
-	if cat != nil {
-		if _, missing := cat.Find(names[0]); missing == nil {
-			return err
-		}
-	}
-	if near, found := suggest.Nearest(names[0], commandNames(cmd)); found {
-		return fmt.Errorf("%q is not a command (did you mean %q?), and %w", names[0], near, err)
-	}
-	return err
-}
 
 func newRunCommand(a *app) *cobra.Command {
 	var f runFlags
@@ -137,11 +30,32 @@ func newRunCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			selection.Names, selection.Current = names, !f.options.LyingActions && !f.watch
+			selection.Names = names
+			selection.Current = !f.options.LyingActions && !f.watch
 			return f.run(a, cmd, selection)
 		},
 	}
 	f.add(cmd)
 	cmd.Flags().StringVar(&f.filters.selection.Box, "box", "", "run in the box `ID`, which is up, in place of a fresh fork")
 	return cmd
+}
+
+// withCommandHint adds a suggestion to err if the first name is not a journey and looks like a mistyped command.
+// cat is nil if the catalogue did not load.
+func withCommandHint(cmd *cobra.Command, cat *catalogue.Catalogue, names []string, err error) error {
+	if cmd.HasParent() || len(names) == 0 || catalogue.IsPath(names[0]) {
+		return err
+	}
+	if cat == nil && !errors.Is(err, catalogue.ErrNoProject) {
+		return err
+	}
+	if cat != nil {
+		if _, findErr := cat.Find(names[0]); findErr == nil {
+			return err
+		}
+	}
+	if near, found := suggest.Nearest(names[0], commandNames(cmd)); found {
+		return fmt.Errorf("%q is not a command (did you mean %q?), and %w", names[0], near, err)
+	}
+	return err
 }

@@ -31,8 +31,7 @@ func newSeedCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				_, current, _ := s.Boxes() // another box's record is no fault of this one
-				return describeBox(b, current).print(a, f.json)
+				return describeBox(b, currentBox(s)).print(a, f.json)
 			})
 		},
 	}

@@ -19,7 +19,7 @@ func newSnapshotCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.say(f.json, struct {
+				return a.printResult(f.json, struct {
 					Schema int    `json:"schema"`
 					Name   string `json:"name"`
 					Digest string `json:"digest"`

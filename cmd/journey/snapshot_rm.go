@@ -20,13 +20,13 @@ func newSnapshotRemoveCommand(a *app) *cobra.Command {
 				if err := s.RemoveSnapshot(args[0]); err != nil {
 					return err
 				}
-				return a.say(asJSON, struct {
+				return a.printResult(asJSON, struct {
 					Schema  int    `json:"schema"`
 					Removed string `json:"removed"`
 				}{1, args[0]}, "removed snapshot %s", args[0])
 			})
 		},
 	}
-	addJSON(cmd, &asJSON)
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

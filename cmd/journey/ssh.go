@@ -33,8 +33,9 @@ func newSSHCommand(a *app) *cobra.Command {
 				}
 				shell, code, err := s.Shell(cmd.Context(), b, argv, terminal)
 				if code != 0 {
-					return exitError{code, err}
-				} else if err != nil || !f.json {
+					return exitError{code: code, err: err}
+				}
+				if err != nil || !f.json {
 					return err
 				}
 				return a.printJSON(struct {

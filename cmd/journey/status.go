@@ -15,13 +15,12 @@ func newStatusCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.withBox(a, func(s *engine.Session, b *engine.Box) error {
-				there, err := s.Present(cmd.Context(), b)
+				exists, err := s.Present(cmd.Context(), b)
 				if err != nil {
 					return err
 				}
-				_, current, _ := s.Boxes() // another box's record is no fault of this one
-				doc := describeBox(b, current)
-				if !there {
+				doc := describeBox(b, currentBox(s))
+				if !exists {
 					doc.State = "gone"
 				}
 				return doc.print(a, f.json)

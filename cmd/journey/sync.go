@@ -16,15 +16,15 @@ func newSyncCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.withBox(a, func(s *engine.Session, b *engine.Box) error {
-				did, err := s.Sync(cmd.Context(), b, full)
+				message, err := s.Sync(cmd.Context(), b, full)
 				if err != nil {
 					return err
 				}
-				return a.say(f.json, struct {
-					Schema int    `json:"schema"`
-					ID     string `json:"box_id"`
-					Did    string `json:"message"`
-				}{1, b.ID, did}, "box %s: %s", b.ID, did)
+				return a.printResult(f.json, struct {
+					Schema  int    `json:"schema"`
+					ID      string `json:"box_id"`
+					Message string `json:"message"`
+				}{1, b.ID, message}, "box %s: %s", b.ID, message)
 			})
 		},
 	}

@@ -21,19 +21,18 @@ func newUpCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.withProduct(a, func(cat *catalogue.Catalogue, s *engine.Session) error {
 				if origin.Snapshot != "" {
-					origin = eitherOrigin(cat, s, origin.Snapshot)
+					origin = resolveOrigin(cat, s, origin.Snapshot)
 				}
 				b, err := s.Up(cmd.Context(), origin, name)
 				if err != nil {
 					return err
 				}
-				_, current, _ := s.Boxes() // another box's record is no fault of this one
-				return describeBox(b, current).print(a, asJSON)
+				return describeBox(b, currentBox(s)).print(a, asJSON)
 			})
 		},
 	}
 	f.add(cmd)
-	addJSON(cmd, &asJSON)
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringVar(&origin.Seed, "seed", "", "fork the checkpoint `NAME`")
 	cmd.Flags().StringVar(&origin.Snapshot, "from", "", "fork the `SNAPSHOT` of that name")
 	cmd.Flags().StringVar(&name, "name", "", "give the box a `NAME`, by which journeys can reach it")
@@ -41,8 +40,8 @@ func newUpCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// eitherOrigin takes a name for a named snapshot where there is one, else for a checkpoint.
-func eitherOrigin(cat *catalogue.Catalogue, s *engine.Session, name string) engine.Origin {
+// resolveOrigin resolves the name given to --from. A named snapshot wins over a checkpoint of the same name.
+func resolveOrigin(cat *catalogue.Catalogue, s *engine.Session, name string) engine.Origin {
 	if cat.Checkpoints[name] == nil || s.HasSnapshot(name) {
 		return engine.Origin{Snapshot: name}
 	}

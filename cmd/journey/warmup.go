@@ -36,7 +36,7 @@ func newWarmupCommand(a *app) *cobra.Command {
 						Checkpoints []engine.Warmed `json:"checkpoints"`
 					}{1, driver, warmed})
 				}
-				return table(a.stdout, func(w io.Writer) {
+				return printTable(a.stdout, func(w io.Writer) {
 					for _, cp := range warmed {
 						state := "cached"
 						if cp.Built {
@@ -53,7 +53,7 @@ func newWarmupCommand(a *app) *cobra.Command {
 	}
 	f.add(cmd)
 	f.addJobs(cmd, "run `N` rows at once")
-	addJSON(cmd, &asJSON)
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringArrayVar(&seeds, "seed", nil, "build only the checkpoint `NAME`")
 	return cmd
 }

@@ -11,8 +11,10 @@ import (
 	"github.com/journey/journey/internal/report/render"
 )
 
+// watch is --watch: it runs the selection, and then the affected rows each time that a file is saved.
 func watch(a *app, cmd *cobra.Command, f *runFlags, selection engine.Selection) error {
-	prose, observer := f.reports.textOutput(a), f.reports.observer(a)
+	out := f.reports.textOutput(a)
+	observer := f.reports.observer(a)
 	return engine.Watch(cmd.Context(), engine.Watching{
 		Selection: selection, Dir: a.dir, Notice: observer.Notice,
 		Ours: func(path string) bool { return f.isOwnOutput(a, path) },
@@ -21,21 +23,23 @@ func watch(a *app, cmd *cobra.Command, f *runFlags, selection engine.Selection) 
 			if err != nil {
 				return err
 			}
-			options.Command, options.Observer = f.command(a, cmd.Root()), observer
+			options.Command = f.rerunCommand(a, cmd.Root())
+			options.Observer = observer
 			return a.session(cat, options, use)
 		},
 		Run: func(s *engine.Session, plan *engine.Plan) error {
 			err := f.runPlan(cmd.Context(), a, s, plan)
 			if exit, red := errors.AsType[exitError](err); red {
-				return exit.err // a red run has been reported, and is an answer
+				return exit.err // a red run has been reported, and is no error for the watch
 			}
 			return err
 		},
 		Idle: func(ran bool, err error) {
-			if exitCode(maskedWriter{a}, err); !ran && err == nil {
-				fmt.Fprintln(prose, "no row is affected by what changed")
+			exitCode(maskedWriter{a}, err) // only to print the error: the watch goes on
+			if !ran && err == nil {
+				fmt.Fprintln(out, "no row is affected by what changed")
 			}
-			fmt.Fprint(prose, "\nwatching for changes; Ctrl-C ends it\n\n")
+			fmt.Fprint(out, "\nwatching for changes; Ctrl-C ends it\n\n")
 		},
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// The kinds of lie.
+// The kinds of lie. A lie is a deliberate fault in the product, which a good journey notices.
 const (
-	LieSilent = "silent"
-	LieHollow = "hollow"
+	LieSilent = "silent" // every cli step exits 0, prints nothing and does nothing
+	LieHollow = "hollow" // one step prints its recorded output and does nothing
 )
 
 // The outcomes of a lie, and of a challenged row. Either may also be OutcomeError.
@@ -20,14 +20,14 @@ const (
 	OutcomeNotScored = "not-scored"
 )
 
-// Challenge is a whole run of `journey challenge`. Secrets are masked before anything enters it.
+// Challenge is the result of `journey challenge`. Secrets are masked before anything enters it.
 type Challenge struct {
 	Schema      int              `json:"schema"`
 	Verdict     Verdict          `json:"verdict"`
 	Reason      string           `json:"reason,omitempty"`
 	Caught      int              `json:"caught"`
 	Fooled      int              `json:"fooled"`
-	Total       int              `json:"total"` // lies, those that ended in an error too
+	Total       int              `json:"total"` // all lies, including those that ended in an error
 	Score       float64          `json:"score"` // percent
 	MinScore    float64          `json:"min_score"`
 	Product     Product          `json:"product"`
@@ -37,7 +37,7 @@ type Challenge struct {
 	Rows        []*ChallengedRow `json:"rows"`
 }
 
-// ChallengedRow is one row, with the lies that it was told.
+// ChallengedRow is one row, with the lies that it was run against.
 type ChallengedRow struct {
 	ID             string         `json:"id"`
 	Journey        string         `json:"journey"`
@@ -47,7 +47,7 @@ type ChallengedRow struct {
 	Outcome        string         `json:"outcome"`
 	Honest         Verdict        `json:"honest"` // its verdict against the real product
 	Reason         string         `json:"reason,omitempty"`
-	Rerun          string         `json:"rerun,omitempty"` // where the honest run is red
+	Rerun          string         `json:"rerun,omitempty"` // the command that runs the row, if it fails against the real product
 	Lies           []*Lie         `json:"lies"`
 	Exempt         []Exemption    `json:"exempt"`
 }
@@ -57,11 +57,12 @@ type Lie struct {
 	Kind    string `json:"lie"`
 	Outcome string `json:"outcome"`
 	Reason  string `json:"reason,omitempty"` // the check that caught it, or what went wrong
-	// Step is the hollow step, or for a silent lie that fooled, the one to check. Flow steps come first, with slashes.
+	// Step is the step that a hollow lie replaced. For a silent lie that went unnoticed, it is the step
+	// that needs a check. A step inside a flow is written as caller/step.
 	Step string `json:"step,omitempty"`
 	keys.Pos
 	Argv      []string     `json:"argv,omitempty"`
-	Unchecked []FileChange `json:"unchecked,omitempty"`
+	Unchecked []FileChange `json:"unchecked,omitempty"` // files that the real step changes and nothing checks
 	Fix       *Fix         `json:"fix,omitempty"`
 	DurationS float64      `json:"duration_s"`
 }
@@ -72,10 +73,10 @@ type FileChange struct {
 	Kind string `json:"kind"` // created, modified or deleted
 }
 
-// Fix is a check that would catch a lie. Where none can be made, it has only Advice.
+// Fix is a check that would catch a lie. If no check can be suggested, it has only Advice.
 type Fix struct {
 	TOML     string `json:"toml,omitempty"`
-	keys.Pos        // of the step or list that takes it; with no line, it goes at the end of the file
+	keys.Pos        // the step or list to add it to; with no line, it goes at the end of the file
 	Advice   string `json:"advice"` // where it goes, in words
 }
 
@@ -100,11 +101,13 @@ func CountLies(r *ChallengedRow, outcome string) (n int) {
 func (c *Challenge) Tally() {
 	c.Caught, c.Fooled, c.Total, c.Score = 0, 0, 0, 0
 	for _, row := range c.Rows {
-		c.Caught, c.Fooled, c.Total = c.Caught+CountLies(row, OutcomeCaught), c.Fooled+CountLies(row, OutcomeFooled), c.Total+len(row.Lies)
+		c.Caught += CountLies(row, OutcomeCaught)
+		c.Fooled += CountLies(row, OutcomeFooled)
+		c.Total += len(row.Lies)
 		switch {
 		case CountLies(row, OutcomeFooled) > 0:
 			row.Outcome = OutcomeFooled
-		case row.broken():
+		case row.hasError():
 			row.Outcome = OutcomeError
 		case len(row.Lies) > 0:
 			row.Outcome = OutcomeCaught
@@ -120,9 +123,9 @@ func (c *Challenge) Tally() {
 		c.Verdict = Error
 	case c.Interrupted:
 		c.Verdict, c.Reason = Error, "the run was interrupted"
-	case slices.ContainsFunc(c.Rows, (*ChallengedRow).broken):
+	case slices.ContainsFunc(c.Rows, (*ChallengedRow).hasError):
 		c.Verdict, c.Reason = Error, "an ERROR proves nothing: only a FAIL catches a lie"
-	case len(c.Rows) == 0: // as for a run: nothing changed, or the shard is empty
+	case len(c.Rows) == 0: // nothing changed, or the shard is empty
 		if c.Verdict != NothingChanged {
 			c.Verdict = Pass
 		}
@@ -137,7 +140,7 @@ func (c *Challenge) Tally() {
 	}
 }
 
-func (r *ChallengedRow) broken() bool { return r.Honest == Error || CountLies(r, OutcomeError) > 0 }
+func (r *ChallengedRow) hasError() bool { return r.Honest == Error || CountLies(r, OutcomeError) > 0 }
 
-// ExitCode is 0 for a green challenge, else 1.
+// ExitCode returns 0 for a green challenge, else 1.
 func (c *Challenge) ExitCode() int { return (&Document{Verdict: c.Verdict}).ExitCode() }

@@ -1,4 +1,11 @@
-// Package report holds the one document that a run produces, and its renderings.
+// Package report defines the result of a run.
+//
+// A [Document] holds one [Row] for each journey that ran, with its steps and assertions. The engine
+// fills it in, tells an [Observer] as it goes, and calls [Document.Tally] to get the run's verdict.
+// A [Challenge] is the same for `journey challenge`.
+//
+// [WriteJSON] and [Read] store and load a document, and [Merge] joins the documents of a run's shards.
+// The JSON field names are a released format. Package render shows a document in every other format.
 package report
 
 import (
@@ -12,10 +19,10 @@ import (
 // Schema is the version of the document's format.
 const Schema = 1
 
-// Verdict is a row's or a run's.
+// Verdict is the result of a row or of a whole run.
 type Verdict string
 
-// The verdicts. The last two are a run's only.
+// The verdicts. The last two apply only to a whole run.
 const (
 	Pass           Verdict = "PASS"
 	Fail           Verdict = "FAIL"
@@ -25,7 +32,7 @@ const (
 	NothingChanged Verdict = "NOTHING_CHANGED"
 )
 
-// The outcomes, which say more than a verdict. A journey's disposition is one too.
+// The outcomes of a row, which are more specific than its verdict. A journey's disposition can also be an outcome.
 const (
 	OutcomePass         = "pass"
 	OutcomeRefusal      = "asserted-refusal"
@@ -38,19 +45,19 @@ const (
 	OutcomeNotAttempted = "not-attempted"
 )
 
-// Document is a whole run. Secrets are masked before anything enters it.
+// Document is the result of a whole run. Secrets are masked before anything enters it.
 type Document struct {
 	Schema     int     `json:"schema"`
 	Verdict    Verdict `json:"verdict"`
-	Reason     string  `json:"reason,omitempty"` // why the run is not green, where no row says it
+	Reason     string  `json:"reason,omitempty"` // why the run is not green, when no row explains it
 	PassCount  int     `json:"pass_count"`
 	FailCount  int     `json:"fail_count"`
 	ErrorCount int     `json:"error_count"`
 	SkipCount  int     `json:"skip_count"`
 	Product    Product `json:"product"`
 
-	Run          string    `json:"run,omitempty"` // its folder's name under .journey/runs
-	Dir          string    `json:"dir,omitempty"` // that folder; evidence paths are relative to it
+	Run          string    `json:"run,omitempty"` // the name of the run's folder under .journey/runs
+	Dir          string    `json:"dir,omitempty"` // the path of that folder; evidence paths are relative to it
 	Version      string    `json:"version,omitempty"`
 	Started      time.Time `json:"started,omitzero"`
 	DurationS    float64   `json:"duration_s"`
@@ -71,10 +78,10 @@ type Document struct {
 	Rows []*Row `json:"rows"`
 }
 
-// Product names what was tested.
+// Product identifies the program that was tested.
 type Product struct {
-	SHA256 string `json:"sha256"`           // of the program that ran, as sha256sum gives it
-	Digest string `json:"digest,omitempty"` // of that, the stage and the inputs
+	SHA256 string `json:"sha256"`           // of the program that ran, as sha256sum prints it
+	Digest string `json:"digest,omitempty"` // covers the program, the staged files and the inputs
 	Path   string `json:"path,omitempty"`
 }
 
@@ -82,7 +89,7 @@ type Product struct {
 type Shard struct {
 	Index int    `json:"index"`
 	Count int    `json:"count"`
-	Plan  string `json:"plan,omitempty"` // a digest of the rows that were divided
+	Plan  string `json:"plan,omitempty"` // a digest of all the rows, before they were divided
 }
 
 // String returns the shard as --shard takes it, such as "2/5".
@@ -107,22 +114,22 @@ type Row struct {
 
 	ID          string         `json:"id"`            // journey, checkpoint and matrix values, as people read them
 	Order       int            `json:"order"`         // its place among all the planned rows, before sharding
-	Dir         string         `json:"dir,omitempty"` // what its evidence paths are relative to, where that is not the document's
+	Dir         string         `json:"dir,omitempty"` // the base of its evidence paths, if that is not Document.Dir
 	File        string         `json:"file,omitempty"`
 	Description string         `json:"description,omitempty"`
-	Repeat      int            `json:"repeat,omitempty"`  // from 1, under --repeat
-	Changed     string         `json:"changed,omitempty"` // why --changed-since picked it
-	Declared    string         `json:"declared,omitempty"`
-	Agrees      *bool          `json:"agrees,omitempty"`
-	Lied        bool           `json:"lied,omitempty"`
+	Repeat      int            `json:"repeat,omitempty"`   // which repetition of --repeat this is, from 1
+	Changed     string         `json:"changed,omitempty"`  // why --changed-since picked it
+	Declared    string         `json:"declared,omitempty"` // the support that the journey declares for this row, such as "partial"
+	Agrees      *bool          `json:"agrees,omitempty"`   // whether the result matches Declared
+	Lied        bool           `json:"lied,omitempty"`     // --lying-actions replaced one of its steps
 	Kept        bool           `json:"box_kept,omitempty"`
 	Rerun       string         `json:"rerun,omitempty"`   // the command that runs just this row
 	Inspect     string         `json:"inspect,omitempty"` // the command that opens a shell in its kept box
-	Record      map[string]any `json:"record,omitempty"`
+	Record      map[string]any `json:"record,omitempty"`  // the variables that the journey asks to have reported
 	Evidence    []string       `json:"evidence,omitempty"`
 	Notices     []string       `json:"notices,omitempty"`
-	Errors      []string       `json:"errors,omitempty"`    // what else went wrong, beside Reason
-	FirstTry    *Row           `json:"first_try,omitempty"` // under --rerun
+	Errors      []string       `json:"errors,omitempty"`    // what went wrong in addition to Reason
+	FirstTry    *Row           `json:"first_try,omitempty"` // the failed first attempt, under --rerun
 }
 
 // CaptureMetadata says where a checkpoint's state came from: "artifact", "synthetic", or "" with no checkpoint.
@@ -141,28 +148,28 @@ type Check struct {
 	OK bool `json:"ok"`
 	result.Mismatch
 	Message string `json:"message"`
-	Skipped bool   `json:"skipped,omitempty"` // OK, but it did not run; Message says why
+	Skipped bool   `json:"skipped,omitempty"` // it did not run, and counts as OK; Message says why
 	Hint    string `json:"hint,omitempty"`
 	keys.Pos
 }
 
-// Step is one step of a row. A checkpoint's are there only when it failed to build.
+// Step is one step of a row. The steps of a checkpoint are included only if it failed to build.
 type Step struct {
 	Index  int    `json:"index"`
 	StepID string `json:"step_id"`
 	Type   string `json:"type"`
 	Phase  string `json:"phase"` // setup, steps, cleanup, checkpoint or audit
 	Check
-	Result    *Result   `json:"result"` // nil where it did not run
+	Result    *Result   `json:"result"` // nil if the step did not run
 	On        string    `json:"on,omitempty"`
 	Attempts  int       `json:"attempts,omitempty"`
 	Sensitive bool      `json:"sensitive,omitempty"`
 	Effects   []*Effect `json:"effects,omitempty"`
-	Steps     []*Step   `json:"steps,omitempty"` // a flow's
+	Steps     []*Step   `json:"steps,omitempty"` // the steps of the flow that this step called
 	Evidence  []string  `json:"evidence,omitempty"`
 }
 
-// Result is a step's, with long output shortened in the middle.
+// Result is what a step ran and what came of it. Long output is shortened in the middle.
 type Result struct {
 	Argv        []string        `json:"argv"`
 	Command     string          `json:"command,omitempty"`
@@ -172,13 +179,13 @@ type Result struct {
 	DurationS   float64         `json:"duration_s"`
 	Stdout      string          `json:"stdout"`
 	Stderr      string          `json:"stderr"`
-	StdoutBytes int64           `json:"stdout_bytes,omitempty"` // the whole size, where Stdout is shortened
+	StdoutBytes int64           `json:"stdout_bytes,omitempty"` // the full size, if Stdout is shortened
 	StderrBytes int64           `json:"stderr_bytes,omitempty"`
 	Cut         bool            `json:"cut,omitempty"`
 	Screens     []result.Screen `json:"screens,omitempty"`
 }
 
-// Effect is an independent read around a step.
+// Effect is a check that reads some state before and after a step, to see what the step changed.
 type Effect struct {
 	Check
 	Read     string  `json:"read"`
@@ -193,17 +200,4 @@ type Assertion struct {
 	Kind  string `json:"kind"`
 	Check
 	Step string `json:"step,omitempty"` // the id of the step that it read
-}
-
-// Observer follows a run as it goes. Its methods are never called at the same time.
-type Observer interface {
-	// Planned comes once, with the rows in the catalogue's order and no verdicts yet.
-	Planned(rows []*Row)
-	// Notice is something that the user should know, such as a damaged snapshot being rebuilt.
-	Notice(text string)
-	// Building and Built surround the build of the product or of a checkpoint.
-	Building(what string)
-	Built(what string, took time.Duration, ok bool)
-	Started(id string)
-	Finished(row *Row)
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func stored(t *testing.T, doc *Document) string {
+func writeTemp(t *testing.T, doc *Document) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.json")
 	if err := WriteFile(path, doc, WriteJSON); err != nil {
@@ -37,15 +37,15 @@ func TestJSONHasNoNullListsAndNoNumberThatJSONLacks(t *testing.T) {
 }
 
 func TestADocumentReadsBackAsItWasWritten(t *testing.T) {
-	row := saying("</script> \x00 \u2028 é")
+	row := rowFilledWith("</script> \x00 \u2028 é")
 	row.Params["big"] = uint64(math.MaxUint64)
-	path := stored(t, document(row, flaky(), skipped("b", "why")))
+	path := writeTemp(t, document(row, flaky(), skipped("b", "why")))
 	doc, err := Read(filepath.Dir(path))
 	if err != nil {
 		t.Fatal(err)
 	}
 	first, _ := os.ReadFile(path)
-	second, _ := os.ReadFile(stored(t, doc))
+	second, _ := os.ReadFile(writeTemp(t, doc))
 	wantText(t, string(second), string(first))
 	wantParts(t, string(second), "18446744073709551615")
 }
@@ -53,7 +53,7 @@ func TestADocumentReadsBackAsItWasWritten(t *testing.T) {
 func TestAMovedRunFindsItsEvidenceBesideItsDocument(t *testing.T) {
 	doc := document(flaky())
 	doc.Dir = "/no/such/runs/1"
-	path := stored(t, doc)
+	path := writeTemp(t, doc)
 	doc, err := Read(path)
 	if err != nil {
 		t.Fatal(err)

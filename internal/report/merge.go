@@ -5,79 +5,113 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/journey/journey/internal/report/escape"
 )
 
-// part is a document with the file that it came from.
-type part struct {
+// shardFile is a document with the file that it came from.
+type shardFile struct {
 	path string
 	*Document
 }
 
-// Merge reads the reports of all the shards of one run, and gives the document
-// that a run of the whole would have. One report that is no shard is given as it is.
+func (s shardFile) isWholeRun() bool {
+	if s.Shard == nil {
+		return true
+	}
+	return s.Shard.Index == 1 && s.Shard.Count == 1
+}
+
+// Merge reads the reports of all the shards of one run, and returns the document that an
+// unsharded run would have produced. A single report of a whole run is returned unchanged.
 func Merge(paths ...string) (*Document, error) {
-	var parts []part
+	var shards []shardFile
 	var problems []error
 	for _, path := range paths {
 		doc, err := Read(path)
-		parts, problems = append(parts, part{path, doc}), append(problems, err)
+		shards = append(shards, shardFile{path, doc})
+		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	if len(parts) == 0 {
+	if len(shards) == 0 {
 		return nil, errors.New("no report was given")
 	}
-	if len(parts) == 1 && (parts[0].Shard == nil || *parts[0].Shard == Shard{1, 1, parts[0].Shard.Plan}) {
-		return parts[0].Document, nil
+	if len(shards) == 1 && shards[0].isWholeRun() {
+		return shards[0].Document, nil
 	}
-	for _, check := range []func([]part) []error{notShards, strangers, gaps, overlaps} {
-		if err := errors.Join(check(parts)...); err != nil {
+	// Each check relies on those before it.
+	for _, check := range []func([]shardFile) []error{checkAreShards, checkSameRun, checkEachShardOnce, checkEachRowOnce} {
+		if err := errors.Join(check(shards)...); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortFunc(parts, func(a, b part) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
-	return join(parts), nil
+	slices.SortFunc(shards, func(a, b shardFile) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
+	return join(shards), nil
 }
 
-func notShards(parts []part) (problems []error) {
-	for _, p := range parts {
-		if p.Shard == nil {
-			problems = append(problems, fmt.Errorf("%s: a whole run, not a shard: only reports made with --shard are merged, so give it alone", p.path))
-		} else if p.Shard.Index < 1 || p.Shard.Index > p.Shard.Count {
-			problems = append(problems, fmt.Errorf("%s: a damaged report: there is no shard %s", p.path, p.Shard))
+// checkAreShards returns an error for each report that is not a valid shard.
+func checkAreShards(shards []shardFile) (problems []error) {
+	for _, s := range shards {
+		if s.Shard == nil {
+			problems = append(problems, fmt.Errorf("%s: a whole run, not a shard: only reports made with --shard are merged, so give it alone", s.path))
+		} else if s.Shard.Index < 1 || s.Shard.Index > s.Shard.Count {
+			problems = append(problems, fmt.Errorf("%s: a damaged report: there is no shard %s", s.path, s.Shard))
 		}
 	}
 	return problems
 }
 
-// strangers finds the shards that belong to another run than the others.
-func strangers(parts []part) (problems []error) {
-	traits := []struct {
-		name, wayOut string
-		of           func(part) string
-	}{
-		{"number of shards", "give every shard the same N in --shard I/N", func(p part) string { return fmt.Sprint(p.Shard.Count) }},
-		{"product", "build it once, and give it to every shard with --product", func(p part) string { return p.Product.SHA256 }},
-		{"product", "give every shard the same stage and inputs", func(p part) string { return p.Product.Digest }},
-		{"catalogue", "run every shard on the same commit", func(p part) string { return p.Catalogue }},
-		{"plan", "give every shard the same filters", func(p part) string { return p.Shard.Plan }},
-		{"kind of run", "give --dry-run to every shard or to none", func(p part) string { return map[bool]string{true: "dry", false: "real"}[p.DryRun] }},
-		{"kind of run", "give --lying-actions to every shard or to none", func(p part) string { return map[bool]string{true: "lying", false: "honest"}[p.LyingActions] }},
+// runProperty is something that all the shards of one run have in common.
+type runProperty struct {
+	name   string
+	value  func(shardFile) string
+	advice string // what to do if it differs
+}
+
+func runProperties() []runProperty {
+	return []runProperty{
+		{"number of shards", func(s shardFile) string { return strconv.Itoa(s.Shard.Count) }, "give every shard the same N in --shard I/N"},
+		{"product", func(s shardFile) string { return s.Product.SHA256 }, "build it once, and give it to every shard with --product"},
+		{"product", func(s shardFile) string { return s.Product.Digest }, "give every shard the same stage and inputs"},
+		{"catalogue", func(s shardFile) string { return s.Catalogue }, "run every shard on the same commit"},
+		{"plan", func(s shardFile) string { return s.Shard.Plan }, "give every shard the same filters"},
+		{"kind of run", dryOrReal, "give --dry-run to every shard or to none"},
+		{"kind of run", lyingOrHonest, "give --lying-actions to every shard or to none"},
 	}
-	for _, p := range parts {
-		for _, trait := range traits {
-			// A shard in which nothing ran has not built the product.
-			knows := func(p part) bool { return trait.of(p) != "" || p.PassCount+p.FailCount > 0 }
-			if !knows(p) {
+}
+
+func dryOrReal(s shardFile) string {
+	if s.DryRun {
+		return "dry"
+	}
+	return "real"
+}
+
+func lyingOrHonest(s shardFile) string {
+	if s.LyingActions {
+		return "lying"
+	}
+	return "honest"
+}
+
+// checkSameRun returns an error for each shard that belongs to a different run than the first.
+func checkSameRun(shards []shardFile) (problems []error) {
+	for _, s := range shards {
+		for _, property := range runProperties() {
+			// A shard in which nothing ran has not built the product, so its empty value proves nothing.
+			isKnown := func(s shardFile) bool { return property.value(s) != "" || s.PassCount+s.FailCount > 0 }
+			if !isKnown(s) {
 				continue
 			}
-			if first := parts[slices.IndexFunc(parts, knows)]; trait.of(p) != trait.of(first) {
+			first := shards[slices.IndexFunc(shards, isKnown)]
+			got, want := property.value(s), property.value(first)
+			if got != want {
 				problems = append(problems, fmt.Errorf("%s: from another %s (%q) than %s (%q): %s",
-					p.path, trait.name, abbreviate(trait.of(p)), first.path, abbreviate(trait.of(first)), trait.wayOut))
+					s.path, property.name, abbreviate(got), first.path, abbreviate(want), property.advice))
 				break
 			}
 		}
@@ -85,20 +119,20 @@ func strangers(parts []part) (problems []error) {
 	return problems
 }
 
-// gaps finds the shards that are repeated or missing.
-func gaps(parts []part) (problems []error) {
+// checkEachShardOnce returns an error for each shard that is repeated, and one for those that are missing.
+func checkEachShardOnce(shards []shardFile) (problems []error) {
 	seen := map[int]string{}
-	for _, p := range parts {
-		if other, repeated := seen[p.Shard.Index]; repeated {
-			problems = append(problems, fmt.Errorf("%s: shard %s is repeated, as %s is that shard too: give each once", p.path, p.Shard, other))
+	for _, s := range shards {
+		if other, repeated := seen[s.Shard.Index]; repeated {
+			problems = append(problems, fmt.Errorf("%s: shard %s is repeated, as %s is that shard too: give each once", s.path, s.Shard, other))
 		}
-		seen[p.Shard.Index] = p.path
+		seen[s.Shard.Index] = s.path
 	}
-	const mostNamed = 10
-	count := parts[0].Shard.Count
+	const maxListed = 10
+	count := shards[0].Shard.Count
 	var missing []string
-	for index := 1; index <= count && len(missing) < mostNamed; index++ {
-		if _, there := seen[index]; !there {
+	for index := 1; index <= count && len(missing) < maxListed; index++ {
+		if _, found := seen[index]; !found {
 			missing = append(missing, (&Shard{Index: index, Count: count}).String())
 		}
 	}
@@ -113,57 +147,66 @@ func gaps(parts []part) (problems []error) {
 	return problems
 }
 
-// overlaps finds a row that two shards ran, which means that they did not divide the same plan.
-func overlaps(parts []part) []error {
+// checkEachRowOnce returns an error if two shards ran the same row, which means that they did not divide the same plan.
+func checkEachRowOnce(shards []shardFile) []error {
 	seen := map[RowKey]string{}
-	for _, p := range parts {
-		for _, row := range p.Rows {
-			if other, repeated := seen[KeyOf(row)]; repeated && other != p.path {
-				return []error{fmt.Errorf("%s: the row %s is in %s too: run every shard with the same journey and filters", p.path, escape.Line(RowName(row)), other)}
+	for _, s := range shards {
+		for _, row := range s.Rows {
+			if other, repeated := seen[KeyOf(row)]; repeated && other != s.path {
+				return []error{fmt.Errorf("%s: the row %s is in %s too: run every shard with the same journey and filters", s.path, escape.Line(RowName(row)), other)}
 			}
-			seen[KeyOf(row)] = p.path
+			seen[KeyOf(row)] = s.path
 		}
 	}
 	return nil
 }
 
-func join(parts []part) *Document {
-	merged := *parts[0].Document
-	merged.Shard, merged.Run, merged.Dir = nil, "", ""
-	merged.Rows, merged.Notices, merged.Updated = []*Row{}, nil, nil
+// join combines shards that passed the checks, and are in order.
+func join(shards []shardFile) *Document {
+	merged := *shards[0].Document
+	merged.Shard = nil
+	merged.Run = ""
+	merged.Dir = ""
+	merged.Rows = []*Row{}
+	merged.Notices = nil
+	merged.Updated = nil
 	var reasons, platforms, drivers []string
-	unchanged := true
-	for _, p := range parts {
-		merged.Rows = append(merged.Rows, p.Rows...)
-		merged.Notices = gather(merged.Notices, p.Notices...)
-		merged.Updated = gather(merged.Updated, p.Updated...)
-		platforms, drivers = gather(platforms, p.Platform), gather(drivers, p.Driver)
-		// The lies are judged again, over all the rows.
-		if _, ofLies := p.judgeLies(); p.Reason != "" && (!p.LyingActions || p.Reason != ofLies) {
-			reasons = append(reasons, fmt.Sprintf("shard %s: %s", p.Shard, p.Reason))
+	nothingChanged := true
+	for _, s := range shards {
+		merged.Rows = append(merged.Rows, s.Rows...)
+		merged.Notices = appendNew(merged.Notices, s.Notices...)
+		merged.Updated = appendNew(merged.Updated, s.Updated...)
+		platforms = appendNew(platforms, s.Platform)
+		drivers = appendNew(drivers, s.Driver)
+		// A shard's verdict on its lies is dropped, because Tally works it out again for all the rows.
+		_, lyingReason := s.lyingVerdict()
+		isAboutLies := s.LyingActions && s.Reason == lyingReason
+		if s.Reason != "" && !isAboutLies {
+			reasons = append(reasons, fmt.Sprintf("shard %s: %s", s.Shard, s.Reason))
 		}
-		if !p.Started.IsZero() && p.Started.Before(merged.Started) {
-			merged.Started = p.Started
+		if !s.Started.IsZero() && s.Started.Before(merged.Started) {
+			merged.Started = s.Started
 		}
-		merged.Product = cmp.Or(merged.Product, p.Product)
-		merged.DurationS = max(merged.DurationS, p.DurationS) // they ran side by side
-		merged.Dirty = merged.Dirty || p.Dirty
-		merged.Interrupted = merged.Interrupted || p.Interrupted
-		merged.AllowFlaky = merged.AllowFlaky && p.AllowFlaky
-		unchanged = unchanged && p.Verdict == NothingChanged
+		merged.Product = cmp.Or(merged.Product, s.Product)
+		merged.DurationS = max(merged.DurationS, s.DurationS) // they ran side by side
+		merged.Dirty = merged.Dirty || s.Dirty
+		merged.Interrupted = merged.Interrupted || s.Interrupted
+		merged.AllowFlaky = merged.AllowFlaky && s.AllowFlaky
+		nothingChanged = nothingChanged && s.Verdict == NothingChanged
 	}
 	slices.SortStableFunc(merged.Rows, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
 	merged.Reason = strings.Join(reasons, "; ")
-	merged.Platform, merged.Driver = strings.Join(platforms, ", "), strings.Join(drivers, ", ")
+	merged.Platform = strings.Join(platforms, ", ")
+	merged.Driver = strings.Join(drivers, ", ")
 	merged.Tally()
-	if unchanged {
+	if nothingChanged {
 		merged.Verdict = NothingChanged
 	}
 	return &merged
 }
 
-// gather appends the texts that are neither empty nor there already.
-func gather(list []string, texts ...string) []string {
+// appendNew appends the texts that are neither empty nor already in the list.
+func appendNew(list []string, texts ...string) []string {
 	for _, text := range texts {
 		if text != "" && !slices.Contains(list, text) {
 			list = append(list, text)

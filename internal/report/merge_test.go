@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func shards(t *testing.T, change func(docs []*Document)) []string {
+func writeShards(t *testing.T, change func(docs []*Document)) []string {
 	t.Helper()
 	docs := []*Document{document(passing("a", 0), passing("c", 2)), document(passing("b", 1)), document(skipped("d", "why"))}
 	docs[2].Rows[0].Order = 3
@@ -16,7 +16,7 @@ func shards(t *testing.T, change func(docs []*Document)) []string {
 	var paths []string
 	for _, doc := range docs {
 		doc.Tally()
-		paths = append(paths, stored(t, doc))
+		paths = append(paths, writeTemp(t, doc))
 	}
 	return paths
 }
@@ -43,7 +43,7 @@ func TestShardsMergeIntoTheRunOfTheWhole(t *testing.T) {
 		"one was told no lie":   {func(d []*Document) { lieTo(d, Fail) }, "PASS abcd"},
 		"one was fooled":        {func(d []*Document) { lieTo(d, Pass) }, "FAIL abcd"},
 	} {
-		paths := shards(t, c.change)
+		paths := writeShards(t, c.change)
 		doc, err := Merge(paths[2], paths[0], paths[1])
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
@@ -73,11 +73,11 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"shard 1/3 is repeated":     func(d []*Document) { d[1].Shard.Index = 1 },
 		"the row a is in":           func(d []*Document) { d[1].Rows[0] = passing("a", 0) },
 	} {
-		if _, err := Merge(shards(t, change)...); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Merge(writeShards(t, change)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	paths := shards(t, func([]*Document) {})
+	paths := writeShards(t, func([]*Document) {})
 	for want, given := range map[string][]string{"shard 3/3 is missing": paths[:2], "shards 1/3, 3/3 are missing": paths[1:2]} {
 		if _, err := Merge(given...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

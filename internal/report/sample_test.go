@@ -16,23 +16,9 @@ func skipped(name, reason string) *Row {
 	return &Row{Journey: name, ID: name, Verdict: Skip, Outcome: OutcomeSkipped, Reason: reason}
 }
 
-func at(line int) keys.Pos { return keys.Pos{File: "e2e/journeys/undo-a-commit.toml", Line: line} }
-
 func failing() *Row {
-	const message = `stdout startsWith "Revert" is false`
-	return &Row{
-		Journey: "undo-a-commit", BaseCheckpoint: "c-three-commits", ID: "undo-a-commit @ c-three-commits", File: at(0).File,
-		Verdict: Fail, Outcome: OutcomeFail, Reason: `step "subject": ` + message, DurationS: 0.04,
-		BoxID: "k3f9x2", Kept: true, Rerun: "journey undo-a-commit",
-		Steps: []*Step{
-			{StepID: "revert", Type: "cli", Phase: "steps", Check: Check{OK: true, Pos: at(12)},
-				Result: &Result{Argv: []string{"/stage/git", "revert", "-m", "it's so"}, Stdout: "done\n"}},
-			{StepID: "subject", Type: "shell", Phase: "steps",
-				Check: Check{Pos: at(18), Message: message, Hint: "revert made no commit: is user.name set?",
-					Mismatch: result.Mismatch{Expected: `stdout startsWith "Revert"`, Operands: []result.Operand{{Name: "stdout", Value: `"third\n"`}}}},
-				Result: &Result{Command: "git log --format=%s | head -1", Stdout: "third\n"}},
-		},
-	}
+	step := &Step{StepID: "subject", Check: Check{Message: "it is false"}, Result: &Result{Command: "git log", Stdout: "third\n"}}
+	return &Row{Journey: "undo", ID: "undo", Verdict: Fail, Outcome: OutcomeFail, Steps: []*Step{step}}
 }
 
 func flaky() *Row {
@@ -41,8 +27,8 @@ func flaky() *Row {
 	return row
 }
 
-// saying gives a failed row with text in every place that a product or an author can fill.
-func saying(text string) *Row {
+// rowFilledWith returns a failed row with text in every place that a product or an author can fill.
+func rowFilledWith(text string) *Row {
 	check := Check{Message: text, Hint: text, Pos: keys.Pos{File: text, Line: 1},
 		Mismatch: result.Mismatch{Expected: text, Actual: text + "!", Diff: text, Operands: []result.Operand{{Name: text, Value: text + "?"}}}}
 	return &Row{
@@ -64,7 +50,8 @@ func document(rows ...*Row) *Document {
 
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimPrefix(want, "\n"); got != want {
+	want = strings.TrimPrefix(want, "\n")
+	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -7,8 +7,8 @@ import (
 
 // Tally sets the counts and the run's verdict from the rows and Reason.
 //
-// A document with no rows is green: a filter that matches nothing is refused
-// before there is one, which leaves an empty shard and an empty --failed.
+// A document with no rows is green. That happens only for an empty shard, or when --failed or
+// --changed-since selects nothing: any other filter that matches nothing is refused before the run.
 func (d *Document) Tally() {
 	d.PassCount, d.FailCount, d.ErrorCount, d.SkipCount = 0, 0, 0, 0
 	for _, row := range d.Rows {
@@ -27,14 +27,15 @@ func (d *Document) Tally() {
 	case d.Reason != "":
 		d.Verdict = Error
 	case d.LyingActions && !d.Interrupted:
-		d.Verdict, d.Reason = d.judgeLies()
+		d.Verdict, d.Reason = d.lyingVerdict()
 	case d.FailCount > 0:
 		d.Verdict = Fail
 	case d.ErrorCount > 0 || d.Interrupted:
 		d.Verdict = Error
-	case slices.ContainsFunc(d.Rows, d.refusesFlaky):
+	case slices.ContainsFunc(d.Rows, d.isUnacceptedFlaky):
 		d.Verdict = Fail
 	case len(d.Rows) == 0 && d.Verdict == NothingChanged:
+		// The engine has set this verdict, and it stands.
 	case len(d.Rows) > 0 && d.PassCount == 0 && !d.DryRun:
 		d.Verdict = NothingChecked
 	default:
@@ -42,16 +43,18 @@ func (d *Document) Tally() {
 	}
 }
 
-// judgeLies turns the verdict round: the run is green when some row was lied to, and every such row failed.
-func (d *Document) judgeLies() (_ Verdict, reason string) {
-	lied, fooled, broken := 0, 0, 0
+// lyingVerdict returns the verdict of a run with --lying-actions, where failure is what is wanted.
+// The run is green if at least one row was lied to, and every such row failed.
+func (d *Document) lyingVerdict() (verdict Verdict, reason string) {
+	var lied, fooled, broken int
 	for _, row := range d.Rows {
 		if row.Lied {
 			lied++
 		}
-		if row.Lied && row.Verdict == Pass {
+		switch {
+		case row.Lied && row.Verdict == Pass:
 			fooled++
-		} else if row.Verdict == Error || row.Verdict == Fail && !row.Lied {
+		case row.Verdict == Error, row.Verdict == Fail && !row.Lied:
 			broken++
 		}
 	}
@@ -66,7 +69,7 @@ func (d *Document) judgeLies() (_ Verdict, reason string) {
 	return Pass, ""
 }
 
-// ExitCode is 0 for a green run, else 1.
+// ExitCode returns 0 for a green run, else 1.
 func (d *Document) ExitCode() int {
 	if d.Verdict == Pass || d.Verdict == NothingChanged {
 		return 0
@@ -74,11 +77,13 @@ func (d *Document) ExitCode() int {
 	return 1
 }
 
-func (d *Document) refusesFlaky(row *Row) bool {
+// isUnacceptedFlaky reports whether a row passed only on its rerun, in a run without --allow-flaky.
+func (d *Document) isUnacceptedFlaky(row *Row) bool {
 	return row.Outcome == OutcomeFlaky && !d.AllowFlaky
 }
 
-// VerdictNote says what the counts do not: why a run is red with no red row, or green with none that passed.
+// VerdictNote explains a verdict that the counts do not explain, such as a red run with no red row.
+// It returns "" if there is nothing to add.
 func VerdictNote(d *Document) string {
 	switch {
 	case d.Reason != "":
@@ -97,13 +102,14 @@ func VerdictNote(d *Document) string {
 		return "there were no rows to run"
 	case d.Verdict == Pass && slices.ContainsFunc(d.Rows, func(r *Row) bool { return r.Lied }):
 		return "every row that was lied to failed, as it should"
-	case slices.ContainsFunc(d.Rows, d.refusesFlaky):
+	case slices.ContainsFunc(d.Rows, d.isUnacceptedFlaky):
 		return "a row that passes only on its rerun is not green without --allow-flaky"
 	}
 	return ""
 }
 
-// CountsAgainstRun says whether a row counts against the run. One that failed when it was lied to did its job.
+// CountsAgainstRun reports whether a row is a reason that the run is red.
+// A row that was lied to is expected to fail, so it counts if it passed.
 func CountsAgainstRun(d *Document, row *Row) bool {
 	if d.ExitCode() == 0 {
 		return false
@@ -111,5 +117,5 @@ func CountsAgainstRun(d *Document, row *Row) bool {
 	if row.Lied {
 		return row.Verdict == Pass || row.Verdict == Error
 	}
-	return IsRed(row) || d.refusesFlaky(row)
+	return IsRed(row) || d.isUnacceptedFlaky(row)
 }

@@ -2,65 +2,68 @@
 // can be tried with nothing installed and no login.
 //
 // It knows one edit. Like a real agent it changes the project, commits, and keeps a
-// transcript in the home folder under a name that spells the project's path.
+// transcript in the home folder under a name made from the project's path.
 package echoagent
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/journey/journey/internal/base/gitcmd"
 	"github.com/journey/journey/internal/base/lazy"
 )
 
 const (
-	// Name is the agent label that picks it.
+	// Name is the name by which a scenario selects this agent.
 	Name = "echo"
-	// Mode is the hidden mode of the binary that serves Main.
+	// Mode is the hidden first argument that makes the journey binary run Main.
 	Mode = "__echo-agent"
-	// Version changes when what it leaves in a box does.
+	// Version must change whenever the agent leaves different files in a box.
 	Version = "echo 1"
 
-	defaultFile = "src/app.py"
-	helper      = "def farewell(name: str) -> str:\n    return \"Goodbye, \" + name + \"!\"\n"
+	defaultFile  = "src/app.py"
+	helperSource = "def farewell(name: str) -> str:\n    return \"Goodbye, \" + name + \"!\"\n"
 )
 
 var (
-	leave      = lazy.Regexp(`(?i)^/?(exit|quit|bye)$`)
-	agree      = lazy.Regexp(`(?i)^(y|yes|ok|commit)\b`)
-	ask        = lazy.Regexp(`(?i)\b(add|farewell)\b`)
-	pythonFile = lazy.Regexp(`[\w./-]+\.py\b`)
+	exitPrompt   = lazy.Regexp(`(?i)^/?(exit|quit|bye)$`)
+	commitPrompt = lazy.Regexp(`(?i)^(y|yes|ok|commit)\b`)
+	editPrompt   = lazy.Regexp(`(?i)\b(add|farewell)\b`)
+	pythonFile   = lazy.Regexp(`[\w./-]+\.py\b`)
 )
 
-// Main talks on the standard streams, in the current folder.
+// Main runs the agent on the standard streams, in the current folder, and returns its exit code.
 func Main([]string) int {
-	if err := talk(os.Stdin, os.Stdout); err != nil {
+	if err := converse(os.Stdin, os.Stdout); err != nil {
 		fmt.Println("echo agent:", err)
 		return 1
 	}
 	return 0
 }
 
-func talk(in io.Reader, out io.Writer) error {
+// converse answers each line of in, until the input ends or asks to leave.
+func converse(in io.Reader, out io.Writer) error {
 	fmt.Fprint(out, "echo agent, a stand-in for a coding agent. Type exit to leave.\n> ")
 	lines := bufio.NewScanner(in)
 	for lines.Scan() {
 		prompt := strings.TrimSpace(lines.Text())
 		reply, err := answer(prompt)
 		if err == nil {
-			err = transcribe(prompt, reply)
+			err = appendTranscript(prompt, reply)
 		}
 		if err != nil {
 			return err
 		}
-		if fmt.Fprintln(out, reply); leave().MatchString(prompt) {
+		fmt.Fprintln(out, reply)
+		if exitPrompt().MatchString(prompt) {
 			return nil
 		}
 		fmt.Fprint(out, "> ")
@@ -68,14 +71,14 @@ func talk(in io.Reader, out io.Writer) error {
 	return lines.Err()
 }
 
-// answer does the work before it says so, so that a turn that has matched finds it done.
+// answer acts on a prompt and returns the reply. The work is done first, so a scenario that sees the reply can rely on it.
 func answer(prompt string) (string, error) {
 	switch {
-	case leave().MatchString(prompt):
+	case exitPrompt().MatchString(prompt):
 		return "Goodbye.", nil
-	case agree().MatchString(prompt):
+	case commitPrompt().MatchString(prompt):
 		return commit()
-	case ask().MatchString(prompt):
+	case editPrompt().MatchString(prompt):
 		file := pythonFile().FindString(prompt)
 		if !filepath.IsLocal(file) {
 			file = defaultFile
@@ -85,6 +88,7 @@ func answer(prompt string) (string, error) {
 	return "You said: " + prompt, nil
 }
 
+// addHelper appends the helper to a file, unless the file already has it.
 func addHelper(file string) error {
 	source, err := os.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -94,9 +98,9 @@ func addHelper(file string) error {
 	case strings.Contains(string(source), "def farewell("):
 		return nil
 	case len(source) > 0:
-		return appendTo(file, "\n\n"+helper)
+		return appendTo(file, "\n\n"+helperSource)
 	}
-	return appendTo(file, helper)
+	return appendTo(file, helperSource)
 }
 
 func appendTo(path, text string) error {
@@ -111,6 +115,7 @@ func appendTo(path, text string) error {
 	return errors.Join(err, file.Close())
 }
 
+// commit commits all changes, if there are any, and returns the reply.
 func commit() (string, error) {
 	if _, err := os.Stat(".git"); err != nil {
 		return "Done. This is no git repository, so the change stays in the files.", nil
@@ -126,21 +131,24 @@ func commit() (string, error) {
 	return "Done. I have committed the change.", err
 }
 
+// git runs git in the current folder.
 func git(args ...string) (string, error) {
-	out, err := exec.Command("git", args...).CombinedOutput()
+	out, err := gitcmd.Command(context.Background(), ".", args...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w\n%s", strings.Join(args, " "), err, out)
 	}
 	return string(out), nil
 }
 
+// exchange is one line of the transcript.
 type exchange struct {
 	Cwd    string `json:"cwd"`
 	Prompt string `json:"prompt"`
 	Reply  string `json:"reply"`
 }
 
-func transcribe(prompt, reply string) error {
+// appendTranscript appends a prompt and its reply to the project's transcript.
+func appendTranscript(prompt, reply string) error {
 	project, err := os.Getwd()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package echoagent
 
-// Template gives the files of a template that scenarios may use though their catalogue lacks it.
+// Template returns the files of a built-in template, by path, and reports whether there is one of that name.
+// A scenario may use it without having it in its catalogue.
 func Template(name string) (files map[string]string, found bool) {
 	if name != "single-file-python-project" {
 		return nil, false

@@ -9,43 +9,45 @@ import (
 type Command struct {
 	Name    string   `json:"name"`
 	Aliases []string `json:"aliases,omitempty"`
-	// Group says that it only holds other commands.
+	// Group is true if the command does nothing itself, and only holds other commands.
 	Group bool `json:"group,omitempty"`
-	// Flags says of each known flag whether it takes the next word as its value.
+	// Flags maps each known flag to whether it takes the next word as its value.
 	Flags    map[string]bool `json:"flags,omitempty"`
 	Commands []*Command      `json:"commands,omitempty"`
 }
 
-func find(commands []*Command, name string) *Command {
-	at := slices.IndexFunc(commands, func(c *Command) bool { return c.Name == name })
-	if at < 0 {
-		at = slices.IndexFunc(commands, func(c *Command) bool { return slices.Contains(c.Aliases, name) })
+// findCommand returns the command with that name, or else with that alias, or else nil.
+func findCommand(commands []*Command, name string) *Command {
+	i := slices.IndexFunc(commands, func(c *Command) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(commands, func(c *Command) bool { return slices.Contains(c.Aliases, name) })
 	}
-	if at < 0 {
+	if i < 0 {
 		return nil
 	}
-	return commands[at]
+	return commands[i]
 }
 
 // FromList reads one command a line, with its aliases after commas: "remote remove, rm".
 func FromList(text string) *Command {
 	root := &Command{Group: true}
-	for line := range strings.Lines(styling().ReplaceAllString(text, "")) {
+	for line := range strings.Lines(formatting().ReplaceAllString(text, "")) {
 		path, aliases, _ := strings.Cut(line, ",")
 		words := strings.Fields(path)
 		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
 			continue
 		}
-		at := root
+		current := root
 		for _, name := range words {
-			next := find(at.Commands, name)
+			next := findCommand(current.Commands, name)
 			if next == nil {
 				next = &Command{Name: name, Group: true}
-				at.Commands = append(at.Commands, next)
+				current.Commands = append(current.Commands, next)
 			}
-			at = next
+			current = next
 		}
-		at.Group, at.Aliases = false, append(at.Aliases, names(aliases)...)
+		current.Group = false
+		current.Aliases = append(current.Aliases, splitNames(aliases)...)
 	}
 	return root
 }
@@ -53,7 +55,7 @@ func FromList(text string) *Command {
 // LearnFlags reads the command's flags from its help.
 func (c *Command) LearnFlags(help string) { c.Flags = parse(help, nil).flags }
 
-// All gives every command below c, by its path.
+// All returns every command below c, by its path.
 func (c *Command) All() map[string]*Command {
 	all := map[string]*Command{}
 	for _, child := range c.Commands {
@@ -65,53 +67,66 @@ func (c *Command) All() map[string]*Command {
 	return all
 }
 
-// Runs gives the path of the longest command that args run. It is empty where they run none, or ask for help.
+// Runs returns the path of the deepest command that args select, such as "remote add".
+// It returns "" if they select none, or ask for help.
 func (c *Command) Runs(args []string) string {
-	chain, open := []*Command{c}, true // open: the next word may be a subcommand
+	chain := []*Command{c} // the commands selected so far, outermost first
 	var path []string
+	subcommandAllowed := true // no positional argument has come yet
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		arg, at := args[i], chain[len(chain)-1]
-		switch next := find(at.Commands, arg); {
-		case open && next != nil:
-			chain, path = append(chain, next), append(path, next.Name)
-		case open && arg == "help" && len(at.Commands) > 0, arg == "--help", arg == "-help":
+		arg := args[i]
+		current := chain[len(chain)-1]
+		next := findCommand(current.Commands, arg)
+		isHelpCommand := subcommandAllowed && arg == "help" && len(current.Commands) > 0
+		switch {
+		case subcommandAllowed && next != nil:
+			chain = append(chain, next)
+			path = append(path, next.Name)
+		case isHelpCommand || arg == "--help" || arg == "-help":
 			return ""
 		case len(arg) < 2 || arg[0] != '-':
-			open = false
-		case takesValue(chain, arg, args[i+1:], open):
+			subcommandAllowed = false
+		case takesValue(chain, arg, args[i+1:], subcommandAllowed):
 			i++
-		case arg == "-h":
+		case arg == "-h": // tested last, because some programs use it for a host
 			return ""
 		}
 	}
 	return strings.Join(path, " ")
 }
 
-// takesValue says whether the word after a flag is its value. Of a flag that no help
-// describes, it takes that word for one unless it is a flag or a command.
-func takesValue(chain []*Command, flag string, after []string, open bool) bool {
+// takesValue reports whether the word after a flag is the flag's value.
+// For a flag that no help describes, it assumes so, unless that word is a flag or a command.
+func takesValue(chain []*Command, flag string, after []string, subcommandAllowed bool) bool {
 	if len(after) == 0 || strings.Contains(flag, "=") {
 		return false
 	}
-	known := func(name string) (takes, found bool) {
-		for _, c := range slices.Backward(chain) {
-			if takes, found = c.Flags[name]; found {
-				break
-			}
-		}
-		return takes, found
-	}
-	if takes, found := known(flag); found {
+	if takes, found := lookUpFlag(chain, flag); found {
 		return takes
 	}
-	// In -vC DIR the last letter takes the value, and in -CDIR it has it already.
+	// Short flags can be combined. In -vC DIR the last letter takes the next word, and in -CDIR it has its value already.
 	for i := 1; i < len(flag) && flag[1] != '-'; i++ {
-		takes, found := known("-" + flag[i:i+1])
+		takes, found := lookUpFlag(chain, "-"+flag[i:i+1])
 		if !found {
 			break
-		} else if last := i == len(flag)-1; takes || last {
-			return takes && last
+		}
+		if i == len(flag)-1 {
+			return takes
+		}
+		if takes {
+			return false
 		}
 	}
-	return !strings.HasPrefix(after[0], "-") && (!open || find(chain[len(chain)-1].Commands, after[0]) == nil)
+	nextIsCommand := subcommandAllowed && findCommand(chain[len(chain)-1].Commands, after[0]) != nil
+	return !nextIsCommand && !strings.HasPrefix(after[0], "-")
+}
+
+// lookUpFlag finds a flag in the innermost command that has it, and reports whether it takes a value.
+func lookUpFlag(chain []*Command, name string) (takes, found bool) {
+	for _, c := range slices.Backward(chain) {
+		if takes, found := c.Flags[name]; found {
+			return takes, true
+		}
+	}
+	return false, false
 }

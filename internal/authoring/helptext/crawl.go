@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Version changes whenever the same help would be read another way.
+// Version must change whenever the same help would be read differently, because results are cached.
 const Version = 1
 
 const (
@@ -17,49 +17,47 @@ const (
 	maxCommands = 2000
 )
 
-// Ask gives what the program prints for those arguments, of which the last is always a help flag.
+// Ask runs the program and returns what it prints. The last argument is always a help flag.
 type Ask func(ctx context.Context, args []string) (string, error)
 
-// visit is one command on its way through the crawl.
-type visit struct {
+// crawlNode is a command that the crawl has found, with its help once that is read.
+type crawlNode struct {
 	command *Command
-	parent  *visit
+	parent  *crawlNode
 	path    []string
 	text    string
-	page    page
+	page    helpPage
 }
 
 // Crawl asks a program and each of its subcommands for help, jobs at a time.
 func Crawl(ctx context.Context, ask Ask, jobs int) (*Command, error) {
-	root := &visit{command: &Command{}}
-	for level, count := []*visit{root}, 0; len(level) > 0; {
-		if count += len(level); count > maxCommands {
+	root := &crawlNode{command: &Command{}}
+	level := []*crawlNode{root} // the commands at the current depth
+	count := 0
+	for len(level) > 0 {
+		count += len(level)
+		if count > maxCommands {
 			return nil, fmt.Errorf("the help lists more than %d commands", maxCommands)
-		} else if path := level[0].path; len(path) > maxDepth {
+		}
+		if path := level[0].path; len(path) > maxDepth {
 			return nil, fmt.Errorf("the help nests commands more than %d deep, as in %q", maxDepth, strings.Join(path, " "))
 		}
 		flag := "--help"
-		if root.page.git {
+		if root.page.isGit {
 			flag = "-h" // its --help opens a manual
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(jobs)
-		for _, v := range level {
-			group.Go(func() (err error) {
-				if err = ctx.Err(); err == nil {
-					v.text, err = ask(ctx, append(slices.Clip(v.path), flag))
-					v.page = parse(v.text, v.path)
-				}
-				return err
-			})
+		for _, node := range level {
+			group.Go(func() error { return node.readHelp(ctx, ask, flag) })
 		}
 		if err := group.Wait(); err != nil {
 			return nil, err
 		}
-		var next []*visit
-		for i, v := range level {
-			if !v.joinTwin(level[:i]) {
-				next = append(next, v.learn()...)
+		var next []*crawlNode
+		for i, node := range level {
+			if !node.mergeAlias(level[:i]) {
+				next = append(next, node.expand()...)
 			}
 		}
 		level = next
@@ -67,46 +65,64 @@ func Crawl(ctx context.Context, ask Ask, jobs int) (*Command, error) {
 	return root.command, nil
 }
 
-// joinTwin makes v an alias of the sibling whose help it printed. argparse shows some aliases in no other way.
-func (v *visit) joinTwin(earlier []*visit) bool {
-	for _, twin := range earlier {
-		if twin.parent != v.parent || twin.text != v.text || !strings.HasPrefix(v.text, "usage: ") || v.text == v.parent.text {
+// readHelp asks the command for its help, and parses it.
+func (node *crawlNode) readHelp(ctx context.Context, ask Ask, flag string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	text, err := ask(ctx, append(slices.Clip(node.path), flag))
+	if err != nil {
+		return err
+	}
+	node.text = text
+	node.page = parse(text, node.path)
+	return nil
+}
+
+// mergeAlias turns the command into an alias of an earlier sibling if it printed that sibling's help,
+// and reports whether it did. argparse shows some aliases in no other way.
+func (node *crawlNode) mergeAlias(earlier []*crawlNode) bool {
+	for _, sibling := range earlier {
+		isCopy := sibling.parent == node.parent && sibling.text == node.text
+		if !isCopy || !strings.HasPrefix(node.text, "usage: ") || node.text == node.parent.text {
 			continue
 		}
-		first, _, _ := strings.Cut(v.text, "\n")
-		if words := strings.Fields(first); slices.Contains(words, twin.command.Name) && !slices.Contains(words, v.command.Name) {
-			twin.command.Aliases = append(twin.command.Aliases, v.command.Name)
-			v.parent.command.Commands = slices.DeleteFunc(v.parent.command.Commands, func(c *Command) bool { return c == v.command })
+		usage, _, _ := strings.Cut(node.text, "\n")
+		words := strings.Fields(usage)
+		if slices.Contains(words, sibling.command.Name) && !slices.Contains(words, node.command.Name) {
+			sibling.command.Aliases = append(sibling.command.Aliases, node.command.Name)
+			node.parent.command.Commands = slices.DeleteFunc(node.parent.command.Commands, func(c *Command) bool { return c == node.command })
 			return true
 		}
 	}
 	return false
 }
 
-// learn fills in v's command from its page, and gives the visits of its subcommands.
-func (v *visit) learn() (below []*visit) {
-	c := v.command
+// expand fills in the command from its help, and returns the subcommands to crawl next.
+func (node *crawlNode) expand() (children []*crawlNode) {
+	c := node.command
 	// Some programs print the same help whatever comes before the flag.
-	for above := v.parent; above != nil; above = above.parent {
-		if above.text == v.text {
+	for ancestor := node.parent; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor.text == node.text {
 			return nil
 		}
 	}
-	c.Flags = v.page.flags
-	for _, alias := range v.page.aliases {
+	c.Flags = node.page.flags
+	for _, alias := range node.page.aliases {
 		if alias != c.Name && !slices.Contains(c.Aliases, alias) {
 			c.Aliases = append(c.Aliases, alias)
 		}
 	}
-	for _, child := range v.page.commands {
-		// Libraries add help at every level. It is one command, and all below it are the others again.
+	for _, child := range node.page.commands {
+		// Libraries add help at every level. It is listed once, at the top, and never crawled:
+		// its subcommands only repeat the other commands.
 		if child.Name != "help" {
-			below = append(below, &visit{command: child, parent: v, path: append(slices.Clip(v.path), child.Name)})
-		} else if v.parent != nil {
+			children = append(children, &crawlNode{command: child, parent: node, path: append(slices.Clip(node.path), child.Name)})
+		} else if node.parent != nil {
 			continue
 		}
 		c.Commands = append(c.Commands, child)
 	}
-	c.Group = len(c.Commands) > 0 && !v.page.runs
-	return below
+	c.Group = len(c.Commands) > 0 && !node.page.runsAlone
+	return children
 }

@@ -1,19 +1,17 @@
-// Package inventory holds what the inventory says, and renders it as journey-inventory.md.
+// Package inventory defines the result of `journey inventory`: which of the product's commands the
+// journeys run, and which they miss. The engine fills in a [Document], which is printed as JSON or
+// written as journey-inventory.md.
 package inventory
 
-import (
-	"cmp"
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Schema is the version of the document, as JSON and as Markdown.
 const Schema = 1
 
-// FileName is the Markdown file's, in the catalogue.
+// FileName is the name of the Markdown file in the catalogue's folder.
 const FileName = "journey-inventory.md"
 
-// The rules that a strict inventory holds to.
+// The rules that a Gap can break. With --strict, any gap fails the inventory.
 const (
 	NoTrajectory      = "no-trajectory"
 	UnknownCommand    = "unknown-command"
@@ -36,12 +34,12 @@ type Document struct {
 type Command struct {
 	Name         string   `json:"name"`
 	Trajectories []string `json:"trajectories"`
-	Owners       []string `json:"owners"`
+	Owners       []string `json:"owners"` // the journeys that run it
 	BestTier     string   `json:"best_tier"`
 	Ignored      bool     `json:"ignored"`
 }
 
-// Trajectory is one job of the product's users.
+// Trajectory is one task that users do with the product, with the commands and journeys that belong to it.
 type Trajectory struct {
 	Name     string   `json:"name"`
 	Job      string   `json:"job"`
@@ -61,14 +59,14 @@ type Gap struct {
 	Fix     string `json:"fix"`
 }
 
-// SetAside is a journey with a disposition.
+// SetAside is a journey that has a disposition, such as "unimplemented".
 type SetAside struct {
 	Journey     string `json:"journey"`
 	Disposition string `json:"disposition"`
 	Reason      string `json:"reason"`
 }
 
-// Summary gives the counts in one line.
+// Summary returns the counts in one line.
 func (d *Document) Summary() string {
 	var owned, ignored int
 	for _, c := range d.Commands {
@@ -79,55 +77,4 @@ func (d *Document) Summary() string {
 		}
 	}
 	return fmt.Sprintf("Commands with a journey: %d of %d. Ignored: %d. Gaps: %d.", owned, len(d.Commands)-ignored, ignored, len(d.Gaps))
-}
-
-// Markdown gives journey-inventory.md. It has no line numbers, so that a comment in a file does not outdate it.
-func (d *Document) Markdown() string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# Journey inventory\n\n<!-- Written by `journey inventory`, format %d. Do not edit. -->\n\n%s\n", Schema, d.Summary())
-	table := func(title string, count int, row func(i int) []string, heads ...string) {
-		if fmt.Fprintf(&out, "\n## %s\n\n", title); count == 0 {
-			out.WriteString("None.\n")
-			return
-		}
-		fmt.Fprintf(&out, "| %s |\n|%s\n", strings.Join(heads, " | "), strings.Repeat(" --- |", len(heads)))
-		for i := range count {
-			for _, cell := range row(i) {
-				fmt.Fprintf(&out, "| %s ", cmp.Or(escape(cell), "-"))
-			}
-			out.WriteString("|\n")
-		}
-	}
-	list := func(names []string) string { return strings.Join(names, ", ") }
-	table("Commands", len(d.Commands), func(i int) []string {
-		c := d.Commands[i]
-		trajectories := list(c.Trajectories)
-		if c.Ignored {
-			trajectories = strings.TrimSpace(trajectories + " (ignored)")
-		}
-		return []string{c.Name, trajectories, list(c.Owners), c.BestTier}
-	}, "command", "trajectory", "owners", "best tier")
-	table("Trajectories", len(d.Trajectories), func(i int) []string {
-		t := d.Trajectories[i]
-		return []string{t.Name, t.Job, list(t.Commands), list(t.Journeys), t.BestTier, t.MinTier}
-	}, "trajectory", "job", "commands", "journeys", "best tier", "min tier")
-	table("Gaps", len(d.Gaps), func(i int) []string {
-		return []string{d.Gaps[i].Rule, d.Gaps[i].Problem, d.Gaps[i].Fix}
-	}, "rule", "gap", "to close it")
-	table("Journeys with a disposition", len(d.Dispositions), func(i int) []string {
-		return []string{d.Dispositions[i].Journey, d.Dispositions[i].Disposition, d.Dispositions[i].Reason}
-	}, "journey", "disposition", "reason")
-	return out.String()
-}
-
-// escape makes any text one cell of a table.
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strings.ContainsRune("\\`*_[]<>|&~", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
 }

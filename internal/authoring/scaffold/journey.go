@@ -1,49 +1,24 @@
-// Package scaffold writes a user's first files: a journey.toml for the kind of
-// project that it finds, and journeys from what one run of the product did.
 package scaffold
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/journey/journey/internal/lang/tomlfile"
 )
 
-// Seen is one run of the product in a box.
-type Seen struct {
-	Names
-	Args           []string // as a file has them
-	Stdin          *string
-	Timeout        time.Duration // none where it was the default
-	Returncode     int
-	Stdout, Stderr Stream
-	Changes        []Change
-	// Restless are paths under the project whose change means nothing.
-	Restless []string
-	// Values are the variables that another run will have otherwise, secrets among them.
-	Values map[string]string
-	Mask   func(string) string
-}
-
-// Stream is the start of an output.
-type Stream struct {
-	Text string
-	More bool // it goes on
-}
-
-// Journey is a journey to write.
+// Journey holds the settings of a journey to write.
 type Journey struct {
 	Schema      string // the path of its JSON Schema, if there is one
 	Description string
 	Seed        string
-	// Brief checks only the first line of each stream.
-	Brief bool
+	Brief       bool // check only the first line of each stream
 }
 
-// Skeleton gives a journey to fill in. It is skipped until then, so it cannot pass without checking anything.
+// Skeleton returns a journey for the user to fill in. It is skipped until then, so it cannot pass without checking anything.
 func (j Journey) Skeleton() string {
-	f := j.start()
+	f := j.header()
 	f.line(`
 # Remove these two lines once the step is written.
 disposition = "unimplemented"
@@ -60,58 +35,63 @@ kind = "files_changed"
 	return f.String()
 }
 
-func (j Journey) start() *file {
-	f := &file{}
+// header returns a file with the journey's top-level keys.
+func (j Journey) header() *tomlBuilder {
+	f := &tomlBuilder{}
 	f.schema(j.Schema)
-	f.text("description", j.Description)
-	f.text("seed", j.Seed)
+	f.set("description", j.Description)
+	f.set("seed", j.Seed)
 	return f
 }
 
-// Of gives a journey with one step, whose checks hold of what was seen.
+// Of returns a journey with one step that repeats the run, and checks that it does the same again.
 func (j Journey) Of(seen *Seen) (string, error) {
-	r := &reader{seen, drifts()}
+	g := newGenerator(seen)
 	j.Description = seen.Mask(j.Description)
-	f, checks := j.start(), &file{}
-	f.line("\n[[steps]]\nargv = %s", list(r.arguments()))
+	file := j.header()
+	assertions := &tomlBuilder{} // these go after the step's keys
+	file.line("\n[[steps]]\nargv = %s", formatList(g.arguments()))
 	if seen.Stdin != nil {
-		f.line("stdin = %s", quote(r.data(*seen.Stdin)))
+		file.line("stdin = %s", tomlfile.FormatMultiline(g.input(*seen.Stdin)))
 	}
 	if seen.Timeout > 0 {
-		f.text("timeout", seen.Timeout.String())
+		file.set("timeout", seen.Timeout.String())
 	}
-	f.line("expect_returncode = %d", seen.Returncode)
-	f.texts("expect", append(r.output(checks, "stdout", seen.Stdout, j.Brief), r.output(checks, "stderr", seen.Stderr, j.Brief)...))
-	r.project(checks)
-	r.home(f, checks)
-	text := f.String() + checks.String()
+	file.line("expect_returncode = %d", seen.Returncode)
+	expectStdout := g.checkOutput(assertions, "stdout", seen.Stdout, j.Brief)
+	expectStderr := g.checkOutput(assertions, "stderr", seen.Stderr, j.Brief)
+	file.setList("expect", append(expectStdout, expectStderr...))
+	g.checkProjectFiles(assertions)
+	g.checkHomeFiles(file, assertions)
+
+	text := file.String() + assertions.String()
 	if seen.Mask(text) != text {
 		return "", errors.New("the journey would hold a secret: write it as {env.NAME} in the arguments")
 	}
 	return text, nil
 }
 
-// Idle says whether the run cannot be told from that of a program which does nothing.
-func (s *Seen) Idle() bool {
-	return s.Returncode == 0 && s.Stdout.Text+s.Stderr.Text == "" && len(s.under("project/"))+len(s.inHome()) == 0
+// generator writes the parts of a journey from one run.
+type generator struct {
+	*Seen
+	volatile []volatilePattern
 }
 
-// ShowsUsage says whether the product told how to call it.
-func (s *Seen) ShowsUsage() bool {
-	return regexp.MustCompile(`(?im)^\W*usage\b|\busage:`).MatchString(s.Stdout.Text + "\n" + s.Stderr.Text)
-}
+func newGenerator(seen *Seen) *generator { return &generator{Seen: seen, volatile: volatilePatterns()} }
 
-// arguments gives them with the host's paths and secrets as placeholders.
-func (r *reader) arguments() (args []string) {
-	for _, arg := range r.Args {
+// arguments returns the run's arguments, with placeholders for the host's paths and for secrets.
+func (g *generator) arguments() []string {
+	var args []string
+	for _, arg := range g.Args {
 		written := ""
-		for _, p := range r.known(arg) {
-			if p.variable == "" {
-				written += p.literal
-			} else if undoesPlaceholder(written) {
-				written += r.Values[p.variable]
-			} else {
-				written += "{" + p.variable + "}"
+		for _, s := range g.splitAtVariables(arg) {
+			switch {
+			case s.variable == "":
+				written += s.literal
+			case disablesPlaceholder(written):
+				written += g.Values[s.variable]
+			default:
+				written += "{" + s.variable + "}"
 			}
 		}
 		args = append(args, written)
@@ -119,58 +99,57 @@ func (r *reader) arguments() (args []string) {
 	return args
 }
 
-// data writes a text that was given to the product as it is.
-func (r *reader) data(text string) string {
-	if written, ok := r.plain(r.known(text)); ok {
+// input returns the run's standard input as a journey has it, with placeholders if they can be used.
+func (g *generator) input(text string) string {
+	if written, ok := g.asText(g.splitAtVariables(text)); ok {
 		return written
 	}
-	return r.escape(text)
+	return g.escape(text)
 }
 
-// The most of a stream that a journey spells out, and the most that reads well in an expression.
 const (
-	mostLines, mostBytes = 20, 2000
-	shortText            = 100
+	// A journey checks at most this much of a stream or a file.
+	maxCheckedLines = 20
+	maxCheckedBytes = 2000
+	// maxExpressionBytes is the longest output that is still readable inside an expression.
+	maxExpressionBytes = 100
 )
 
-// output checks a stream: by the expressions that it gives, or by an assertion.
-func (r *reader) output(checks *file, name string, stream Stream, brief bool) (expect []string) {
-	text, lines := stream.Text, mostLines
+// checkOutput checks the stream of that name. For a short output that never varies, it returns an
+// expression for the step's expect. For any other, it writes an assertion.
+func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Stream, brief bool) (expect []string) {
+	text := stream.Text
+	lines := maxCheckedLines
 	if brief && strings.TrimSpace(text) != "" {
-		text, lines = strings.TrimSpace(text), 1
+		text = strings.TrimSpace(text)
+		lines = 1
 	}
-	ps, whole := r.read(text).head(lines, mostBytes)
-	whole = whole && !stream.More && text == stream.Text && !brief
-	written, isPlain := r.plain(ps)
+	parts, fits := g.split(text).head(lines, maxCheckedBytes)
+	complete := fits && !stream.More && !brief // parts cover the whole stream
+	written, isPlain := g.asText(parts)
+	quoted := strconv.Quote(text)
+	fitsExpression := complete && written == text && len(text) <= maxExpressionBytes && !g.hasBadPlaceholder(quoted)
 	switch {
-	case text == "", whole && written == text && len(text) <= shortText && !r.invalid(strconv.Quote(text)):
-		return []string{name + " == " + strconv.Quote(text)}
+	case text == "" || fitsExpression:
+		return []string{name + " == " + quoted}
 	case isPlain && brief:
-		checks.assertion(name+"_contains", "value", strings.TrimSuffix(written, "\n"))
+		assertions.assertion(name+"_contains", "value", strings.TrimSuffix(written, "\n"))
 	case isPlain:
-		checks.assertion(name+"_contains", "value", written)
+		assertions.assertion(name+"_contains", "value", written)
 	default:
-		re := r.regexp(ps)
-		if whole {
-			re = "^" + r.anchored(ps) + "$"
+		re := g.asRegexp(parts)
+		if complete {
+			re = g.asAnchoredRegexp(parts)
 		}
-		checks.assertion(name + "_regex")
-		checks.line("# What looked like a time, a hash or an id is left open.")
-		checks.text("value", oneLine(re))
+		assertions.assertion(name + "_regex")
+		assertions.line("# What looked like a time, a hash or an id is left open.")
+		assertions.set("value", escapeSingleNewline(re))
 	}
 	return nil
 }
 
-// anchored is regexp for a place after ^, where a placeholder would be left as written.
-func (r *reader) anchored(ps pieces) string {
-	if ps[0].variable != "" {
-		return "(?:" + r.regexp(ps[:1]) + ")" + r.regexp(ps[1:])
-	}
-	return r.regexp(ps)
-}
-
-// oneLine spells out the line end of a regular expression that has only one.
-func oneLine(re string) string {
+// escapeSingleNewline writes the newline of a one-line regular expression as \n, to keep it on one line of TOML.
+func escapeSingleNewline(re string) string {
 	if strings.Count(re, "\n") > 1 {
 		return re
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-func written(t *testing.T, doc *report.Document, render func(io.Writer, *report.Document) error) string {
+func written(t *testing.T, doc *report.Document, terminalText func(io.Writer, *report.Document) error) string {
 	t.Helper()
 	var out strings.Builder
-	if err := render(&out, doc); err != nil {
+	if err := terminalText(&out, doc); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -48,11 +48,11 @@ func TestWhateverTheProductPrintsStaysDataInEveryFormat(t *testing.T) {
 		for range random.IntN(6) + 1 {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		doc := document(saying(text))
+		doc := document(rowFilledWith(text))
 		doc.Notices, doc.Updated, doc.Reason, doc.Commit = []string{text}, []string{text}, text, text
 		fail := func(format, got string) { t.Fatalf("%q breaks %s:\n%s", text, format, got) }
 
-		got := render(doc, TerminalOptions{Verbose: true})
+		got := terminalText(doc, TerminalOptions{Verbose: true})
 		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.IsControl(r) || r == 0x202e }) {
 			fail("the terminal", got)
 		}
@@ -64,7 +64,7 @@ func TestWhateverTheProductPrintsStaysDataInEveryFormat(t *testing.T) {
 		if got := written(t, doc, report.WriteJSON); !json.Valid([]byte(got)) || !utf8.ValidString(got) {
 			fail("JSON", got)
 		}
-		if suite := junit(t, doc); suite.Cases[0].Failure.Text != story(doc.Rows[0]) {
+		if suite := junit(t, doc); suite.Cases[0].Failure.Text != detailsText(doc.Rows[0]) {
 			fail("JUnit", suite.Cases[0].Failure.Text)
 		}
 		if got := written(t, doc, annotations); strings.Count(got, "\n") != 3 || strings.Count("\n"+got, "\n::error ") != 3 || strings.Contains(got, "\r") {

@@ -3,118 +3,99 @@ package render
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/report/escape"
 )
 
-const (
-	// GitHub drops a job summary of more than 1 MiB.
-	mostSummaryBytes    = 900 << 10
-	mostAnnotationBytes = 4000
-)
+const maxAnnotationBytes = 4000
 
-// WriteAnnotations writes a GitHub Actions workflow command for each failure, at
-// its file and line. workspace is the checkout, which GitHub reads paths from.
+// WriteAnnotations writes a GitHub Actions workflow command for each failure, at its file and line.
+// workspace is the folder of the checkout, to which GitHub expects paths to be relative.
 func WriteAnnotations(w io.Writer, doc *report.Document, workspace string) error {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-	var out strings.Builder
-	annotate := func(level string, pos keys.Pos, title, message string) {
-		out.WriteString("::" + level + " ")
-		if pos.File != "" {
-			out.WriteString("file=" + property.Replace(escape.Line(inWorkspace(pos.File, doc.RepoRoot, workspace))) + ",")
-		}
-		if pos.Line > 0 {
-			fmt.Fprintf(&out, "line=%d,", pos.Line)
-		}
-		fmt.Fprintf(&out, "title=%s::%s\n", property.Replace(escape.Line(title)), data.Replace(shorten(message, mostAnnotationBytes)))
-	}
+	a := annotator{repoRoot: doc.RepoRoot, workspace: workspace}
 	for _, row := range doc.Rows {
-		level, try := "error", row
+		try := row // the try to describe
 		if row.Outcome == report.OutcomeFlaky && row.FirstTry != nil {
 			try = row.FirstTry
 		}
-		if !report.CountsAgainstRun(doc, row) {
-			if try == row {
-				continue
-			}
-			level = "warning"
-		}
-		title := report.RowName(row) + ": " + failureWord(row)
-		found := findings(try)
-		if len(found) == 0 || !report.IsRed(try) {
-			annotate(level, keys.Pos{File: row.File}, title, cmp.Or(story(row), rowHeadline(row)))
-			continue
-		}
-		for _, f := range found {
-			var p page
-			p.finding("", f)
-			p.facts("", append(aside(try, found), leads(&report.Row{Rerun: row.Rerun})...))
-			annotate(level, f.pos, title, strings.TrimSuffix(p.String(), "\n"))
+		switch {
+		case report.CountsAgainstRun(doc, row):
+			a.addRow("error", row, try)
+		case try != row: // a flaky row that was allowed
+			a.addRow("warning", row, try)
 		}
 	}
-	if remark := report.VerdictNote(doc); doc.ExitCode() != 0 && remark != "" {
-		annotate("error", keys.Pos{}, "journey: "+string(doc.Verdict), escape.Text(remark))
+	note := report.VerdictNote(doc)
+	if doc.ExitCode() != 0 && note != "" {
+		a.add("error", keys.Pos{}, "journey: "+string(doc.Verdict), escape.Text(note))
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, a.out.String())
 	return err
 }
 
-// inWorkspace gives a file's path from the checkout, of which the project may be a folder.
-func inWorkspace(file, root, workspace string) string {
-	whole := file
-	if !filepath.IsAbs(file) {
-		whole = filepath.Join(root, file)
-	}
-	if below, err := filepath.Rel(workspace, whole); err == nil && filepath.IsLocal(below) {
-		return below
-	}
-	return file
+// annotator collects workflow commands.
+type annotator struct {
+	out       strings.Builder
+	repoRoot  string
+	workspace string
 }
 
-// writeJobSummary writes the Markdown that GitHub shows on a job's page: the failures in full, then every row.
-func writeJobSummary(w io.Writer, doc *report.Document) error {
-	var out strings.Builder
-	fmt.Fprintf(&out, "## journey: %s\n\n%s in %s\n\n", markdown(runLabel(doc)), countsText(doc), seconds(doc.DurationS))
-	if remark := report.VerdictNote(doc); remark != "" {
-		out.WriteString("Note: " + markdown(shorten(remark, mostAnnotationBytes)) + "\n\n")
+// addRow adds an annotation for each failure in one try of a row, or one for the row's file if it has no failures.
+func (a *annotator) addRow(level string, row, try *report.Row) {
+	title := report.RowName(row) + ": " + failureWord(row)
+	failures := rowFailures(try)
+	if len(failures) == 0 || !report.IsRed(try) {
+		a.add(level, keys.Pos{File: row.File}, title, cmp.Or(detailsText(row), rowHeadline(row)))
+		return
 	}
-	// fit writes the pieces that there is room for.
-	fit := func(limit, count int, piece func(i int) string) {
-		for i := range count {
-			text := piece(i)
-			if out.Len()+len(text) > limit {
-				fmt.Fprintf(&out, "\n… and %s: see the JSON report.\n\n", plural(count-i, "more row"))
-				return
-			}
-			out.WriteString(text)
-		}
+	details := otherDetails(try, failures)
+	details.add("rerun", row.Rerun)
+	for _, f := range failures {
+		var p printer
+		p.failure("", f)
+		p.fields("", details)
+		a.add(level, f.pos, title, strings.TrimSuffix(p.String(), "\n"))
 	}
-	blamed := rowsAgainstRun(doc)
-	fit(mostSummaryBytes*2/3, len(blamed), func(i int) string {
-		row := blamed[i]
-		return fmt.Sprintf("### %s %s\n\n%s\n", markdown(rowLabel(row)), markdown(report.RowName(row)), fenced(cmp.Or(story(row), rowHeadline(row))))
-	})
-	if len(doc.Rows) > 0 {
-		fmt.Fprintf(&out, "<details><summary>%s</summary>\n\n", plural(len(doc.Rows), "row"))
-		table := rowTable(doc.Rows, func(text string) string { return codeIfNeeded(shorten(text, 400)) })
-		fit(mostSummaryBytes, len(table), func(i int) string { return table[i] })
-		out.WriteString("\n</details>\n\n")
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
 }
 
-// ActionsLog wraps the writer of a Terminal that runs in GitHub Actions, whose
-// runner obeys "##[command]" anywhere in a line, also where the product printed it.
+// add adds one line of the form ::level file=F,line=N,title=T::message.
+func (a *annotator) add(level string, pos keys.Pos, title, message string) {
+	a.out.WriteString("::" + level + " ")
+	if pos.File != "" {
+		fmt.Fprintf(&a.out, "file=%s,", escapeProperty(a.workspacePath(pos.File)))
+	}
+	if pos.Line > 0 {
+		fmt.Fprintf(&a.out, "line=%d,", pos.Line)
+	}
+	fmt.Fprintf(&a.out, "title=%s::%s\n", escapeProperty(title), escapeMessage(shorten(message, maxAnnotationBytes)))
+}
+
+// workspacePath returns the path of a project's file relative to the checkout, of which the project may be a subfolder.
+func (a *annotator) workspacePath(file string) string {
+	relative, err := filepath.Rel(a.workspace, paths.Resolve(a.repoRoot, file))
+	if err != nil || !filepath.IsLocal(relative) {
+		return file
+	}
+	return relative
+}
+
+func escapeMessage(text string) string {
+	return strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(text)
+}
+
+func escapeProperty(text string) string {
+	return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(escapeMessage(escape.Line(text)))
+}
+
+// ActionsLog wraps w to escape "##[". The runner of GitHub Actions obeys "##[command]"
+// anywhere in a line of the log, even if the product printed it.
 func ActionsLog(w io.Writer) io.Writer { return actionsLog{w} }
 
 type actionsLog struct{ w io.Writer }
@@ -124,13 +105,4 @@ func (l actionsLog) Write(text []byte) (int, error) {
 		return 0, err
 	}
 	return len(text), nil
-}
-
-// AppendJobSummary adds the run to the file that GitHub shows on a job's page.
-func AppendJobSummary(path string, doc *report.Document) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeJobSummary(file, doc), file.Close())
 }

@@ -27,7 +27,7 @@ var (
 	htmlGrid string
 )
 
-// The policy lets only our own script and style apply, and nothing load.
+// htmlHead has a security policy that allows only our own script and style, and loads nothing.
 const htmlHead = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -39,7 +39,7 @@ const htmlHead = `<!doctype html>
 `
 
 // WriteHTML writes one page that needs no other file and no network. The run
-// travels in it as JSON, and its script puts every value on the page as text.
+// is embedded as JSON, and its script puts every value on the page as text.
 func WriteHTML(w io.Writer, doc *report.Document) error {
 	script := "'use strict';\n" + htmlElements + htmlDetails + htmlGrid
 	out := bufio.NewWriterSize(w, 64<<10)
@@ -47,18 +47,18 @@ func WriteHTML(w io.Writer, doc *report.Document) error {
 	fmt.Fprintf(out, htmlHead, sourceHash(htmlStyle), sourceHash(script), title, htmlStyle)
 	fmt.Fprint(out, htmlBody)
 
-	encoder := json.NewEncoder(out) // it escapes "<", so no value can end the element
+	encoder := json.NewEncoder(out) // it escapes "<", so no value can close the script element
 	fmt.Fprint(out, `<script type="application/json" id="run">`)
 	if err := encoder.Encode(viewRun(doc)); err != nil {
 		return err
 	}
 	fmt.Fprint(out, "</script>\n"+`<script type="application/json" id="rows">[`)
-	view := viewer{room: mostScreenshotBytes}
+	builder := viewBuilder{bytesLeft: maxScreenshotBytes}
 	for i, row := range doc.Rows {
 		if i > 0 {
 			fmt.Fprint(out, ",")
 		}
-		if err := encoder.Encode(view.row(doc, row)); err != nil {
+		if err := encoder.Encode(builder.row(doc, row)); err != nil {
 			return err
 		}
 	}
@@ -66,6 +66,7 @@ func WriteHTML(w io.Writer, doc *report.Document) error {
 	return out.Flush()
 }
 
+// sourceHash returns the hash by which the security policy allows an inline script or style.
 func sourceHash(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"image/png"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -16,17 +17,17 @@ import (
 	"github.com/journey/journey/internal/report/escape"
 )
 
-// mostScreenshotBytes bounds all the pictures of one page together.
-const mostScreenshotBytes = 64 << 20
+// maxScreenshotBytes limits the total size of the screenshots in one page.
+const maxScreenshotBytes = 64 << 20
 
-// The views are what the page's script shows; html/elements.js has the same types.
+// The views are the data that the page's script shows. html/elements.js has the same types.
 type (
 	runView struct {
 		Verdict string `json:"verdict"`
 		Counts  string `json:"counts"`
 		Time    string `json:"time"`
-		About   facts  `json:"about,omitempty"`
-		Notes   facts  `json:"notes,omitempty"`
+		About   fields `json:"about,omitempty"`
+		Notes   fields `json:"notes,omitempty"`
 	}
 	rowView struct {
 		Name        string    `json:"name"`
@@ -34,7 +35,7 @@ type (
 		Variant     string    `json:"variant,omitempty"`
 		Checkpoint  string    `json:"checkpoint"`
 		Verdict     string    `json:"verdict"`
-		Blamed      bool      `json:"blamed,omitempty"`
+		FailsRun    bool      `json:"failsRun,omitempty"`
 		Tags        []string  `json:"tags,omitempty"`
 		Headline    string    `json:"headline,omitempty"`
 		Description string    `json:"description,omitempty"`
@@ -44,8 +45,8 @@ type (
 	tryView struct {
 		Verdict     string       `json:"verdict"`
 		Time        string       `json:"time,omitempty"`
-		Findings    []checkView  `json:"findings,omitempty"`
-		Facts       facts        `json:"facts,omitempty"`
+		Failures    []checkView  `json:"failures,omitempty"`
+		Fields      fields       `json:"fields,omitempty"`
 		Steps       []checkView  `json:"steps,omitempty"`
 		Assertions  []checkView  `json:"assertions,omitempty"`
 		Screenshots []screenshot `json:"screenshots,omitempty"`
@@ -56,46 +57,47 @@ type (
 		Pos     string          `json:"pos,omitempty"`
 		Time    string          `json:"time,omitempty"`
 		Command string          `json:"command,omitempty"`
-		Facts   facts           `json:"facts,omitempty"`
+		Fields  fields          `json:"fields,omitempty"`
 		Screens []result.Screen `json:"screens,omitempty"`
 		Steps   []checkView     `json:"steps,omitempty"`
 	}
 	screenshot struct {
 		Name    string `json:"name"`
 		PNG     []byte `json:"png,omitempty"`
-		Missing string `json:"missing,omitempty"` // why there is no picture
+		Missing string `json:"missing,omitempty"` // why PNG is empty
 	}
 )
 
-// MarshalJSON gives the fact as the page's script reads it.
-func (f fact) MarshalJSON() ([]byte, error) {
-	return json.Marshal([]string{escape.Text(f.label), escape.Text(f.text), [...]string{prose: "prose", output: "output", diff: "diff"}[f.form]})
+// MarshalJSON encodes the field as [label, text, kind], which is how the page's script reads it.
+func (f field) MarshalJSON() ([]byte, error) {
+	kindNames := [...]string{textField: "prose", outputField: "output", diffField: "diff"}
+	return json.Marshal([]string{escape.Text(f.label), escape.Text(f.text), kindNames[f.kind]})
 }
 
 func viewRun(doc *report.Document) runView {
-	view := runView{Verdict: runLabel(doc), Counts: countsText(doc), Time: seconds(doc.DurationS), About: provenance(doc)}
+	view := runView{Verdict: runLabel(doc), Counts: countsText(doc), Time: formatSeconds(doc.DurationS), About: provenance(doc)}
 	if !doc.Started.IsZero() {
-		view.About.add("started", doc.Started.UTC().Format(time.DateTime)+" UTC", prose)
+		view.About.add("started", doc.Started.UTC().Format(time.DateTime)+" UTC")
 	}
-	view.Notes.add("note", report.VerdictNote(doc), prose)
+	view.Notes.add("note", report.VerdictNote(doc))
 	for _, text := range doc.Notices {
-		view.Notes.add("notice", text, prose)
+		view.Notes.add("notice", text)
 	}
-	view.Notes.add("updated", strings.Join(doc.Updated, "\n"), prose)
+	view.Notes.add("updated", strings.Join(doc.Updated, "\n"))
 	return view
 }
 
-// viewer makes the views of rows, while there is room for their pictures.
-type viewer struct{ room int64 }
+// viewBuilder makes the views of rows, and counts how many more bytes of screenshots fit in the page.
+type viewBuilder struct{ bytesLeft int64 }
 
-func (v *viewer) row(doc *report.Document, row *report.Row) rowView {
+func (v *viewBuilder) row(doc *report.Document, row *report.Row) rowView {
 	view := rowView{
 		Name: escape.Line(report.RowName(row)), Journey: escape.Line(row.Journey), Checkpoint: escape.Line(row.BaseCheckpoint),
-		Verdict: rowLabel(row), Blamed: report.CountsAgainstRun(doc, row), Description: escape.Text(row.Description), File: escape.Line(row.File),
+		Verdict: rowLabel(row), FailsRun: report.CountsAgainstRun(doc, row), Description: escape.Text(row.Description), File: escape.Line(row.File),
 		Tags: nonEmpty(notableOutcome(row), agreementLabel(row), row.CaptureMetadata.Source),
 	}
 	var values []string
-	for _, axis := range names([]*report.Row{row}, func(r *report.Row) map[string]any { return r.Params }) {
+	for _, axis := range slices.Sorted(maps.Keys(row.Params)) {
 		values = append(values, axis+"="+valueText(row.Params[axis]))
 	}
 	view.Variant = escape.Line(strings.Join(values, ", "))
@@ -115,30 +117,30 @@ func (v *viewer) row(doc *report.Document, row *report.Row) rowView {
 	return view
 }
 
-func (v *viewer) try(row *report.Row) tryView {
+func (v *viewBuilder) try(row *report.Row) tryView {
 	view := tryView{Verdict: rowLabel(row), Steps: viewSteps(row.Steps)}
 	if row.Verdict != report.Skip && row.Verdict != "" {
-		view.Time = seconds(row.DurationS)
+		view.Time = formatSeconds(row.DurationS)
 	}
-	var found []finding
+	var failures []failure
 	if report.IsRed(row) {
-		found = findings(row)
+		failures = rowFailures(row)
 	}
-	for _, f := range found {
-		view.Findings = append(view.Findings, checkView{
+	for _, f := range failures {
+		view.Failures = append(view.Failures, checkView{
 			Title: escape.Line(f.title), State: "failed", Pos: escape.Line(f.pos.String()),
-			Command: escape.Text(f.command), Facts: f.facts, Screens: viewScreens(f.step),
+			Command: escape.Text(f.command), Fields: f.fields, Screens: viewScreens(f.step),
 		})
 	}
-	view.Facts.add("changed", row.Changed, prose)
-	view.Facts = slices.Concat(view.Facts, aside(row, found), leads(row))
+	view.Fields.add("changed", row.Changed)
+	view.Fields = slices.Concat(view.Fields, otherDetails(row, failures), nextSteps(row))
 	for _, assertion := range row.Assertions {
 		view.Assertions = append(view.Assertions, viewCheck(&assertion.Check, assertionTitle(assertion)))
 	}
 	for _, name := range screenshotFiles(row) {
 		shot := screenshot{Name: escape.Line(name)}
 		var err error
-		if shot.PNG, err = v.picture(row.Dir, name); err != nil {
+		if shot.PNG, err = v.readScreenshot(row.Dir, name); err != nil {
 			shot.Missing = escape.Line(err.Error())
 		}
 		view.Screenshots = append(view.Screenshots, shot)
@@ -147,12 +149,12 @@ func (v *viewer) try(row *report.Row) tryView {
 }
 
 func viewCheck(c *report.Check, title string) checkView {
-	view := checkView{Title: escape.Line(title), State: checkState(c), Pos: escape.Line(c.Pos.String())}
+	view := checkView{Title: escape.Line(title), State: checkState(c), Pos: escape.Line(position(c))}
 	if c.OK {
-		view.Facts.add("note", c.Message, prose)
+		view.Fields.add("note", c.Message)
 	} else {
-		view.Facts.mismatch(c)
-		view.Facts.add("hint", c.Hint, prose)
+		view.Fields.addMismatch(c)
+		view.Fields.add("hint", c.Hint)
 	}
 	return view
 }
@@ -161,13 +163,15 @@ func viewSteps(steps []*report.Step) []checkView {
 	var views []checkView
 	for _, step := range steps {
 		view := viewCheck(&step.Check, stepTitle(step))
-		if view.Steps = viewSteps(step.Steps); view.Steps == nil { // a flow's result is its last step's
-			view.Command, view.Screens = escape.Text(stepCommand(step)), viewScreens(step)
-			view.Facts.result(step, &report.Check{})
+		view.Steps = viewSteps(step.Steps)
+		if view.Steps == nil { // a flow step only repeats the result of its last step
+			view.Command = escape.Text(stepCommand(step))
+			view.Screens = viewScreens(step)
+			view.Fields.addResult(step, &report.Check{})
 		}
-		view.Facts.effects(step)
+		view.Fields.addEffects(step)
 		if step.Result != nil {
-			view.Time = seconds(step.Result.DurationS)
+			view.Time = formatSeconds(step.Result.DurationS)
 		}
 		views = append(views, view)
 	}
@@ -184,23 +188,23 @@ func viewScreens(step *report.Step) (screens []result.Screen) {
 	return screens
 }
 
-// picture reads a PNG of the run's folder, and nothing else: a document may come from anywhere.
-func (v *viewer) picture(dir, name string) ([]byte, error) {
+// readScreenshot reads a PNG file in dir. It refuses any other file, because a document may come from anywhere.
+func (v *viewBuilder) readScreenshot(dir, name string) ([]byte, error) {
 	file, err := os.OpenInRoot(dir, name)
 	if err != nil {
 		return nil, errors.New("it is not in the run's folder")
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, v.room+1))
+	data, err := io.ReadAll(io.LimitReader(file, v.bytesLeft+1))
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(data)) > v.room {
+	if int64(len(data)) > v.bytesLeft {
 		return nil, errors.New("the page holds 64 MiB of screenshots already")
 	}
 	if _, err := png.DecodeConfig(bytes.NewReader(data)); err != nil {
 		return nil, err
 	}
-	v.room -= int64(len(data))
+	v.bytesLeft -= int64(len(data))
 	return data, nil
 }

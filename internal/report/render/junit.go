@@ -5,9 +5,7 @@ import (
 	"encoding/xml"
 	"io"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/report/escape"
@@ -68,16 +66,19 @@ func WriteJUnit(w io.Writer, doc *report.Document) error {
 	for _, entry := range provenance(doc) {
 		suite.Properties = append(suite.Properties, junitProperty{entry.label, escape.Line(entry.text)})
 	}
-	// GitLab keeps only one of the cases that share a name, and --repeat makes such.
-	taken := map[string]int{}
+	// GitLab keeps only one of the cases that share a name, so the rows of --repeat are numbered.
+	nameCount := map[string]int{}
 	for _, row := range doc.Rows {
 		testCase := junitRow(doc, row)
-		if taken[testCase.Name]++; taken[testCase.Name] > 1 {
-			testCase.Name += " #" + strconv.Itoa(taken[testCase.Name])
+		nameCount[testCase.Name]++
+		if nameCount[testCase.Name] > 1 {
+			testCase.Name += " #" + strconv.Itoa(nameCount[testCase.Name])
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}
-	if doc.ExitCode() != 0 && (doc.Reason != "" || len(rowsAgainstRun(doc)) == 0) {
+	// A run can be red for a reason that is in no row. It then gets a test case of its own.
+	redWithoutRow := doc.Reason != "" || len(rowsAgainstRun(doc)) == 0
+	if doc.ExitCode() != 0 && redWithoutRow {
 		suite.Cases = append(suite.Cases, junitCase{Name: "the run", Classname: "journey", Time: junitTime(0),
 			Error: &junitProblem{Message: escape.Line(report.VerdictNote(doc)), Type: escape.Line(string(doc.Verdict))}})
 	}
@@ -110,25 +111,21 @@ func junitRow(doc *report.Document, row *report.Row) junitCase {
 	case row.Verdict == report.Skip || row.Verdict == "":
 		testCase.Skipped = &junitProblem{Message: escape.Line(cmp.Or(row.Reason, row.Outcome, "not run"))}
 	case !report.CountsAgainstRun(doc, row):
-		testCase.Out = story(row)
+		testCase.Out = detailsText(row)
 	default:
-		problem := &junitProblem{Message: rowHeadline(row), Type: escape.Line(row.Outcome), Text: story(row)}
+		problem := &junitProblem{Message: rowHeadline(row), Type: escape.Line(row.Outcome), Text: detailsText(row)}
 		if row.Verdict == report.Error {
 			testCase.Error = problem
 		} else {
 			testCase.Failure = problem
 		}
-		// Both Jenkins's attachments plugin and GitLab show a screenshot that is named so.
+		// Both Jenkins's attachments plugin and GitLab show a screenshot that is listed in this form.
 		for _, name := range screenshotFiles(row) {
 			path := filepath.Join(row.Dir, name)
-			testCase.Out += "[[ATTACHMENT|" + escape.Line(nearby(path)) + "]]\n"
+			testCase.Out += "[[ATTACHMENT|" + escape.Line(displayPath(path)) + "]]\n"
 		}
 	}
 	return testCase
 }
 
 func junitTime(s float64) string { return strconv.FormatFloat(s, 'f', 3, 64) }
-
-func screenshotFiles(r *report.Row) []string {
-	return slices.DeleteFunc(evidenceFiles(r), func(name string) bool { return !strings.EqualFold(filepath.Ext(name), ".png") })
-}

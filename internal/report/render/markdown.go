@@ -8,8 +8,11 @@ import (
 	"github.com/journey/journey/internal/report/escape"
 )
 
-// markdown gives a text that Markdown shows as it is, in a table's cell too.
-func markdown(text string) string {
+// maxCellBytes is the size to which a table cell is shortened.
+const maxCellBytes = 400
+
+// escapeMarkdown returns text on one line, escaped so that Markdown shows it literally, also in a table cell.
+func escapeMarkdown(text string) string {
 	var out strings.Builder
 	for _, r := range escape.Line(text) {
 		if strings.ContainsRune("\\`*_[]<>|&~$!#", r) {
@@ -20,11 +23,13 @@ func markdown(text string) string {
 	return out.String()
 }
 
-// fenced gives a code block that no line of the text can end.
-func fenced(text string) string {
+// codeBlock returns text in a fenced block. The fence is longer than any run of backticks in the text.
+func codeBlock(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		if r == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -35,9 +40,10 @@ func fenced(text string) string {
 
 func markdownRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-// rowTable gives the lines of a table of rows with their recorded variables. cell makes a text fit for it.
+// rowTable returns a Markdown table of rows and their recorded variables: first its heading, then a line
+// for each row. cell turns a text into a table cell.
 func rowTable(rows []*report.Row, cell func(string) string) []string {
-	recorded := names(rows, func(r *report.Row) map[string]any { return r.Record })
+	recorded := sortedKeys(rows, func(r *report.Row) map[string]any { return r.Record })
 	heading := []string{"row", "verdict", "state", "time"}
 	for _, name := range recorded {
 		heading = append(heading, cell(name))
@@ -46,34 +52,28 @@ func rowTable(rows []*report.Row, cell func(string) string) []string {
 	table := []string{markdownRow(heading...) + markdownRow(slices.Repeat([]string{"---"}, len(heading))...)}
 	for _, row := range rows {
 		verdict := strings.Join(nonEmpty(rowLabel(row), notableOutcome(row), agreementLabel(row)), " ")
-		cells := []string{cell(report.RowName(row)), cell(verdict), cell(row.CaptureMetadata.Source), seconds(row.DurationS)}
+		cells := []string{cell(report.RowName(row)), cell(verdict), cell(row.CaptureMetadata.Source), formatSeconds(row.DurationS)}
 		for _, name := range recorded {
 			text := ""
-			if value, there := row.Record[name]; there {
+			if value, found := row.Record[name]; found {
 				text = valueText(value)
 			}
 			cells = append(cells, cell(text))
 		}
-		table = append(table, markdownRow(append(cells, cell(lines(row.Reason)[0]))...))
+		table = append(table, markdownRow(append(cells, cell(splitLines(row.Reason)[0]))...))
 	}
 	return table
 }
 
-// provenance says what was tested, and where.
-func provenance(d *report.Document) facts {
-	var f facts
-	commit := d.Commit
-	if d.Dirty {
-		commit = strings.TrimSpace(commit + " (dirty)")
+// codeIfNeeded returns a table cell that reads the same before and after Markdown renders it.
+// A text that Markdown would act on goes in backticks, or is escaped if backticks cannot hold it.
+func codeIfNeeded(text string) string {
+	// Scripts find a record by these markers, so no cell may contain one.
+	text = strings.NewReplacer("RECORD_BEGIN", "RECORD BEGIN", "RECORD_END", "RECORD END").Replace(text)
+	escaped := escapeMarkdown(text)
+	line := escape.Line(text)
+	if escaped == line || strings.ContainsAny(line, "`|") {
+		return escaped
 	}
-	f.add("commit", commit, prose)
-	f.add("product sha256", d.Product.SHA256, prose)
-	f.add("product digest", d.Product.Digest, prose)
-	f.add("platform", d.Platform, prose)
-	f.add("driver", d.Driver, prose)
-	if d.Shard != nil {
-		f.add("shard", d.Shard.String(), prose)
-	}
-	f.add("journey", d.Version, prose)
-	return f
+	return "`" + line + "`"
 }

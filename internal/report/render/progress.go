@@ -13,89 +13,108 @@ import (
 )
 
 const (
-	redrawEvery = 100 * time.Millisecond
-	barWidth    = 16
-	mostNamed   = 3
+	redrawInterval = 100 * time.Millisecond
+	barWidth       = 16
+	maxActiveNames = 3
 
 	eraseLine = "\r\x1b[K"
-	// With wrapping off the line stays one line at any width, so erasing one line erases it all.
-	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+	// With wrapping off, the progress line stays one line at any width, so eraseLine removes all of it.
+	wrapOff = "\x1b[?7l"
+	wrapOn  = "\x1b[?7h"
 )
 
-// progress is the last line of a live terminal. It is there only while
-// something runs, so a run that ends early leaves neither a line nor a timer.
+// progress is the status line at the bottom of a live terminal. It is shown only while
+// something runs, so a run that ends early leaves neither a line nor a timer behind.
 type progress struct {
-	total, done, red int
-	active           []string
-	since            time.Time
-	drawn            bool
-	due              bool // the timer has fired
-	timer            *time.Timer
+	total, done, failed int      // counts of rows
+	active              []string // the rows and builds that are running
+	started             time.Time
+	onScreen            bool
+	timer               *time.Timer // redraws the line
+	timerFired          bool
 }
 
-func (g *progress) plan(rows int) { g.total, g.done, g.red = rows, 0, 0 }
+// reset starts counting a run of that many rows.
+func (pr *progress) reset(rows int) {
+	pr.total = rows
+	pr.done = 0
+	pr.failed = 0
+}
 
-func (g *progress) begin(what string) {
-	if g.since.IsZero() {
-		g.since = time.Now()
+// begin marks a row or a build as running.
+func (pr *progress) begin(what string) {
+	if pr.started.IsZero() {
+		pr.started = time.Now()
 	}
-	if !slices.Contains(g.active, what) { // a rerun starts twice and finishes once
-		g.active = append(g.active, what)
+	if !slices.Contains(pr.active, what) { // a row that is rerun starts twice and finishes once
+		pr.active = append(pr.active, what)
 	}
 }
 
-func (g *progress) end(what string) {
-	g.active = slices.DeleteFunc(g.active, func(active string) bool { return active == what })
+// end marks a row or a build as no longer running.
+func (pr *progress) end(what string) {
+	pr.active = slices.DeleteFunc(pr.active, func(active string) bool { return active == what })
 }
 
-func (g *progress) finish(row *report.Row) {
-	g.end(row.ID)
-	g.done++
+// finishRow ends a row and counts it.
+func (pr *progress) finishRow(row *report.Row) {
+	pr.end(row.ID)
+	pr.done++
 	if report.IsRed(row) {
-		g.red++
+		pr.failed++
 	}
 }
 
-func (g *progress) stop() { g.active, g.since, g.total = nil, time.Time{}, 0 }
+// stop ends the run, so that the next update erases the line.
+func (pr *progress) stop() {
+	pr.active = nil
+	pr.started = time.Time{}
+	pr.total = 0
+}
 
-// around gives what to write so that text appears above the progress line.
-func (g *progress) around(text []byte, p *page, redraw func()) []byte {
-	busy := len(g.active) > 0
-	if g.timer != nil && (g.due || !busy) {
-		g.timer.Stop()
-		g.timer = nil
+// wrap returns the bytes that erase the progress line, print text, and draw the line again below it.
+// While something runs, it keeps a timer going that calls redraw.
+func (pr *progress) wrap(text []byte, p *printer, redraw func()) []byte {
+	busy := len(pr.active) > 0
+	if pr.timer != nil && (pr.timerFired || !busy) {
+		pr.timer.Stop()
+		pr.timer = nil
 	}
-	if busy && g.timer == nil {
-		g.timer = time.AfterFunc(redrawEvery, redraw)
+	if busy && pr.timer == nil {
+		pr.timer = time.AfterFunc(redrawInterval, redraw)
 	}
-	if len(text) == 0 && !g.due && busy == g.drawn {
+	upToDate := !pr.timerFired && busy == pr.onScreen
+	if len(text) == 0 && upToDate {
 		return nil
 	}
-	if g.drawn {
+	if pr.onScreen {
 		text = append([]byte(eraseLine), text...)
 	}
 	if busy {
-		text = append(text, wrapOff+g.line(p)+wrapOn+"\r"...)
+		text = append(text, wrapOff+pr.line(p)+wrapOn+"\r"...)
 	}
-	g.drawn, g.due = busy, false
+	pr.onScreen = busy
+	pr.timerFired = false
 	return text
 }
 
-func (g *progress) line(p *page) string {
+// line returns the progress line: a bar, the counts, the time so far and what is running.
+func (pr *progress) line(p *printer) string {
 	var parts []string
-	if g.total > 0 {
-		full := min(g.done*barWidth/g.total, barWidth)
-		parts = append(parts,
-			p.paint(strings.Repeat("━", full), color.FgCyan)+p.faint(strings.Repeat("─", barWidth-full)),
-			fmt.Sprintf("%d/%d", g.done, g.total))
+	if pr.total > 0 {
+		filled := min(pr.done*barWidth/pr.total, barWidth)
+		bar := p.paint(strings.Repeat("━", filled), color.FgCyan) + p.faint(strings.Repeat("─", barWidth-filled))
+		parts = append(parts, bar, fmt.Sprintf("%d/%d", pr.done, pr.total))
 	}
-	if g.red > 0 {
-		parts = append(parts, p.paint(fmt.Sprintf("%d failed", g.red), color.FgRed))
+	if pr.failed > 0 {
+		parts = append(parts, p.paint(fmt.Sprintf("%d failed", pr.failed), color.FgRed))
 	}
-	doing := strings.Join(g.active[:min(len(g.active), mostNamed)], ", ")
-	if extra := len(g.active) - mostNamed; extra > 0 {
-		doing += fmt.Sprintf(" and %d more", extra)
+	running := strings.Join(pr.active[:min(len(pr.active), maxActiveNames)], ", ")
+	if extra := len(pr.active) - maxActiveNames; extra > 0 {
+		running += fmt.Sprintf(" and %d more", extra)
 	}
-	// A line that is too long shows its last character in the last column.
-	return strings.Join(append(parts, p.faint(time.Since(g.since).Round(time.Second).String()), p.faint(escape.Line(doing)+" …")), "  ")
+	elapsed := time.Since(pr.started).Round(time.Second)
+	// A terminal shows the last character of a line that is too long, so that character is an ellipsis.
+	parts = append(parts, p.faint(elapsed.String()), p.faint(escape.Line(running)+" …"))
+	return strings.Join(parts, "  ")
 }

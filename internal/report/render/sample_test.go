@@ -42,8 +42,8 @@ func flaky() *report.Row {
 	return row
 }
 
-// saying gives a failed row with text in every place that a product or an author can fill.
-func saying(text string) *report.Row {
+// rowFilledWith returns a failed row with text in every place that a product or an author can fill.
+func rowFilledWith(text string) *report.Row {
 	check := report.Check{Message: text, Hint: text, Pos: keys.Pos{File: text, Line: 1},
 		Mismatch: result.Mismatch{Expected: text, Actual: text + "!", Diff: text, Operands: []result.Operand{{Name: text, Value: text + "?"}}}}
 	return &report.Row{
@@ -63,7 +63,7 @@ func document(rows ...*report.Row) *report.Document {
 	return doc
 }
 
-func render(doc *report.Document, o TerminalOptions) string {
+func terminalText(doc *report.Document, o TerminalOptions) string {
 	var out strings.Builder
 	NewTerminal(&out, o).Summary(doc)
 	return out.String()
@@ -71,7 +71,8 @@ func render(doc *report.Document, o TerminalOptions) string {
 
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimPrefix(want, "\n"); got != want {
+	want = strings.TrimPrefix(want, "\n")
+	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -14,7 +14,7 @@ import (
 func TestAFailureAnswersEveryQuestionAndAPassTakesOneLine(t *testing.T) {
 	pass := passing("stash", 1)
 	pass.CaptureMetadata.Source = "artifact"
-	wantText(t, render(document(pass, failing(), skipped("gpu", "requires gpu")), TerminalOptions{}), `
+	wantText(t, terminalText(document(pass, failing(), skipped("gpu", "requires gpu")), TerminalOptions{}), `
 PASS  stash  0.01s  artifact
 
 FAIL  undo-a-commit @ c-three-commits  0.04s
@@ -44,7 +44,7 @@ func TestAFailureInAFlowShowsItsCallerEffectsDiffAndEvidence(t *testing.T) {
 	}}}
 	row.Assertions = []*report.Assertion{{Kind: "golden", Step: "revert", Check: report.Check{Pos: at(30), Message: "it differs",
 		Mismatch: result.Mismatch{Expected: "a\n", Actual: "done\n", Diff: "@@ -1 +1 @@\n-a\n+done\n"}}}}
-	wantText(t, story(row)+"\n", `
+	wantText(t, detailsText(row)+"\n", `
 e2e/journeys/undo-a-commit.toml:3  step "tag"
 $ git tag
 caller    e2e/journeys/undo-a-commit.toml:20  step "release"
@@ -69,7 +69,7 @@ leaked    pid 41: sleep 100
 evidence  /runs/7/1/screen.png
 rerun     journey undo-a-commit
 `)
-	wantParts(t, render(document(row), TerminalOptions{Color: true}), "\x1b[31m-a\x1b[0m", "\x1b[32m+done\x1b[0m")
+	wantParts(t, terminalText(document(row), TerminalOptions{Color: true}), "\x1b[31m-a\x1b[0m", "\x1b[32m+done\x1b[0m")
 }
 
 func TestRowsPrintInTheCataloguesOrderAsSoonAsTheyCan(t *testing.T) {
@@ -99,7 +99,7 @@ func TestProgressIsErasedOnceNothingRuns(t *testing.T) {
 	terminal.Finished(row)
 	terminal.Building("c-base")
 	terminal.Built("c-base", time.Second, false)
-	terminal.update(func(*page) {
+	terminal.update(func(*printer) {
 		wantParts(t, out.String(), "0/1", eraseLine+"PASS  a  0.01s\n", "building c-base")
 		if !strings.HasSuffix(out.String(), eraseLine+"could not build c-base  1.00s\n") || terminal.progress.timer != nil {
 			t.Errorf("a line or a timer is left: %q", &out)
@@ -115,7 +115,7 @@ func TestAMatrixEndsWithATableOfItsRows(t *testing.T) {
 		rows = append(rows, row)
 	}
 	rows[1].Verdict, rows[1].Declared, rows[1].Reason = report.Fail, "partial", "it passed, but is declared to fail"
-	wantParts(t, render(document(rows...), TerminalOptions{}), "DISAGREES\n  reason    it passed, but is declared to fail\n", `
+	wantParts(t, terminalText(document(rows...), TerminalOptions{}), "DISAGREES\n  reason    it passed, but is declared to fail\n", `
 complete
   n  shell  declared  verdict
   0  bash   full      PASS     AGREES
@@ -124,14 +124,14 @@ complete
 }
 
 func TestAFlakyRowShowsBothTries(t *testing.T) {
-	wantParts(t, render(document(flaky()), TerminalOptions{}), "PASS  undo-a-commit  0.01s  flaky\n  first try  FAIL", `    stdout    "third\n"`,
+	wantParts(t, terminalText(document(flaky()), TerminalOptions{}), "PASS  undo-a-commit  0.01s  flaky\n  first try  FAIL", `    stdout    "third\n"`,
 		"  second try  PASS", "FAIL  1 passed (1 flaky)", "--allow-flaky")
 }
 
 func TestADryRunListsItsRowsAndWhyTheyWerePicked(t *testing.T) {
 	doc := &report.Document{DryRun: true, Rows: []*report.Row{{ID: "a", Changed: "src/a.go changed"}, skipped("b", "it is manual")}}
 	doc.Tally()
-	wantText(t, render(doc, TerminalOptions{}), `
+	wantText(t, terminalText(doc, TerminalOptions{}), `
 CHANGED  a  src/a.go changed
 
 PLAN  a
@@ -143,7 +143,7 @@ PLAN  1 planned, 1 skipped
 }
 
 func TestVerboseShowsEveryStepAndATableOfChecks(t *testing.T) {
-	wantParts(t, render(document(failing()), TerminalOptions{Verbose: true}), `
+	wantParts(t, terminalText(document(failing()), TerminalOptions{Verbose: true}), `
   ok        step "revert"  0.00s
             $ git revert -m 'it'\''s so'
             stdout    "done\n"
@@ -160,19 +160,19 @@ func TestLongOutputKeepsBothEndsUnlessVerbose(t *testing.T) {
 		row.Steps[1].Result.Stderr += fmt.Sprintf("line %d\n", i)
 	}
 	row.Steps[1].Result.Stderr += strings.Repeat("é", 5000) + "end"
-	got := render(document(row), TerminalOptions{})
+	got := terminalText(document(row), TerminalOptions{})
 	wantParts(t, got, "│ line 0\n", "… 461 more lines", "│ line 499\n", "éend\n")
 	if len(got) > 4000 || strings.Contains(got, `\x`) {
 		t.Errorf("too long, or cut inside a character:\n%s", got)
 	}
-	wantParts(t, render(document(row), TerminalOptions{Verbose: true}), "│ line 250\n")
+	wantParts(t, terminalText(document(row), TerminalOptions{Verbose: true}), "│ line 250\n")
 }
 
 func TestABrokenCheckpointIsToldOnce(t *testing.T) {
 	row := func(name string) *report.Row {
 		return &report.Row{ID: name, Verdict: report.Error, Reason: "c-base did not build"}
 	}
-	wantParts(t, render(document(row("a"), row("b")), TerminalOptions{}), "ERROR a  0.00s\n  reason    c-base did not build\n\nERROR b  0.00s  as for a\n")
+	wantParts(t, terminalText(document(row("a"), row("b")), TerminalOptions{}), "ERROR a  0.00s\n  reason    c-base did not build\n\nERROR b  0.00s  as for a\n")
 }
 
 func TestAssertionsThatAFailedStepStoppedTakeALineAndOutputIsShownOnce(t *testing.T) {
@@ -182,10 +182,10 @@ func TestAssertionsThatAFailedStepStoppedTakeALineAndOutputIsShownOnce(t *testin
 		{Kind: "stdout_regex", Check: long}, {Kind: "stdout_regex", Check: long},
 		{Kind: "returncode", Step: "push", Check: report.Check{Pos: at(40), Message: `step "push" never ran`}},
 	}
-	wantParts(t, story(row), "got       │ the same line\n", "got       as above\n",
+	wantParts(t, detailsText(row), "got       │ the same line\n", "got       as above\n",
 		`not run   e2e/journeys/undo-a-commit.toml:40  assertion returncode of step "push", which never ran`)
 	row.Steps[1].OK = true // then nothing else explains it
-	wantParts(t, story(row), `problem   step "push" never ran`)
+	wantParts(t, detailsText(row), `problem   step "push" never ran`)
 }
 
 func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
@@ -195,16 +195,16 @@ func TestAMessageIsLeftOutOnlyWhenItRestatesWhatWasExpected(t *testing.T) {
 		{"after the step: x is false", "x", "", "expected  after the step: x\n"},
 		{"json.x is not there", "json.x", "", "problem   json.x is not there\nexpected  json.x\n"},
 	} {
-		var shown facts
-		var p page
-		shown.mismatch(&report.Check{Message: c.message, Mismatch: result.Mismatch{Expected: c.expected, Actual: c.actual}})
-		p.facts("", shown)
+		var shown fields
+		var p printer
+		shown.addMismatch(&report.Check{Message: c.message, Mismatch: result.Mismatch{Expected: c.expected, Actual: c.actual}})
+		p.fields("", shown)
 		wantText(t, p.String(), c.want)
 	}
 }
 
 func TestOnATerminalTimesLineUp(t *testing.T) {
-	wantParts(t, render(document(passing("a", 0), passing("longer", 1)), TerminalOptions{Live: true}), "PASS  a       0.01s\nPASS  longer  0.01s\n")
+	wantParts(t, terminalText(document(passing("a", 0), passing("longer", 1)), TerminalOptions{Live: true}), "PASS  a       0.01s\nPASS  longer  0.01s\n")
 }
 
 func TestTheCountsNameEveryVerdictThatOccurs(t *testing.T) {
@@ -218,6 +218,6 @@ func TestRowTextIsWhatTheTerminalPrintsForTheRow(t *testing.T) {
 		var out strings.Builder
 		RowText(&out, failing(), verbose)
 		wantParts(t, out.String(), "FAIL  undo-a-commit", "rerun     journey undo-a-commit\n")
-		wantParts(t, render(document(failing()), TerminalOptions{Verbose: verbose}), out.String())
+		wantParts(t, terminalText(document(failing()), TerminalOptions{Verbose: verbose}), out.String())
 	}
 }

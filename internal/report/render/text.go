@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,11 +11,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/report"
 )
 
-// shorten keeps about limit bytes of a text, from both its ends.
+// shorten cuts the middle out of a text that is longer than limit bytes, and says how much it cut.
 func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
@@ -31,15 +29,16 @@ func shorten(text string, limit int) string {
 	return fmt.Sprintf("%s … %d bytes … %s", text[:head], tail-head, text[tail:])
 }
 
-func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
+func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
-func seconds(s float64) string {
+func formatSeconds(s float64) string {
 	if s < 60 {
 		return strconv.FormatFloat(s, 'f', 2, 64) + "s"
 	}
 	return fmt.Sprintf("%dm%02ds", int(s)/60, int(s)%60)
 }
 
+// plural returns a count with its noun, such as "1 row" or "2 rows".
 func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -47,8 +46,8 @@ func plural(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-// nearby gives a path from the current folder, where it is below that.
-func nearby(path string) string {
+// displayPath returns path relative to the current folder if it lies below it, and else unchanged.
+func displayPath(path string) string {
 	if here, err := os.Getwd(); err == nil {
 		if below, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(below) {
 			return below
@@ -57,7 +56,7 @@ func nearby(path string) string {
 	return path
 }
 
-// valueText gives a variable's value as people read it. A matrix value that is a table goes by its name.
+// valueText returns a variable's value for display. A matrix value that is a table is shown by its name.
 func valueText(value any) string {
 	switch v := value.(type) {
 	case string:
@@ -76,100 +75,13 @@ func valueText(value any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// names gives the sorted keys of one table of each row, each once.
-func names(rows []*report.Row, table func(*report.Row) map[string]any) []string {
+// sortedKeys returns the keys that occur in the given table of any row, sorted and each once.
+func sortedKeys(rows []*report.Row, table func(*report.Row) map[string]any) []string {
 	all := map[string]any{}
 	for _, row := range rows {
 		maps.Copy(all, table(row))
 	}
 	return slices.Sorted(maps.Keys(all))
-}
-
-var plainWord = lazy.Regexp(`^[\pL\pN_@%+=:,./-]+$`)
-
-// stepCommand gives what a step ran, as it would be typed in its box.
-func stepCommand(s *report.Step) string {
-	if s.Result == nil {
-		return ""
-	}
-	if s.Result.Command != "" {
-		return strings.TrimSpace(s.Result.Command)
-	}
-	words := slices.Clone(s.Result.Argv)
-	for i, word := range words {
-		if i == 0 && s.Type == "cli" && filepath.IsAbs(word) {
-			word = filepath.Base(word) // the product is on the box's PATH
-		}
-		if !plainWord().MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		words[i] = word
-	}
-	return strings.Join(words, " ")
-}
-
-// rowLabel is the verdict, or PLAN for a row of a dry run.
-func rowLabel(r *report.Row) string { return cmp.Or(string(r.Verdict), "PLAN") }
-
-// agreementLabel is AGREES or DISAGREES for a row of which something was declared.
-func agreementLabel(r *report.Row) string {
-	switch {
-	case r.Agrees == nil:
-		return ""
-	case *r.Agrees:
-		return "AGREES"
-	}
-	return "DISAGREES"
-}
-
-// notableOutcome is the outcome, where it says more than the verdict.
-func notableOutcome(r *report.Row) string {
-	switch r.Outcome {
-	case report.OutcomePass, report.OutcomeFail, report.OutcomeError, report.OutcomeSkipped:
-		return ""
-	}
-	return r.Outcome
-}
-
-// countsText gives the run's totals in words, leaving out what there is none of.
-func countsText(d *report.Document) string {
-	flaky, planned := 0, 0
-	for _, row := range d.Rows {
-		if row.Outcome == report.OutcomeFlaky {
-			flaky++
-		}
-		if row.Verdict == "" {
-			planned++
-		}
-	}
-	var parts []string
-	add := func(n int, text string) {
-		if n > 0 {
-			parts = append(parts, text)
-		}
-	}
-	passed := fmt.Sprintf("%d passed", d.PassCount)
-	if flaky > 0 {
-		passed += fmt.Sprintf(" (%d flaky)", flaky)
-	}
-	add(d.PassCount, passed)
-	add(d.FailCount, fmt.Sprintf("%d failed", d.FailCount))
-	add(d.ErrorCount, plural(d.ErrorCount, "error"))
-	add(planned, fmt.Sprintf("%d planned", planned))
-	add(d.SkipCount, fmt.Sprintf("%d skipped", d.SkipCount))
-	return cmp.Or(strings.Join(parts, ", "), "0 rows")
-}
-
-func runLabel(d *report.Document) string {
-	if d.DryRun && d.Verdict == report.Pass {
-		return "PLAN"
-	}
-	return string(d.Verdict)
-}
-
-// overlap says whether one text repeats the other.
-func overlap(a, b string) bool {
-	return a != "" && b != "" && (strings.Contains(a, b) || strings.Contains(b, a))
 }
 
 // nonEmpty returns the texts that are not empty, each once.

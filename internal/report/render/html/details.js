@@ -23,11 +23,11 @@ function screenPlayer(turns) {
   return make('div', 'player', make('div', 'turns', ...buttons), screen);
 }
 
-/** @param {Check} finding */
-function findingCard(finding) {
-  const title = make('p', 'where', make('strong', '', finding.title), make('code', 'quiet', finding.pos));
-  return make('div', 'finding', title, commandLine(finding.command), factList(finding.facts),
-    finding.screens && screenPlayer(finding.screens));
+/** @param {Check} failure */
+function failureCard(failure) {
+  const title = make('p', 'where', make('strong', '', failure.title), make('code', 'quiet', failure.pos));
+  return make('div', 'failure', title, commandLine(failure.command), fieldList(failure.fields),
+    failure.screens && screenPlayer(failure.screens));
 }
 
 /**
@@ -42,7 +42,7 @@ function checkItem(check) {
   const item = make('details', 'check', make('summary', '',
     mark, make('span', 'title', check.title), make('code', 'quiet brief', check.command), make('span', 'quiet', check.time)));
   const fill = () => item.append(make('div', 'inside',
-    make('code', 'quiet', check.pos), commandLine(check.command), factList(check.facts),
+    make('code', 'quiet', check.pos), commandLine(check.command), fieldList(check.fields),
     check.screens && screenPlayer(check.screens), ...(check.steps ?? []).map(checkItem)));
   item.addEventListener('toggle', fill, { once: true });
   return item;
@@ -80,8 +80,8 @@ function figure(shot) {
 function trySection(attempt, heading) {
   return make('div', 'try',
     heading && make('h3', 'attempt', heading, badge(attempt.verdict), make('span', 'quiet', attempt.time)),
-    ...(attempt.findings ?? []).map(findingCard),
-    factList(attempt.facts),
+    ...(attempt.failures ?? []).map(failureCard),
+    fieldList(attempt.fields),
     checkList('Steps', attempt.steps),
     checkList('Assertions', attempt.assertions),
     attempt.screenshots && make('div', '', make('h3', '', 'Screenshots'), ...attempt.screenshots.map(figure)));

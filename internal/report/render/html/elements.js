@@ -1,20 +1,20 @@
 // The types of html_view.go, and the small pieces that the page is made of.
 
-/** @typedef {[label: string, text: string, form: 'prose' | 'output' | 'diff']} Fact */
-/** @typedef {{verdict: string, counts: string, time: string, about?: Fact[], notes?: Fact[]}} Run */
+/** @typedef {[label: string, text: string, kind: 'prose' | 'output' | 'diff']} Field */
+/** @typedef {{verdict: string, counts: string, time: string, about?: Field[], notes?: Field[]}} Run */
 /** @typedef {{input: string, text: string, ok: boolean}} Turn */
 /** @typedef {{name: string, png?: string, missing?: string}} Screenshot */
 /**
  * @typedef {{title: string, state: 'ok' | 'failed' | 'skipped', pos?: string, time?: string,
- *   command?: string, facts?: Fact[], screens?: Turn[], steps?: Check[]}} Check
+ *   command?: string, fields?: Field[], screens?: Turn[], steps?: Check[]}} Check
  */
 /**
- * @typedef {{verdict: string, time?: string, findings?: Check[], facts?: Fact[], steps?: Check[],
+ * @typedef {{verdict: string, time?: string, failures?: Check[], fields?: Field[], steps?: Check[],
  *   assertions?: Check[], screenshots?: Screenshot[]}} Try
  */
 /**
  * @typedef {{name: string, journey: string, variant?: string, checkpoint: string, verdict: string,
- *   blamed?: boolean, tags?: string[], headline?: string, description?: string, file?: string, tries: Try[]}} Row
+ *   failsRun?: boolean, tags?: string[], headline?: string, description?: string, file?: string, tries: Try[]}} Row
  */
 /** @typedef {Node | string | undefined | false} Child */
 
@@ -66,15 +66,15 @@ function diffBlock(text) {
   return block;
 }
 
-/** @param {Fact[] | undefined} facts */
-function factList(facts) {
-  if (!facts) return undefined;
-  const list = make('dl', 'facts');
-  for (const [label, text, form] of facts) {
+/** @param {Field[] | undefined} fields */
+function fieldList(fields) {
+  if (!fields) return undefined;
+  const list = make('dl', 'fields');
+  for (const [label, text, kind] of fields) {
     let value;
-    if (form === 'diff') value = diffBlock(text);
+    if (kind === 'diff') value = diffBlock(text);
     else if (text === '') value = make('span', 'quiet', 'empty');
-    else value = make('pre', form === 'output' ? 'block' : '', text);
+    else value = make('pre', kind === 'output' ? 'block' : '', text);
     list.append(make('dt', label === 'hint' ? 'hint' : '', label), make('dd', '', value));
   }
   return list;

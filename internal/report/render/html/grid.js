@@ -47,7 +47,7 @@ function drawBatch() {
     const first = rows[line[0]];
     const name = make('th', '', first.journey, first.variant && make('span', 'quiet variant', first.variant));
     name.scope = 'row';
-    name.dataset.row = String(line.find((index) => rows[index].blamed) ?? line[0]);
+    name.dataset.row = String(line.find((index) => rows[index].failsRun) ?? line[0]);
     const cells = view.columns.map((column) => make('td', '', ...line.filter((index) => rows[index].checkpoint === column).map(cellButton)));
     body.append(make('tr', '', name, ...cells));
   }
@@ -107,7 +107,7 @@ function applyFilters() {
 
   const shown = view.lines.flat();
   byId('shown').textContent = shown.length === rows.length ? '' : `${shown.length} of ${rows.length} rows`;
-  choose(shown.includes(view.chosen) ? view.chosen : shown.find((index) => rows[index].blamed) ?? shown[0], false);
+  choose(shown.includes(view.chosen) ? view.chosen : shown.find((index) => rows[index].failsRun) ?? shown[0], false);
 }
 
 /**
@@ -129,8 +129,8 @@ function destination(key) {
     case 'ArrowLeft': return shown[place - 1];
     case 'Home': return shown[0];
     case 'End': return shown.at(-1);
-    case 'n': return others().find((index) => rows[index].blamed);
-    case 'p': return others().reverse().find((index) => rows[index].blamed && index !== view.chosen);
+    case 'n': return others().find((index) => rows[index].failsRun);
+    case 'p': return others().reverse().find((index) => rows[index].failsRun && index !== view.chosen);
     default: return undefined;
   }
 }
@@ -184,7 +184,7 @@ function drawHeader() {
     entry.title = text;
     byId('about').append(entry);
   }
-  byId('notes').append(factList(run.notes) ?? '');
+  byId('notes').append(fieldList(run.notes) ?? '');
 }
 
 function start() {

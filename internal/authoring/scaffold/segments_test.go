@@ -10,17 +10,18 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
+	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
 )
 
-// readerAt gives a reader for a box at root, and the placeholders of that box.
-func readerAt(root string, otbox bool) (*reader, variables.Scope) {
+// generatorAt returns a generator for a box at root, and the placeholders of that box.
+func generatorAt(root string, otbox bool) (*generator, variables.Scope) {
 	seen := &Seen{
 		Names:  Names{variables.Builtin(), otbox},
 		Values: map[string]string{"project": root + "/project", "box_root": root},
 		Mask:   func(text string) string { return strings.ReplaceAll(text, "hunter2", "***") },
 	}
-	return &reader{seen, drifts()}, variables.Scope{Known: seen.Known, Otbox: otbox, Lookup: func(name string) (any, bool, error) {
+	return newGenerator(seen), variables.Scope{Known: seen.Known, Otbox: otbox, Lookup: func(name string) (any, bool, error) {
 		value, found := seen.Values[name]
 		return value, found, nil
 	}}
@@ -28,16 +29,16 @@ func readerAt(root string, otbox bool) (*reader, variables.Scope) {
 
 func TestWhatIsWrittenFromOneBoxHoldsInAnother(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
-	first, _ := readerAt("/b/one", false)
+	first, _ := generatorAt("/b/one", false)
 	tokens := strings.Split("{|}|{{|}}|$|^|@|\\|'|\"|'''|\n|\r\n| |\t|\x1b|\xff|é|*|[|home|projcet|{home}|{env.X}|ROOT|ROOT/project", "|")
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(tokens), 1, 8).Draw(t, "tokens"), "")
 		first.Otbox = rapid.Bool().Draw(t, "otbox")
-		_, second := readerAt("/b/two", first.Otbox)
-		ps, next := first.read(strings.ReplaceAll(text, "ROOT", "/b/one")), strings.ReplaceAll(text, "ROOT", "/b/two")
+		_, second := generatorAt("/b/two", first.Otbox)
+		parts, next := first.split(strings.ReplaceAll(text, "ROOT", "/b/one")), strings.ReplaceAll(text, "ROOT", "/b/two")
 		stored := func(written, as string) string {
 			var doc struct{ V string }
-			if _, err := toml.Decode("V = "+quote(written), &doc); err != nil {
+			if _, err := toml.Decode("V = "+tomlfile.FormatMultiline(written), &doc); err != nil {
 				t.Fatal(err)
 			}
 			if err := variables.Check(variables.Field{Text: doc.V, As: as}, first.Known, first.Otbox); err != nil {
@@ -45,12 +46,12 @@ func TestWhatIsWrittenFromOneBoxHoldsInAnother(t *testing.T) {
 			}
 			return doc.V
 		}
-		if written, ok := first.plain(ps); ok {
+		if written, ok := first.asText(parts); ok {
 			if got, err := second.Text(stored(written, "")); err != nil || got != next {
 				t.Fatalf("%q gives %q, %v; want %q", written, got, err, next)
 			}
 		}
-		re, err := second.Regexp(stored(oneLine("^"+first.anchored(ps)+"$"), "regexp"))
+		re, err := second.Regexp(stored(escapeSingleNewline(first.asAnchoredRegexp(parts)), "regexp"))
 		if err != nil || !regexp.MustCompile(re).MatchString(next) {
 			t.Fatalf("%q does not match %q: %v", re, next, err)
 		}
@@ -58,7 +59,7 @@ func TestWhatIsWrittenFromOneBoxHoldsInAnother(t *testing.T) {
 }
 
 func TestWhatDiffersFromRunToRunIsLeftOpenAndTheRestIsNot(t *testing.T) {
-	r, _ := readerAt("/b/one", false)
+	g, _ := generatorAt("/b/one", false)
 	for _, pair := range [][2]string{
 		{"2026-12-25T13:02:03.12Z", "2027-01-01T00:00:00.9Z"},
 		{"2026/12/25 13:02:03", "2027/01/02 01:00:00"},
@@ -74,26 +75,26 @@ func TestWhatDiffersFromRunToRunIsLeftOpenAndTheRestIsNot(t *testing.T) {
 		{"pid 12", "pid 4711"},
 		{"key hunter2", "key other"},
 	} {
-		ps := r.read("saved " + pair[0] + " ok")
-		re := regexp.MustCompile("^" + r.regexp(ps) + "$")
+		parts := g.split("saved " + pair[0] + " ok")
+		re := regexp.MustCompile("^" + g.asRegexp(parts) + "$")
 		if !re.MatchString("saved "+pair[1]+" ok") || re.MatchString("lost "+pair[1]+" ok") || re.MatchString("saved "+pair[1]+" no") {
 			t.Errorf("%q gave %s", pair[0], re)
 		}
 	}
-	r.Args = []string{"--due=2026-12-25"}
-	if text, ok := r.plain(r.read("3 tasks, v1.2.3, due 2026-12-25")); !ok {
+	g.Args = []string{"--due=2026-12-25"}
+	if text, ok := g.asText(g.split("3 tasks, v1.2.3, due 2026-12-25")); !ok {
 		t.Errorf("a steady text was left open: %q", text)
 	}
 }
 
 func TestAGlobMatchesItsFileAndNoNeighbour(t *testing.T) {
-	r, scope := readerAt("/b/one", false)
+	g, scope := generatorAt("/b/one", false)
 	for _, c := range [][3]string{
 		{"a[1]*?.txt", "a[1]*?.txt", "a1xy.txt"},
 		{"{home}", "{home}", "home"},
 		{"log/2026-12-25.txt", "log/2027-01-01.txt", "log/2027-01-01.bak"},
 	} {
-		written, _ := r.glob(c[0])
+		written, _ := g.asGlob(c[0])
 		glob, err := scope.Text(written)
 		if err != nil || !doublestar.MatchUnvalidated(glob, c[1]) || doublestar.MatchUnvalidated(glob, c[2]) {
 			t.Errorf("%q gave %q, %v", c[0], glob, err)

@@ -13,22 +13,23 @@ import (
 
 const (
 	// Past this many rows the failures have scrolled away, so the summary names them again.
-	recapAfter = 25
-	mostRecap  = 20
+	recapThreshold = 25
+	maxRecapRows   = 20
 )
 
-func (p *page) summary(doc *report.Document, verbose bool) {
+// summary writes the end of a run: its tables, its verdict and counts, and why it is red if it is.
+func (p *printer) summary(doc *report.Document, verbose bool) {
 	if !doc.DryRun {
-		p.axisTables(doc.Rows)
+		p.matrixTables(doc.Rows)
 	}
 	if verbose {
 		p.checkTable(doc.Rows)
 	}
 	if len(doc.Updated) > 0 {
 		for _, file := range doc.Updated {
-			p.line("", p.word("UPDATED"), escape.Line(file))
+			p.line("", p.keyword("UPDATED"), escape.Line(file))
 		}
-		p.gap()
+		p.blankLine()
 	}
 	shard := ""
 	if doc.Shard != nil {
@@ -36,50 +37,39 @@ func (p *page) summary(doc *report.Document, verbose bool) {
 	}
 	took := ""
 	if !doc.DryRun && len(doc.Rows) > 0 {
-		took = p.faint(seconds(doc.DurationS))
+		took = p.faint(formatSeconds(doc.DurationS))
 	}
-	p.line("", p.word(escape.Line(runLabel(doc))), p.paint(countsText(doc), color.Bold), took, shard)
+	p.line("", p.keyword(escape.Line(runLabel(doc))), p.paint(countsText(doc), color.Bold), took, shard)
 
-	var rest facts
+	var notes fields
 	if doc.ExitCode() == 0 {
-		rest.add("note", report.VerdictNote(doc), prose)
-		p.facts("  ", rest)
+		notes.add("note", report.VerdictNote(doc))
+		p.fields("  ", notes)
 		return
 	}
-	rest.add("reason", report.VerdictNote(doc), prose)
-	if blamed := rowsAgainstRun(doc); len(doc.Rows) > recapAfter {
-		for _, row := range blamed[:min(len(blamed), mostRecap)] {
-			rest.add(failureWord(row), report.RowName(row), prose)
+	notes.add("reason", report.VerdictNote(doc))
+	if len(doc.Rows) > recapThreshold {
+		failing := rowsAgainstRun(doc)
+		for _, row := range failing[:min(len(failing), maxRecapRows)] {
+			notes.add(failureWord(row), report.RowName(row))
 		}
-		if extra := len(blamed) - mostRecap; extra > 0 {
-			rest.add("", "and "+plural(extra, "more row"), prose)
+		if extra := len(failing) - maxRecapRows; extra > 0 {
+			notes.add("", "and "+plural(extra, "more row"))
 		}
 	}
 	if doc.Dir != "" {
-		rest.add("report", nearby(filepath.Join(doc.Dir, "report.json")), prose)
+		notes.add("report", displayPath(filepath.Join(doc.Dir, "report.json")))
 	}
-	p.facts("  ", rest)
+	p.fields("  ", notes)
 }
 
+// rowsAgainstRun returns the rows that make the run red.
 func rowsAgainstRun(d *report.Document) []*report.Row {
 	return slices.DeleteFunc(slices.Clone(d.Rows), func(row *report.Row) bool { return !report.CountsAgainstRun(d, row) })
 }
 
-// failureWord is one word for what a blamed row did.
-func failureWord(r *report.Row) string {
-	switch {
-	case r.Verdict == report.Fail:
-		return "failed"
-	case r.Verdict == report.Error:
-		return "error"
-	case r.Lied:
-		return "fooled"
-	}
-	return r.Outcome
-}
-
-// axisTables sets the rows of each journey with matrix axes or declarations against their verdicts.
-func (p *page) axisTables(rows []*report.Row) {
+// matrixTables writes a table of rows and verdicts for each journey that has matrix axes or declared results.
+func (p *printer) matrixTables(rows []*report.Row) {
 	var journeys []string
 	byJourney := map[string][]*report.Row{}
 	for _, row := range rows {
@@ -93,45 +83,46 @@ func (p *page) axisTables(rows []*report.Row) {
 	}
 	for _, journey := range journeys {
 		p.line("", p.paint(escape.Line(journey), color.Bold))
-		p.axisTable(byJourney[journey])
-		p.gap()
+		p.matrixTable(byJourney[journey])
+		p.blankLine()
 	}
 }
 
-func (p *page) axisTable(rows []*report.Row) {
+func (p *printer) matrixTable(rows []*report.Row) {
 	var heading []string
-	var words []int
+	var keywordColumns []int
 	body := make([][]string, len(rows))
-	column := func(name string, ours bool, cell func(*report.Row) string) {
+	// addColumn adds a column, unless all its cells are empty.
+	addColumn := func(name string, isKeyword bool, cell func(*report.Row) string) {
 		if !slices.ContainsFunc(rows, func(r *report.Row) bool { return cell(r) != "" }) {
 			return
 		}
-		if ours {
-			words = append(words, len(heading))
+		if isKeyword {
+			keywordColumns = append(keywordColumns, len(heading))
 		}
 		heading = append(heading, name)
 		for i, row := range rows {
 			body[i] = append(body[i], cell(row))
 		}
 	}
-	for _, axis := range names(rows, func(r *report.Row) map[string]any { return r.Params }) {
-		column(axis, false, func(r *report.Row) string { return valueText(r.Params[axis]) })
+	for _, axis := range sortedKeys(rows, func(r *report.Row) map[string]any { return r.Params }) {
+		addColumn(axis, false, func(r *report.Row) string { return valueText(r.Params[axis]) })
 	}
-	column("checkpoint", false, func(r *report.Row) string { return r.BaseCheckpoint })
-	column("declared", false, func(r *report.Row) string { return r.Declared })
-	column("verdict", true, rowLabel)
-	column("outcome", true, notableOutcome)
-	column("", true, agreementLabel)
-	p.table(heading, body, words...)
+	addColumn("checkpoint", false, func(r *report.Row) string { return r.BaseCheckpoint })
+	addColumn("declared", false, func(r *report.Row) string { return r.Declared })
+	addColumn("verdict", true, rowLabel)
+	addColumn("outcome", true, notableOutcome)
+	addColumn("", true, agreementLabel)
+	p.table(heading, body, keywordColumns...)
 }
 
 // checkTable lists every step, effect and assertion of the run.
-func (p *page) checkTable(rows []*report.Row) {
+func (p *printer) checkTable(rows []*report.Row) {
 	var body [][]string
 	for _, row := range rows {
 		name := report.RowName(row)
 		add := func(c *report.Check, title string) {
-			body = append(body, []string{name, title, checkState(c), c.Pos.String()})
+			body = append(body, []string{name, title, checkState(c), position(c)})
 			name = ""
 		}
 		eachStep(row.Steps, 0, func(step *report.Step, depth int) {
@@ -148,6 +139,6 @@ func (p *page) checkTable(rows []*report.Row) {
 	if len(body) > 0 {
 		p.line("", p.paint("checks", color.Bold))
 		p.table([]string{"row", "check", "result", "where"}, body, 2)
-		p.gap()
+		p.blankLine()
 	}
 }
