@@ -18,14 +18,14 @@ import (
 // Options says what to load.
 type Options struct {
 	Dir string // where the command runs; "" is the current folder
-	// Paths are journeys given by path, which need no journey.toml. Plain names among them are passed over.
+	// Paths are journeys given by path, which need no journey.toml. Entries that are plain names are ignored.
 	Paths []string
 	Vars  []string // the names that --var gives
-	// Product says that the command line gives the product, so journey.toml need not.
+	// Product is true if the command line names the product, so that journey.toml need not.
 	Product bool
 }
 
-// Problem is a fault, or a warning, at a file and line.
+// Problem is an error or a warning at a file and line.
 type Problem = tomlfile.Problem
 
 // InvalidError lists every problem of every file, in order of file and line.
@@ -34,94 +34,112 @@ type InvalidError struct {
 	Warnings []string // each starts with file:line
 }
 
-func (e *InvalidError) Error() string { return strings.Join(lines(e.Problems), "\n") }
+func (e *InvalidError) Error() string { return strings.Join(formatProblems(e.Problems), "\n") }
 
-// source is one file on its way through the loader. One goroutine at a time works on it.
+// source is one file while it is being loaded. Only one goroutine at a time works on it.
 type source struct {
-	tomlfile.Decoding
-	path   string // absolute
-	shown  string // as messages give it
-	sum    [sha256.Size]byte
-	root   tomlfile.Place
-	parsed bool
-	// given says that the file is outside the catalogue, and was named by its path.
-	given bool
+	tomlfile.Decoder                   // holds the file's problems and warnings
+	path             string            // absolute
+	displayPath      string            // as messages show it
+	sum              [sha256.Size]byte // of its text
+	root             tomlfile.Location
+	parsed           bool // false if it could not be read, or is not valid TOML
+	outside          bool // it is not in the catalogue, and was named by its path
 	// model is a *Project, *Journey, *Checkpoint, *Flow, *Scenario or *Trajectories.
 	model any
 }
 
-// loader is one call of Load.
+// loader holds the state of one call of Load.
 type loader struct {
 	*Catalogue
 	options Options
-	kinds   *kinds
+	kinds   *kindDecoder
 	dialect dialect
 	sources []*source
 
-	// The rest is set between the two passes, and only read in the second.
+	// The rest is set by link, and is read-only while files are checked.
 	byModel map[any]*source
-	// incomplete says that a file which others lean on could not be read, so a name may exist unseen.
-	incomplete bool
-	// faultyProject says that journey.toml did not decode, so what it seems to lack may only be mistyped.
-	faultyProject bool
-	provided      map[string][]any // every value that a key of provides has
-	callers       map[*Flow][]*source
+	// namesIncomplete is true if a checkpoint or flow did not parse, so an unknown name may be defined there.
+	namesIncomplete bool
+	// projectInvalid is true if journey.toml has errors, so what it seems to lack may only be mistyped.
+	projectInvalid bool
+	provided       map[string][]any    // every value that a key of provides has
+	callers        map[*Flow][]*source // the files that call each flow, directly or not
 }
 
 // Load reads and validates a whole project. Its error is ErrNoProject, an
 // *InvalidError, or says why the files could not be listed.
 func Load(o Options) (*Catalogue, error) {
 	for _, name := range o.Vars {
-		if fault := nameFault(name); fault != "" {
-			return nil, fmt.Errorf("--var: %s", fault)
+		if err := validateVariableName(name); err != nil {
+			return nil, fmt.Errorf("--var: %w", err)
 		}
 	}
-	l := &loader{options: o, kinds: newKinds(), dialect: dialectOf(new(Project)), Catalogue: &Catalogue{
-		Checkpoints: map[string]*Checkpoint{}, Flows: map[string]*Flow{}, Scenarios: map[string]*Scenario{},
-		Expressions: expression.NewCache(),
-	}}
-	given, err := l.locate()
+	l := newLoader(o)
+	namedFiles, err := l.locate()
 	if err != nil {
 		return nil, err
 	}
+	// So far the only source is journey.toml, if there is one.
+	alreadyDecoded := len(l.sources)
+	if alreadyDecoded > 0 && !l.sources[0].parsed {
+		// Without its dialect and folder, anything said about the other files could be wrong.
+		return l.finish()
+	}
 	l.dialect = dialectOf(&l.Project)
 	l.Names = l.dialect.builtins
-	read := len(l.sources)
-	// Without journey.toml's dialect and folder, all else that is said could be wrong.
-	if read == 0 || l.sources[0].parsed {
-		if err := l.list(given); err != nil {
-			return nil, err
-		}
-		inParallel(l.sources[read:], l.read)
-		l.link()
-		inParallel(l.sources, l.check)
+	if err := l.listFiles(namedFiles); err != nil {
+		return nil, err
 	}
+	inParallel(l.sources[alreadyDecoded:], l.decodeFile)
+	l.link()
+	inParallel(l.sources, l.checkFile)
 	return l.finish()
 }
 
+func newLoader(o Options) *loader {
+	return &loader{
+		Catalogue: &Catalogue{
+			Checkpoints: map[string]*Checkpoint{},
+			Flows:       map[string]*Flow{},
+			Scenarios:   map[string]*Scenario{},
+			Expressions: expression.NewCache(),
+		},
+		options:  o,
+		kinds:    newKindDecoder(),
+		dialect:  dialectOf(new(Project)), // journey.toml itself is always read strictly.
+		byModel:  map[any]*source{},
+		provided: map[string][]any{},
+		callers:  map[*Flow][]*source{},
+	}
+}
+
+// finish returns the catalogue, or the problems of all its files.
 func (l *loader) finish() (*Catalogue, error) {
 	var problems, warnings []Problem
 	digest := sha256.New()
 	for _, s := range l.sources {
-		problems, warnings = append(problems, s.Problems...), append(warnings, s.Warnings...)
-		fmt.Fprintf(digest, "%s\x00%s", s.shown, s.sum[:])
+		problems = append(problems, s.Problems...)
+		warnings = append(warnings, s.Warnings...)
+		fmt.Fprintf(digest, "%s\x00%s", s.displayPath, s.sum[:])
 	}
-	l.Warnings = lines(inOrder(warnings))
+	l.Warnings = formatProblems(sortProblems(warnings))
 	if len(problems) > 0 {
-		return nil, &InvalidError{inOrder(problems), l.Warnings}
+		return nil, &InvalidError{sortProblems(problems), l.Warnings}
 	}
 	l.Digest = hex.EncodeToString(digest.Sum(nil))
 	return l.Catalogue, nil
 }
 
-func inOrder(problems []Problem) []Problem {
+// sortProblems sorts by file and line, and removes duplicates.
+func sortProblems(problems []Problem) []Problem {
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(problems)
 }
 
-func lines(problems []Problem) []string {
+func formatProblems(problems []Problem) []string {
 	var list []string
 	for _, p := range problems {
 		list = append(list, p.Error())
@@ -129,6 +147,7 @@ func lines(problems []Problem) []string {
 	return list
 }
 
+// inParallel calls work for every source, on one goroutine per CPU, and waits for all the calls.
 func inParallel(sources []*source, work func(*source)) {
 	var next atomic.Int64
 	var group sync.WaitGroup

@@ -10,15 +10,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 )
 
-const projectFile, defaultCatalogue = "journey.toml", "e2e"
+const (
+	projectFile      = "journey.toml"
+	defaultCatalogue = "e2e"
+)
 
-// ErrNoProject says that no journey.toml was found.
+// ErrNoProject means that no journey.toml was found.
 var ErrNoProject = errors.New("no journey.toml in this folder or any above it: run `journey init`, or give a journey's path")
 
-// FindRoot gives the nearest folder, from dir upward, that has a journey.toml.
+// FindRoot returns the nearest folder, from dir upward, that has a journey.toml.
 func FindRoot(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -34,69 +38,79 @@ func FindRoot(dir string) (string, error) {
 	}
 }
 
-// IsPath says whether an argument gives a journey by its path, and not by its name.
+// IsPath reports whether an argument is the path of a journey, as opposed to its name.
 func IsPath(arg string) bool { return isTOML(arg) || strings.ContainsRune(arg, filepath.Separator) }
 
 func isTOML(name string) bool { return strings.EqualFold(filepath.Ext(name), ".toml") }
 
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// locate finds the root and the catalogue, reads journey.toml, and gives the files named by path.
-// Such a file belongs to the project that it lies in, and failing that to the current one.
-func (l *loader) locate() (given []string, err error) {
-	if l.workDir, err = filepath.Abs(l.options.Dir); err != nil {
+// locate finds the root and the catalogue, and decodes journey.toml. It returns the files that Options.Paths
+// names. Such a file belongs to the project that it is in, or else to the project of the current folder.
+func (l *loader) locate() (namedFiles []string, err error) {
+	l.workDir, err = filepath.Abs(l.options.Dir)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(l.workDir); err != nil {
 		return nil, fmt.Errorf("looking for the project: %w", err)
 	}
-	for _, arg := range l.options.Paths {
-		if !IsPath(arg) {
-			continue
-		}
-		path := under(l.workDir, arg)
-		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("there is no file %s%s", arg, nearFile(path))
-		} else if err == nil && info.IsDir() {
-			return nil, fmt.Errorf("%s is a folder: name the .toml files in it, or use `journey matrix`", arg)
-		}
-		root, _ := FindRoot(filepath.Dir(path))
-		if root != "" && l.Root != "" && root != l.Root {
-			return nil, fmt.Errorf("the files belong to two projects, %s and %s: give them in two commands", l.Root, root)
-		}
-		l.Root, given = cmp.Or(root, l.Root), append(given, path)
+	namedFiles, l.Root, err = resolveNamedFiles(l.workDir, l.options.Paths)
+	if err != nil {
+		return nil, err
 	}
 	if l.Root == "" {
 		l.Root, err = FindRoot(l.workDir)
 	}
-	if err != nil && len(given) == 0 {
-		return nil, err
-	}
 	if err != nil {
-		l.Root, l.Dir = l.workDir, catalogueAround(given[0], l.workDir)
-		return given, nil
+		if len(namedFiles) == 0 {
+			return nil, err
+		}
+		// A journey that is named by its path runs without a project.
+		l.Root = l.workDir
+		l.Dir = guessCatalogueDir(namedFiles[0], l.workDir)
+		return namedFiles, nil
 	}
-	l.read(l.add(filepath.Join(l.Root, projectFile), &l.Project))
+	l.decodeFile(l.addSource(filepath.Join(l.Root, projectFile), &l.Project))
 	l.Project.Catalogue = cmp.Or(l.Project.Catalogue, defaultCatalogue)
-	l.Dir = under(l.Root, l.Project.Catalogue)
-	return given, nil
+	l.Dir = paths.Resolve(l.Root, l.Project.Catalogue)
+	return namedFiles, nil
 }
 
-// catalogueAround gives the catalogue of a journey that has no project: beside its journeys folder.
-func catalogueAround(path, workDir string) string {
+// resolveNamedFiles returns the absolute paths of the arguments that are paths,
+// and the root of the project that they are in, or "" if they are in none.
+func resolveNamedFiles(workDir string, args []string) (files []string, root string, err error) {
+	for _, arg := range args {
+		if !IsPath(arg) {
+			continue
+		}
+		path := paths.Resolve(workDir, arg)
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, "", fmt.Errorf("there is no file %s%s", arg, suggestFile(path))
+		}
+		if err == nil && info.IsDir() {
+			return nil, "", fmt.Errorf("%s is a folder: name the .toml files in it, or use `journey matrix`", arg)
+		}
+		fileRoot, _ := FindRoot(filepath.Dir(path))
+		if fileRoot != "" && root != "" && fileRoot != root {
+			return nil, "", fmt.Errorf("the files belong to two projects, %s and %s: give them in two commands", root, fileRoot)
+		}
+		root = cmp.Or(fileRoot, root)
+		files = append(files, path)
+	}
+	return files, root, nil
+}
+
+// guessCatalogueDir returns the catalogue folder of a journey that has no project:
+// the parent of its journeys folder, or else the default one.
+func guessCatalogueDir(path, workDir string) string {
 	if i := strings.LastIndex(path, "/journeys/"); i > 0 {
 		return path[:i]
 	}
 	return filepath.Join(workDir, defaultCatalogue)
 }
 
-// nearFile suggests a neighbour of a file that is not there.
-func nearFile(path string) string {
+// suggestFile returns a "did you mean" hint for a missing file, from the other files of its folder, or "".
+func suggestFile(path string) string {
 	entries, _ := os.ReadDir(filepath.Dir(path)) // with no folder there is nothing to suggest
 	var names []string
 	for _, entry := range entries {
@@ -105,8 +119,8 @@ func nearFile(path string) string {
 	return suggest.Hint(filepath.Base(path), names)
 }
 
-// list adds a source for every file of the catalogue, and for each given one that is not among them.
-func (l *loader) list(given []string) error {
+// listFiles adds a source for every file of the catalogue, and for each named file that is not among them.
+func (l *loader) listFiles(namedFiles []string) error {
 	hasProject := len(l.sources) > 0
 	for _, folder := range []struct {
 		name  string
@@ -120,46 +134,49 @@ func (l *loader) list(given []string) error {
 		if !hasProject && (folder.name == "journeys" || folder.name == "scenarios") {
 			continue
 		}
-		err := walkTOML(filepath.Join(l.Dir, folder.name), nil, func(path string) { l.add(path, folder.model()) })
+		err := walkTOML(filepath.Join(l.Dir, folder.name), nil, func(path string) { l.addSource(path, folder.model()) })
 		if err != nil {
 			return fmt.Errorf("listing the catalogue: %w", err)
 		}
 	}
-	if path := filepath.Join(l.Dir, "trajectories.toml"); hasProject {
+	if hasProject {
+		path := filepath.Join(l.Dir, "trajectories.toml")
 		if _, err := os.Lstat(path); err == nil {
 			l.Trajectories = new(Trajectories)
-			l.add(path, l.Trajectories)
+			l.addSource(path, l.Trajectories)
 		}
 	}
-	for _, path := range given {
+	for _, path := range namedFiles {
 		if !slices.ContainsFunc(l.sources, func(s *source) bool { return s.path == path }) {
-			l.add(path, new(Journey)).given = true
+			l.addSource(path, new(Journey)).outside = true
 		}
 	}
 	return nil
 }
 
-func (l *loader) add(path string, model any) *source {
-	s := &source{path: path, shown: l.relative(path), model: model}
+func (l *loader) addSource(path string, model any) *source {
+	s := &source{path: path, displayPath: l.relativePath(path), model: model}
 	l.sources = append(l.sources, s)
 	return s
 }
 
-// relative gives a path as messages show it.
-func (c *Catalogue) relative(path string) string {
+// relativePath returns a path as messages show it.
+func (c *Catalogue) relativePath(path string) string {
 	return strings.TrimPrefix(path, strings.TrimSuffix(c.Root, "/")+"/")
 }
 
-// walkTOML visits the .toml files under dir by name. It follows links to folders, since a
-// journey passed over in silence would look green. Editors' hidden files are left out.
-func walkTOML(dir string, above []fs.FileInfo, visit func(path string)) error {
+// walkTOML visits the .toml files under dir in order of name, except hidden ones such as editors leave.
+// It follows links to folders, because a run that silently skipped a journey would look green.
+// ancestors are the folders being walked, so that a link cannot make it loop.
+func walkTOML(dir string, ancestors []fs.FileInfo, visit func(path string)) error {
 	info, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
+	if !info.IsDir() || slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -167,12 +184,13 @@ func walkTOML(dir string, above []fs.FileInfo, visit func(path string)) error {
 		return err
 	}
 	for _, entry := range entries {
-		switch path := dir + "/" + entry.Name(); {
+		path := dir + "/" + entry.Name()
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case isTOML(path) && !entry.IsDir():
 			visit(path)
 		case !entry.Type().IsRegular():
-			if err := walkTOML(path, append(above, info), visit); err != nil {
+			if err := walkTOML(path, append(ancestors, info), visit); err != nil {
 				return err
 			}
 		}

@@ -6,14 +6,15 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/steps"
 )
 
-// Find gives a journey by its name, or by a path that is in the catalogue or was given to Load.
+// Find returns a journey by its name, or by a path that is in the catalogue or was given to Load.
 func (c *Catalogue) Find(nameOrPath string) (*Journey, error) {
 	if IsPath(nameOrPath) {
-		path := c.relative(under(c.workDir, nameOrPath))
+		path := c.relativePath(paths.Resolve(c.workDir, nameOrPath))
 		if i := slices.IndexFunc(c.Journeys, func(j *Journey) bool { return j.Path == path }); i >= 0 {
 			return c.Journeys[i], nil
 		}
@@ -30,7 +31,7 @@ func (c *Catalogue) Find(nameOrPath string) (*Journey, error) {
 	return nil, fmt.Errorf("no journey is named %q%s", nameOrPath, cmp.Or(suggest.Hint(nameOrPath, names), ": `journey list` shows them"))
 }
 
-// Chain gives a checkpoint and its ancestors, the root first. It is empty for an unknown name.
+// Chain returns a checkpoint and its ancestors, the root first. It is empty for an unknown name.
 func (c *Catalogue) Chain(checkpoint string) []*Checkpoint {
 	var chain []*Checkpoint
 	// The bound matters only while loading, before cycles have been refused.
@@ -41,7 +42,7 @@ func (c *Catalogue) Chain(checkpoint string) []*Checkpoint {
 	return chain
 }
 
-// Walk gives the steps of the lists, the reads of their effects, and the steps
+// Walk iterates over the steps of the lists, the reads of their effects, and the steps
 // of the flows that they call. Each flow's steps come once, however often it is called.
 func (c *Catalogue) Walk(lists ...[]*Step) iter.Seq[*Step] {
 	return func(yield func(*Step) bool) {
@@ -54,12 +55,14 @@ func (c *Catalogue) Walk(lists ...[]*Step) iter.Seq[*Step] {
 	}
 }
 
+// walker holds the state of one Walk.
 type walker struct {
 	c     *Catalogue
 	yield func(*Step) bool
 	seen  map[*Flow]bool
 }
 
+// walk yields the steps and all that they contain, and reports whether to go on.
 func (w *walker) walk(list ...*Step) bool {
 	for _, step := range list {
 		if !w.yield(step) {
@@ -70,7 +73,7 @@ func (w *walker) walk(list ...*Step) bool {
 				return false
 			}
 		}
-		if flow := w.c.called(step); flow != nil && !w.seen[flow] {
+		if flow := w.c.calledFlow(step); flow != nil && !w.seen[flow] {
 			if w.seen == nil {
 				w.seen = map[*Flow]bool{}
 			}
@@ -83,8 +86,8 @@ func (w *walker) walk(list ...*Step) bool {
 	return true
 }
 
-// called gives the flow that a step runs, or nil.
-func (c *Catalogue) called(step *Step) *Flow {
+// calledFlow returns the flow that a step runs, or nil.
+func (c *Catalogue) calledFlow(step *Step) *Flow {
 	if caller, ok := step.Kind.(steps.FlowCaller); ok {
 		name, _ := caller.Calls()
 		return c.Flows[name]

@@ -1,8 +1,3 @@
-// Package catalogue finds, decodes and validates a project's TOML files.
-//
-// Load reads them in two passes, each in parallel: every file is decoded alone,
-// and then checked against the others. It reports every fault at once. The tags
-// of the structs here also make the JSON Schema and the reference page.
 package catalogue
 
 import (
@@ -19,7 +14,7 @@ type Catalogue struct {
 	Root         string // {repo_root}, absolute
 	Dir          string // {catalogue}, absolute
 	Project      Project
-	Journeys     []*Journey // by name
+	Journeys     []*Journey // sorted by name
 	Checkpoints  map[string]*Checkpoint
 	Flows        map[string]*Flow
 	Scenarios    map[string]*Scenario
@@ -27,9 +22,9 @@ type Catalogue struct {
 	Warnings     []string      // each starts with file:line
 	Digest       string        // of the files' paths and contents
 	Expressions  *expression.Cache
-	Names        *variables.Names // built in, the project's, and what checkpoints save
+	Names        *variables.Names // the built-in variables, the project's, and those that checkpoints save
 
-	workDir string // what relative paths of the command line are under
+	workDir string // the folder that relative paths on the command line start from
 }
 
 // Project is journey.toml.
@@ -58,12 +53,12 @@ type InventorySource struct {
 	Commands []string `toml:"commands" as:"argv" help:"A command that prints the product's commands, one a line. Default: crawl its --help."`
 }
 
-// File is what every loaded file has.
+// File holds the fields that every loaded file has.
 type File struct {
 	Path  string           // relative to Root where it is inside it
 	Names *variables.Names // the variables that it may name
 	// Definition is its content without comments, layout, key order or description.
-	// Making it takes time, so a journey has one only where there are secrets to look for in it.
+	// It is slow to make, so a journey has one only if the project has secrets to look for in it.
 	Definition []byte
 }
 
@@ -119,15 +114,15 @@ type Declared struct {
 	Reason  string   `toml:"reason" help:"Why, for the report."`
 }
 
-// Step is the keys of every step, with those of its kind.
+// Step holds the keys that every step has. Kind holds those of its type.
 type Step struct {
 	Pos  keys.Pos   `toml:"-"`
 	Kind steps.Kind `toml:"-"`
-	// Compared says that an assertion needs the box compared before and after this step.
+	// Compared is true if an assertion needs the box compared before and after this step.
 	Compared bool `toml:"-"`
-	// Lenient says that it accepts any return code only because an assertion weighs that.
+	// Lenient is true if the step accepts any return code only because an assertion checks the code.
 	Lenient bool `toml:"-"`
-	// Measured says that an assertion reads its peak memory.
+	// Measured is true if an assertion reads its peak memory.
 	Measured bool `toml:"-"`
 
 	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
@@ -151,8 +146,8 @@ type Step struct {
 	Reason           string                 `toml:"reason" as:"literal" help:"Why the step is not challenged."`
 }
 
-// Returncodes are those that a step accepts. The zero value says that the file names none.
-// The loader sets Any where a returncode assertion names the step.
+// Returncodes are the return codes that a step accepts. The zero value means that the file names none.
+// The loader sets Any if a returncode assertion names the step.
 type Returncodes struct {
 	Any   bool
 	Codes []int
@@ -185,7 +180,7 @@ type Effect struct {
 	Restored  bool          `toml:"restored" help:"Read again after the cleanup, which must equal the first read."`
 }
 
-// Assertion is the keys of every assertion, with those of its kind.
+// Assertion holds the keys that every assertion has. Check holds those of its kind.
 type Assertion struct {
 	Pos   keys.Pos        `toml:"-"`
 	Check assertions.Kind `toml:"-"`
@@ -213,7 +208,7 @@ type Checkpoint struct {
 	Audit        []*Step        `toml:"audit" as:"nested" help:"Steps that run after either way, and read the state that is really there."`
 }
 
-// Flow is steps that journeys share.
+// Flow is a list of steps that journeys share.
 type Flow struct {
 	File        `toml:"-"`
 	Name        string   `toml:"name" help:"What flow steps call it. Default: the file's name without .toml."`

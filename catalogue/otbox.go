@@ -30,7 +30,7 @@ func otboxDialect() dialect {
 
 // translateOtbox rewrites a decoded file so that it means to us what it means to otbox.
 func translateOtbox(s *source) {
-	for step := range ownSteps(s.allSteps()...) {
+	for step := range walkWithoutFlows(s.allSteps()...) {
 		if kind, ok := step.Kind.(otboxKind); ok {
 			kind.UseOtboxBehaviour()
 		}

@@ -13,26 +13,26 @@ import (
 // FileKinds lists the kinds of file that Schema describes.
 func FileKinds() []string {
 	var names []string
-	for _, file := range files() {
+	for _, file := range schemaFiles() {
 		names = append(names, file.Name)
 	}
 	return names
 }
 
-// Schema gives the JSON Schema of one kind of file, or with no kind one that every file satisfies.
+// Schema returns the JSON Schema of one kind of file, or, if kind is empty, one that every kind satisfies.
 func Schema(kind string) ([]byte, error) {
-	f := format()
+	f := schemaFormat()
 	if kind == "" {
 		return f.JSON(f.Files...)
 	}
 	i := slices.Index(FileKinds(), kind)
 	if i < 0 {
-		return nil, fmt.Errorf("there is no kind of file %q%s", kind, orList(kind, FileKinds()))
+		return nil, fmt.Errorf("there is no kind of file %q%s", kind, suggestOrList(kind, FileKinds()))
 	}
 	return f.JSON(f.Files[i])
 }
 
-func files() []schema.File {
+func schemaFiles() []schema.File {
 	return []schema.File{
 		{Name: "project", Where: projectFile, Type: reflect.TypeFor[Project](),
 			Help: "The product, and what every box gets. Its folder is {repo_root}."},
@@ -49,7 +49,7 @@ func files() []schema.File {
 	}
 }
 
-func format() *schema.Format {
+func schemaFormat() *schema.Format {
 	step := schema.Family{Name: "step", Common: reflect.TypeFor[Step](), Selector: "type", Default: defaultStepType}
 	for _, t := range steps.Types() {
 		kind := schema.Kind{Name: t.Name, Help: t.Help, Type: reflect.TypeOf(t.New()).Elem()}
@@ -66,8 +66,8 @@ func format() *schema.Format {
 		}
 		assertion.Kinds = append(assertion.Kinds, kind)
 	}
-	return &schema.Format{Files: files(), Families: []schema.Family{step, assertion}}
+	return &schema.Format{Files: schemaFiles(), Families: []schema.Family{step, assertion}}
 }
 
-// processKeys are the keys of every step that only one which starts a process takes.
+// processKeys returns the common keys that a step takes only if it starts a process.
 func processKeys() []string { return []string{"env", "cwd", "stdin"} }

@@ -32,7 +32,7 @@ A dotted key is a key of the table, or of each table in the list, that is named 
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	const path = "../docs/reference.md"
-	page := referenceHead + format().Markdown()
+	page := referenceHead + schemaFormat().Markdown()
 	if *update {
 		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
 			t.Fatal(err)
@@ -61,7 +61,7 @@ func TestEveryKeyHasHelpAndOneOwner(t *testing.T) {
 			}
 		}
 	}
-	f := format()
+	f := schemaFormat()
 	for _, file := range f.Files {
 		visit(file.Type)
 	}
@@ -77,7 +77,7 @@ func TestEveryKeyHasHelpAndOneOwner(t *testing.T) {
 	}
 }
 
-// validator gives a function that checks TOML text against the schema of a kind of file.
+// validator returns a function that checks TOML text against the schema of a kind of file.
 func validator(t *testing.T, kind string) func(text string) error {
 	t.Helper()
 	must := func(err error) {

@@ -44,22 +44,9 @@ func Of(t reflect.Type) []Key {
 // Unmarshaler is a type that reads its own value.
 type Unmarshaler interface{ UnmarshalTOML(value any) error }
 
-// Shaped is a type that is not written as its Go type would be. The schema and the
-// reference take its forms from the types of the values that WrittenAs gives.
+// Shaped is a type whose TOML form differs from its Go type. WrittenAs returns an example value
+// of each form that it accepts, from whose types the schema and the reference page are made.
 type Shaped interface{ WrittenAs() []any }
 
-// Word is a form of a Shaped type: this very text.
+// Word is an example value for Shaped that stands for exactly this string, such as "any".
 type Word string
-
-// WrittenAs gives seconds and text.
-func (Duration) WrittenAs() []any { return []any{0.0, ""} }
-
-// WrittenAs gives text and a whole number.
-func (Mode) WrittenAs() []any { return []any{"", 0} }
-
-func (OneOrMany[T]) oneOrMany() {}
-
-// IsOneOrMany says whether t is a OneOrMany.
-func IsOneOrMany(t reflect.Type) bool {
-	return t.Kind() == reflect.Slice && t.Implements(reflect.TypeFor[interface{ oneOrMany() }]())
-}

@@ -10,21 +10,21 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// Markdown gives a table of the keys of every file, family and kind.
+// Markdown returns a table of the keys of every file, family and kind.
 func (f *Format) Markdown() string {
 	var page strings.Builder
 	for _, file := range f.Files {
-		fmt.Fprintf(&page, "\n## %s\n\n`%s`: %s\n", title(file.Name), file.Where, prose(file.Help))
+		fmt.Fprintf(&page, "\n## %s\n\n`%s`: %s\n", capitalize(file.Name), file.Where, escapeMarkdown(file.Help))
 		f.writeTable(&page, file.Type)
 	}
 	for _, family := range f.Families {
 		fmt.Fprintf(&page, "\n## Keys of every %s\n", family.Name)
 		f.writeTable(&page, family.Common)
-		fmt.Fprintf(&page, "\n## %s %ss\n", title(family.Name), family.Selector)
+		fmt.Fprintf(&page, "\n## %s %ss\n", capitalize(family.Name), family.Selector)
 		for _, kind := range family.Kinds {
-			fmt.Fprintf(&page, "\n### `%s`\n\n%s", kind.Name, prose(kind.Help))
+			fmt.Fprintf(&page, "\n### `%s`\n\n%s", kind.Name, escapeMarkdown(kind.Help))
 			if len(kind.Without) > 0 {
-				fmt.Fprintf(&page, " It takes no %s.", alternatives(code(kind.Without)))
+				fmt.Fprintf(&page, " It takes no %s.", joinWithOr(backquoteAll(kind.Without)))
 			}
 			page.WriteString("\n")
 			f.writeTable(&page, kind.Type)
@@ -40,28 +40,28 @@ func (f *Format) writeTable(page *strings.Builder, t reflect.Type) {
 	}
 }
 
-// writeRows gives each key a row, and the keys of a table inside it rows of their own.
+// writeRows writes a row for each key of t, and for each key of the tables nested in it.
 func (f *Format) writeRows(page *strings.Builder, prefix string, t reflect.Type) {
 	for _, key := range keys.Of(t) {
-		value := f.value(key.Type, key)
+		value := f.describeValue(key.Type, key)
 		if key.Required {
 			value += ", **required**"
 		}
-		fmt.Fprintf(page, "| `%s%s` | %s | %s |\n", prefix, key.Name, value, strings.ReplaceAll(prose(key.Help), "|", `\|`))
-		if inner := f.tableIn(key.Type); inner != nil {
+		fmt.Fprintf(page, "| `%s%s` | %s | %s |\n", prefix, key.Name, value, strings.ReplaceAll(escapeMarkdown(key.Help), "|", `\|`))
+		if inner := f.nestedStruct(key.Type); inner != nil {
 			f.writeRows(page, prefix+key.Name+".", inner)
 		}
 	}
 }
 
-// tableIn gives the struct that a value of type t is or holds, or nil. A family has a section of its own.
-func (f *Format) tableIn(t reflect.Type) reflect.Type {
-	if opaque(t) || f.family(t) != nil {
+// nestedStruct returns the struct that a value of type t is or holds, or nil. A family has a section of its own.
+func (f *Format) nestedStruct(t reflect.Type) reflect.Type {
+	if acceptsAnything(t) || f.familyOf(t) != nil {
 		return nil
 	}
-	if list := forms(t); list != nil {
+	if list := writtenForms(t); list != nil {
 		for _, form := range list {
-			if inner := f.tableIn(reflect.TypeOf(form)); inner != nil {
+			if inner := f.nestedStruct(reflect.TypeOf(form)); inner != nil {
 				return inner
 			}
 		}
@@ -71,48 +71,48 @@ func (f *Format) tableIn(t reflect.Type) reflect.Type {
 	case reflect.Struct:
 		return t
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		return f.tableIn(t.Elem())
+		return f.nestedStruct(t.Elem())
 	}
 	return nil
 }
 
-// value says in words what a key of type t takes.
-func (f *Format) value(t reflect.Type, key keys.Key) string {
-	if opaque(t) {
+// describeValue returns, in words, what a key of type t takes.
+func (f *Format) describeValue(t reflect.Type, key keys.Key) string {
+	if acceptsAnything(t) {
 		return "any value"
 	}
-	if family := f.family(t); family != nil {
+	if family := f.familyOf(t); family != nil {
 		return fmt.Sprintf("[%s](#keys-of-every-%[1]s)", family.Name)
 	}
 	if t == reflect.TypeFor[keys.Duration]() {
 		return "duration"
 	}
-	if list := forms(t); list != nil {
+	if list := writtenForms(t); list != nil {
 		var words []string
 		for _, form := range list {
 			if word, ok := form.(keys.Word); ok {
 				words = append(words, fmt.Sprintf("`%q`", word))
 			} else {
-				words = append(words, f.value(reflect.TypeOf(form), key))
+				words = append(words, f.describeValue(reflect.TypeOf(form), key))
 			}
 		}
-		return alternatives(words)
+		return joinWithOr(words)
 	}
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
-		return f.value(t.Elem(), key)
-	case kind == reflect.Struct, kind == reflect.Map && opaque(t.Elem()):
+		return f.describeValue(t.Elem(), key)
+	case kind == reflect.Struct, kind == reflect.Map && acceptsAnything(t.Elem()):
 		return "table"
 	case kind == reflect.Map:
-		return "table of " + f.value(t.Elem(), key)
-	case kind == reflect.Slice && opaque(t.Elem()):
+		return "table of " + f.describeValue(t.Elem(), key)
+	case kind == reflect.Slice && acceptsAnything(t.Elem()):
 		return "list"
 	case kind == reflect.Slice:
-		return "list of " + f.value(t.Elem(), key)
+		return "list of " + f.describeValue(t.Elem(), key)
 	case key.Enum != nil:
-		return alternatives(code(key.Enum))
+		return joinWithOr(backquoteAll(key.Enum))
 	case kind == reflect.String:
-		return textSort(key.As)
+		return describeString(key.As)
 	case kind == reflect.Bool:
 		return "boolean"
 	case kind == reflect.Float32, kind == reflect.Float64:
@@ -121,7 +121,7 @@ func (f *Format) value(t reflect.Type, key keys.Key) string {
 	return "integer"
 }
 
-func textSort(as string) string {
+func describeString(as string) string {
 	switch as {
 	case "expr":
 		return "expression"
@@ -137,9 +137,9 @@ func textSort(as string) string {
 	return "text"
 }
 
-func title(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
+func capitalize(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
 
-func code(words []string) []string {
+func backquoteAll(words []string) []string {
 	words = slices.Clone(words)
 	for i, word := range words {
 		words[i] = "`" + word + "`"
@@ -147,7 +147,7 @@ func code(words []string) []string {
 	return words
 }
 
-func alternatives(words []string) string {
+func joinWithOr(words []string) string {
 	last := len(words) - 1
 	if last == 0 {
 		return words[0]
@@ -155,11 +155,11 @@ func alternatives(words []string) string {
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
-// markup is what Markdown would take for emphasis, a tag or a link.
+// markup matches what Markdown would take for emphasis, a tag or a link.
 var markup = lazy.Regexp(`[*<\[\\]`)
 
-// prose escapes help text, but for what it has put in backquotes.
-func prose(help string) string {
+// escapeMarkdown escapes help text, except for the parts in backquotes.
+func escapeMarkdown(help string) string {
 	parts := strings.Split(help, "`")
 	for i := 0; i < len(parts); i += 2 {
 		parts[i] = markup().ReplaceAllString(parts[i], `\$0`)

@@ -1,5 +1,7 @@
 // Package schema describes file formats from the tagged structs that decode them (see
 // package keys): as a JSON Schema for editors, and as a reference page for people.
+//
+// The caller lists its files and families of tables in a Format, and calls JSON or Markdown.
 package schema
 
 import (
@@ -11,7 +13,7 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// Format is a set of kinds of file.
+// Format describes all the kinds of file that a program reads.
 type Format struct {
 	Files    []File
 	Families []Family
@@ -25,7 +27,8 @@ type File struct {
 	Type  reflect.Type
 }
 
-// Family is a table whose keys are those of Common, and those of the kind that its key Selector names.
+// Family describes tables that come in several kinds, such as steps. Every table has the keys of Common.
+// Its key Selector names its kind, which adds more keys.
 type Family struct {
 	Name     string
 	Common   reflect.Type
@@ -42,14 +45,14 @@ type Kind struct {
 	Without []string // the common keys that it does not take
 }
 
-func (f *Format) family(t reflect.Type) *Family {
+func (f *Format) familyOf(t reflect.Type) *Family {
 	if i := slices.IndexFunc(f.Families, func(family Family) bool { return family.Common == t }); i >= 0 {
 		return &f.Families[i]
 	}
 	return nil
 }
 
-// node is a schema of draft 4, the one that Taplo, and so most editors of TOML, supports.
+// node is a JSON Schema. It uses draft 4, which is what Taplo, and so most TOML editors, support.
 type node struct {
 	Draft       string           `json:"$schema,omitempty"`
 	Ref         string           `json:"$ref,omitempty"`
@@ -72,29 +75,32 @@ func ref(name string) *node { return &node{Ref: "#/definitions/" + name} }
 type builder struct {
 	*Format
 	definitions map[string]*node
-	// placeholders says that the keys being described are expanded before use.
+	// placeholders is true while describing keys whose strings may hold placeholders.
 	placeholders bool
 }
 
-// JSON gives the schema that any one of the files satisfies.
+// JSON returns the schema that any one of the files satisfies.
 func (f *Format) JSON(files ...File) ([]byte, error) {
 	b := builder{Format: f, definitions: map[string]*node{}}
 	root := &node{Title: "journey", Description: "A TOML file of a journey project."}
 	for _, file := range files {
-		n := b.of(file.Type)
-		n.Title, n.Description = file.Where, file.Help
+		n := b.typeSchema(file.Type)
+		n.Title = file.Where
+		n.Description = file.Help
 		if len(files) == 1 {
 			root = n
 			break
 		}
-		b.definitions[file.Name], root.AnyOf = n, append(root.AnyOf, ref(file.Name))
+		b.definitions[file.Name] = n
+		root.AnyOf = append(root.AnyOf, ref(file.Name))
 	}
-	root.Draft, root.Definitions = "http://json-schema.org/draft-04/schema#", b.definitions
+	root.Draft = "http://json-schema.org/draft-04/schema#"
+	root.Definitions = b.definitions
 	return json.MarshalIndent(root, "", "  ")
 }
 
-// forms gives the types that t may be written as, or nil when that is t itself.
-func forms(t reflect.Type) []any {
+// writtenForms returns an example value of each form that t may be written in, or nil if t has only its own form.
+func writtenForms(t reflect.Type) []any {
 	if shaped, ok := reflect.New(t).Interface().(keys.Shaped); ok {
 		return shaped.WrittenAs()
 	}
@@ -104,31 +110,33 @@ func forms(t reflect.Type) []any {
 	return nil
 }
 
-// opaque says that any value may do for t, as far as its type tells.
-func opaque(t reflect.Type) bool {
-	return t == nil || t.Kind() == reflect.Interface ||
-		forms(t) == nil && reflect.PointerTo(t).Implements(reflect.TypeFor[keys.Unmarshaler]())
+// acceptsAnything reports whether the type t puts no limit on the TOML value.
+func acceptsAnything(t reflect.Type) bool {
+	if t == nil || t.Kind() == reflect.Interface {
+		return true
+	}
+	return writtenForms(t) == nil && reflect.PointerTo(t).Implements(reflect.TypeFor[keys.Unmarshaler]())
 }
 
-func (b builder) of(t reflect.Type) *node {
-	if opaque(t) {
+func (b builder) typeSchema(t reflect.Type) *node {
+	if acceptsAnything(t) {
 		return &node{}
 	}
-	if family := b.family(t); family != nil {
-		return b.define(family)
+	if family := b.familyOf(t); family != nil {
+		return b.familySchema(family)
 	}
-	if list := forms(t); list != nil {
+	if list := writtenForms(t); list != nil {
 		return b.anyOf(list)
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return b.of(t.Elem())
+		return b.typeSchema(t.Elem())
 	case reflect.Struct:
-		return b.table(keys.Of(t))
+		return b.tableSchema(keys.Of(t))
 	case reflect.Map:
-		return &node{Type: "object", Additional: b.of(t.Elem())}
+		return &node{Type: "object", Additional: b.typeSchema(t.Elem())}
 	case reflect.Slice:
-		return &node{Type: "array", Items: b.of(t.Elem())}
+		return &node{Type: "array", Items: b.typeSchema(t.Elem())}
 	case reflect.String:
 		return &node{Type: "string"}
 	case reflect.Bool:
@@ -146,7 +154,7 @@ func (b builder) anyOf(forms []any) *node {
 		if word, ok := form.(keys.Word); ok {
 			n.AnyOf = append(n.AnyOf, &node{Enum: []any{word}})
 		} else {
-			n.AnyOf = append(n.AnyOf, b.of(reflect.TypeOf(form)))
+			n.AnyOf = append(n.AnyOf, b.typeSchema(reflect.TypeOf(form)))
 		}
 	}
 	if len(n.AnyOf) == 1 {
@@ -155,10 +163,10 @@ func (b builder) anyOf(forms []any) *node {
 	return n
 }
 
-func (b builder) table(list []keys.Key) *node {
+func (b builder) tableSchema(list []keys.Key) *node {
 	n := &node{Type: "object", Properties: map[string]*node{}, Additional: false}
 	for _, key := range list {
-		n.Properties[key.Name] = b.key(key)
+		n.Properties[key.Name] = b.keySchema(key)
 		if key.Required {
 			n.Required = append(n.Required, key.Name)
 		}
@@ -166,45 +174,50 @@ func (b builder) table(list []keys.Key) *node {
 	return n
 }
 
-func (b builder) key(key keys.Key) *node {
-	n := b.of(key.Type)
+func (b builder) keySchema(key keys.Key) *node {
+	n := b.typeSchema(key.Type)
 	if n.Ref != "" {
-		n = &node{AnyOf: []*node{n}} // in draft 4 nothing beside a $ref is read
+		n = &node{AnyOf: []*node{n}} // Draft 4 ignores a description that is next to a $ref.
 	}
 	n.Description = key.Help
-	chosen := n
+	enumNode := n
 	if n.Items != nil {
-		chosen = n.Items
+		enumNode = n.Items
 	}
 	for _, text := range key.Enum {
-		if number, err := strconv.Atoi(text); err == nil && chosen.Type == "integer" {
-			chosen.Enum = append(chosen.Enum, number)
+		if number, err := strconv.Atoi(text); err == nil && enumNode.Type == "integer" {
+			enumNode.Enum = append(enumNode.Enum, number)
 		} else {
-			chosen.Enum = append(chosen.Enum, text)
+			enumNode.Enum = append(enumNode.Enum, text)
 		}
 	}
-	if key.Enum != nil && chosen.Type == "string" && b.placeholders && key.As != "literal" {
-		chosen.AnyOf, chosen.Enum = []*node{{Enum: chosen.Enum}, {Pattern: `\{.+\}`}}, nil
+	takesPlaceholder := b.placeholders && enumNode.Type == "string" && key.As != "literal"
+	if key.Enum != nil && takesPlaceholder {
+		enumNode.AnyOf = []*node{{Enum: enumNode.Enum}, {Pattern: `\{.+\}`}}
+		enumNode.Enum = nil
 	}
 	return n
 }
 
-// define describes a family once, as one closed table for each kind, and refers to that.
-func (b builder) define(family *Family) *node {
+// familySchema returns a reference to the definition of a family. On first use it adds that
+// definition, which has one table for each kind.
+func (b builder) familySchema(family *Family) *node {
 	if b.definitions[family.Name] != nil {
 		return ref(family.Name)
 	}
 	all := &node{}
-	b.definitions[family.Name], b.placeholders = all, true
+	b.definitions[family.Name] = all
+	b.placeholders = true
 	common := keys.Of(family.Common)
 	for _, key := range common {
 		if key.Name != family.Selector {
-			b.definitions[family.Name+"-key-"+key.Name] = b.key(key)
+			b.definitions[family.Name+"-key-"+key.Name] = b.keySchema(key)
 		}
 	}
 	for _, kind := range family.Kinds {
-		n := b.table(keys.Of(kind.Type))
-		n.Title, n.Description = kind.Name, kind.Help
+		n := b.tableSchema(keys.Of(kind.Type))
+		n.Title = kind.Name
+		n.Description = kind.Help
 		for _, key := range common {
 			if n.Properties[key.Name] == nil && !slices.Contains(kind.Without, key.Name) {
 				n.Properties[key.Name] = ref(family.Name + "-key-" + key.Name)
@@ -215,7 +228,8 @@ func (b builder) define(family *Family) *node {
 			n.Required = append(n.Required, family.Selector)
 		}
 		name := family.Name + "-" + kind.Name
-		b.definitions[name], all.AnyOf = n, append(all.AnyOf, ref(name))
+		b.definitions[name] = n
+		all.AnyOf = append(all.AnyOf, ref(name))
 	}
 	return ref(family.Name)
 }

@@ -12,224 +12,230 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// Decoding decodes one document, and gathers every fault in it.
-type Decoding struct {
+// Decoder decodes one document into structs. It collects every problem, and does not stop at the first.
+type Decoder struct {
 	Types *Types
 	// Lenient makes unknown keys warnings.
 	Lenient bool
 
 	Problems []Problem
 	Warnings []Problem
-	// Choices are the values outside their key's enum that may be placeholders. The caller judges them.
-	Choices []Choice
+	// PendingEnums are values that are not in their key's enum, but may hold a placeholder.
+	// The caller must check them once it knows the variables.
+	PendingEnums []EnumValue
 }
 
-// Choice is a text given for a key that takes one of a few.
-type Choice struct {
-	At   Place
+// EnumValue is the text that a file has for a key with an enum tag.
+type EnumValue struct {
+	At   Location
 	Key  string
 	Text string
 	Enum []string
 }
 
-// Fault says that the text is not one of those that the key takes.
-func (c Choice) Fault(text string) string {
+// Message returns the error message for a text that is not in the enum.
+func (c EnumValue) Message(text string) string {
 	return fmt.Sprintf("%s cannot be %q%s: it is one of %s", c.Key, text, suggest.Hint(text, c.Enum), strings.Join(c.Enum, ", "))
 }
 
-// Value is a parsed value, with the key and place that messages give it.
+// Value is a parsed value, with the key and location that messages about it show.
 type Value struct {
 	Raw any
 	Key string
-	At  Place
+	At  Location
 }
 
-// Table says how to speak of a table.
-type Table struct {
-	// Called completes "unknown key in …".
-	Called string
-	// Advice, which may be nil, says where a key belongs that is unknown here, or gives "".
+// TableOptions says how the keys of a table are checked, and how messages refer to it.
+type TableOptions struct {
+	// Name completes the message "unknown key in …".
+	Name string
+	// Advice, which may be nil, returns a hint on where an unknown key belongs, or "".
 	Advice func(key string) string
-	// Open says that the table has keys which cannot be known, so none is unknown.
-	Open bool
+	// AllowUnknown accepts any key, for a table whose type could not be determined.
+	AllowUnknown bool
 }
 
-// Fault records a problem.
-func (d *Decoding) Fault(at Place, format string, args ...any) {
+// Errorf records a problem.
+func (d *Decoder) Errorf(at Location, format string, args ...any) {
 	d.Problems = append(d.Problems, Problem{at.Pos(), fmt.Sprintf(format, args...)})
 }
 
-// Warn records a warning.
-func (d *Decoding) Warn(at Place, format string, args ...any) {
+// Warnf records a warning.
+func (d *Decoder) Warnf(at Location, format string, args ...any) {
 	d.Warnings = append(d.Warnings, Problem{at.Pos(), fmt.Sprintf(format, args...)})
 }
 
-// Doubt records a problem, or when Lenient a warning.
-func (d *Decoding) Doubt(at Place, format string, args ...any) {
+// ErrorUnlessLenient records a problem, or a warning if the decoder is lenient.
+func (d *Decoder) ErrorUnlessLenient(at Location, format string, args ...any) {
 	if d.Lenient {
-		d.Warn(at, format, args...)
+		d.Warnf(at, format, args...)
 	} else {
-		d.Fault(at, format, args...)
+		d.Errorf(at, format, args...)
 	}
 }
 
 // Decode fills what ptr points to.
-func (d *Decoding) Decode(v Value, ptr any) {
-	into := reflect.ValueOf(ptr).Elem()
-	d.decode(v, into, d.Types.plan(into.Type()))
+func (d *Decoder) Decode(v Value, ptr any) {
+	dest := reflect.ValueOf(ptr).Elem()
+	d.decode(v, dest, d.Types.infoFor(dest.Type()))
 }
 
-// Structs fills the structs that share one table. A field of type keys.Pos gets the table's place.
-func (d *Decoding) Structs(v Value, t Table, ptrs ...any) {
+// DecodeTable decodes one table into several structs, each of which takes its own keys.
+// A field named Pos, of type keys.Pos, is set to the table's position.
+func (d *Decoder) DecodeTable(v Value, options TableOptions, ptrs ...any) {
 	targets := make([]target, 0, 2)
 	for _, ptr := range ptrs {
-		into := reflect.ValueOf(ptr).Elem()
-		targets = append(targets, target{into, d.Types.plan(into.Type())})
+		dest := reflect.ValueOf(ptr).Elem()
+		targets = append(targets, target{dest, d.Types.infoFor(dest.Type())})
 	}
-	d.structs(v, t, targets...)
+	d.decodeStructs(v, options, targets...)
 }
 
+// target is a struct that is being filled.
 type target struct {
-	into reflect.Value
-	plan *plan
+	dest reflect.Value
+	info *typeInfo
 }
 
-func (d *Decoding) structs(v Value, t Table, targets ...target) {
+func (d *Decoder) decodeStructs(v Value, options TableOptions, targets ...target) {
 	table, ok := v.Raw.(map[string]any)
 	if !ok {
-		d.mismatch(v, "a table")
+		d.reportWrongType(v, "a table")
 		return
 	}
-	var meant []string
+	var misspelled []string
 	for name, raw := range table {
-		member, known := Value{raw, name, v.At.Key(name)}, t.Open
+		member := Value{raw, name, v.At.Key(name)}
+		known := options.AllowUnknown
 		for _, target := range targets {
-			if field := target.plan.byName[name]; field != nil {
+			if field := target.info.byName[name]; field != nil {
 				known = true
-				d.decode(member, target.into.FieldByIndex(field.Index), field.plan)
-				d.choose(member, &field.Key)
+				d.decode(member, target.dest.FieldByIndex(field.Index), field.info)
+				d.checkEnum(member, &field.Key)
 			}
 		}
 		if !known {
-			meant = append(meant, d.unknown(member, t, targets))
+			misspelled = append(misspelled, d.reportUnknownKey(member, options, targets))
 		}
 	}
 	for _, target := range targets {
-		if target.plan.pos != nil {
-			*target.into.FieldByIndex(target.plan.pos).Addr().Interface().(*keys.Pos) = v.At.Pos()
+		if target.info.pos != nil {
+			*target.dest.FieldByIndex(target.info.pos).Addr().Interface().(*keys.Pos) = v.At.Pos()
 		}
-		for _, name := range target.plan.required {
-			// A mistyped key is one fault, not two.
-			if _, given := table[name]; !given && (d.Lenient || !slices.Contains(meant, name)) {
-				d.Fault(v.At, "missing key %q in %s", name, t.Called)
+		for _, name := range target.info.required {
+			_, present := table[name]
+			// A misspelled key is one problem, not two.
+			reported := !d.Lenient && slices.Contains(misspelled, name)
+			if !present && !reported {
+				d.Errorf(v.At, "missing key %q in %s", name, options.Name)
 			}
 		}
 	}
 }
 
-// unknown reports a key, and gives the one that was probably meant.
-func (d *Decoding) unknown(v Value, t Table, targets []target) string {
+// reportUnknownKey reports a key that no target has, and returns the one that was probably meant.
+func (d *Decoder) reportUnknownKey(v Value, options TableOptions, targets []target) string {
 	var names []string
 	for _, target := range targets {
-		names = append(names, target.plan.names...)
+		names = append(names, target.info.names...)
 	}
 	advice := suggest.Hint(v.Key, names)
-	if t.Advice != nil {
-		if elsewhere := t.Advice(v.Key); elsewhere != "" {
+	if options.Advice != nil {
+		if elsewhere := options.Advice(v.Key); elsewhere != "" {
 			advice += ": " + elsewhere
 		}
 	}
 	if advice == "" && !d.Lenient {
 		advice = ": its keys are " + strings.Join(names, ", ")
 	}
-	d.Doubt(v.At, "unknown key %q in %s%s", v.Key, t.Called, advice)
-	meant, _ := suggest.Nearest(v.Key, names)
-	return meant
+	d.ErrorUnlessLenient(v.At, "unknown key %q in %s%s", v.Key, options.Name, advice)
+	nearest, _ := suggest.Nearest(v.Key, names)
+	return nearest
 }
 
-// choose checks a value, or each member of a list, against its key's enum.
-func (d *Decoding) choose(v Value, key *keys.Key) {
+// checkEnum checks a value, or each member of a list, against its key's enum.
+func (d *Decoder) checkEnum(v Value, key *keys.Key) {
 	if key.Enum == nil {
 		return
 	}
 	switch raw := v.Raw.(type) {
 	case []any:
 		for i, member := range raw {
-			d.choose(Value{member, v.Key, v.At.Index(i)}, key)
+			d.checkEnum(Value{member, v.Key, v.At.Index(i)}, key)
 		}
 	case string, int64:
-		choice := Choice{v.At, v.Key, fmt.Sprint(raw), key.Enum}
+		value := EnumValue{v.At, v.Key, fmt.Sprint(raw), key.Enum}
 		switch {
-		case slices.Contains(key.Enum, choice.Text):
-		case key.As != "literal" && strings.Contains(choice.Text, "{"):
-			d.Choices = append(d.Choices, choice)
+		case slices.Contains(key.Enum, value.Text):
+		case key.As != "literal" && strings.Contains(value.Text, "{"):
+			d.PendingEnums = append(d.PendingEnums, value)
 		default:
-			d.Fault(v.At, "%s", choice.Fault(choice.Text))
+			d.Errorf(v.At, "%s", value.Message(value.Text))
 		}
 	}
 }
 
-func (d *Decoding) decode(v Value, into reflect.Value, p *plan) {
+func (d *Decoder) decode(v Value, dest reflect.Value, info *typeInfo) {
 	switch {
-	case p.custom != nil:
-		p.custom(d, v, into.Addr().Interface())
-	case p.unmarshals:
-		if err := into.Addr().Interface().(keys.Unmarshaler).UnmarshalTOML(d.plain(v)); err != nil {
-			d.Fault(v.At, "%s: %v", v.Key, err)
+	case info.custom != nil:
+		info.custom(d, v, dest.Addr().Interface())
+	case info.unmarshals:
+		if err := dest.Addr().Interface().(keys.Unmarshaler).UnmarshalTOML(d.normalize(v)); err != nil {
+			d.Errorf(v.At, "%s: %v", v.Key, err)
 		}
-	case p.kind == reflect.Pointer:
-		into.Set(reflect.New(into.Type().Elem()))
-		d.decode(v, into.Elem(), p.elem)
-	case p.kind == reflect.Interface:
-		into.Set(reflect.ValueOf(d.plain(v)))
-	case p.kind == reflect.Struct:
-		d.structs(v, Table{Called: v.Key}, target{into, p})
-	case p.kind == reflect.Slice:
-		d.list(v, into, p)
-	case p.kind == reflect.Map:
-		d.table(v, into, p)
-	case !setScalar(into, v.Raw):
-		d.mismatch(v, p.wants)
+	case info.kind == reflect.Pointer:
+		dest.Set(reflect.New(dest.Type().Elem()))
+		d.decode(v, dest.Elem(), info.elem)
+	case info.kind == reflect.Interface:
+		dest.Set(reflect.ValueOf(d.normalize(v)))
+	case info.kind == reflect.Struct:
+		d.decodeStructs(v, TableOptions{Name: v.Key}, target{dest, info})
+	case info.kind == reflect.Slice:
+		d.decodeList(v, dest, info)
+	case info.kind == reflect.Map:
+		d.decodeMap(v, dest, info)
+	case !setScalar(dest, v.Raw):
+		d.reportWrongType(v, info.expected)
 	}
 }
 
-func (d *Decoding) list(v Value, into reflect.Value, p *plan) {
-	members, ok := Members(v.Raw)
-	if !ok && !p.oneOrMany {
-		d.mismatch(v, p.wants)
+func (d *Decoder) decodeList(v Value, dest reflect.Value, info *typeInfo) {
+	members, ok := listMembers(v.Raw)
+	if !ok && !info.oneOrMany {
+		d.reportWrongType(v, info.expected)
 		return
 	}
 	if !ok {
-		into.Set(reflect.MakeSlice(into.Type(), 1, 1))
-		d.decode(v, into.Index(0), p.elem)
+		dest.Set(reflect.MakeSlice(dest.Type(), 1, 1))
+		d.decode(v, dest.Index(0), info.elem)
 		return
 	}
-	into.Set(reflect.MakeSlice(into.Type(), len(members), len(members)))
+	dest.Set(reflect.MakeSlice(dest.Type(), len(members), len(members)))
 	for i, raw := range members {
-		d.decode(Value{raw, p.elem.member(v.Key, raw), v.At.Index(i)}, into.Index(i), p.elem)
+		d.decode(Value{raw, info.elem.memberName(v.Key, raw), v.At.Index(i)}, dest.Index(i), info.elem)
 	}
 }
 
-func (d *Decoding) table(v Value, into reflect.Value, p *plan) {
+func (d *Decoder) decodeMap(v Value, dest reflect.Value, info *typeInfo) {
 	table, ok := v.Raw.(map[string]any)
 	if !ok {
-		d.mismatch(v, p.wants)
+		d.reportWrongType(v, info.expected)
 		return
 	}
-	into.Set(reflect.MakeMapWithSize(into.Type(), len(table)))
+	dest.Set(reflect.MakeMapWithSize(dest.Type(), len(table)))
 	for name, raw := range table {
-		member := reflect.New(into.Type().Elem()).Elem()
-		d.decode(Value{raw, v.Key + "." + name, v.At.Key(name)}, member, p.elem)
-		into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), member)
+		member := reflect.New(dest.Type().Elem()).Elem()
+		d.decode(Value{raw, v.Key + "." + name, v.At.Key(name)}, member, info.elem)
+		dest.SetMapIndex(reflect.ValueOf(name).Convert(dest.Type().Key()), member)
 	}
 }
 
-// plain gives a value in the types that variables and JSON have.
-func (d *Decoding) plain(v Value) any {
-	if members, ok := Members(v.Raw); ok {
+// normalize returns a value in the types that variables and JSON have. It reports those that have none.
+func (d *Decoder) normalize(v Value) any {
+	if members, ok := listMembers(v.Raw); ok {
 		list := make([]any, len(members))
 		for i, raw := range members {
-			list[i] = d.plain(Value{raw, v.Key, v.At.Index(i)})
+			list[i] = d.normalize(Value{raw, v.Key, v.At.Index(i)})
 		}
 		return list
 	}
@@ -237,21 +243,21 @@ func (d *Decoding) plain(v Value) any {
 	case map[string]any:
 		table := make(map[string]any, len(raw))
 		for name, member := range raw {
-			table[name] = d.plain(Value{member, name, v.At.Key(name)})
+			table[name] = d.normalize(Value{member, name, v.At.Key(name)})
 		}
 		return table
 	case time.Time:
-		d.Fault(v.At, "%s cannot be a date or a time: put it in quotes", v.Key)
+		d.Errorf(v.At, "%s cannot be a date or a time: put it in quotes", v.Key)
 	case float64:
 		if math.IsNaN(raw) || math.IsInf(raw, 0) {
-			d.Fault(v.At, "%s cannot be %v: give a finite number", v.Key, raw)
+			d.Errorf(v.At, "%s cannot be %v: give a finite number", v.Key, raw)
 		}
 	}
 	return v.Raw
 }
 
-// Members gives the members of a parsed list, whether it was written with brackets or with [[headers]].
-func Members(raw any) ([]any, bool) {
+// listMembers returns the members of a parsed list, whether it was written with brackets or with [[headers]].
+func listMembers(raw any) ([]any, bool) {
 	if tables, ok := raw.([]map[string]any); ok {
 		members := make([]any, len(tables))
 		for i, table := range tables {
@@ -263,31 +269,33 @@ func Members(raw any) ([]any, bool) {
 	return members, ok
 }
 
-func setScalar(into reflect.Value, raw any) bool {
+// setScalar stores raw in dest, and reports whether it fits that type.
+func setScalar(dest reflect.Value, raw any) bool {
 	switch v := raw.(type) {
 	case string:
-		if into.Kind() != reflect.String {
+		if dest.Kind() != reflect.String {
 			return false
 		}
-		into.SetString(v)
+		dest.SetString(v)
 	case bool:
-		if into.Kind() != reflect.Bool {
+		if dest.Kind() != reflect.Bool {
 			return false
 		}
-		into.SetBool(v)
+		dest.SetBool(v)
 	case float64:
-		if !into.CanFloat() || math.IsNaN(v) || math.IsInf(v, 0) {
-			return v == math.Trunc(v) && math.Abs(v) < 1<<53 && setScalar(into, int64(v))
+		if !dest.CanFloat() || math.IsNaN(v) || math.IsInf(v, 0) {
+			isWhole := v == math.Trunc(v) && math.Abs(v) < 1<<53
+			return isWhole && setScalar(dest, int64(v))
 		}
-		into.SetFloat(v)
+		dest.SetFloat(v)
 	case int64:
 		switch {
-		case into.CanInt() && !into.OverflowInt(v):
-			into.SetInt(v)
-		case into.CanUint() && v >= 0 && !into.OverflowUint(uint64(v)):
-			into.SetUint(uint64(v))
-		case into.CanFloat():
-			into.SetFloat(float64(v))
+		case dest.CanInt() && !dest.OverflowInt(v):
+			dest.SetInt(v)
+		case dest.CanUint() && v >= 0 && !dest.OverflowUint(uint64(v)):
+			dest.SetUint(uint64(v))
+		case dest.CanFloat():
+			dest.SetFloat(float64(v))
 		default:
 			return false
 		}

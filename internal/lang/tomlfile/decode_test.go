@@ -35,8 +35,8 @@ func decode(t *testing.T, text string, lenient bool) (s sample, problems, warnin
 	if problem != nil {
 		t.Fatal(problem)
 	}
-	d := Decoding{Types: new(Types), Lenient: lenient}
-	d.Structs(Value{Raw: doc.Table, At: doc.Root()}, Table{Called: "a sample"}, &s)
+	d := Decoder{Types: new(Types), Lenient: lenient}
+	d.DecodeTable(Value{Raw: doc.Table, At: doc.Root()}, TableOptions{Name: "a sample"}, &s)
 	texts := func(list []Problem) (texts []string) {
 		slices.SortFunc(list, func(a, b Problem) int { return a.Line - b.Line })
 		for _, p := range list {

@@ -1,5 +1,10 @@
-// Package tomlfile reads TOML files within stated limits, knows the line of
-// every key, and decodes them strictly into tagged structs (see package keys).
+// Package tomlfile reads and writes TOML files.
+//
+// Read loads a file, and Parse turns it into a Document. Both enforce limits on size and depth.
+// A Location finds the line of any key in a Document. A Decoder fills tagged structs (see package
+// keys), and collects unknown keys and wrong types as Problems, each with its file and line.
+//
+// FormatString, FormatMultiline, FormatKey and FormatValue write TOML that is easy to read.
 package tomlfile
 
 import (
@@ -9,7 +14,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -24,13 +28,13 @@ const (
 	MaxDepth = 64
 )
 
-// Problem is a fault at a place in a file.
+// Problem is an error or a warning about a line of a file.
 type Problem struct {
 	keys.Pos
 	Message string `json:"message"`
 }
 
-// Error gives the problem on one line.
+// Error returns the problem on one line.
 func (p *Problem) Error() string {
 	return p.String() + ": " + strings.ReplaceAll(p.Message, "\n", `\n`)
 }
@@ -42,9 +46,9 @@ type Document struct {
 	*outline
 }
 
-// Read gives the text of the file at path as an editor shows it: with no byte
+// Read returns the text of the file at path as an editor shows it: with no byte
 // order mark, and with LF for CRLF, so that a script in it means the same either way.
-// Messages call the file name.
+// name is what messages call the file.
 func Read(path, name string) ([]byte, *Problem) {
 	data, err := readBounded(path)
 	if err != nil {
@@ -81,36 +85,42 @@ func readBounded(path string) ([]byte, error) {
 	return data, err
 }
 
-// Parse reads the text that Read gave. The limits are checked first, because
+// Parse parses the text that Read returned. The limits are checked first, because
 // the parser has none, and cannot recover from running out of stack.
 func Parse(text []byte, name string) (*Document, *Problem) {
 	s := scan(string(text))
-	if s.refusal != "" {
-		return nil, &Problem{keys.Pos{File: name, Line: s.refusedAt}, s.refusal}
+	if s.limitError != "" {
+		return nil, &Problem{keys.Pos{File: name, Line: s.limitLine}, s.limitError}
 	}
-	// The parser hands its own map to an any, where it would copy it into a map.
+	// Decoding into an any takes the parser's own map. Decoding into a map would copy it.
 	var table any
 	if err := toml.Unmarshal(text, &table); err != nil {
-		problem := &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
-		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
-			// The fault is the last byte that the parser read. Its own line is one too far when that ends a line.
-			stop := min(max(parseErr.Position.Start+parseErr.Position.Len-1, 0), len(text))
-			problem.Line, problem.Message = 1+bytes.Count(text[:stop], []byte("\n")), "not valid TOML: "+parseErr.Message
-			problem.Message += slip(text, stop)
-		}
-		return nil, problem
+		return nil, syntaxProblem(err, text, name)
 	}
-	// The parser drops a = 2 in silence where a.b = 1 came before it.
-	if s.repeat != "" {
-		return nil, &Problem{keys.Pos{File: name, Line: s.repeatedAt}, s.repeat}
+	// The parser silently drops a = 2 if a.b = 1 came before it.
+	if s.duplicateError != "" {
+		return nil, &Problem{keys.Pos{File: name, Line: s.duplicateLine}, s.duplicateError}
 	}
 	root, _ := table.(map[string]any)
 	return &Document{Table: root, name: name, outline: &s.outline}, nil
 }
 
-// slip names a usual cause of a fault at stop, where an editor would not show it.
-func slip(text []byte, stop int) string {
-	line := text[bytes.LastIndexByte(text[:stop], '\n')+1:]
+// syntaxProblem converts an error of the parser.
+func syntaxProblem(err error, text []byte, name string) *Problem {
+	parseErr, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
+		return &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
+	}
+	// The error is at the last byte that the parser read. The parser's own line
+	// number is one too high if that byte ends a line.
+	offset := min(max(parseErr.Position.Start+parseErr.Position.Len-1, 0), len(text))
+	line := 1 + bytes.Count(text[:offset], []byte("\n"))
+	return &Problem{keys.Pos{File: name, Line: line}, "not valid TOML: " + parseErr.Message + syntaxHint(text, offset)}
+}
+
+// syntaxHint returns a likely cause of a syntax error at offset that is hard to see in an editor, or "".
+func syntaxHint(text []byte, offset int) string {
+	line := text[bytes.LastIndexByte(text[:offset], '\n')+1:]
 	line, _, _ = bytes.Cut(line, []byte("\n"))
 	switch {
 	case bytes.ContainsRune(line, '\r'):
@@ -125,65 +135,4 @@ func slip(text []byte, stop int) string {
 		return "; a backslash stays as written only in 'single quotes'"
 	}
 	return ""
-}
-
-// Place is a key, a table or a list's member in a document. One that the file
-// does not have stands at the line of the nearest that it does.
-type Place struct {
-	doc     *Document
-	node    int32
-	missing bool
-}
-
-// Root gives the top-level table.
-func (d *Document) Root() Place { return Place{doc: d} }
-
-// Key gives a key of this table.
-func (p Place) Key(name string) Place {
-	node, ok := p.doc.children[edge{p.node, name}]
-	if !ok || p.missing {
-		return Place{p.doc, p.node, true}
-	}
-	return Place{p.doc, node, false}
-}
-
-// Index gives a member of this list.
-func (p Place) Index(i int) Place { return p.Key(strconv.Itoa(i)) }
-
-// Path follows a dotted path, in which the members of lists are numbers.
-func (p Place) Path(dotted string) Place {
-	for dotted != "" {
-		if whole := p.Key(dotted); whole.Given() {
-			return whole // a quoted key may hold dots
-		}
-		var first string
-		first, dotted, _ = strings.Cut(dotted, ".")
-		p = p.Key(first)
-	}
-	return p
-}
-
-// Given says whether the file has this key.
-func (p Place) Given() bool { return !p.missing }
-
-// Top gives the top-level key that the place is under.
-func (p Place) Top() string {
-	top := p.node
-	for p.doc.nodes[top].depth > 1 {
-		top = p.doc.nodes[top].parent
-	}
-	for name := range p.doc.Table {
-		if p.doc.children[edge{0, name}] == top {
-			return name
-		}
-	}
-	return ""
-}
-
-// Compare orders two places of one document as the file does.
-func (p Place) Compare(other Place) int { return int(p.node - other.node) }
-
-// Pos gives the file and line.
-func (p Place) Pos() keys.Pos {
-	return keys.Pos{File: p.doc.name, Line: int(p.doc.nodes[p.node].line)}
 }

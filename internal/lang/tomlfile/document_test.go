@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// located gives every key the number of its own line as its value, in every way that TOML can write one.
+// located returns every key the number of its own line as its value, in every way that TOML can write one.
 const located = `a = 1 # [[not]] = "a header"
 "quoted.key" = 2
 'literal key' = 3
@@ -49,8 +49,8 @@ x = 36
 `
 
 // eachValue visits every value under at, with its depth.
-func eachValue(at Place, raw any, depth int, visit func(at Place, raw any, depth int, isKey bool)) {
-	members, _ := Members(raw)
+func eachValue(at Location, raw any, depth int, visit func(at Location, raw any, depth int, isKey bool)) {
+	members, _ := listMembers(raw)
 	for i, member := range members {
 		visit(at.Index(i), member, depth+1, false)
 		eachValue(at.Index(i), member, depth+1, visit)
@@ -85,7 +85,7 @@ func TestEveryKeyIsFoundOnItsLine(t *testing.T) {
 			t.Fatal(name, problem)
 		}
 		checked := 0
-		eachValue(doc.Root(), doc.Table, 0, func(at Place, raw any, _ int, _ bool) {
+		eachValue(doc.Root(), doc.Table, 0, func(at Location, raw any, _ int, _ bool) {
 			if line, ok := raw.(int64); ok {
 				if checked++; at.Pos().Line != int(line) {
 					t.Errorf("%s: the value on line %d was placed at %s", name, line, at.Pos())
@@ -170,8 +170,8 @@ func FuzzLocator(f *testing.F) {
 			}
 			return
 		}
-		eachValue(doc.Root(), doc.Table, 0, func(at Place, raw any, _ int, isKey bool) {
-			if isKey && !at.Given() || at.Pos().Line > lines {
+		eachValue(doc.Root(), doc.Table, 0, func(at Location, raw any, _ int, isKey bool) {
+			if isKey && !at.Exists() || at.Pos().Line > lines {
 				t.Fatalf("%v has no place", raw)
 			}
 		})
@@ -186,7 +186,7 @@ func FuzzLimits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, open, shut string) {
 		text := before + "a = " + strings.Repeat(open, MaxDepth+1) + "1" + strings.Repeat(shut, MaxDepth+1)
 		if doc, _ := Parse([]byte(text), "f"); doc != nil {
-			eachValue(doc.Root(), doc.Table, 0, func(_ Place, _ any, depth int, _ bool) {
+			eachValue(doc.Root(), doc.Table, 0, func(_ Location, _ any, depth int, _ bool) {
 				if depth > MaxDepth {
 					t.Fatalf("parsed a value %d deep", depth)
 				}

@@ -10,95 +10,98 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// Types holds how each Go type is decoded, worked out once. Decodings may share it.
+// Types caches how each Go type is decoded. Decoders that run concurrently may share it.
 type Types struct {
-	// Custom gives the types that have a decoder of their own, which gets a pointer to fill.
-	Custom map[reflect.Type]func(d *Decoding, v Value, ptr any)
+	// Custom holds the decoding function of each type that has its own. It is passed a pointer to fill.
+	Custom map[reflect.Type]func(d *Decoder, v Value, ptr any)
 
-	plans sync.Map // reflect.Type to a finished *plan
+	cache sync.Map // reflect.Type to a finished *typeInfo
 }
 
-type plan struct {
+// typeInfo is what decoding needs to know about one Go type.
+type typeInfo struct {
 	kind       reflect.Kind
-	wants      string // what a message asks for
-	custom     func(d *Decoding, v Value, ptr any)
+	expected   string // the type in words, for messages
+	custom     func(d *Decoder, v Value, ptr any)
 	unmarshals bool
 	oneOrMany  bool
-	elem       *plan
+	elem       *typeInfo
 
 	// Of a struct:
 	byName   map[string]*field
 	names    []string
 	required []string
-	pos      []int
+	pos      []int // the index of its Pos field, if it has one
 }
 
 type field struct {
 	keys.Key
-	plan *plan
+	info *typeInfo
 }
 
-func (ts *Types) plan(t reflect.Type) *plan {
-	if p, ok := ts.plans.Load(t); ok {
-		return p.(*plan)
+func (ts *Types) infoFor(t reflect.Type) *typeInfo {
+	if info, ok := ts.cache.Load(t); ok {
+		return info.(*typeInfo)
 	}
-	p := ts.build(t, map[reflect.Type]*plan{})
-	ts.plans.Store(t, p)
-	return p
+	info := ts.build(t, map[reflect.Type]*typeInfo{})
+	ts.cache.Store(t, info)
+	return info
 }
 
-// build keeps the plans that it has begun, since a type may contain itself.
-func (ts *Types) build(t reflect.Type, begun map[reflect.Type]*plan) *plan {
-	if p := begun[t]; p != nil {
-		return p
+// build works out the typeInfo of t. inProgress holds the unfinished ones, because a type may contain itself.
+func (ts *Types) build(t reflect.Type, inProgress map[reflect.Type]*typeInfo) *typeInfo {
+	if info := inProgress[t]; info != nil {
+		return info
 	}
-	p := &plan{
-		kind: t.Kind(), wants: wants(t), custom: ts.Custom[t], oneOrMany: keys.IsOneOrMany(t),
+	info := &typeInfo{
+		kind: t.Kind(), expected: describeType(t), custom: ts.Custom[t], oneOrMany: keys.IsOneOrMany(t),
 		unmarshals: reflect.PointerTo(t).Implements(reflect.TypeFor[keys.Unmarshaler]()),
 	}
-	begun[t] = p
-	switch p.kind {
+	inProgress[t] = info
+	switch info.kind {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		p.elem = ts.build(t.Elem(), begun)
+		info.elem = ts.build(t.Elem(), inProgress)
 	case reflect.Struct:
-		p.byName = map[string]*field{}
+		info.byName = map[string]*field{}
 		for _, key := range keys.Of(t) {
-			p.byName[key.Name] = &field{key, ts.build(key.Type, begun)}
-			p.names = append(p.names, key.Name)
+			info.byName[key.Name] = &field{key, ts.build(key.Type, inProgress)}
+			info.names = append(info.names, key.Name)
 			if key.Required {
-				p.required = append(p.required, key.Name)
+				info.required = append(info.required, key.Name)
 			}
 		}
 		if pos, ok := t.FieldByName("Pos"); ok && pos.Type == reflect.TypeFor[keys.Pos]() {
-			p.pos = pos.Index
+			info.pos = pos.Index
 		}
 	}
-	return p
+	return info
 }
 
-// member names a member of the list key in messages. The common cases, which are right, allocate nothing.
-func (p *plan) member(key string, raw any) string {
+// memberName returns what messages call a member of the list at key. For a member of the right
+// type, which is the common case, it allocates nothing.
+func (info *typeInfo) memberName(key string, raw any) string {
 	switch raw.(type) {
 	case string:
-		if p.kind == reflect.String {
+		if info.kind == reflect.String {
 			return key
 		}
 	case map[string]any:
-		if p.kind == reflect.Struct || p.kind == reflect.Pointer {
+		if info.kind == reflect.Struct || info.kind == reflect.Pointer {
 			return key
 		}
 	}
 	return "each member of " + key
 }
 
-const wantsText, wantsTables = "text", "a list of tables"
+const expectedText, expectedTables = "text", "a list of tables"
 
-func wants(t reflect.Type) string {
+// describeType returns the words by which a message asks for a value of type t.
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return wants(t.Elem())
+		return describeType(t.Elem())
 	case reflect.String:
-		return wantsText
+		return expectedText
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Float32, reflect.Float64:
@@ -106,8 +109,8 @@ func wants(t reflect.Type) string {
 	case reflect.Struct, reflect.Map:
 		return "a table"
 	case reflect.Slice:
-		if wants(t.Elem()) == "a table" {
-			return wantsTables
+		if describeType(t.Elem()) == "a table" {
+			return expectedTables
 		}
 		return "a list"
 	case reflect.Int, reflect.Int64:
@@ -117,8 +120,8 @@ func wants(t reflect.Type) string {
 	}
 }
 
-// mismatch reports a value of the wrong type, with the way out where the slip is a common one.
-func (d *Decoding) mismatch(v Value, wanted string) {
+// reportWrongType reports a value of the wrong type, and suggests a fix for common mistakes.
+func (d *Decoder) reportWrongType(v Value, wanted string) {
 	got, advice := "a list", ""
 	switch raw := v.Raw.(type) {
 	case string:
@@ -130,7 +133,7 @@ func (d *Decoding) mismatch(v Value, wanted string) {
 		}
 	case map[string]any:
 		got = "a table"
-		if wanted == wantsTables {
+		if wanted == expectedTables {
 			advice = ": write its header with [[double brackets]]"
 		}
 	case time.Time, bool, int64, float64:
@@ -138,9 +141,9 @@ func (d *Decoding) mismatch(v Value, wanted string) {
 		if _, isTime := raw.(time.Time); isTime {
 			got = "a date or a time"
 		}
-		if wanted == wantsText {
+		if wanted == expectedText {
 			advice = ": put it in quotes"
 		}
 	}
-	d.Fault(v.At, "%s must be %s, not %s%s", v.Key, wanted, got, advice)
+	d.Errorf(v.At, "%s must be %s, not %s%s", v.Key, wanted, got, advice)
 }

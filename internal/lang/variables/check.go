@@ -7,24 +7,24 @@ import (
 	"strings"
 )
 
-// Check finds what can be known to be wrong with a field before anything runs: a near miss of
-// a variable, a bad regular expression, and a placeholder in an expression or where a script
-// cannot take data.
+// Check returns the first mistake in a field that can be found before anything runs: a misspelled
+// variable, a bad regular expression, a placeholder in an expression, or a placeholder at a
+// point in a script where its value cannot be quoted.
 func (n *Names) Check(f Field) error {
 	if f.As == "expr" && hasBrace(f.Text) {
 		if t := parseBraces(f.Text, n, false); len(t.names) > 0 {
 			return fmt.Errorf("an expression takes no placeholders: in place of {%s}, write %s outside the quotes, and join texts with +",
-				t.names[0], inExpression(t.names[0]))
+				t.names[0], expressionName(t.names[0]))
 		}
 	}
-	if !f.takesPlaceholders() || f.As != "regexp" && !hasBrace(f.Text) {
+	if !f.takesPlaceholders() || (f.As != "regexp" && !hasBrace(f.Text)) {
 		return nil
 	}
 	t := parse(f.Text, n, true)
-	if t.fault != nil {
-		return t.fault
+	if t.err != nil {
+		return t.err
 	}
-	// An integer may stand wherever any value may.
+	// The trial value is an integer, because that is valid wherever any value is.
 	text, err := render(t, f, func(string) (string, error) { return "1", nil })
 	if err != nil || f.As != "regexp" {
 		return err
@@ -35,21 +35,23 @@ func (n *Names) Check(f Field) error {
 	return nil
 }
 
-func inExpression(name string) string {
+// expressionName returns how an expression writes the placeholder name.
+func expressionName(name string) string {
 	if port, ok := strings.CutPrefix(name, "port."); ok {
 		return "ports." + port
 	}
 	return name
 }
 
-// Used gives the variables that a field's placeholders name, as a Lookup is asked for them.
+// Used returns the variables that a field's placeholders read, by the names that a Lookup is called with.
 func (n *Names) Used(f Field) []string {
 	if !f.takesPlaceholders() || !hasBrace(f.Text) {
 		return nil
 	}
 	var used []string
 	for _, name := range parse(f.Text, n, false).names {
-		if variable, _ := n.variable(name); !slices.Contains(used, variable) {
+		variable, _ := n.variableOf(name)
+		if !slices.Contains(used, variable) {
 			used = append(used, variable)
 		}
 	}

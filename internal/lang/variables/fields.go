@@ -18,41 +18,44 @@ type Field struct {
 	Text  string
 }
 
-// member is a field of a struct type that can hold strings.
-type member struct {
+// structField is a field of a struct type that can hold strings.
+type structField struct {
 	index         int
 	key, as, sees string
-	shell         []int // where a script's shell is
+	shell         []int // for a script, the index of the struct's Shell field
 }
 
-// plans remembers members for each type. It is a function of the type alone, not state.
-var plans sync.Map
+// stringFieldCache holds the result of stringFields for each type. That depends on the type alone.
+var stringFieldCache sync.Map
 
-func members(t reflect.Type) []member {
-	if plan, ok := plans.Load(t); ok {
-		return plan.([]member)
+// stringFields returns the fields of a struct type that may hold strings to check or expand.
+func stringFields(t reflect.Type) []structField {
+	if fields, ok := stringFieldCache.Load(t); ok {
+		return fields.([]structField)
 	}
-	var plan []member
+	var fields []structField
 	for i := range t.NumField() {
 		field := t.Field(i)
-		m := member{index: i, as: field.Tag.Get("as"), sees: field.Tag.Get("sees")}
+		m := structField{index: i, as: field.Tag.Get("as"), sees: field.Tag.Get("sees")}
 		m.key, _, _ = strings.Cut(field.Tag.Get("toml"), ",")
-		reachable := field.IsExported() || field.Anonymous && field.Type.Kind() == reflect.Struct
-		if !reachable || m.key == "-" || m.as == "nested" || field.Type.Kind() <= reflect.Complex128 {
+		reachable := field.IsExported() || (field.Anonymous && field.Type.Kind() == reflect.Struct)
+		isNumberOrBool := field.Type.Kind() <= reflect.Complex128
+		if !reachable || m.key == "-" || m.as == "nested" || isNumberOrBool {
 			continue
 		}
 		if m.as == "script" {
 			shell, _ := t.FieldByName("Shell")
 			m.shell = shell.Index
 		}
-		plan = append(plan, m)
+		fields = append(fields, m)
 	}
-	plans.Store(t, plan)
-	return plan
+	stringFieldCache.Store(t, fields)
+	return fields
 }
 
-// inside gives the description of a member of the struct v, which f describes.
-func (f Field) inside(v reflect.Value, m member) Field {
+// child returns the description of the field m of the struct v, which f describes.
+// A field with no `as` tag inherits that of f.
+func (f Field) child(v reflect.Value, m structField) Field {
 	if m.as != "" {
 		f.As, f.Sees = m.as, m.sees
 	}
@@ -62,7 +65,7 @@ func (f Field) inside(v reflect.Value, m member) Field {
 	return f
 }
 
-func (f Field) under(key string) Field {
+func (f Field) withSubkey(key string) Field {
 	if f.Key != "" && key != "" {
 		f.Key += "."
 	}
@@ -70,16 +73,17 @@ func (f Field) under(key string) Field {
 	return f
 }
 
-// takesPlaceholders says whether the field's strings are expanded.
+// takesPlaceholders reports whether the field's strings are expanded.
 func (f Field) takesPlaceholders() bool {
 	return f.As != "expr" && f.As != "step" && f.As != "literal"
 }
 
-// Fields gives every string that is set in the struct at ptr, and every key of a table that has a brace.
+// Fields returns every string that is set in the struct at ptr, and every key of a table that has a brace.
 func Fields(ptr any) iter.Seq[Field] {
 	return func(yield func(Field) bool) { visit(reflect.ValueOf(ptr), Field{}, yield) }
 }
 
+// visit yields the strings in v, and reports whether to go on.
 func visit(v reflect.Value, f Field, yield func(Field) bool) bool {
 	switch v.Kind() {
 	case reflect.String:
@@ -88,21 +92,23 @@ func visit(v reflect.Value, f Field, yield func(Field) bool) bool {
 	case reflect.Pointer, reflect.Interface:
 		return visit(v.Elem(), f, yield)
 	case reflect.Struct:
-		for _, m := range members(v.Type()) {
-			if field := v.Field(m.index); !field.IsZero() && !visit(field, f.inside(v, m).under(m.key), yield) {
+		for _, m := range stringFields(v.Type()) {
+			field := v.Field(m.index)
+			if !field.IsZero() && !visit(field, f.child(v, m).withSubkey(m.key), yield) {
 				return false
 			}
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			if !visit(v.Index(i), f.under(strconv.Itoa(i)), yield) {
+			if !visit(v.Index(i), f.withSubkey(strconv.Itoa(i)), yield) {
 				return false
 			}
 		}
 	case reflect.Map:
 		for _, key := range sortedKeys(v) {
-			entry := f.under(key.String())
-			if f.takesPlaceholders() && hasBrace(key.String()) && !yield(Field{Key: entry.Key, Text: key.String()}) {
+			entry := f.withSubkey(key.String())
+			keyIsExpanded := f.takesPlaceholders() && hasBrace(key.String())
+			if keyIsExpanded && !yield(Field{Key: entry.Key, Text: key.String()}) {
 				return false
 			}
 			if !visit(v.MapIndex(key), entry, yield) {
@@ -113,7 +119,7 @@ func visit(v reflect.Value, f Field, yield func(Field) bool) bool {
 	return true
 }
 
-// sortedKeys makes the first of several errors the same one in every run.
+// sortedKeys returns the keys of a map in order, so that every run reports the same error first.
 func sortedKeys(table reflect.Value) []reflect.Value {
 	keys := table.MapKeys()
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })

@@ -8,7 +8,7 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Format gives a value as a placeholder writes it: text as it is, and anything else as JSON.
+// Format returns a value as a placeholder writes it: text as it is, and anything else as JSON.
 func Format(value any) string {
 	if normal, err := values.Normal(value); err == nil {
 		value = normal
@@ -19,9 +19,9 @@ func Format(value any) string {
 	return values.JSON(value)
 }
 
-// ParseAs reads text as a value of the same type as like. With no like it stays text.
+// ParseAs reads text as a value of the same type as like. If like is nil, the result is a string.
 func ParseAs(text string, like any) (any, error) {
-	like, _ = values.Normal(like) // what is no value has no type to keep
+	like, _ = values.Normal(like) // An unsupported type becomes nil.
 	parsed, _ := result.ParseJSON(text)
 	want := values.Kind(like)
 	switch like.(type) {

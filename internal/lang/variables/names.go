@@ -1,18 +1,3 @@
-// Package variables replaces placeholders such as {project} with values, so that
-// a value stays data wherever it lands.
-//
-// A struct field's `as` tag says what its strings are:
-//
-//	(none)   plain text
-//	argv     a command line: a list is spliced in
-//	script   a script for the shell that the sibling field Shell names
-//	regexp   a regular expression: values match literally
-//	url      values are escaped, but for a base URL at the start
-//	data     a string that is exactly one placeholder keeps the variable's type
-//	expr     an expression, which takes no placeholders
-//	step     a step's id, left alone
-//	literal  left alone
-//	nested   a step of its own, which is passed over
 package variables
 
 import (
@@ -28,7 +13,7 @@ type Names struct {
 	otboxSyntax bool
 }
 
-// With gives the set with more names.
+// With returns a set that has the given names too.
 func (n *Names) With(names ...string) *Names {
 	if len(names) == 0 && n != nil {
 		return n
@@ -46,13 +31,13 @@ func (n *Names) Without(name string) *Names {
 	return empty.With(slices.DeleteFunc(n.All(), func(other string) bool { return other == name })...)
 }
 
-// Has says whether {name} is a placeholder: a variable, port.NAME, env.NAME, or a member of a variable.
+// Has reports whether {name} is a placeholder: a variable, port.NAME, env.NAME, or a member of a variable.
 func (n *Names) Has(name string) bool {
-	_, ok := n.variable(name)
+	_, ok := n.variableOf(name)
 	return ok
 }
 
-// All gives the names, sorted.
+// All returns the names, sorted.
 func (n *Names) All() []string {
 	all := map[string]bool{}
 	for ; n != nil; n = n.parent {
@@ -61,7 +46,7 @@ func (n *Names) All() []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-func (n *Names) holds(name string) bool {
+func (n *Names) contains(name string) bool {
 	for ; n != nil; n = n.parent {
 		if n.own[name] {
 			return true
@@ -70,9 +55,10 @@ func (n *Names) holds(name string) bool {
 	return false
 }
 
-// variable gives the variable that a placeholder reads: "shell" for {shell.argv}.
-func (n *Names) variable(name string) (string, bool) {
-	if n.holds(name) {
+// variableOf returns the variable that a placeholder reads, such as "shell" for {shell.argv},
+// and reports whether there is one.
+func (n *Names) variableOf(name string) (string, bool) {
+	if n.contains(name) {
 		return name, true
 	}
 	head, rest, _ := strings.Cut(name, ".")
@@ -83,18 +69,19 @@ func (n *Names) variable(name string) (string, bool) {
 		return name, true
 	}
 	// No built-in variable has members, so {tmp.txt} is only text.
-	return head, n.holds(head) && !isBuiltin(head)
+	return head, n.contains(head) && !isBuiltin(head)
 }
 
-// near gives the placeholder that name, which is not one, misses by one edit or swap.
-func (n *Names) near(name string) (string, bool) {
+// nearest returns a placeholder that differs from the unknown name by one edit, and reports
+// whether there is one. Of several, it returns the first in sorted order.
+func (n *Names) nearest(name string) (string, bool) {
 	head, rest, _ := strings.Cut(name, ".")
 	best := ""
 	consider := func(known string) {
 		candidate := ""
-		if oneEdit(name, known) {
+		if differByOneEdit(name, known) {
 			candidate = known
-		} else if rest != "" && oneEdit(head, known) {
+		} else if rest != "" && differByOneEdit(head, known) {
 			candidate = known + "." + rest
 		}
 		if candidate != "" && n.Has(candidate) && (best == "" || candidate < best) {
@@ -110,8 +97,8 @@ func (n *Names) near(name string) (string, bool) {
 	return best, best != ""
 }
 
-// oneEdit says whether one insertion, deletion, replacement or swap of neighbours turns a into b.
-func oneEdit(a, b string) bool {
+// differByOneEdit reports whether one insertion, deletion, replacement or swap of neighbours turns a into b.
+func differByOneEdit(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

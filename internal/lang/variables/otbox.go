@@ -65,7 +65,7 @@ func parsePythonFormat(text string, known *Names) template {
 		if !known.Has(name) || strings.Contains(name, "{") {
 			match := pythonField().FindStringSubmatch(name)
 			if match != nil && known.Has(match[1]) {
-				unchanged.fault = fmt.Errorf("{%s} formats its value, which is not supported: write {%s}, and format it in a save expression", name, match[1])
+				unchanged.err = fmt.Errorf("{%s} formats its value, which is not supported: write {%s}, and format it in a save expression", name, match[1])
 			}
 			return unchanged
 		}

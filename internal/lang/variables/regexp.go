@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-func renderRegexp(t template, value source) (string, error) {
+// renderRegexp fills in a regular expression so that each value matches itself and nothing else.
+func renderRegexp(t template, value valueFunc) (string, error) {
 	return t.join(func(i int, before string) (string, error) {
 		inClass, quoted := regexpState(before)
 		if !quoted && endsInEscape(before) {
@@ -14,25 +15,27 @@ func renderRegexp(t template, value source) (string, error) {
 		}
 		text, err := value(t.names[i])
 		text = regexp.QuoteMeta(text)
-		switch after := t.texts[i+1]; {
+		isRepeated := strings.IndexAny(t.texts[i+1], "*+?{") == 0
+		switch {
 		case quoted:
 			text = `\E` + text + `\Q`
 		case inClass:
 			text = strings.NewReplacer("-", `\-`, ":", `\:`).Replace(text)
-		case strings.IndexAny(after, "*+?{") == 0 || strings.HasSuffix(before, "(?"):
-			text = "(?:" + text + ")" // a repetition is of the whole value
+		case isRepeated || strings.HasSuffix(before, "(?"):
+			text = "(?:" + text + ")" // The group makes a repetition apply to the whole value.
 		}
 		return text, err
 	})
 }
 
-// regexpState says whether the start of a regular expression ends inside […] or inside \Q…\E.
+// regexpState reports whether the start of a regular expression ends inside […] or inside \Q…\E.
 func regexpState(text string) (inClass, quoted bool) {
 	for text != "" {
 		skip := 1
 		switch {
 		case strings.HasPrefix(text, `\Q`):
-			if skip = strings.Index(text, `\E`); skip < 0 {
+			skip = strings.Index(text, `\E`)
+			if skip < 0 {
 				return false, true
 			}
 		case text[0] == '\\':
@@ -42,7 +45,7 @@ func regexpState(text string) (inClass, quoted bool) {
 		case inClass:
 			inClass = text[0] != ']'
 		case text[0] == '[':
-			// A bracket that comes first is a member.
+			// A ] at the start of a class is a member of it, and does not end it.
 			inClass = true
 			skip = len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text[1:], "^"), "]"))
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Lookup gives a variable's value. It is asked for "port.web", "env.X" and "pid.ID"
+// Lookup returns a variable's value. It is asked for "port.web", "env.X" and "pid.ID"
 // whole, and for {shell.argv} it is asked for "shell".
 type Lookup func(name string) (value any, found bool, err error)
 
@@ -48,7 +48,7 @@ func (s Scope) Argv(argv []string) ([]string, error) {
 	}
 	out := make([]string, 0, len(argv))
 	for _, arg := range argv {
-		value, err := s.typed(arg)
+		value, err := s.expandTyped(arg)
 		if err != nil {
 			return nil, err
 		}
@@ -70,34 +70,34 @@ func (s Scope) Data(value any) (any, error) {
 	return value, err
 }
 
-// typed gives the value of a sole placeholder, and otherwise plain text.
-func (s Scope) typed(text string) (any, error) {
+// expandTyped returns the variable's value if text is a lone placeholder, and otherwise the expanded string.
+func (s Scope) expandTyped(text string) (any, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
 	t := parse(text, s.names(), false)
-	if t.sole() {
+	if t.isLonePlaceholder() {
 		return s.value(t.names[0])
 	}
-	return render(t, Field{}, s.formatted)
+	return render(t, Field{}, s.formattedValue)
 }
 
 func (s Scope) expand(text string, f Field) (string, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
-	return render(parse(text, s.names(), false), f, s.formatted)
+	return render(parse(text, s.names(), false), f, s.formattedValue)
 }
 
 func hasBrace(text string) bool {
 	return strings.IndexByte(text, '{') >= 0 || strings.IndexByte(text, '}') >= 0
 }
 
-// source gives the text of a placeholder's value.
-type source func(name string) (string, error)
+// valueFunc returns the text of a placeholder's value.
+type valueFunc func(name string) (string, error)
 
-// render puts values into a template, in the way that its field takes them.
-func render(t template, f Field, value source) (string, error) {
+// render fills in a template, and escapes the values as the field's `as` tag requires.
+func render(t template, f Field, value valueFunc) (string, error) {
 	switch {
 	case len(t.names) == 0:
 		return t.texts[0], nil
@@ -111,13 +111,14 @@ func render(t template, f Field, value source) (string, error) {
 	return t.join(func(i int, _ string) (string, error) { return value(t.names[i]) })
 }
 
-func (s Scope) formatted(name string) (string, error) {
+func (s Scope) formattedValue(name string) (string, error) {
 	value, err := s.value(name)
 	return Format(value), err
 }
 
+// value returns the value of a placeholder, which may be a member of a variable.
 func (s Scope) value(name string) (any, error) {
-	variable, _ := s.Known.variable(name)
+	variable, _ := s.Known.variableOf(name)
 	if s.Lookup == nil {
 		return nil, &UnsetError{Name: variable}
 	}
@@ -128,7 +129,8 @@ func (s Scope) value(name string) (any, error) {
 	if !found {
 		return nil, &UnsetError{Name: variable}
 	}
-	if value, err = values.Normal(value); err != nil || variable == name {
+	value, err = values.Normal(value)
+	if err != nil || variable == name {
 		return value, err
 	}
 	member, err := values.At(value, name[len(variable)+1:])

@@ -106,7 +106,7 @@ func TestAValueIsOnePieceOfDataEverywhereInAScript(t *testing.T) {
 	}
 }
 
-// soak gives count, or a hundred times that with JOURNEY_SOAK set.
+// soak returns count, or a hundred times that with JOURNEY_SOAK set.
 func soak(count int) int {
 	if os.Getenv("JOURNEY_SOAK") != "" {
 		return 100 * count

@@ -5,7 +5,7 @@ import (
 	"reflect"
 )
 
-// Struct gives a pointer to a copy of the struct at ptr, with every field expanded as its `as` tag says.
+// Struct returns a pointer to a copy of the struct at ptr, with every field expanded as its `as` tag says.
 func (s Scope) Struct(ptr any) (any, error) {
 	if err := s.replace(reflect.ValueOf(&ptr).Elem(), Field{}); err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (s Scope) replace(v reflect.Value, f Field) error {
 	case reflect.String:
 		return s.replaceString(v, f)
 	case reflect.Pointer:
-		inner := settable(v.Elem())
+		inner := settableCopy(v.Elem())
 		v.Set(inner.Addr())
 		return s.replace(inner, f)
 	case reflect.Interface:
@@ -39,8 +39,8 @@ func (s Scope) replace(v reflect.Value, f Field) error {
 }
 
 func (s Scope) replaceStruct(v reflect.Value, f Field) error {
-	for _, m := range members(v.Type()) {
-		inner := f.inside(v, m)
+	for _, m := range stringFields(v.Type()) {
+		inner := f.child(v, m)
 		if !inner.takesPlaceholders() {
 			continue
 		}
@@ -54,7 +54,7 @@ func (s Scope) replaceStruct(v reflect.Value, f Field) error {
 	return nil
 }
 
-func settable(v reflect.Value) reflect.Value {
+func settableCopy(v reflect.Value) reflect.Value {
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)
 	return copied
@@ -71,18 +71,19 @@ func (s Scope) replaceString(v reflect.Value, f Field) (err error) {
 
 func (s Scope) replaceAny(v reflect.Value, f Field) error {
 	if text, ok := v.Interface().(string); ok && f.As == "data" {
-		value, err := s.typed(text)
+		value, err := s.expandTyped(text)
 		v.Set(reflect.ValueOf(&value).Elem())
 		return err
 	}
-	inner := settable(v.Elem())
+	inner := settableCopy(v.Elem())
 	err := s.replace(inner, f)
 	v.Set(inner)
 	return err
 }
 
 func (s Scope) replaceList(v reflect.Value, f Field) error {
-	if argvType := reflect.TypeFor[[]string](); f.As == "argv" && v.CanConvert(argvType) {
+	argvType := reflect.TypeFor[[]string]()
+	if f.As == "argv" && v.CanConvert(argvType) {
 		argv, err := s.Argv(v.Convert(argvType).Interface().([]string))
 		v.Set(reflect.ValueOf(argv).Convert(v.Type()))
 		return err
@@ -99,7 +100,8 @@ func (s Scope) replaceList(v reflect.Value, f Field) error {
 func (s Scope) replaceTable(v reflect.Value, f Field) error {
 	table := reflect.MakeMapWithSize(v.Type(), v.Len())
 	for _, written := range sortedKeys(v) {
-		key, value := settable(written), settable(v.MapIndex(written))
+		key := settableCopy(written)
+		value := settableCopy(v.MapIndex(written))
 		if err := s.replace(key, Field{}); err != nil {
 			return err
 		}

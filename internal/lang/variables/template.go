@@ -6,21 +6,22 @@ import (
 	"unicode"
 )
 
-// template is a text taken apart: texts[0], names[0], texts[1] and so on, ending with a text.
+// template is a string split at its placeholders: texts[0], names[0], texts[1] and so on.
+// It always ends with a text, which may be empty.
 type template struct {
 	texts []string
 	names []string
-	// fault is the first thing that makes the file invalid. Only Check asks for it.
-	fault error
+	// err is the first mistake in the string. Only Check reads it.
+	err error
 }
 
 // parse splits text at its placeholders, in the syntax that known uses.
 // Looking for mistyped names is slow, so it is done only if findTypos is true.
-func parse(text string, known *Names, findFaults bool) template {
+func parse(text string, known *Names, findTypos bool) template {
 	if known.OtboxSyntax() {
 		return parsePythonFormat(text, known)
 	}
-	return parseBraces(text, known, findFaults)
+	return parseBraces(text, known, findTypos)
 }
 
 // addPlaceholder appends a placeholder, and the literal text that comes before it.
@@ -29,12 +30,12 @@ func (t *template) addPlaceholder(before, name string) {
 	t.names = append(t.names, name)
 }
 
-// sole says whether the text is one placeholder and nothing else.
-func (t template) sole() bool {
+// isLonePlaceholder reports whether the text is one placeholder and nothing else.
+func (t template) isLonePlaceholder() bool {
 	return len(t.names) == 1 && t.texts[0] == "" && t.texts[1] == ""
 }
 
-// join puts the text together, asking insert for each placeholder with all that stands before it.
+// join builds the string. It calls insert for the text of each placeholder, and passes it all the output so far.
 func (t template) join(insert func(i int, before string) (string, error)) (string, error) {
 	if len(t.names) == 0 {
 		return t.texts[0], nil
@@ -52,8 +53,8 @@ func (t template) join(insert func(i int, before string) (string, error)) (strin
 	return out.String(), nil
 }
 
-// braced gives the name of a text that starts with {name}.
-func braced(text string) (string, bool) {
+// cutPlaceholder returns name if text starts with {name}, and reports whether it does.
+func cutPlaceholder(text string) (string, bool) {
 	if !strings.HasPrefix(text, "{") {
 		return "", false
 	}
@@ -70,49 +71,50 @@ func braced(text string) (string, bool) {
 	return "", false
 }
 
-// doubled gives the name of a text that starts with {{name}}.
-func doubled(text string) (string, bool) {
-	name, ok := braced(text[1:])
+// cutEscapedPlaceholder returns name if text starts with {{name}}, and reports whether it does.
+func cutEscapedPlaceholder(text string) (string, bool) {
+	name, ok := cutPlaceholder(text[1:])
 	return name, ok && strings.HasPrefix(text[len(name)+3:], "}")
 }
 
 // parseBraces reads our own dialect, in which a brace is special only around a variable's name.
-func parseBraces(text string, known *Names, findFaults bool) template {
+func parseBraces(text string, known *Names, findTypos bool) template {
 	var t template
 	var literal strings.Builder
-	copied := 0
+	copied := 0 // text[:copied] is in t or in literal already
 	for at := 0; at < len(text); at++ {
 		if text[at] != '{' {
 			continue
 		}
-		shielded := at > 0 && strings.IndexByte("$^@", text[at-1]) >= 0
-		if name, ok := doubled(text[at:]); ok {
-			if !shielded && (known.Has(name) || mistyped(name, known) != nil) {
+		// ${x} belongs to the shell, and ^{x} and @{x} belong to git.
+		otherSyntax := at > 0 && strings.IndexByte("$^@", text[at-1]) >= 0
+		if name, ok := cutEscapedPlaceholder(text[at:]); ok {
+			if !otherSyntax && (known.Has(name) || typoError(name, known) != nil) {
 				literal.WriteString(text[copied:at] + "{" + name + "}")
 				copied = at + len(name) + 4
 			}
 			at += len(name) + 3
 			continue
 		}
-		name, ok := braced(text[at:])
+		name, ok := cutPlaceholder(text[at:])
 		switch {
-		case !ok || shielded:
+		case !ok || otherSyntax:
 		case known.Has(name):
 			literal.WriteString(text[copied:at])
 			t.addPlaceholder(literal.String(), name)
 			literal.Reset()
 			copied = at + len(name) + 2
-		case findFaults && t.fault == nil:
-			t.fault = mistyped(name, known)
+		case findTypos && t.err == nil:
+			t.err = typoError(name, known)
 		}
 	}
 	t.texts = append(t.texts, literal.String()+text[copied:])
 	return t
 }
 
-// mistyped reports a name that is no variable, but was surely meant as one.
-func mistyped(name string, known *Names) error {
-	if near, ok := known.near(name); ok {
+// typoError returns an error if name, which is not a variable, looks like a misspelling of one.
+func typoError(name string, known *Names) error {
+	if near, ok := known.nearest(name); ok {
 		return fmt.Errorf("{%s} is not a variable (did you mean {%s}?): for the text itself, write {{%[1]s}}", name, near)
 	}
 	if id, ok := strings.CutPrefix(name, "pid."); ok {
@@ -121,7 +123,7 @@ func mistyped(name string, known *Names) error {
 	return nil
 }
 
-// endsInEscape says whether text ends in a backslash that is not itself escaped.
+// endsInEscape reports whether text ends in a backslash that is not itself escaped.
 func endsInEscape(text string) bool {
 	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }

@@ -10,20 +10,23 @@ import (
 
 var hostAndPort = lazy.Regexp(`^[\pL\d._:\[\]-]*$`)
 
-func renderURL(t template, value source) (string, error) {
+// renderURL fills in a URL, and escapes each value for the part that it is in.
+// A value at the very start is a base URL, and is left as it is.
+func renderURL(t template, value valueFunc) (string, error) {
 	return t.join(func(i int, before string) (string, error) {
 		text, err := value(t.names[i])
-		if err != nil || i == 0 && before == "" {
+		if err != nil || (i == 0 && before == "") {
 			return text, err
 		}
-		_, authority, _ := strings.Cut(before, "://")
+		_, authority, hasScheme := strings.Cut(before, "://")
+		inHost := hasScheme && !strings.Contains(authority, "/") && !inUserInfo(t.texts[i+1:])
 		switch {
 		case strings.ContainsAny(before, "?#"):
 			return escapeURL(text), nil
 		case strings.HasPrefix(text, "/") && !strings.HasSuffix(before, "/"):
 			// As in "{base}{path}": the value is a whole path, and keeps its slashes.
 			return strings.ReplaceAll(escapeURL(text), "%2F", "/"), nil
-		case !strings.Contains(before, "://") || strings.Contains(authority, "/") || beforeHost(t.texts[i+1:]):
+		case !inHost:
 			return escapeURL(text), nil
 		case !hostAndPort().MatchString(text):
 			return "", fmt.Errorf("{%s} stands for a URL's host or port, and its value is neither", t.names[i])
@@ -32,8 +35,8 @@ func renderURL(t template, value source) (string, error) {
 	})
 }
 
-// beforeHost says whether the rest of a URL's authority has the @ that ends a user and password.
-func beforeHost(rest []string) bool {
+// inUserInfo reports whether a placeholder is in a URL's user name or password, given the texts that follow it.
+func inUserInfo(rest []string) bool {
 	text := strings.Join(rest, "")
 	at := strings.IndexAny(text, "@/?#")
 	return at >= 0 && text[at] == '@'
