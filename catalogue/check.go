@@ -24,20 +24,21 @@ type checker struct {
 	// ownNames is the part of names that a row of this journey can have values for. checkSyntax sets it on first use.
 	ownNames *variables.Names
 	// earlierSteps holds, by id, the steps checked so far. They are those that run before the one being checked.
-	earlierSteps      map[string]*Step
-	firstPassProblems int // how many problems the file had before checking began
+	earlierSteps   map[string]*Step
+	decodeProblems int // how many problems the file had before checking began
 }
 
 // maxProblems limits the problems that are looked for in one file, because each suggestion searches all its names.
 const maxProblems = 100
 
-func (c *checker) tooManyProblems() bool { return len(c.Problems)-c.firstPassProblems >= maxProblems }
+func (c *checker) tooManyProblems() bool { return len(c.Problems)-c.decodeProblems >= maxProblems }
 
+// checkFile adds to s every problem that needs the other files to be found.
 func (l *loader) checkFile(s *source) {
 	if !s.parsed {
 		return
 	}
-	c := &checker{loader: l, source: s, names: l.Names, earlierSteps: map[string]*Step{}, firstPassProblems: len(s.Problems)}
+	c := &checker{loader: l, source: s, names: l.Names, earlierSteps: map[string]*Step{}, decodeProblems: len(s.Problems)}
 	switch m := s.model.(type) {
 	case *Project:
 		c.checkProject(m)

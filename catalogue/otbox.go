@@ -11,8 +11,8 @@ import (
 // This file translates the otbox dialect as files are loaded, so that the code which
 // runs them sees ordinary steps and assertions. docs/from-otbox.md lists what the dialect changes.
 
-// Otbox reports whether the files are read in otbox's dialect. Two things cannot be translated
-// at load and need to ask: how checkpoints are ranked, and the OTBOX_BOX_ID variable of a box.
+// Otbox reports whether the files are read in otbox's dialect. It is for what cannot be translated
+// at load: how checkpoints are ranked, a box's OTBOX_BOX_ID, and the turns of a scenario.
 func (p *Project) Otbox() bool { return p.Dialect == "otbox" }
 
 // otboxKind is a step type that behaves differently in otbox.

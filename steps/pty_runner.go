@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/journey/journey/internal/authoring/echoagent"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-// ptyRunner is a terminal step whose returncode says whether every turn matched.
+// ptyRunner is a terminal step whose returncode reports whether every turn matched.
 type ptyRunner struct {
 	tmux
 	Binary         string `toml:"binary" help:"A program on PATH, in place of the product. argv is then its arguments."`
@@ -35,59 +36,60 @@ func (s *ptyRunner) UseOtboxBehaviour() {
 
 func (s *ptyRunner) binary() string { return cmp.Or(s.Binary, s.BinaryName) }
 
-func (s *ptyRunner) standIn() bool {
+// usesEchoAgent reports whether the step runs the built-in stand-in for an agent.
+func (s *ptyRunner) usesEchoAgent() bool {
 	return s.Agent == echoagent.Name && s.Argv == nil && s.Script == ""
 }
 
-func (s *ptyRunner) starts() bool { return s.tmux.starts() || s.binary() != "" || s.standIn() }
+func (s *ptyRunner) startsProgram() bool {
+	return s.tmux.startsProgram() || s.binary() != "" || s.usesEchoAgent()
+}
 
 func (s *ptyRunner) Validate() error {
 	shared := s.tmux
 	if s.binary() != "" {
 		shared.Kind = ""
 	}
-	faults := []error{shared.validate(s.starts())}
+	errs := []error{shared.validate(s.startsProgram())}
 	if s.Binary != "" && s.BinaryName != "" && s.Binary != s.BinaryName {
-		faults = append(faults, keys.Invalid("binary_name", "binary and binary_name are one key: give one of them"))
+		errs = append(errs, keys.Invalid("binary_name", "binary and binary_name are one key: give one of them"))
 	}
 	if s.binary() != "" && s.Script != "" {
-		faults = append(faults, keys.Invalid("run", "a pty_runner step takes binary or run, not both"))
+		errs = append(errs, keys.Invalid("run", "a pty_runner step takes binary or run, not both"))
 	}
 	switch s.SaveTranscript.(type) {
 	case nil, bool, string:
 	default:
-		faults = append(faults, keys.Invalid("save_transcript", "save_transcript is a path, or true"))
+		errs = append(errs, keys.Invalid("save_transcript", "save_transcript is a path, or true"))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-func (s *ptyRunner) Run(ctx context.Context, c *call) (r *result.Result, err error) {
-	if c.Otbox { // A step that no catalogue loaded can still ask for the dialect in its request.
+func (s *ptyRunner) Run(ctx context.Context, c *call) (*result.Result, error) {
+	// A scenario's turns are not loaded as steps, so their dialect comes with the request.
+	if c.Otbox {
 		s.UseOtboxBehaviour()
 	}
-	var argv []string
-	switch {
-	case s.standIn():
-		argv = []string{c.Box.Self, echoagent.Mode}
-	case s.binary() != "":
-		argv = append([]string{s.binary()}, s.Argv...)
-	case s.starts():
-		if argv, err = c.command(cmp.Or(s.Kind, "cli"), s.Argv, s.Script, s.Shell); err != nil {
-			return nil, err
-		}
+	argv, err := s.command(c)
+	if err != nil {
+		return nil, err
 	}
-	r, matched, err := s.converse(ctx, c, argv)
+	r, matched, err := s.runTurns(ctx, c, argv)
 	if err != nil || r.NotFound {
 		return r, err
 	}
+	// Otherwise the return code is that of the program.
+	codeIsVerdict := len(s.Turns) > 0 && !s.WaitExit
 	verdict := "PASS"
 	if r.Failure != "" {
-		r.Returncode, verdict = 1, "FAIL"
-		// Where the file weighs the returncode, a missed turn is that 1 and no more. With wait_exit it could be the program's.
-		if c.OwnCodes && len(s.Turns) > 0 && !s.WaitExit && ctx.Err() == nil {
-			r.Stderr, r.Failure = result.Text(r.Failure+"\n"+string(r.Stderr.Data)), ""
+		r.Returncode = 1
+		verdict = "FAIL"
+		// If the file says which return codes it accepts, a missed turn only sets the code, and does not fail the step.
+		if c.OwnCodes && codeIsVerdict && ctx.Err() == nil {
+			r.Stderr = result.Text(r.Failure + "\n" + string(r.Stderr.Data))
+			r.Failure = ""
 		}
-	} else if len(s.Turns) > 0 && !s.WaitExit {
+	} else if codeIsVerdict {
 		r.Returncode = 0
 	}
 	transcript, err := readOutput(r.Stdout)
@@ -99,10 +101,21 @@ func (s *ptyRunner) Run(ctx context.Context, c *call) (r *result.Result, err err
 		r.Stdout = outputOf(c, fmt.Sprintf("verdict=%s turns=%d\n%s", verdict, matched, transcript))
 		r.Stdout.Cut = r.Stdout.Cut || cut
 	}
-	return r, s.save(c, r, transcript)
+	return r, s.writeTranscript(c, r, transcript)
 }
 
-// readOutput gives all that is there of an output of this worker's.
+// command returns the program to start, or nil if the step continues a session.
+func (s *ptyRunner) command(c *call) ([]string, error) {
+	switch {
+	case s.usesEchoAgent():
+		return []string{c.Box.Self, echoagent.Mode}, nil
+	case s.binary() != "":
+		return append([]string{s.binary()}, s.Argv...), nil
+	}
+	return s.tmux.command(c)
+}
+
+// readOutput returns the text of an output that this worker made, even if it was cut short.
 func readOutput(out result.Output) (string, error) {
 	if out.Spill == "" {
 		return string(out.Data), nil
@@ -111,7 +124,8 @@ func readOutput(out result.Output) (string, error) {
 	return string(data), err
 }
 
-func (s *ptyRunner) save(c *call, r *result.Result, transcript string) error {
+// writeTranscript writes the transcript where save_transcript asks, with secrets masked.
+func (s *ptyRunner) writeTranscript(c *call, r *result.Result, transcript string) error {
 	if c.Sensitive {
 		return nil
 	}
@@ -130,12 +144,12 @@ func (s *ptyRunner) save(c *call, r *result.Result, transcript string) error {
 	if err != nil {
 		return err
 	}
-	r.Evidence = append(r.Evidence[:len(r.Evidence):len(r.Evidence)], filepath.Base(file.Name()))
+	r.Evidence = append(slices.Clip(r.Evidence), filepath.Base(file.Name()))
 	_, err = file.WriteString(transcript)
 	return errors.Join(err, file.Close())
 }
 
 func (s *ptyRunner) ProductArgs() ([]string, bool) {
 	args, product := s.tmux.ProductArgs()
-	return args, product && s.binary() == "" && !s.standIn()
+	return args, product && s.binary() == "" && !s.usesEchoAgent()
 }

@@ -46,7 +46,7 @@ func (loc Location) Path(dotted string) Location {
 // Exists reports whether the file has this key.
 func (loc Location) Exists() bool { return !loc.missing }
 
-// TopKey returns the top-level key that the place is under.
+// TopKey returns the top-level key that the location is under.
 func (loc Location) TopKey() string {
 	top := loc.node
 	for loc.doc.nodes[top].depth > 1 {
@@ -60,7 +60,7 @@ func (loc Location) TopKey() string {
 	return ""
 }
 
-// Compare orders two places of one document as the file does.
+// Compare orders two locations of one document by where they are in the file.
 func (loc Location) Compare(other Location) int { return int(loc.node - other.node) }
 
 // Pos returns the file and line.

@@ -24,6 +24,7 @@ type edge struct {
 	name   string
 }
 
+// node is one key, table or member of a list.
 type node struct {
 	parent int32
 	line   int32
@@ -48,6 +49,7 @@ type scanner struct {
 	duplicateLine  int
 }
 
+// scan outlines text, and returns the scanner with its results.
 func scan(text string) *scanner {
 	capacity := min(strings.Count(text, "\n")+4, 1024)
 	s := &scanner{text: text, line: 1}

@@ -28,7 +28,7 @@ const (
 	dollarQuoted // bash's $'…'
 	doubleQuoted
 	expandedText  // an unquoted heredoc, or the word of "${x:-…}": as in double quotes, but they cannot be closed
-	quotedHeredoc // a quoted heredoc
+	quotedHeredoc // a heredoc with a quoted delimiter, in which nothing is expanded
 	inArithmetic
 	inComment
 )
@@ -165,7 +165,9 @@ func evaluatesArithmetic(node syntax.Node) bool {
 		return slices.Contains(integerComparisons, n.Op.String())
 	case *syntax.DeclClause:
 		return slices.ContainsFunc(n.Args, func(arg *syntax.Assign) bool {
-			return arg.Naked && arg.Value != nil && strings.HasPrefix(arg.Value.Lit(), "-") && strings.Contains(arg.Value.Lit(), "i")
+			// The flag -i, as in declare -i, makes the variables integers.
+			isFlag := arg.Naked && arg.Value != nil && strings.HasPrefix(arg.Value.Lit(), "-")
+			return isFlag && strings.Contains(arg.Value.Lit(), "i")
 		})
 	}
 	return false
@@ -199,6 +201,7 @@ func (cs shellContexts) walkIndexAndWord(index syntax.ArithmExpr, value *syntax.
 	}
 }
 
+// walkParameter walks the parts of a ${…} expansion.
 func (cs shellContexts) walkParameter(n *syntax.ParamExp, where shellContext) {
 	where.braced = true
 	cs.walkIndexAndWord(n.Index, nil, where)
