@@ -13,7 +13,10 @@ func TestEveryContenderDoesItsWork(t *testing.T) {
 	testkit.SkipIfShort(t, "it builds and runs the benchmark")
 	testkit.Need(t, "bats", "git", "tar")
 	names := []string{"steps", "check", "output", "scale", "tree", "repository", "challenge"}
-	out, err := exec.Command("go", append([]string{"run", "-buildvcs=false", ".", "-quick", "-j", "2", "-journey", testkit.StaticBinary(t)}, names...)...).CombinedOutput()
+	args := []string{"run", "-buildvcs=false", ".", "-quick", "-j", "2", "-journey", testkit.StaticBinary(t)}
+	cmd := exec.Command("go", append(args, names...)...)
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

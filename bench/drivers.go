@@ -10,6 +10,7 @@ import (
 	"github.com/journey/journey/internal/testkit/guests"
 )
 
+// benchDrivers measures a step in a guest, against one call of `docker exec` or `ssh`.
 func benchDrivers(b *bench) error { return errors.Join(benchDocker(b), benchSSH(b)) }
 
 func benchDocker(b *bench) (err error) {
@@ -22,12 +23,12 @@ func benchDocker(b *bench) (err error) {
 	if err != nil {
 		return err
 	}
-	id = strings.TrimSpace(id)
 	defer func() {
 		_, removeErr := guests.Docker("rm", "--force", id)
 		err = errors.Join(err, removeErr)
 	}()
-	return b.remoteSteps("docker", fmt.Sprintf("[drivers.docker]\nimage = %q\n", image.Name), "docker exec", []string{"docker", "exec", id})
+	config := fmt.Sprintf("[drivers.docker]\nimage = %q\n", image.Name)
+	return b.remoteSteps("docker", config, "docker exec", []string{"docker", "exec", id})
 }
 
 func benchSSH(b *bench) (err error) {
@@ -39,24 +40,32 @@ func benchSSH(b *bench) (err error) {
 	return b.remoteSteps("ssh", server.Config(), "ssh call", slices.Concat([]string{"ssh"}, server.Options, []string{server.Target}))
 }
 
-// remoteSteps takes a step's cost from the difference between a long journey and one of a single step.
+// remoteSteps finds the cost of a step from the difference between a long journey and one of a single step.
+// It compares that with call, the start of a command line that runs a program in the guest.
 func (b *bench) remoteSteps(driver, config, callName string, call []string) error {
 	const step = "[[steps]]\ntype = 'shell'\nargv = ['/bin/echo', 'word']\nexpect = 'stdout == \"word\\n\"'\n"
-	steps, calls := b.size(500, 3), b.size(10, 1)
-	dir, err := b.write(map[string]string{
-		"journey.toml": config, "e2e/journeys/one.toml": step, "e2e/journeys/many.toml": strings.Repeat(step, 1+steps),
+	steps := b.size(500, 3)
+	calls := b.size(10, 1)
+	dir, err := b.writeFolder(map[string]string{
+		"journey.toml":           config,
+		"e2e/journeys/one.toml":  step,
+		"e2e/journeys/many.toml": strings.Repeat(step, 1+steps),
 	})
 	if err != nil {
 		return err
 	}
-	one := b.matrix("a journey of 1 step", dir, "--driver", driver, "--journey", "one")
-	many := b.matrix(fmt.Sprintf("a journey of %d steps", 1+steps), dir, "--driver", driver, "--journey", "many")
-	peer := &contender{name: fmt.Sprintf("%d x %s", calls, callName), argv: slices.Concat([]string{b.self, "_each", "1", strconv.Itoa(calls)}, call, []string{"/bin/echo", "word"})}
-	if err := b.race("drivers: /bin/echo on "+driver, one, many, peer); err != nil {
+	one := b.journeyMatrix("a journey of 1 step", dir, "--driver", driver, "--journey", "one")
+	many := b.journeyMatrix(fmt.Sprintf("a journey of %d steps", 1+steps), dir, "--driver", driver, "--journey", "many")
+	peer := &contender{
+		name: fmt.Sprintf("%d x %s", calls, callName),
+		argv: slices.Concat([]string{b.self, "_repeat", "1", strconv.Itoa(calls)}, call, []string{"/bin/echo", "word"}),
+	}
+	if err := b.compare("drivers: /bin/echo on "+driver, one, many, peer); err != nil {
 		return err
 	}
-	perStep := (many.seconds() - one.seconds()) / float64(steps)
-	figure("one more step", 1000*perStep, "ms", "")
-	figure("one more step, as a share of one "+callName, 100*perStep/(peer.seconds()/float64(calls)), "%", "at most 20")
+	perStep := (many.medianSeconds() - one.medianSeconds()) / float64(steps)
+	perCall := peer.medianSeconds() / float64(calls)
+	printFigure("one more step", 1000*perStep, "ms", "")
+	printFigure("one more step, as a share of one "+callName, 100*perStep/perCall, "%", "at most 20")
 	return nil
 }

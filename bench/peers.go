@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,24 +15,29 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// peers are the contenders that this program plays. The first argument of each is the parallelism.
-var peers = map[string]func(args []string) error{
+// peerModes are the contenders that this program acts as, when it is started as `bench MODE JOBS ARGS...`.
+// Each is a process of its own, so that it is timed in the same way as journey.
+var peerModes = map[string]func(jobs int, args []string) error{
 	"_spawn":      spawnPeer,
-	"_each":       eachPeer,
+	"_repeat":     repeatPeer,
 	"_testscript": testscriptPeer,
 	"_bats":       batsPeer,
 }
 
-func inParallel(jobs, count string, do func(i int) error) error {
-	limit, err := strconv.Atoi(jobs)
-	n, countErr := strconv.Atoi(count)
-	if err != nil || countErr != nil {
-		return errors.Join(err, countErr)
+func runPeer(mode, jobsText string, args []string) error {
+	jobs, err := strconv.Atoi(jobsText)
+	if err != nil {
+		return err
 	}
+	return peerModes[mode](jobs, args)
+}
+
+// inParallel calls do for each number below count, from that many goroutines.
+func inParallel(jobs, count int, do func(i int) error) error {
 	var group errgroup.Group
-	for job := range limit {
+	for job := range jobs {
 		group.Go(func() error {
-			for i := job; i < n; i += limit {
+			for i := job; i < count; i += jobs {
 				if err := do(i); err != nil {
 					return err
 				}
@@ -42,64 +48,75 @@ func inParallel(jobs, count string, do func(i int) error) error {
 	return group.Wait()
 }
 
-// spawnPeer starts /bin/echo from Go, COUNT times, and checks what it prints.
-func spawnPeer(args []string) error {
-	return inParallel(args[0], args[1], func(i int) error {
+// spawnPeer takes COUNT. It starts /bin/echo that many times, and checks what it prints.
+func spawnPeer(jobs int, args []string) error {
+	count, err := strconv.Atoi(args[0])
+	if err != nil {
+		return err
+	}
+	return inParallel(jobs, count, func(i int) error {
 		word := "word" + strconv.Itoa(i)
 		out, err := exec.Command("/bin/echo", word).Output()
-		if err == nil && string(out) != word+"\n" {
-			err = fmt.Errorf("echo printed %q", out)
+		if err != nil {
+			return err
 		}
-		return err
+		if string(out) != word+"\n" {
+			return fmt.Errorf("echo printed %q", out)
+		}
+		return nil
 	})
 }
 
-// eachPeer runs the rest of its arguments COUNT times.
-func eachPeer(args []string) error {
-	return inParallel(args[0], args[1], func(int) error { return passOn(exec.Command(args[2], args[3:]...)) })
-}
-
-func passOn(cmd *exec.Cmd) error {
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	return cmd.Run()
-}
-
-// testscriptPeer runs the scripts in DIR as `go test` would, less the compiling, after the script SETUP.
-func testscriptPeer(args []string) error {
-	if err := setUp(args[1]); err != nil {
+// repeatPeer takes COUNT COMMAND..., and runs the command that many times.
+func repeatPeer(jobs int, args []string) error {
+	count, err := strconv.Atoi(args[0])
+	if err != nil {
 		return err
 	}
-	os.Args = []string{os.Args[0], "-test.parallel=" + args[0]}
-	testing.Main(regexp.MatchString, []testing.InternalTest{{Name: "TestScripts", F: func(t *testing.T) {
-		testscript.Run(t, testscript.Params{Dir: args[1], Setup: func(env *testscript.Env) error {
-			env.Setenv("SUITE", args[1])
-			// The others have these too, and a locale costs every program that loads it.
-			env.Setenv("LANG", os.Getenv("LANG"))
-			env.Setenv("TZ", os.Getenv("TZ"))
-			return nil
-		}})
-	}}}, nil, nil)
+	return inParallel(jobs, count, func(int) error {
+		return runWithOutput(exec.Command(args[1], args[2:]...))
+	})
+}
+
+// testscriptPeer takes DIR. It runs the scripts there as `go test` would, without the time for compiling.
+func testscriptPeer(jobs int, args []string) error {
+	dir := args[0]
+	if err := setUpSuite(dir); err != nil {
+		return err
+	}
+	params := testscript.Params{Dir: dir, Setup: func(env *testscript.Env) error {
+		env.Setenv("SUITE", dir)
+		// The other contenders have these too, and every program takes time to load a locale.
+		env.Setenv("LANG", os.Getenv("LANG"))
+		env.Setenv("TZ", os.Getenv("TZ"))
+		return nil
+	}}
+	test := testing.InternalTest{Name: "TestScripts", F: func(t *testing.T) { testscript.Run(t, params) }}
+	os.Args = []string{os.Args[0], "-test.parallel=" + strconv.Itoa(jobs)}
+	testing.Main(regexp.MatchString, []testing.InternalTest{test}, nil, nil)
 	return nil
 }
 
-// batsPeer gives each job one file of DIR, which spares bats the cost of GNU parallel.
-func batsPeer(args []string) error {
-	if err := setUp(args[1]); err != nil {
+// batsPeer takes DIR, which has one file for each job. Running the files side by side spares bats the cost of
+// GNU parallel.
+func batsPeer(jobs int, args []string) error {
+	dir := args[0]
+	if err := setUpSuite(dir); err != nil {
 		return err
 	}
-	return inParallel(args[0], args[0], func(i int) error {
-		cmd := exec.Command("bats", filepath.Join(args[1], strconv.Itoa(i)+".bats"))
-		cmd.Env = append(os.Environ(), "SUITE="+args[1])
-		return passOn(cmd)
+	return inParallel(jobs, jobs, func(job int) error {
+		cmd := exec.Command("bats", filepath.Join(dir, strconv.Itoa(job)+".bats"))
+		cmd.Env = append(os.Environ(), "SUITE="+dir)
+		return runWithOutput(cmd)
 	})
 }
 
-// setUp runs a suite's once.sh, if it has one.
-func setUp(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, "once.sh")); err != nil {
+// setUpSuite runs the once.sh in dir, if there is one.
+func setUpSuite(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, "once.sh")); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	cmd := exec.Command("sh", "-e", "once.sh")
 	cmd.Dir = dir
-	return passOn(cmd)
+	return runWithOutput(cmd)
 }

@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -33,10 +34,17 @@ func Missing(t testing.TB, why string) {
 	t.Skip(why)
 }
 
-// Need calls [Missing] unless all the programs are on the PATH.
+// systemPrograms are those that only make sense with Docker, ssh, a browser or root.
+var systemPrograms = []string{"chromium", "docker", "mkfs.ext4", "mkfs.xfs", "/usr/sbin/sshd"}
+
+// Need calls [Missing] unless all the programs are on the PATH. Under -short it also skips a test that needs
+// Docker, sshd, a browser or a file system of its own.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
+		if slices.Contains(systemPrograms, program) {
+			SkipIfShort(t, "it needs "+program)
+		}
 		if _, err := exec.LookPath(program); err != nil {
 			Missing(t, "this test needs "+program+", which is not installed: .ci/packages lists the Debian packages")
 		}

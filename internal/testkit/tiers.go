@@ -16,7 +16,7 @@ func RunSystemTests(m *testing.M) int {
 	return m.Run()
 }
 
-// SkipIfShort skips a single test under -short. The reason tells what the test needs, or why it is dear.
+// SkipIfShort skips a single test under -short. The reason tells what the test needs, or why it is slow.
 func SkipIfShort(t testing.TB, reason string) {
 	t.Helper()
 	if testing.Short() {

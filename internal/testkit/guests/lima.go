@@ -2,7 +2,6 @@ package guests
 
 import (
 	_ "embed"
-	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -13,11 +12,11 @@ var limactl []byte
 
 // Lima is a stand-in for limactl, whose machines are folders behind an sshd.
 type Lima struct {
-	Env      []string // puts it on PATH
-	Machines string   // has a folder for each
+	Env      []string // the variables that make journey use it
+	Machines string   // the folder that has a folder for each machine
 }
 
-// Lima makes a stand-in with no machines. It goes when the server is stopped.
+// Lima creates a stand-in with no machines. It is removed when the server is stopped.
 func (s *SSHD) Lima() (*Lima, error) {
 	dir, err := os.MkdirTemp(s.dir, "")
 	if err != nil {
@@ -25,7 +24,11 @@ func (s *SSHD) Lima() (*Lima, error) {
 	}
 	l := &Lima{Machines: filepath.Join(dir, "m")}
 	l.Env = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "LIMA_HOME=" + l.Machines, "STAND_IN_SSH_CONFIG=" + s.Options[1]}
-	syscall.ForkLock.Lock() // a fork elsewhere would hold the file open for writing
+	if err := os.Mkdir(l.Machines, 0o700); err != nil {
+		return nil, err
+	}
+	// A process forked during the write would keep the file open, and it could then not be executed.
+	syscall.ForkLock.Lock()
 	defer syscall.ForkLock.Unlock()
-	return l, errors.Join(os.Mkdir(l.Machines, 0o700), os.WriteFile(filepath.Join(dir, "limactl"), limactl, 0o755))
+	return l, os.WriteFile(filepath.Join(dir, "limactl"), limactl, 0o755)
 }

@@ -18,14 +18,14 @@ import (
 
 // SSHD is a private server on loopback, with throwaway keys. It lets this user in, with a home of its own.
 type SSHD struct {
-	Target  string   // as ssh takes it, given Options
-	Options []string // name a configuration in place of the user's
+	Target  string   // the destination to give to ssh
+	Options []string // the options that make ssh read this server's configuration instead of the user's
 	Home    string
 	Tmp     string // its TMPDIR, where boxes go
 
 	dir    string
 	server *exec.Cmd
-	ended  chan struct{}
+	ended  chan struct{} // closed when the server has exited
 }
 
 // StartSSHD starts the server, and waits until it listens.
@@ -43,7 +43,8 @@ func StartSSHD() (*SSHD, error) {
 
 func (s *SSHD) start() error {
 	if os.Getuid() == 0 {
-		if err := os.MkdirAll("/run/sshd", 0o755); err != nil { // root's sshd does not start without it
+		// Run as root, sshd does not start without this folder.
+		if err := os.MkdirAll("/run/sshd", 0o755); err != nil {
 			return err
 		}
 	}
@@ -59,9 +60,10 @@ func (s *SSHD) start() error {
 	if err := server.Start(); err != nil {
 		return err
 	}
-	s.server, s.ended = server, make(chan struct{})
+	s.server = server
+	s.ended = make(chan struct{})
 	go func() {
-		_ = server.Wait() // its log says why
+		_ = server.Wait() // Its log says why it ended.
 		close(s.ended)
 	}()
 	for !strings.Contains(s.Log(), "Server listening") {
@@ -74,54 +76,65 @@ func (s *SSHD) start() error {
 	return nil
 }
 
+// configure writes the keys, and the configurations of server and client.
 func (s *SSHD) configure(port int) error {
 	me, err := user.Current()
 	if err != nil {
 		return err
 	}
 	for _, key := range []string{"host_key", "user_key"} {
-		if _, err := run(exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, key))); err != nil {
+		if _, err := output(exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, key))); err != nil {
 			return err
 		}
 	}
 	hostKey, err := os.ReadFile(s.dir + "/host_key.pub")
-	fill := strings.NewReplacer("DIR", s.dir+"/", "PORT", strconv.Itoa(port), "USER", me.Username, "GUEST", "HOME="+s.Home+" TMPDIR="+s.Tmp).Replace
-	return errors.Join(err, os.Mkdir(s.Home, 0o700), os.Mkdir(s.Tmp, 0o700),
-		os.WriteFile(s.dir+"/known_hosts", append([]byte(fill("[127.0.0.1]:PORT ")), hostKey...), 0o600),
-		os.WriteFile(s.dir+"/sshd_config", []byte(fill(serverConfig)), 0o600),
-		os.WriteFile(s.dir+"/ssh_config", []byte(fill(clientConfig)), 0o600))
+	if err != nil {
+		return err
+	}
+	placeholders := strings.NewReplacer(
+		"{dir}", s.dir, "{port}", strconv.Itoa(port), "{user}", me.Username, "{home}", s.Home, "{tmp}", s.Tmp)
+	for name, text := range map[string]string{
+		"known_hosts": "[127.0.0.1]:{port} " + string(hostKey),
+		"sshd_config": serverConfig,
+		"ssh_config":  clientConfig,
+	} {
+		if err := os.WriteFile(filepath.Join(s.dir, name), []byte(placeholders.Replace(text)), 0o600); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.Mkdir(s.Home, 0o700), os.Mkdir(s.Tmp, 0o700))
 }
 
-const serverConfig = `ListenAddress 127.0.0.1:PORT
-HostKey DIRhost_key
-AuthorizedKeysFile DIRuser_key.pub
+const serverConfig = `ListenAddress 127.0.0.1:{port}
+HostKey {dir}/host_key
+AuthorizedKeysFile {dir}/user_key.pub
 AuthenticationMethods publickey
 PidFile none
 StrictModes no
 UsePAM no
 PrintMotd no
-SetEnv GUEST
+SetEnv HOME={home} TMPDIR={tmp}
 `
 
 const clientConfig = `Host guest
 HostName 127.0.0.1
-Port PORT
-User USER
-IdentityFile DIRuser_key
+Port {port}
+User {user}
+IdentityFile {dir}/user_key
 IdentitiesOnly yes
 IdentityAgent none
-UserKnownHostsFile DIRknown_hosts
+UserKnownHostsFile {dir}/known_hosts
 GlobalKnownHostsFile /dev/null
 `
 
-// Config gives the table of journey.toml that reaches the server.
+// Config returns the table of journey.toml that reaches the server.
 func (s *SSHD) Config() string {
 	return fmt.Sprintf("[drivers.ssh]\ntarget = %q\noptions = [%q, %q]\n", s.Target, s.Options[0], s.Options[1])
 }
 
-// Log gives what the server has logged.
+// Log returns what the server has logged.
 func (s *SSHD) Log() string {
-	text, _ := os.ReadFile(s.dir + "/log") // there is none at first
+	text, _ := os.ReadFile(s.dir + "/log") // There is no log at first.
 	return string(text)
 }
 

@@ -43,7 +43,7 @@ func ownImage(t *testing.T, changes ...string) *guests.Image {
 // alone keeps other packages' tests off the engine until this one ends.
 func alone(t *testing.T, own ...*guests.Image) {
 	t.Helper()
-	release, err := guests.Alone(append(own, shared.image)...)
+	release, err := guests.ReserveEngine(append(own, shared.image)...)
 	must(t, err)
 	t.Cleanup(func() { must(t, release()) })
 }
