@@ -8,12 +8,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"syscall"
 	"testing"
 )
 
 func TestMain(m *testing.M) {
 	if code, isStub := Main(); isStub {
-		os.Exit(code)
+		syscall.Exit(code) // Under -cover, os.Exit would add a warning to the stub's stderr.
 	}
 	if role := roles[os.Getenv("ROLE")]; role != nil {
 		role()

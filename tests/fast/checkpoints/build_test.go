@@ -10,6 +10,7 @@ import (
 
 func TestEightRunsOnAColdCacheBuildEachCheckpointOnce(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it is a stress test")
 	files := twoLinks()
 	files["e2e/checkpoints/a.toml"] += shell("sleep 0.3")
 	p := testkit.New(t, files).NotRoot()
@@ -142,6 +143,7 @@ func TestASecretNeverStaysInTheStore(t *testing.T) {
 
 func TestNoRowSeesAnothersChanges(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it is a stress test")
 	testkit.Need(t, "git")
 	const describe = `find . ../home ../tmp -path ./.git -prune -o -type d -printf '%p %m\n' -o -printf '%p %y %m %n %T@\n' | sort`
 	p := testkit.New(t, testkit.Files{

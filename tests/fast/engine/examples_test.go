@@ -31,6 +31,7 @@ func TestTheGitExampleIsGreenAndThenCached(t *testing.T) {
 
 func TestJourneyPassesItsOwnJourneys(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole catalogue")
 	p := testkit.New(t, nil)
 	p.Run("-C", testkit.Root(t), "matrix", "--product", p.Binary, "--no-skips", "--keep=never", "-j", "4").Want(0)
 	p.WantNothingLeft()

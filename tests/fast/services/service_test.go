@@ -110,6 +110,7 @@ func TestServiceActions(t *testing.T) {
 }
 
 func TestRowsOfConcurrentRunsNeverShareAPort(t *testing.T) {
+	testkit.SkipIfShort(t, "it is a stress test")
 	rows := testkit.Rounds(16, 100)
 	var numbers []string
 	for n := range rows {

@@ -65,6 +65,7 @@ func scenario(run, more string) string {
 
 func TestTheAgentExampleGoesFromSyntheticToCaptured(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole example")
 	testkit.Need(t, "tmux", "git")
 	p := testkit.Example(t, "agent")
 	wantSource := func(source string, args ...string) {

@@ -18,6 +18,7 @@ const shellProduct = "[cli]\nargv = [\"sh\"]\n"
 
 func TestTheTerminalExamplesPass(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs a whole example")
 	testkit.Need(t, "tmux", "git", "vim", "less", "python3")
 	p := testkit.Example(t, "terminal")
 	if doc := p.Run("matrix", "--json", "--no-skips").Want(0).Report(); doc.PassCount != 4 {
@@ -210,6 +211,7 @@ func TestTmuxLeavesWhenTheRunIsKilled(t *testing.T) {
 // JOURNEY_SOAK=20 runs them 20 times.
 func TestManyTerminalJourneysInParallelLeaveNoServer(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it is a stress test")
 	testkit.Need(t, "tmux", "bash", "less")
 	shapes := []string{
 		script("tmux", `while read l; do echo "got $l"; done`) + turn("{nonce}", "^got {nonce}$") + turn("{nonce}", "^got {nonce}$"),

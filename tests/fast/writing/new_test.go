@@ -32,6 +32,7 @@ save = { head = 'trim(stdout)[-40:]' }
 
 func TestNewWritesJourneysThatPassAtOnceAndSurviveTheChallenge(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs each new journey once for each lie")
 	testkit.Need(t, "git")
 	p := scripted(t)
 	for name, c := range map[string]struct {

@@ -58,6 +58,7 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 
 func TestTheGuidesWorkAsWritten(t *testing.T) {
 	t.Parallel()
+	testkit.SkipIfShort(t, "it runs every command of five guides")
 	for _, page := range []string{"cli.md", "boxes.md", "for-coding-agents.md", "from-bats.md", "from-testscript.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
