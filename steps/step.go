@@ -12,7 +12,8 @@
 // A kind does not decode its keys, replace placeholders, retry, time out or mask
 // secrets. The catalogue and the engine do that for all kinds. A kind tells them
 // more about itself by implementing the optional interfaces in this file, such as
-// [Validator]. It has no other exported methods: a test treats one as a typo.
+// [Validator]. Packages catalogue and checkpoints declare a few more, and table_test.go
+// lists them all. That test treats any other exported method of a kind as a typo.
 package steps
 
 import (
@@ -95,22 +96,6 @@ type Reader interface{ Reads() []string }
 type FlowCaller interface {
 	Calls() (flow string, with map[string]any)
 }
-
-// CheckpointForker is a kind that may fork a checkpoint into a second box.
-type CheckpointForker interface {
-	// ForksFrom returns the checkpoint's name, or "" if the step forks none.
-	ForksFrom() string
-}
-
-// StepNamer is a kind with a key that may contain the id of another step.
-type StepNamer interface {
-	// NamesStep returns the key and the id, or empty strings if no step is named.
-	NamesStep() (key, id string)
-}
-
-// OtboxAware is a kind that behaves differently in the otbox dialect. The catalogue
-// calls UseOtboxBehaviour when it loads such a step in that dialect.
-type OtboxAware interface{ UseOtboxBehaviour() }
 
 // Passive is a kind that is skipped, in the otbox dialect, when an assertion with no
 // step key looks for the last step.

@@ -44,10 +44,11 @@ func stepRules() kindRules {
 			reflect.TypeFor[steps.Definer](),
 			reflect.TypeFor[steps.Reader](),
 			reflect.TypeFor[steps.FlowCaller](),
-			reflect.TypeFor[steps.CheckpointForker](),
-			reflect.TypeFor[steps.StepNamer](),
-			reflect.TypeFor[steps.OtboxAware](),
 			reflect.TypeFor[steps.Passive](),
+			// Packages catalogue and checkpoints declare these privately.
+			reflect.TypeFor[interface{ ForksFrom() string }](),
+			reflect.TypeFor[interface{ NamesStep() (key, id string) }](),
+			reflect.TypeFor[interface{ UseOtboxBehaviour() }](),
 		},
 	}
 }
