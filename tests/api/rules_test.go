@@ -185,7 +185,6 @@ func (f *sourceFile) checkPrinting(node ast.Node) {
 // mayChangeScheduler lists the library files that are exempt from checkScheduler.
 var mayChangeScheduler = []string{
 	"internal/host/process/monitor_linux.go", // It defines CalmMonitor.
-	"internal/host/worker/server.go",         // A worker has a process to itself.
 	"engine/schedule.go",
 }
 
