@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	atspi    = "org.a11y.atspi."
-	rootPath = "/org/a11y/atspi/accessible/root"
+	atspiPrefix = "org.a11y.atspi."
+	rootPath    = "/org/a11y/atspi/accessible/root"
 
-	// patience is how long an application that a step does not need may take to answer.
-	patience = time.Second
+	// replyTimeout is how long we wait for a reply from an application that the step may not need.
+	replyTimeout = time.Second
 )
 
 // accessibility is the connection to the accessibility bus.
@@ -26,24 +26,24 @@ type accessibility struct {
 	apps    map[string]*application // by bus name
 }
 
-// reference is how AT-SPI names an object.
-type reference struct {
+// objectRef is the address of an AT-SPI object.
+type objectRef struct {
 	Bus  string
 	Path dbus.ObjectPath
 }
 
 // application is a program on the accessibility bus.
 type application struct {
-	root    reference
-	pid     int
-	name    string
-	toolkit string // such as "gtk 4.8.3", in lower case
-	named   bool
-	silent  bool // it left the last question unanswered
+	root         objectRef
+	pid          int
+	name         string
+	toolkit      string // such as "gtk 4.8.3", in lower case
+	identified   bool   // name and toolkit have been read
+	unresponsive bool   // the last request to it timed out
 }
 
 func (app *application) String() string {
-	if !app.named {
+	if !app.identified {
 		return fmt.Sprintf("the application with pid %d", app.pid)
 	}
 	return app.name
@@ -52,15 +52,16 @@ func (app *application) String() string {
 func (app *application) isGTK4() bool { return strings.HasPrefix(app.toolkit, "gtk 4") }
 func (app *application) isQt() bool   { return strings.HasPrefix(app.toolkit, "qt ") }
 
-// blame words an application's failure to answer, or its refusal, as its fault.
-func (app *application) blame(ctx context.Context, doing string, err error) error {
+// wrapError turns an error reply or a timeout from the application into a *Fault. The text in doing completes
+// "refused ...". It returns nil and errors that are already classified unchanged.
+func (app *application) wrapError(ctx context.Context, doing string, err error) error {
 	switch {
-	case err == nil || errors.As(err, new(*notYet)) || errors.As(err, new(*Fault)):
+	case err == nil || errors.As(err, new(*retryError)) || errors.As(err, new(*Fault)):
 		return err
-	case refused(err):
+	case isErrorReply(err):
 		return faultf("%s refused %s: %v", app, doing, err)
 	case ctx.Err() != nil:
-		app.silent = true
+		app.unresponsive = true
 		return faultf("%s does not answer: is it frozen?", app)
 	}
 	return fmt.Errorf("asking %s: %w", app, err)
@@ -77,22 +78,23 @@ func (d *Desktop) startAccessibility(ctx context.Context) error {
 		return err
 	}
 	d.a11y = &accessibility{conn, d.config.Runtime, map[string]*application{}}
-	_, err = d.a11y.registered(ctx)
+	_, err = d.a11y.registeredApps(ctx)
 	return err
 }
 
-func (a *accessibility) call(ctx context.Context, to reference, method string, args ...any) *dbus.Call {
-	return a.conn.Object(to.Bus, to.Path).CallWithContext(ctx, atspi+method, 0, args...)
+func (a *accessibility) call(ctx context.Context, to objectRef, method string, args ...any) *dbus.Call {
+	return a.conn.Object(to.Bus, to.Path).CallWithContext(ctx, atspiPrefix+method, 0, args...)
 }
 
-func (a *accessibility) get(ctx context.Context, of reference, iface, name string, into any) error {
-	return getProperty(ctx, a.conn.Object(of.Bus, of.Path), atspi+iface, name, into)
+func (a *accessibility) getProperty(ctx context.Context, of objectRef, iface, name string, into any) error {
+	return getProperty(ctx, a.conn.Object(of.Bus, of.Path), atspiPrefix+iface, name, into)
 }
 
-// registered lists the applications without asking them anything.
-func (a *accessibility) registered(ctx context.Context) ([]*application, error) {
-	var roots []reference
-	if err := a.call(ctx, reference{atspi + "Registry", rootPath}, "Accessible.GetChildren").Store(&roots); err != nil {
+// registeredApps returns the applications in the registry. It sends them no request, so a frozen one cannot
+// block it.
+func (a *accessibility) registeredApps(ctx context.Context) ([]*application, error) {
+	var roots []objectRef
+	if err := a.call(ctx, objectRef{atspiPrefix + "Registry", rootPath}, "Accessible.GetChildren").Store(&roots); err != nil {
 		return nil, fmt.Errorf("asking the accessibility registry for its applications: %w", err)
 	}
 	var apps []*application
@@ -101,9 +103,10 @@ func (a *accessibility) registered(ctx context.Context) ([]*application, error) 
 		if app == nil {
 			var pid uint32
 			err := a.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, root.Bus).Store(&pid)
-			if refused(err) {
+			if isErrorReply(err) {
 				continue // it has just left
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			app = &application{root: root, pid: int(pid)}
@@ -114,15 +117,15 @@ func (a *accessibility) registered(ctx context.Context) ([]*application, error) 
 	return apps, nil
 }
 
-// applications lists them with their names. One that does not give its name in time stays unnamed,
-// so that a frozen application holds up no step that is about another.
-func (a *accessibility) applications(ctx context.Context) ([]*application, error) {
-	apps, err := a.registered(ctx)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// identifiedApps returns the applications with their names filled in. One that does not reply in time stays
+// unnamed, so that a frozen application does not block steps on other applications.
+func (a *accessibility) identifiedApps(ctx context.Context) ([]*application, error) {
+	apps, err := a.registeredApps(ctx)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	var group sync.WaitGroup
 	for _, app := range apps {
-		if !app.named {
+		if !app.identified {
 			group.Go(func() { _ = a.identify(ctx, app) })
 		}
 	}
@@ -130,30 +133,33 @@ func (a *accessibility) applications(ctx context.Context) ([]*application, error
 	return apps, err
 }
 
+// identify reads the application's name and toolkit, unless they are known.
 func (a *accessibility) identify(ctx context.Context, app *application) error {
-	if app.named {
+	if app.identified {
 		return nil
 	}
 	var name, toolkit, version string
-	if err := a.get(ctx, app.root, "Accessible", "Name", &name); err != nil {
+	if err := a.getProperty(ctx, app.root, "Accessible", "Name", &name); err != nil {
 		return err
 	}
 	for property, into := range map[string]*string{"ToolkitName": &toolkit, "Version": &version} {
-		if err := a.get(ctx, app.root, "Application", property, into); err != nil && !refused(err) {
+		if err := a.getProperty(ctx, app.root, "Application", property, into); err != nil && !isErrorReply(err) {
 			return err
 		}
 	}
-	app.name, app.toolkit, app.named = name, strings.ToLower(toolkit+" "+version), true
+	app.name = name
+	app.toolkit = strings.ToLower(toolkit + " " + version)
+	app.identified = true
 	return nil
 }
 
-// caughtUp waits until an application has done all that was due when it was called. The first
-// answer may come in the same turn of its main loop as that work, so it takes a second.
-func (a *accessibility) caughtUp(ctx context.Context, app *application) error {
+// awaitIdle waits until an application has finished the work that was pending at the call. It takes two round
+// trips, because the first reply may come from the same main loop iteration as that work.
+func (a *accessibility) awaitIdle(ctx context.Context, app *application) error {
 	for range 2 {
-		if err := a.call(ctx, app.root, "Accessible.GetState").Err; err != nil && !refused(err) {
-			return app.blame(ctx, "", err)
+		if err := a.call(ctx, app.root, "Accessible.GetState").Err; err != nil && !isErrorReply(err) {
+			return app.wrapError(ctx, "", err)
 		}
 	}
-	return nil // a refusal is an application that has quit, which may be what it was asked to do
+	return nil // An error reply means that the application has quit, which may be what the action asked for.
 }

@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/godbus/dbus/v5"
-	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/base/shellword"
 )
 
 // busConfig names no standard service folder, so the bus starts nothing of the
@@ -32,6 +33,7 @@ const busConfig = `<busconfig>
 
 func busAddress(socket string) string { return "unix:path=" + dbus.EscapeBusAddressValue(socket) }
 
+// startBus starts the private session bus and connects to it.
 func (d *Desktop) startBus(ctx context.Context) error {
 	services := filepath.Join(d.config.Dir, "services")
 	if err := d.writeServices(services); err != nil {
@@ -44,49 +46,49 @@ func (d *Desktop) startBus(ctx context.Context) error {
 	}
 	d.env["DBUS_SESSION_BUS_ADDRESS"] = address
 	err := d.spawnReady(ctx, "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address=3")
-	if err == nil {
-		d.session, err = d.connect(ctx, address)
+	if err != nil {
+		return err
 	}
+	d.session, err = d.connect(ctx, address)
 	return err
 }
 
-// writeServices fills the folder of what the bus may start on demand.
+// writeServices fills dir with the service files of the programs that the bus may start on demand.
 func (d *Desktop) writeServices(dir string) error {
 	err := os.MkdirAll(dir, 0o700)
-	for _, need := range d.config.Kind.services() {
+	for _, need := range d.config.Kind.baseNeeds() {
 		path, _ := need.Find(d.config.Env)
 		switch {
 		case need.isService():
 			err = errors.Join(err, os.Symlink(path, filepath.Join(dir, need.Name)))
 		case need.Name == "dunst":
-			quoted, quoteErr := syntax.Quote(path, syntax.LangPOSIX)
-			service := fmt.Appendf(nil, "[D-BUS Service]\nName=%s\nExec=%s\n", notificationsName, quoted)
-			err = errors.Join(err, quoteErr, os.WriteFile(filepath.Join(dir, notificationsName+".service"), service, 0o600))
+			service := fmt.Appendf(nil, "[D-BUS Service]\nName=%s\nExec=%s\n", notificationsName, shellword.Quote(path))
+			err = errors.Join(err, os.WriteFile(filepath.Join(dir, notificationsName+".service"), service, 0o600))
 		}
 	}
 	return err
 }
 
-// connect opens a connection that lasts until the desktop is closed.
+// connect opens a bus connection that lasts until the desktop is closed. ctx only bounds the connecting.
 func (d *Desktop) connect(ctx context.Context, address string) (*dbus.Conn, error) {
-	life, end := context.WithCancel(context.Background())
-	d.closers = append(d.closers, func() error { end(); return nil })
-	defer context.AfterFunc(ctx, end)()
-	conn, err := dbus.Connect(address, dbus.WithContext(life))
+	connCtx, cancel := context.WithCancel(context.Background())
+	d.closers = append(d.closers, func() error { cancel(); return nil })
+	defer context.AfterFunc(ctx, cancel)()
+	conn, err := dbus.Connect(address, dbus.WithContext(connCtx))
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", address, err)
 	}
 	return conn, nil
 }
 
-// owned says whether a name is taken on the session bus.
-func (d *Desktop) owned(ctx context.Context, name string) (owned bool, err error) {
+// nameHasOwner reports whether a name is taken on the session bus.
+func (d *Desktop) nameHasOwner(ctx context.Context, name string) (owned bool, err error) {
 	err = d.session.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.NameHasOwner", 0, name).Store(&owned)
 	return owned, err
 }
 
-// claim takes a name on the session bus if it is free, and yields it to whoever asks later.
-func (d *Desktop) claim(name string) error {
+// requestName takes a name on the session bus if it is free. Another program may take it over later.
+func (d *Desktop) requestName(name string) error {
 	_, err := d.session.RequestName(name, dbus.NameFlagAllowReplacement)
 	return err
 }
@@ -95,8 +97,9 @@ func getProperty(ctx context.Context, object dbus.BusObject, iface, name string,
 	return object.CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, iface, name).Store(into)
 }
 
-// refused says whether err is a peer's answer, and not the lack of one.
-func refused(err error) bool {
+// isErrorReply reports whether err is an error that a D-Bus peer sent, as opposed to a timeout or a lost
+// connection.
+func isErrorReply(err error) bool {
 	var answer dbus.Error
 	return errors.As(err, &answer)
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// Element is all that AT-SPI tells of one element.
+// Element holds the properties of one element, as AT-SPI reports them.
 type Element struct {
 	App         string   `json:"app"`
 	PID         int      `json:"pid"`
@@ -23,7 +23,7 @@ type Element struct {
 	Bounds      Rect     `json:"bounds"`    // on Wayland, within its window
 }
 
-// String gives the element's value, else its text, else its name.
+// String returns the element's value, else its text, else its name.
 func (e Element) String() string {
 	switch {
 	case e.Value != nil:
@@ -36,15 +36,16 @@ func (e Element) String() string {
 
 // Element waits for the target and reads it.
 func (d *Desktop) Element(ctx context.Context, t Target) (e Element, err error) {
-	err = until(ctx, func() error {
+	err = retry(ctx, func() error {
 		n, err := d.a11y.find(ctx, t, false)
 		if err != nil {
 			return err
 		}
-		if e, err = d.describe(ctx, n); refused(err) {
-			return notYetf("%s refused to describe %s: %v", n.app, n, err) // it may have just been replaced
+		e, err = d.describe(ctx, n)
+		if isErrorReply(err) {
+			return retryf("%s refused to describe %s: %v", n.app, n, err) // it may have just been replaced
 		}
-		return n.app.blame(ctx, "", err)
+		return n.app.wrapError(ctx, "", err)
 	})
 	return e, err
 }
@@ -59,17 +60,18 @@ func (d *Desktop) describe(ctx context.Context, n *node) (Element, error) {
 	if err != nil {
 		return e, err
 	}
-	err = a.get(ctx, n.ref, "Accessible", "Description", &e.Description)
+	err = a.getProperty(ctx, n.ref, "Accessible", "Description", &e.Description)
 	if err == nil && has("Text") {
 		e.Text = new(string)
 		*e.Text, e.Selection, err = a.text(ctx, n)
 	}
 	if err == nil && has("Value") {
 		e.Value = new(float64)
-		err = a.get(ctx, n.ref, "Value", "CurrentValue", e.Value)
+		err = a.getProperty(ctx, n.ref, "Value", "CurrentValue", e.Value)
 	}
 	if err == nil && has("Component") {
-		if e.Bounds, err = d.bounds(ctx, n); errors.Is(err, errResizing) {
+		e.Bounds, err = d.bounds(ctx, n)
+		if errors.Is(err, errResizing) {
 			err = nil
 		}
 	}
@@ -81,15 +83,16 @@ func (d *Desktop) describe(ctx context.Context, n *node) (Element, error) {
 	return e, err
 }
 
+// interfaces returns a function that reports whether n implements an AT-SPI interface, such as "Text".
 func (a *accessibility) interfaces(ctx context.Context, n *node) (has func(name string) bool, err error) {
 	var names []string
 	err = a.call(ctx, n.ref, "Accessible.GetInterfaces").Store(&names)
-	return func(name string) bool { return slices.Contains(names, atspi+name) }, err
+	return func(name string) bool { return slices.Contains(names, atspiPrefix+name) }, err
 }
 
 func (a *accessibility) text(ctx context.Context, n *node) (whole, selected string, err error) {
 	var length int32
-	if err := a.get(ctx, n.ref, "Text", "CharacterCount", &length); err != nil {
+	if err := a.getProperty(ctx, n.ref, "Text", "CharacterCount", &length); err != nil {
 		return "", "", err
 	}
 	if err := a.call(ctx, n.ref, "Text.GetText", int32(0), length).Store(&whole); err != nil {
@@ -102,10 +105,11 @@ func (a *accessibility) text(ctx context.Context, n *node) (whole, selected stri
 	return whole, selected, err
 }
 
-// selection gives the offsets of the selected text, which are equal when there is none.
+// selection returns the offsets of the selected text, which are equal when there is none.
 func (a *accessibility) selection(ctx context.Context, n *node) (start, end int32, err error) {
 	var count int32
-	if err = a.call(ctx, n.ref, "Text.GetNSelections").Store(&count); err == nil && count > 0 {
+	err = a.call(ctx, n.ref, "Text.GetNSelections").Store(&count)
+	if err == nil && count > 0 {
 		err = a.call(ctx, n.ref, "Text.GetSelection", int32(0)).Store(&start, &end)
 	}
 	return min(start, end), max(start, end), err

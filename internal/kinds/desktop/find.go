@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Target picks one element. What is left empty matches any.
+// Target selects one element. An empty field matches anything.
 type Target struct {
 	App    string
 	Window string // the title of the window that it is in
@@ -17,7 +17,7 @@ type Target struct {
 	Index  *int // which of several matches, from 0
 }
 
-// NamesElement says whether the target is more than an application or a window.
+// NamesElement reports whether the target has a role or a name. Without either, it selects a window.
 func (t Target) NamesElement() bool { return t.Role != "" || t.Name != "" }
 
 func (t Target) isEmpty() bool { return t == Target{} }
@@ -39,8 +39,8 @@ func (t Target) String() string {
 	return text
 }
 
-// plainRole makes one of the names that toolkits have for the same role.
-func plainRole(role string) string {
+// normalizeRole maps the names that different toolkits use for one role to a single name.
+func normalizeRole(role string) string {
 	role = strings.ToLower(role)
 	switch role {
 	case "push button":
@@ -58,29 +58,35 @@ func plainRole(role string) string {
 }
 
 func (t Target) matches(n *node) bool {
-	if n.parent == nil || t.Window != "" && n.window().Name != t.Window {
+	if n.parent == nil {
+		return false // The root is the application, not an element.
+	}
+	if t.Window != "" && n.window().Name != t.Window {
 		return false
 	}
 	if !t.NamesElement() {
 		return n.window() == n
 	}
-	return (t.Role == "" || plainRole(t.Role) == plainRole(n.Role)) && (t.Name == "" || t.Name == n.Name)
+	roleMatches := t.Role == "" || normalizeRole(t.Role) == normalizeRole(n.Role)
+	nameMatches := t.Name == "" || t.Name == n.Name
+	return roleMatches && nameMatches
 }
 
-// trees reads the applications of that name, or all. It also gives those that it passed over.
-func (a *accessibility) trees(ctx context.Context, name string, depth int) (roots Tree, others []string, err error) {
-	apps, err := a.applications(ctx)
+// readTrees reads the trees of the applications with the given name, or of all if name is empty. It also
+// returns the names of the other applications.
+func (a *accessibility) readTrees(ctx context.Context, name string, depth int) (roots Tree, others []string, err error) {
+	apps, err := a.identifiedApps(ctx)
 	roots = Tree{}
 	for _, app := range apps {
 		if name != "" && !strings.EqualFold(app.name, name) {
 			other := app.name
-			if !app.named {
+			if !app.identified {
 				other = app.String() + ", which does not answer"
 			}
 			others = append(others, other)
 			continue
 		}
-		root, err := a.tree(ctx, app, depth)
+		root, err := a.readTree(ctx, app, depth)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -91,37 +97,38 @@ func (a *accessibility) trees(ctx context.Context, name string, depth int) (root
 	return roots, others, err
 }
 
-// find waits until exactly one element matches and, to act on it, is enabled.
-// A target that names no element picks a window.
-func (a *accessibility) find(ctx context.Context, t Target, toAct bool) (found *node, err error) {
+// find waits until exactly one element matches the target, and returns it. With forAction, it also waits until
+// the element is enabled. A target without a role or name selects a window.
+func (a *accessibility) find(ctx context.Context, t Target, forAction bool) (found *node, err error) {
 	depth := maxDepth
-	if toAct && !t.NamesElement() {
+	if forAction && !t.NamesElement() {
 		depth = 1
 	}
-	several := 0
-	err = until(ctx, func() error {
-		roots, others, err := a.trees(ctx, t.App, depth)
+	ambiguousReads := 0
+	err = retry(ctx, func() error {
+		roots, others, err := a.readTrees(ctx, t.App, depth)
 		if err != nil {
 			return err
 		}
 		if len(roots) == 0 {
-			return noApplication(t.App, others)
+			return noApplicationError(t.App, others)
 		}
 		var all []*node
 		for _, root := range roots {
 			all = slices.AppendSeq(all, root.all())
 		}
-		matches := t.pick(all)
+		matches := t.filter(all)
 		switch {
 		case len(matches) == 0:
-			return notYetf("no %s is showing; the nearest are:%s", t, list(t.nearest(all), false))
+			return retryf("no %s is showing; the nearest are:%s", t, formatNodes(t.nearest(all), false))
 		case t.Index != nil && *t.Index >= len(matches):
-			return notYetf("index is %d, but the matches for %s are:%s", *t.Index, t, list(matches, true))
+			return retryf("index is %d, but the matches for %s are:%s", *t.Index, t, formatNodes(matches, true))
 		case t.Index == nil && len(matches) > 1:
-			message := fmt.Sprintf("%d elements match %s; add app, window, role, name or index to pick one:%s", len(matches), t, list(matches, true))
+			message := fmt.Sprintf("%d elements match %s; add app, window, role, name or index to pick one:%s", len(matches), t, formatNodes(matches, true))
 			// A tree that changed while it was read can hold an element and its replacement.
-			if several++; several < 3 {
-				return &notYet{message}
+			ambiguousReads++
+			if ambiguousReads < 3 {
+				return &retryError{message}
 			}
 			return &Fault{message}
 		}
@@ -129,20 +136,20 @@ func (a *accessibility) find(ctx context.Context, t Target, toAct bool) (found *
 		if t.Index != nil {
 			found = matches[*t.Index]
 		}
-		if toAct && !found.states.has(stateEnabled) {
-			return notYetf("%s is disabled", t)
+		if forAction && !found.states.has(stateEnabled) {
+			return retryf("%s is disabled", t)
 		}
 		return nil
 	})
 	return found, err
 }
 
-// pick gives the matches among all. It leaves out what only repeats another match:
-// a control's own label, and an application's windows beside its active one.
-func (t Target) pick(all []*node) []*node {
+// filter returns the nodes that match the target. It skips a label inside a control that has already matched.
+// If several windows match, it returns only the active one.
+func (t Target) filter(all []*node) []*node {
 	var matches []*node
 	for _, n := range all {
-		ownLabel := t.Role == "" && n.Role == "label" && n.below(matches)
+		ownLabel := t.Role == "" && n.Role == "label" && n.isInside(matches)
 		if t.matches(n) && !ownLabel {
 			matches = append(matches, n)
 		}
@@ -155,52 +162,57 @@ func (t Target) pick(all []*node) []*node {
 	return matches
 }
 
-func (n *node) below(others []*node) bool {
-	for up := n.parent; up != nil && up != n.window(); up = up.parent {
-		if slices.Contains(others, up) {
+// isInside reports whether one of others is an ancestor of n below its window.
+func (n *node) isInside(others []*node) bool {
+	for ancestor := n.parent; ancestor != nil && ancestor != n.window(); ancestor = ancestor.parent {
+		if slices.Contains(others, ancestor) {
 			return true
 		}
 	}
 	return false
 }
 
-func noApplication(name string, others []string) error {
+// noApplicationError returns a retryable error that lists the applications that are running.
+func noApplicationError(name string, others []string) error {
 	switch {
 	case len(others) > 0:
-		return notYetf("no application is named %q; there are: %s", name, strings.Join(others, ", "))
+		return retryf("no application is named %q; there are: %s", name, strings.Join(others, ", "))
 	case name != "":
-		return notYetf("no application is named %q; none is on the accessibility bus", name)
+		return retryf("no application is named %q; none is on the accessibility bus", name)
 	}
-	return notYetf("no application is on the accessibility bus")
+	return retryf("no application is on the accessibility bus")
 }
 
-// nearest gives the few elements that are most like the target.
+// nearest returns the few elements that are most similar to the target, for an error message.
 func (t Target) nearest(all []*node) []*node {
 	scores := map[*node]float64{}
 	all = slices.DeleteFunc(slices.Clone(all), func(n *node) bool { return n.parent == nil })
 	for _, n := range all {
-		scores[n] = 2*likeness(t.Name, n.Name) + likeness(plainRole(t.Role), plainRole(n.Role))
+		scores[n] = 2*similarity(t.Name, n.Name) + similarity(normalizeRole(t.Role), normalizeRole(n.Role))
 		if n.Name != "" {
-			scores[n] += 0.01
+			scores[n] += 0.01 // Named elements win a tie.
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *node) int { return cmp.Compare(scores[b], scores[a]) })
 	return all[:min(8, len(all))]
 }
 
-// likeness is the share of pairs of neighbouring letters that two texts have in common.
-func likeness(a, b string) float64 {
+// similarity returns the share of adjacent letter pairs that two strings have in common, from 0 to 1.
+func similarity(a, b string) float64 {
 	if a == "" || b == "" {
 		return 0
 	}
 	pairs := func(text string) map[[2]rune]bool {
-		set, last := map[[2]rune]bool{}, ' '
+		set := map[[2]rune]bool{}
+		last := ' '
 		for _, r := range strings.ToLower(text) + " " {
-			set[[2]rune{last, r}], last = true, r
+			set[[2]rune{last, r}] = true
+			last = r
 		}
 		return set
 	}
-	ofA, ofB, shared := pairs(a), pairs(b), 0
+	ofA, ofB := pairs(a), pairs(b)
+	shared := 0
 	for pair := range ofA {
 		if ofB[pair] {
 			shared++
@@ -209,18 +221,19 @@ func likeness(a, b string) float64 {
 	return 2 * float64(shared) / float64(len(ofA)+len(ofB))
 }
 
-func list(nodes []*node, numbered bool) string {
-	const most = 20
+// formatNodes returns an indented list of nodes to follow an error message.
+func formatNodes(nodes []*node, numbered bool) string {
+	const limit = 20
 	var text strings.Builder
-	for i, n := range nodes[:min(most, len(nodes))] {
+	for i, n := range nodes[:min(limit, len(nodes))] {
 		text.WriteString("\n  ")
 		if numbered {
 			fmt.Fprintf(&text, "index %d: ", i)
 		}
 		fmt.Fprintf(&text, "%s in the window %q of %s", n, n.window().Name, n.app)
 	}
-	if len(nodes) > most {
-		fmt.Fprintf(&text, "\n  and %d more", len(nodes)-most)
+	if len(nodes) > limit {
+		fmt.Fprintf(&text, "\n  and %d more", len(nodes)-limit)
 	}
 	return cmp.Or(text.String(), " none")
 }

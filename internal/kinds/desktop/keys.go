@@ -12,7 +12,7 @@ import (
 	"github.com/journey/journey/internal/base/suggest"
 )
 
-// keysym is X's number for what a key means. Wayland uses the same.
+// keysym is an X key symbol. Wayland uses the same numbers.
 type keysym uint32
 
 const (
@@ -24,7 +24,10 @@ const (
 	tabKey     keysym = 0xff09
 )
 
-// Chord is keys that are held down together.
+// unicodeKeysym is added to a code point above Latin-1 to form its key symbol.
+const unicodeKeysym keysym = 0x01000000
+
+// Chord is a set of keys that are held down together.
 type Chord []keysym
 
 func namedKeys() map[string]keysym {
@@ -55,7 +58,8 @@ func ParseKeys(text string) ([]Chord, error) {
 		var chord Chord
 		for name := range strings.SplitSeq(word, "+") {
 			symbol, known := named[strings.ToLower(name)]
-			if r, size := utf8.DecodeRuneInString(name); !known && size == len(name) && name != "" {
+			if !known && utf8.RuneCountInString(name) == 1 {
+				r, _ := utf8.DecodeRuneInString(name)
 				if len(chord) > 0 {
 					r = unicode.ToLower(r) // ctrl+S is how menus write ctrl+s
 				}
@@ -75,6 +79,7 @@ func ParseKeys(text string) ([]Chord, error) {
 	return chords, nil
 }
 
+// characterKey returns the key symbol that types r, and reports whether there is one.
 func characterKey(r rune) (keysym, bool) {
 	switch {
 	case r == '\n':
@@ -86,11 +91,11 @@ func characterKey(r rune) (keysym, bool) {
 	case r <= unicode.MaxLatin1:
 		return keysym(r), true
 	}
-	return 0x01000000 | keysym(r), true
+	return unicodeKeysym | keysym(r), true
 }
 
-// typing gives the keys that type a text.
-func typing(text string) ([]Chord, error) {
+// chordsForText returns the keys that type a text.
+func chordsForText(text string) ([]Chord, error) {
 	var chords []Chord
 	for _, r := range text {
 		symbol, ok := characterKey(r)

@@ -1,12 +1,3 @@
-// Package desktop runs a private Linux desktop, acts on its applications, and
-// reads their state from outside them.
-//
-// A desktop is a display server, a window manager, a session bus and an
-// accessibility bus that share nothing with the user's own. Elements are found
-// and read through AT-SPI. Real input goes through XTEST on X11, and through
-// mutter's remote desktop interface on Wayland.
-//
-// An error of type *Fault is the doing of an application. Any other is the desktop's.
 package desktop
 
 import (
@@ -34,20 +25,23 @@ const (
 // Kinds lists the kinds of desktop, the default first.
 func Kinds() []Kind { return []Kind{Openbox, Mutter, Wayland} }
 
-// ParseKind reads a kind's name. None is the default.
+// ParseKind returns the kind with the given name. An empty name means the default.
 func ParseKind(name string) (Kind, error) {
-	if kind := cmp.Or(Kind(name), Openbox); slices.Contains(Kinds(), kind) {
+	kind := cmp.Or(Kind(name), Openbox)
+	if slices.Contains(Kinds(), kind) {
 		return kind, nil
 	}
 	return "", fmt.Errorf("%q is not a kind of desktop: give %q, %q or %q", name, Openbox, Mutter, Wayland)
 }
 
-// ParseSize checks the size of a screen. None is the default.
+// ParseSize validates a screen size such as "1920x1080" and returns it. An empty size means the default.
 func ParseSize(size string) (string, error) {
 	size = cmp.Or(size, "1280x800")
 	var width, height int
-	_, _ = fmt.Sscanf(size, "%dx%d", &width, &height) // what it cannot read fails below
-	if size != fmt.Sprintf("%dx%d", width, height) || min(width, height) < 320 || max(width, height) > 8192 {
+	_, _ = fmt.Sscanf(size, "%dx%d", &width, &height) // malformed input fails the check below
+	wellFormed := size == fmt.Sprintf("%dx%d", width, height)
+	inRange := min(width, height) >= 320 && max(width, height) <= 8192
+	if !wellFormed || !inRange {
 		return "", fmt.Errorf(`%q is not a size: give one such as "1920x1080", with sides from 320 to 8192`, size)
 	}
 	return size, nil
@@ -56,14 +50,14 @@ func ParseSize(size string) (string, error) {
 // Need is something that must be installed for a desktop to start.
 type Need struct {
 	Name    string // a program on PATH or, ending in .service, a D-Bus service file
-	Package string // Debian's
+	Package string // the Debian package that provides it
 }
 
-// Needs lists what a kind of desktop is made of.
-func (k Kind) Needs() []Need { return append(k.services(), k.manager()) }
+// Needs returns everything that must be installed for this kind of desktop.
+func (k Kind) Needs() []Need { return append(k.baseNeeds(), k.managerNeed()) }
 
-// services is all that a kind needs but its window manager, which a journey may replace.
-func (k Kind) services() []Need {
+// baseNeeds returns the kind's needs other than its window manager, which a journey may replace.
+func (k Kind) baseNeeds() []Need {
 	needs := []Need{
 		{"dbus-daemon", "dbus-daemon"},
 		{"org.a11y.Bus.service", "at-spi2-core"},
@@ -76,14 +70,14 @@ func (k Kind) services() []Need {
 	return needs
 }
 
-func (k Kind) manager() Need {
+func (k Kind) managerNeed() Need {
 	if k == Openbox {
 		return Need{"openbox", "openbox"}
 	}
 	return Need{"mutter", "mutter"}
 }
 
-// managerArgv starts the kind's own window manager.
+// managerArgv returns the command line of the kind's default window manager.
 func (k Kind) managerArgv(size string) []string {
 	switch k {
 	case Mutter:
@@ -97,7 +91,7 @@ func (k Kind) managerArgv(size string) []string {
 
 func (n Need) isService() bool { return strings.HasSuffix(n.Name, ".service") }
 
-// Find gives the file that meets the need, going by the PATH and XDG_DATA_DIRS of env.
+// Find returns the path of the needed file. It searches the PATH or XDG_DATA_DIRS of env.
 func (n Need) Find(env []string) (path string, found bool) {
 	if !n.isService() {
 		path, err := process.LookPath(n.Name, env, "/")
@@ -116,7 +110,7 @@ func (n Need) Find(env []string) (path string, found bool) {
 	return "", false
 }
 
-// Check says why this kind of desktop cannot start with env, naming the packages to install.
+// Check returns an error that names the packages to install if this kind of desktop cannot start with env.
 func (k Kind) Check(env []string) error { return checkNeeds(k.Needs(), env) }
 
 func checkNeeds(needs []Need, env []string) error {
@@ -126,7 +120,8 @@ func checkNeeds(needs []Need, env []string) error {
 	var names, packages []string
 	for _, need := range needs {
 		if _, found := need.Find(env); !found {
-			names, packages = append(names, need.Name), append(packages, need.Package)
+			names = append(names, need.Name)
+			packages = append(packages, need.Package)
 		}
 	}
 	if names == nil {
@@ -135,6 +130,7 @@ func checkNeeds(needs []Need, env []string) error {
 	return fmt.Errorf("missing %s: apt-get install %s", strings.Join(names, ", "), strings.Join(packages, " "))
 }
 
+// getenv returns the last value that env sets for name.
 func getenv(env []string, name string) (value string) {
 	for _, entry := range env {
 		if rest, ok := strings.CutPrefix(entry, name+"="); ok {

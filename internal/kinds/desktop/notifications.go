@@ -17,7 +17,7 @@ const (
 	markInterface     = "journey.Desktop"
 )
 
-// Notification is one that an application sent.
+// Notification is a desktop notification that an application sent.
 type Notification struct {
 	App     string         `json:"app"`
 	Summary string         `json:"summary"`
@@ -35,20 +35,21 @@ func (n Notification) String() string {
 	return n.Summary + ": " + n.Body
 }
 
-// notificationLog overhears the bus, so it knows of every notification whichever daemon shows it.
+// notificationLog monitors the session bus, so it sees every notification whichever daemon shows it.
 type notificationLog struct {
-	mutex sync.Mutex
-	sent  []Notification
-	heard string // the last of our own marks to come round
-	marks int
+	mutex    sync.Mutex
+	sent     []Notification
+	lastMark string // the last Mark signal that the monitor received; see Notifications
+	marks    int    // how many marks have been used
 }
 
+// recordNotifications starts the monitor that fills the notification log.
 func (d *Desktop) recordNotifications(ctx context.Context) error {
 	if d.config.Kind == Wayland {
-		if err := d.session.Export(&blindDaemon{}, notificationsPath, notificationsName); err != nil {
+		if err := d.session.Export(&nullNotifier{}, notificationsPath, notificationsName); err != nil {
 			return err
 		}
-		if err := d.claim(notificationsName); err != nil {
+		if err := d.requestName(notificationsName); err != nil {
 			return err
 		}
 	}
@@ -57,9 +58,9 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 		return err
 	}
 	messages := make(chan *dbus.Message, 4096)
-	monitor.Eavesdrop(messages) // first, because a monitor that answers a call is thrown off the bus
-	d.notified = &notificationLog{}
-	go d.notified.listen(messages)
+	monitor.Eavesdrop(messages) // This comes first, because the bus disconnects a monitor that replies to a call.
+	d.notifications = &notificationLog{}
+	go d.notifications.listen(messages)
 	rules := []string{"type='method_call',interface='" + notificationsName + "',member='Notify'", "interface='" + markInterface + "'"}
 	if err := monitor.BusObject().Go("org.freedesktop.DBus.Monitoring.BecomeMonitor", dbus.FlagNoReplyExpected, nil, rules, uint32(0)).Err; err != nil {
 		return err
@@ -73,9 +74,9 @@ func (l *notificationLog) listen(messages <-chan *dbus.Message) {
 		l.mutex.Lock()
 		switch message.Headers[dbus.FieldMember].Value() {
 		case "Mark":
-			_ = dbus.Store(message.Body, &l.heard) // not ours, if it is not one text
+			_ = dbus.Store(message.Body, &l.lastMark) // a signal with another body is not ours
 		case "Notify":
-			if n, err := readNotification(message.Body); err == nil { // else the daemon refuses it too
+			if n, err := readNotification(message.Body); err == nil { // the daemon rejects a malformed one too
 				l.sent = append(l.sent, n)
 			}
 		}
@@ -88,8 +89,8 @@ func readNotification(body []any) (Notification, error) {
 	var hints map[string]dbus.Variant
 	err := dbus.Store(body, &n.App, new(uint32), &n.Icon, &n.Summary, &n.Body, &n.Actions, &hints, new(int32))
 	for name, hint := range hints {
-		if hint.Signature().String() != "(iiibiiay)" { // a picture
-			n.Hints[name] = plain(reflect.ValueOf(hint))
+		if hint.Signature().String() != "(iiibiiay)" { // skip image data
+			n.Hints[name] = jsonValue(reflect.ValueOf(hint))
 		}
 	}
 	switch n.Hints["urgency"] {
@@ -101,44 +102,45 @@ func readNotification(body []any) (Notification, error) {
 	return n, err
 }
 
-// Notifications lists all that were sent since the desktop started, oldest first.
+// Notifications returns all notifications since the desktop started, oldest first.
 func (d *Desktop) Notifications(ctx context.Context) (sent []Notification, err error) {
-	l := d.notified
+	l := d.notifications
 	l.marks++
 	mark := strconv.Itoa(l.marks)
-	// The bus keeps order, so once a mark of ours comes round, all that was sent before it has too.
-	err = until(ctx, func() error {
+	// The bus delivers messages in order, so once the monitor has received our mark, it has also received
+	// every earlier notification.
+	err = retry(ctx, func() error {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		if l.heard == mark {
+		if l.lastMark == mark {
 			sent = append([]Notification{}, l.sent...)
 			return nil
 		}
 		if err := d.session.Emit("/", markInterface+".Mark", mark); err != nil {
 			return fmt.Errorf("the session bus failed: %w", err)
 		}
-		return notYetf("the session bus does not pass on what it carries")
+		return retryf("the session bus does not pass on what it carries")
 	})
 	return sent, err
 }
 
-// blindDaemon accepts notifications and shows none. It stands in on Wayland, where dunst
-// needs a protocol that mutter lacks.
-type blindDaemon struct{ last atomic.Uint32 }
+// nullNotifier is a notification daemon that shows nothing. It is used on Wayland, where dunst needs a
+// protocol that mutter lacks.
+type nullNotifier struct{ lastID atomic.Uint32 }
 
-func (b *blindDaemon) Notify(_ string, replaces uint32, _, _, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
+func (b *nullNotifier) Notify(_ string, replaces uint32, _, _, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	if replaces != 0 {
 		return replaces, nil
 	}
-	return b.last.Add(1), nil
+	return b.lastID.Add(1), nil
 }
 
-func (*blindDaemon) CloseNotification(uint32) *dbus.Error { return nil }
+func (*nullNotifier) CloseNotification(uint32) *dbus.Error { return nil }
 
-func (*blindDaemon) GetCapabilities() ([]string, *dbus.Error) {
+func (*nullNotifier) GetCapabilities() ([]string, *dbus.Error) {
 	return []string{"actions", "body"}, nil
 }
 
-func (*blindDaemon) GetServerInformation() (name, vendor, version, specification string, err *dbus.Error) {
+func (*nullNotifier) GetServerInformation() (name, vendor, version, specification string, err *dbus.Error) {
 	return "journey", "journey", "1", "1.2", nil
 }

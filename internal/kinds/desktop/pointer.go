@@ -10,10 +10,10 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// Button is a pointer button as X numbers them. The wheel's directions are buttons too.
+// Button is the X number of a pointer button. X treats the four scroll directions as buttons too.
 type Button byte
 
-// Left is the button that clicks.
+// Left is the primary button.
 const Left Button = 1
 
 func buttonNames() []string { return []string{"left", "middle", "right"} }
@@ -28,7 +28,7 @@ func ParseButton(name string) (Button, error) {
 	return 0, fmt.Errorf(`%q is not a button: give "left", "middle" or "right"`, name)
 }
 
-// ParseDirection reads a way to turn the wheel.
+// ParseDirection returns the button that scrolls in the named direction.
 func ParseDirection(name string) (Button, error) {
 	if i := slices.Index([]string{"up", "down", "left", "right"}, name); i >= 0 {
 		return Button(4 + i), nil
@@ -36,8 +36,9 @@ func ParseDirection(name string) (Button, error) {
 	return 0, fmt.Errorf(`%q is not a direction: give "up", "down", "left" or "right"`, name)
 }
 
-// Place is where the pointer goes: the middle of an element, a point of the screen, or with
-// both a point measured from the element's top left corner. With neither it stays where it is.
+// Place is a position for the pointer. A Target alone means the centre of that element, and At alone a point
+// on the screen. With both, At is relative to the element's top left corner. With neither, the pointer stays
+// where it is.
 type Place struct {
 	Target
 	At *Point
@@ -45,34 +46,34 @@ type Place struct {
 
 const pointerInput = "real pointer input (hover, scroll, drag and a physical click)"
 
-// Click moves the pointer to a place and clicks there count times, which may be none.
+// Click moves the pointer to a place and clicks count times. With a count of zero it only moves.
 func (d *Desktop) Click(ctx context.Context, place Place, button Button, count int) error {
-	return d.onX(ctx, pointerInput, func(x *xConn) error {
+	return d.withX11(ctx, pointerInput, func(x *xConn) error {
 		at, n, err := d.locate(ctx, x, place, true)
 		if err != nil {
 			return err
 		}
 		x.moveTo(at)
 		x.clickButton(button, count)
-		return d.pointed(ctx, x, n)
+		return d.awaitPointerInput(ctx, x, n)
 	})
 }
 
 func (d *Desktop) clickOn(ctx context.Context, n *node) error {
-	return d.x.with(ctx, func(x *xConn) error {
-		bounds, err := d.restingBounds(ctx, n)
+	return d.x.withConn(ctx, func(x *xConn) error {
+		bounds, err := d.stableBounds(ctx, n)
 		if err != nil {
 			return err
 		}
 		x.moveTo(bounds.centre())
 		x.clickButton(Left, 1)
-		return d.pointed(ctx, x, n)
+		return d.awaitPointerInput(ctx, x, n)
 	})
 }
 
-// Drag holds a button down from one place to another.
+// Drag presses a button at one place, moves to the other, and releases it.
 func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error {
-	return d.onX(ctx, pointerInput, func(x *xConn) error {
+	return d.withX11(ctx, pointerInput, func(x *xConn) error {
 		end, _, err := d.locate(ctx, x, to, false)
 		if err != nil {
 			return err
@@ -82,36 +83,39 @@ func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error
 			return err
 		}
 		x.moveTo(start)
-		x.fake(xproto.ButtonPress, byte(button), Point{})
-		// Toolkits tell a drag from a click, and agree on a drop, over several motions in several frames.
+		x.sendInput(xproto.ButtonPress, byte(button), Point{})
+		// Toolkits need several motion events over several frames to recognise a drag and accept a drop. The
+		// last two events repeat the end point.
 		const motions, frame = 12, 20 * time.Millisecond
 		for i := 1; i <= motions+2 && err == nil; i++ {
-			if err = x.delivered(ctx); err == nil {
-				err = pause(ctx, frame)
+			err = x.awaitInputRead(ctx)
+			if err == nil {
+				err = sleep(ctx, frame)
 			}
-			part := min(i, motions)
-			x.moveTo(Point{start.X + (end.X-start.X)*part/motions, start.Y + (end.Y-start.Y)*part/motions})
+			step := min(i, motions)
+			x.moveTo(Point{start.X + (end.X-start.X)*step/motions, start.Y + (end.Y-start.Y)*step/motions})
 		}
-		x.fake(xproto.ButtonRelease, byte(button), Point{})
+		x.sendInput(xproto.ButtonRelease, byte(button), Point{})
 		if err != nil {
 			return err
 		}
-		return d.pointed(ctx, x, n)
+		return d.awaitPointerInput(ctx, x, n)
 	})
 }
 
-// pointed waits until pointer input has reached its application.
-func (d *Desktop) pointed(ctx context.Context, x *xConn, n *node) error {
-	if err := x.delivered(ctx); err != nil || n == nil {
+// awaitPointerInput waits until the application has handled the pointer input. n may be nil.
+func (d *Desktop) awaitPointerInput(ctx context.Context, x *xConn, n *node) error {
+	if err := x.awaitInputRead(ctx); err != nil || n == nil {
 		return err
 	}
-	return d.a11y.caughtUp(ctx, n.app)
+	return d.a11y.awaitIdle(ctx, n.app)
 }
 
-// locate gives a place's point, and its element where it has one.
+// locate returns the screen point of a place, and its element if it has one. With raise, it first focuses the
+// element's window.
 func (d *Desktop) locate(ctx context.Context, x *xConn, place Place, raise bool) (Point, *node, error) {
 	if place.isEmpty() && place.At != nil {
-		return *place.At, nil, x.onScreen(*place.At)
+		return *place.At, nil, x.checkOnScreen(*place.At)
 	}
 	if place.isEmpty() {
 		pointer, err := d.Pointer(ctx)
@@ -119,50 +123,51 @@ func (d *Desktop) locate(ctx context.Context, x *xConn, place Place, raise bool)
 	}
 	n, err := d.a11y.find(ctx, place.Target, true)
 	if err == nil && raise {
-		err = d.bringForward(ctx, n)
+		err = d.focusWindow(ctx, n)
 	}
 	if err != nil {
 		return Point{}, nil, err
 	}
-	bounds, err := d.restingBounds(ctx, n)
+	bounds, err := d.stableBounds(ctx, n)
 	if err != nil {
 		return Point{}, nil, err
 	}
 	if place.At != nil {
 		at := Point{bounds.X + place.At.X, bounds.Y + place.At.Y}
-		return at, n, x.onScreen(at)
+		return at, n, x.checkOnScreen(at)
 	}
 	// An element in a scrolled view can be larger than the view, or outside it.
-	for up := n.parent; up != nil; up = up.parent {
-		if up.Role == "scroll pane" {
-			view, err := d.bounds(ctx, up)
+	for ancestor := n.parent; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor.Role == "scroll pane" {
+			view, err := d.bounds(ctx, ancestor)
 			if err != nil {
-				return Point{}, nil, n.app.blame(ctx, "to place "+up.String(), err)
+				return Point{}, nil, n.app.wrapError(ctx, "to place "+ancestor.String(), err)
 			}
-			if bounds = bounds.within(view); bounds.Width <= 0 || bounds.Height <= 0 {
+			bounds = bounds.intersect(view)
+			if bounds.Width <= 0 || bounds.Height <= 0 {
 				return Point{}, nil, faultf("%s of %s is scrolled out of view: scroll to it first", n, n.app)
 			}
 		}
 	}
-	return bounds.centre(), n, x.onScreen(bounds.centre())
+	return bounds.centre(), n, x.checkOnScreen(bounds.centre())
 }
 
-// restingBounds waits until an element has been laid out and has stopped moving.
-func (d *Desktop) restingBounds(ctx context.Context, n *node) (bounds Rect, err error) {
+// stableBounds waits until an element has a size and has stopped moving, and returns its bounds.
+func (d *Desktop) stableBounds(ctx context.Context, n *node) (bounds Rect, err error) {
 	var since time.Time
-	err = until(ctx, func() error {
+	err = retry(ctx, func() error {
 		now, err := d.bounds(ctx, n)
 		if err != nil {
-			return n.app.blame(ctx, "to place "+n.String(), err)
+			return n.app.wrapError(ctx, "to place "+n.String(), err)
 		}
 		if now.Width <= 0 || now.Height <= 0 {
-			return notYetf("%s of %s has no size on the screen", n, n.app)
+			return retryf("%s of %s has no size on the screen", n, n.app)
 		}
 		if now != bounds {
 			bounds, since = now, time.Now()
 		}
 		if time.Since(since) < 100*time.Millisecond { // a new window is laid out several times
-			return notYetf("%s of %s does not stop moving", n, n.app)
+			return retryf("%s of %s does not stop moving", n, n.app)
 		}
 		return nil
 	})

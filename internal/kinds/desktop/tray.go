@@ -32,7 +32,8 @@ type TrayItem struct {
 
 func (t TrayItem) String() string { return cmp.Or(t.Title, t.ID) }
 
-// trayWatcher is the list that applications put their icons on. Neither openbox nor mutter keeps one.
+// trayWatcher is the D-Bus service with which applications register their tray icons. Neither openbox nor
+// mutter provides one.
 type trayWatcher struct {
 	mutex      sync.Mutex
 	items      []string
@@ -49,7 +50,7 @@ func (d *Desktop) serveTray() error {
 		return err
 	}
 	watcher := &trayWatcher{properties: properties}
-	// Qt reads no property that it has not found this way.
+	// Qt only reads properties that it has found by introspection.
 	description := introspect.NewIntrospectable(&introspect.Node{Interfaces: []introspect.Interface{
 		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: properties.Introspection(watcherName)},
 	}})
@@ -60,10 +61,11 @@ func (d *Desktop) serveTray() error {
 	if err != nil {
 		return err
 	}
-	return d.claim(watcherName)
+	return d.requestName(watcherName)
 }
 
-// RegisterStatusNotifierItem takes a bus name or, as libappindicator sends, a path of the sender's.
+// RegisterStatusNotifierItem adds an icon. The service is a bus name or, from libappindicator, an object path
+// of the sender.
 func (w *trayWatcher) RegisterStatusNotifierItem(sender dbus.Sender, service string) *dbus.Error {
 	item := service
 	if strings.HasPrefix(service, "/") {
@@ -96,17 +98,20 @@ func (d *Desktop) Tray(ctx context.Context) ([]TrayItem, error) {
 		err := d.session.Object(item.Destination, dbus.ObjectPath(item.Path)).
 			CallWithContext(ctx, "org.freedesktop.DBus.Properties.GetAll", 0, "org.kde.StatusNotifierItem").Store(&all)
 		switch {
-		case refused(err):
-			continue // its application has taken it down, or quit
+		case isErrorReply(err):
+			continue // the application has removed the icon, or quit
 		case err != nil && ctx.Err() != nil:
 			return nil, faultf("the tray item %s does not answer: is it frozen?", entry)
 		case err != nil:
 			return nil, err
 		}
-		for name, into := range map[string]*string{"Id": &item.ID, "Title": &item.Title, "Status": &item.Status, "IconName": &item.Icon} {
-			*into, _ = all[name].Value().(string)
-		}
-		if tooltip, _ := all["ToolTip"].Value().([]any); len(tooltip) == 4 {
+		item.ID, _ = all["Id"].Value().(string)
+		item.Title, _ = all["Title"].Value().(string)
+		item.Status, _ = all["Status"].Value().(string)
+		item.Icon, _ = all["IconName"].Value().(string)
+		// A tooltip holds an icon name, icon data, a title and a description.
+		tooltip, _ := all["ToolTip"].Value().([]any)
+		if len(tooltip) == 4 {
 			item.Tooltip, _ = tooltip[2].(string)
 		}
 		items = append(items, item)

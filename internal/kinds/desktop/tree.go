@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,103 +15,22 @@ import (
 const (
 	maxElements = 20000
 	maxDepth    = 200
-	// maxManaged is the most children that are read of a list or sheet that makes them on demand.
-	maxManaged = 2000
+	// maxManagedChildren limits lists and tables that create their children on demand. The children of a
+	// larger one are not read.
+	maxManagedChildren = 2000
 )
 
-// states is AT-SPI's set of states, a bit each.
-type states uint64
-
-const (
-	stateActive             = 1
-	stateEditable           = 7
-	stateEnabled            = 8
-	stateFocused            = 12
-	stateSensitive          = 24
-	stateShowing            = 25
-	stateVisible            = 30
-	stateManagesDescendants = 31
-)
-
-// stateNames is in the order of the bits.
-const stateNames = `invalid active armed busy checked collapsed defunct editable enabled expandable expanded
-focusable focused has-tooltip horizontal iconified modal multi-line multiselectable opaque pressed resizable
-selectable selected sensitive showing single-line stale transient vertical visible manages-descendants
-indeterminate required truncated animated invalid-entry supports-autocompletion selectable-text is-default
-visited checkable has-popup read-only`
-
-func (s states) has(bit int) bool { return s>>bit&1 == 1 }
-
-func (s states) names() []string {
-	names := []string{}
-	for bit, name := range strings.Fields(stateNames) {
-		if s.has(bit) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// node is an element that is showing.
-type node struct {
-	Role     string   `json:"role"`
-	Name     string   `json:"name"`
-	States   []string `json:"states"`
-	Children []*node  `json:"children"`
-
-	app    *application
-	ref    reference
-	parent *node
-	states states
-}
-
-func (n *node) String() string { return fmt.Sprintf("%s %q", n.Role, n.Name) }
-
-// window gives the top-level element that n is in.
-func (n *node) window() *node {
-	for n.parent != nil && n.parent.parent != nil {
-		n = n.parent
-	}
-	return n
-}
-
-// all gives n and what is below it, in document order.
-func (n *node) all() iter.Seq[*node] {
-	return func(yield func(*node) bool) { n.visit(yield) }
-}
-
-func (n *node) visit(yield func(*node) bool) bool {
-	return yield(n) && !slices.ContainsFunc(n.Children, func(child *node) bool { return !child.visit(yield) })
-}
-
-func (n *node) outline(text *strings.Builder, depth int) {
-	// Nearly every element has these.
-	notable := slices.DeleteFunc(slices.Clone(n.States), func(state string) bool {
-		return slices.Contains([]string{"enabled", "sensitive", "showing", "visible", "focusable", "horizontal", "vertical"}, state)
-	})
-	if !n.states.has(stateEnabled) && n.parent != nil {
-		notable = append(notable, "disabled")
-	}
-	fmt.Fprintf(text, "%s%s", strings.Repeat("  ", depth), n)
-	if len(notable) > 0 {
-		fmt.Fprintf(text, " [%s]", strings.Join(notable, ", "))
-	}
-	text.WriteByte('\n')
-	for _, child := range n.Children {
-		child.outline(text, depth+1)
-	}
-}
-
-func (a *accessibility) statesOf(ctx context.Context, n *node) (states, error) {
+// readStates asks the application for an element's current states.
+func (a *accessibility) readStates(ctx context.Context, n *node) (stateSet, error) {
 	var words []uint32
 	if err := a.call(ctx, n.ref, "Accessible.GetState").Store(&words); err != nil {
 		return 0, err
 	}
-	var s states
+	var s stateSet
 	for i, word := range words[:min(2, len(words))] {
-		s |= states(word) << (32 * i)
+		s |= stateSet(word) << (32 * i)
 	}
-	// GTK 4 says these in other words than every other toolkit.
+	// GTK 4 reports visible and sensitive where other toolkits report showing and enabled.
 	if n.app.isGTK4() && s.has(stateVisible) && n.window() != n {
 		s |= 1 << stateShowing
 	}
@@ -124,48 +42,51 @@ func (a *accessibility) statesOf(ctx context.Context, n *node) (states, error) {
 
 var errTooMany = errors.New("too many elements")
 
-// tree reads the elements that an application shows, down to a depth. One that has quit has no tree.
-func (a *accessibility) tree(ctx context.Context, app *application, depth int) (*node, error) {
+// readTree reads the elements that an application shows, down to the given depth. It returns nil if the
+// application has quit.
+func (a *accessibility) readTree(ctx context.Context, app *application, depth int) (*node, error) {
 	root := &node{app: app, ref: app.root}
-	var answered atomic.Int64
+	var lastReply atomic.Int64
 	err := a.identify(ctx, app)
 	if err == nil {
-		err = a.readLevels(ctx, root, depth, &answered)
+		err = a.readLevels(ctx, root, depth, &lastReply)
 	}
+	stillAnswering := time.Since(time.Unix(0, lastReply.Load())) < replyTimeout
 	switch {
-	case ctx.Err() != nil && time.Since(time.Unix(0, answered.Load())) < patience:
+	case ctx.Err() != nil && stillAnswering:
 		return nil, faultf("the elements of %s were still being read", app)
 	case errors.Is(err, errTooMany):
 		return nil, fmt.Errorf("%s shows more than %d elements, which is the most that are read", app, maxElements)
-	case refused(err) || err == nil && root.States == nil:
+	case isErrorReply(err), err == nil && root.States == nil: // The application has quit.
 		return nil, nil
 	case err != nil:
-		return nil, app.blame(ctx, "", err)
+		return nil, app.wrapError(ctx, "", err)
 	}
-	app.silent = false
+	app.unresponsive = false
+	// Drop the elements that are not showing.
 	for n := range root.all() {
 		n.Children = slices.DeleteFunc(n.Children, func(child *node) bool { return child.States == nil })
 	}
 	return root, nil
 }
 
-// readLevels reads a level at a time, many elements at once: the cost is in the round trips.
-// It notes when the last answer came, which tells a slow application from a frozen one.
-func (a *accessibility) readLevels(ctx context.Context, root *node, depth int, answered *atomic.Int64) error {
-	seen := map[reference]bool{root.ref: true}
+// readLevels reads the tree breadth first, with many requests in flight, because round trips dominate the
+// cost. It stores the time of the latest reply in lastReply, which tells a slow application from a frozen one.
+func (a *accessibility) readLevels(ctx context.Context, root *node, depth int, lastReply *atomic.Int64) error {
+	seen := map[objectRef]bool{root.ref: true}
 	var shown atomic.Int64
 	for level := []*node{root}; len(level) > 0; depth-- {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(32)
 		for _, n := range level {
 			group.Go(func() error {
-				err := a.read(ctx, n, depth > 0)
-				if refused(err) { // it went away while we read
+				err := a.readNode(ctx, n, depth > 0)
+				if isErrorReply(err) { // it went away while we read
 					n.States, n.Children = nil, nil
 					return nil
 				}
 				if err == nil {
-					answered.Store(time.Now().UnixNano())
+					lastReply.Store(time.Now().UnixNano())
 				}
 				if n.States != nil && shown.Add(1) > maxElements {
 					return errTooMany
@@ -190,33 +111,46 @@ func (a *accessibility) readLevels(ctx context.Context, root *node, depth int, a
 	return nil
 }
 
-// read fills in one element. One that is not showing is left without States.
-func (a *accessibility) read(ctx context.Context, n *node, withChildren bool) (err error) {
-	if n.states, err = a.statesOf(ctx, n); err != nil || n.parent != nil && !n.states.has(stateShowing) {
+// readNode fills in one element. It leaves States nil if the element is not showing.
+func (a *accessibility) readNode(ctx context.Context, n *node, withChildren bool) (err error) {
+	n.states, err = a.readStates(ctx, n)
+	if err != nil {
 		return err
 	}
+	isRoot := n.parent == nil
+	if !isRoot && !n.states.has(stateShowing) {
+		return nil
+	}
 	// GTK 4 lists the pages of a stack that have never been shown. They have no size.
-	if n.app.isGTK4() && n.parent != nil {
-		if r, err := a.extents(ctx, n, inWindow); !refused(err) && (err != nil || r.Width == 0 && r.Height == 0) {
+	if n.app.isGTK4() && !isRoot {
+		r, err := a.extents(ctx, n, windowCoordinates)
+		if err != nil && !isErrorReply(err) {
 			return err
 		}
+		if err == nil && r.Width == 0 && r.Height == 0 {
+			return nil
+		}
 	}
-	n.States, n.Children = n.states.names(), []*node{}
+	n.States = n.states.names()
+	n.Children = []*node{}
 	if err := a.call(ctx, n.ref, "Accessible.GetRoleName").Store(&n.Role); err != nil {
 		return err
 	}
-	err = a.get(ctx, n.ref, "Accessible", "Name", &n.Name)
+	err = a.getProperty(ctx, n.ref, "Accessible", "Name", &n.Name)
 	n.Name = strings.TrimSpace(n.Name) // menus pad their labels
 	if err != nil || !withChildren {
 		return err
 	}
 	if n.states.has(stateManagesDescendants) {
 		var count int32
-		if err := a.get(ctx, n.ref, "Accessible", "ChildCount", &count); err != nil || count > maxManaged {
+		if err := a.getProperty(ctx, n.ref, "Accessible", "ChildCount", &count); err != nil {
 			return err
 		}
+		if count > maxManagedChildren {
+			return nil
+		}
 	}
-	var children []reference
+	var children []objectRef
 	err = a.call(ctx, n.ref, "Accessible.GetChildren").Store(&children)
 	for _, ref := range children {
 		n.Children = append(n.Children, &node{app: n.app, ref: ref, parent: n})
@@ -227,34 +161,37 @@ func (a *accessibility) read(ctx context.Context, n *node, withChildren bool) (e
 // Tree is the elements that applications show, ready to be written as JSON.
 type Tree []*node
 
-// String gives an element a line, indented.
+// String returns an indented outline with one line for each element.
 func (t Tree) String() string {
 	var text strings.Builder
 	for _, root := range t {
-		root.outline(&text, 0)
+		root.writeOutline(&text, 0)
 	}
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// Tree reads what is showing now: of every application, of the target's, or below its window or element.
+// Tree returns the elements that are showing: those below the target's element or window if it names one, else
+// those of its application, else those of every application.
 func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, err error) {
 	if t.NamesElement() || t.Window != "" {
 		n, err := d.a11y.find(ctx, t, false)
 		return Tree{n}, err
 	}
-	err = until(ctx, func() (err error) {
+	err = retry(ctx, func() (err error) {
 		var others []string
-		if roots, others, err = d.a11y.trees(ctx, t.App, maxDepth); err == nil && len(roots) == 0 && t.App != "" {
-			return noApplication(t.App, others) // an empty tree would pass every check that something is not in it
+		roots, others, err = d.a11y.readTrees(ctx, t.App, maxDepth)
+		if err == nil && len(roots) == 0 && t.App != "" {
+			return noApplicationError(t.App, others) // an empty tree would pass every check for an element's absence
 		}
 		return err
 	})
 	return roots, err
 }
 
-// TreeSoFar describes every application that answers before ctx ends, and names those that do not.
+// TreeSoFar returns an outline of every application that answers before ctx ends, and an error line for each
+// of the others.
 func (d *Desktop) TreeSoFar(ctx context.Context) string {
-	apps, err := d.a11y.registered(ctx)
+	apps, err := d.a11y.registeredApps(ctx)
 	if err != nil {
 		return err.Error() + "\n"
 	}
@@ -262,16 +199,16 @@ func (d *Desktop) TreeSoFar(ctx context.Context) string {
 	var group errgroup.Group
 	for i, app := range apps {
 		group.Go(func() error {
-			limit := patience
-			if app.silent {
-				limit = patience / 4 // the step has waited for it already
+			limit := replyTimeout
+			if app.unresponsive {
+				limit = replyTimeout / 4 // the step has waited for it already
 			}
 			probe, cancel := context.WithTimeout(ctx, limit)
 			defer cancel()
 			var root *node
-			err := d.a11y.caughtUp(probe, app)
+			err := d.a11y.awaitIdle(probe, app)
 			if err == nil {
-				root, err = d.a11y.tree(ctx, app, maxDepth)
+				root, err = d.a11y.readTree(ctx, app, maxDepth)
 			}
 			if err != nil {
 				outlines[i] = err.Error() + "\n"

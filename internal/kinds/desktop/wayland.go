@@ -15,11 +15,14 @@ import (
 
 const remoteDesktop = "org.gnome.Mutter.RemoteDesktop"
 
-// remoteSession is mutter's way for another process to type, and to read the clipboard.
+// remoteSession is a session of mutter's remote desktop interface, which lets us send keys and read the
+// clipboard.
 type remoteSession struct{ object dbus.BusObject }
 
+// awaitCompositor waits for the compositor's socket, and opens the remote session. A custom compositor need
+// not offer one.
 func (d *Desktop) awaitCompositor(ctx context.Context) error {
-	return until(ctx, func() error {
+	return retry(ctx, func() error {
 		entries, err := os.ReadDir(d.config.Runtime)
 		if err != nil {
 			return err
@@ -28,10 +31,10 @@ func (d *Desktop) awaitCompositor(ctx context.Context) error {
 			return e.Type() == fs.ModeSocket && strings.HasPrefix(e.Name(), "wayland-")
 		})
 		if i < 0 {
-			return notYetf("it has made no wayland-* socket in XDG_RUNTIME_DIR")
+			return retryf("it has made no wayland-* socket in XDG_RUNTIME_DIR")
 		}
 		d.env["WAYLAND_DISPLAY"] = entries[i].Name()
-		owned, err := d.owned(ctx, remoteDesktop)
+		owned, err := d.nameHasOwner(ctx, remoteDesktop)
 		switch {
 		case err != nil:
 			return err
@@ -39,12 +42,13 @@ func (d *Desktop) awaitCompositor(ctx context.Context) error {
 			_, err = d.remoteSession(ctx)
 			return err
 		case len(d.config.Manager) == 0:
-			return notYetf("it does not offer %s", remoteDesktop)
+			return retryf("it does not offer %s", remoteDesktop)
 		}
 		return nil
 	})
 }
 
+// remoteSession returns the desktop's remote session, and creates it on first use.
 func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	if d.remote != nil {
 		return d.remote, nil
@@ -52,9 +56,10 @@ func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	var path dbus.ObjectPath
 	err := d.session.Object(remoteDesktop, "/org/gnome/Mutter/RemoteDesktop").
 		CallWithContext(ctx, remoteDesktop+".CreateSession", 0).Store(&path)
-	if refused(err) {
+	if isErrorReply(err) {
 		return nil, fmt.Errorf("keys and the clipboard are %w on a Wayland compositor without %s: %w", ErrUnsupported, remoteDesktop, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	remote := &remoteSession{d.session.Object(remoteDesktop, path)}
@@ -82,16 +87,20 @@ func (r *remoteSession) call(ctx context.Context, method string, args ...any) *d
 
 func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
 	for _, symbol := range slices.Concat(chords...) {
-		if character := rune(symbol &^ 0x01000000); symbol > unicode.MaxASCII && symbol>>8 != 0xff {
+		isFunctionKey := symbol>>8 == 0xff
+		if symbol > unicode.MaxASCII && !isFunctionKey {
+			character := rune(symbol &^ unicodeKeysym)
 			return fmt.Errorf("a real key for %q is %w on the %s desktop, whose layout lacks it: type it into an element without physical",
 				character, ErrUnsupported, Wayland)
 		}
 	}
 	for _, chord := range chords {
-		// mutter lets a menu open only if the last key to come up was the last to go down. So
-		// keys come up in the order that they went down, Shift too, which mutter would add around them.
+		// mutter only lets a menu open if the key released last is the key pressed last. So keys are released
+		// in the order in which they were pressed. That includes Shift, which mutter would otherwise release
+		// last.
 		chord = withShift(chord)
-		// Sent without waiting, so that a busy machine cannot hold a key down until it repeats.
+		// All events are sent before any reply is awaited, so that a busy machine cannot hold a key down until
+		// it repeats.
 		replies := make(chan *dbus.Call, 2*len(chord))
 		const notify = remoteDesktop + ".Session.NotifyKeyboardKeysym"
 		for _, down := range []bool{true, false} {
@@ -108,13 +117,14 @@ func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
 	return nil
 }
 
-// withShift spells out the Shift that a chord's last key needs in mutter's default layout.
+// withShift returns chord with an explicit Shift if its last key needs one in mutter's default layout.
 func withShift(chord Chord) Chord {
 	const (
 		shifted = `ABCDEFGHIJKLMNOPQRSTUVWXYZ!@#$%^&*()_+{}|:"<>?~`
 		plain   = `abcdefghijklmnopqrstuvwxyz1234567890-=[]\;',./` + "`"
 	)
-	held, last := slices.Clone(chord[:len(chord)-1]), chord[len(chord)-1]
+	held := slices.Clone(chord[:len(chord)-1])
+	last := chord[len(chord)-1]
 	at := strings.IndexRune(shifted, rune(last))
 	if at < 0 {
 		return chord
@@ -128,7 +138,7 @@ func withShift(chord Chord) Chord {
 func (r *remoteSession) clipboard(ctx context.Context) ([]byte, error) {
 	var fd dbus.UnixFD
 	if err := r.call(ctx, "SelectionRead", "text/plain;charset=utf-8").Store(&fd); err != nil {
-		if refused(err) && strings.Contains(err.Error(), "No selection owner") {
+		if isErrorReply(err) && strings.Contains(err.Error(), "No selection owner") {
 			return nil, nil
 		}
 		return nil, err

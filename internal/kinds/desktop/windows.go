@@ -9,7 +9,7 @@ import (
 
 // Window is a top-level window.
 type Window struct {
-	ID        uint32 `json:"id"` // X's; 0 on Wayland
+	ID        uint32 `json:"id"` // the X window id, or 0 on Wayland
 	Title     string `json:"title"`
 	App       string `json:"app"`
 	PID       int    `json:"pid"`
@@ -21,13 +21,16 @@ type Window struct {
 
 func (w Window) String() string { return w.Title }
 
-// Windows lists the windows: the window manager's on X11, and on Wayland those that applications tell of.
+// Windows returns the top-level windows. On X11 it asks the window manager, and on Wayland the applications.
 func (d *Desktop) Windows(ctx context.Context) (windows []Window, err error) {
 	if d.x != nil {
-		err = d.x.with(ctx, func(x *xConn) error { windows, err = x.windows(); return err })
+		err = d.x.withConn(ctx, func(x *xConn) error {
+			windows, err = x.windows()
+			return err
+		})
 		return windows, err
 	}
-	apps, err := d.a11y.registered(ctx)
+	apps, err := d.a11y.registeredApps(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +40,7 @@ func (d *Desktop) Windows(ctx context.Context) (windows []Window, err error) {
 func (d *Desktop) accessibleWindows(ctx context.Context, apps []*application) ([]Window, error) {
 	windows := []Window{}
 	for _, app := range apps {
-		root, err := d.a11y.tree(ctx, app, 1)
+		root, err := d.a11y.readTree(ctx, app, 1)
 		if err != nil {
 			return nil, err
 		}
@@ -46,10 +49,11 @@ func (d *Desktop) accessibleWindows(ctx context.Context, apps []*application) ([
 		}
 		for _, n := range root.Children {
 			size, err := d.bounds(ctx, n)
-			if refused(err) {
+			if isErrorReply(err) {
 				continue // it has just closed
-			} else if err != nil {
-				return nil, app.blame(ctx, "", err)
+			}
+			if err != nil {
+				return nil, app.wrapError(ctx, "", err)
 			}
 			windows = append(windows, Window{
 				Title: n.Name, App: app.name, PID: app.pid, Focused: n.states.has(stateActive), Showing: true,
@@ -60,15 +64,15 @@ func (d *Desktop) accessibleWindows(ctx context.Context, apps []*application) ([
 	return windows, nil
 }
 
-// NewWindow gives a test of whether a process that starts after this call shows a window.
-// Any new process counts, because a launcher may hand over to another.
+// NewWindow returns a function that reports whether a process started after this call shows a window. Any new
+// process counts, because a launcher may hand over to another program.
 func (d *Desktop) NewWindow() func(context.Context) (bool, error) {
 	earlier := map[int]bool{}
 	for _, p := range process.Descendants() {
 		earlier[p.PID] = true
 	}
 	return func(ctx context.Context) (bool, error) {
-		apps, err := d.a11y.registered(ctx)
+		apps, err := d.a11y.registeredApps(ctx)
 		if err != nil {
 			return false, err
 		}
@@ -79,12 +83,14 @@ func (d *Desktop) NewWindow() func(context.Context) (bool, error) {
 		} else {
 			windows, err = d.accessibleWindows(ctx, apps)
 		}
-		// A Wayland application calls its window showing before the compositor has it. The focus comes after.
+		// A Wayland application reports its window as showing before the compositor has it, so we also wait for
+		// the focus. Without a remote session there is no keyboard, and no window ever gets the focus.
+		needsFocus := d.x == nil && d.remote != nil
 		shown := slices.ContainsFunc(windows, func(w Window) bool {
-			return !earlier[w.PID] && w.Showing && (d.x != nil || w.Focused || d.remote == nil)
+			return !earlier[w.PID] && w.Showing && (w.Focused || !needsFocus)
 		})
 		if shown {
-			_, err = d.a11y.applications(ctx) // learn its name while it still answers
+			_, err = d.a11y.identifiedApps(ctx) // learn its name while it still answers
 		}
 		return shown, err
 	}

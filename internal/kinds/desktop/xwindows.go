@@ -11,12 +11,13 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// awaitManager waits until the window manager has taken on a window, and let go of it again.
+// awaitManager waits until the window manager works: it must add a test window to its client list, and remove
+// it again.
 func (x *xConn) awaitManager(ctx context.Context) error {
-	err := until(ctx, func() error {
+	err := retry(ctx, func() error {
 		root, err := xproto.GetWindowAttributes(x.Conn, x.root).Reply()
 		if err == nil && root.AllEventMasks&xproto.EventMaskSubstructureRedirect == 0 {
-			return notYetf("it has not taken over the screen")
+			return retryf("it has not taken over the screen")
 		}
 		return err
 	})
@@ -28,23 +29,27 @@ func (x *xConn) awaitManager(ctx context.Context) error {
 		return err
 	}
 	listed := func(want bool) error {
-		clients, err := x.numbers(x.root, "_NET_CLIENT_LIST")
+		clients, err := x.uint32Property(x.root, "_NET_CLIENT_LIST")
 		if err == nil && slices.Contains(clients, uint32(probe)) != want {
-			return notYetf("it does not keep _NET_CLIENT_LIST up to date")
+			return retryf("it does not keep _NET_CLIENT_LIST up to date")
 		}
 		return err
 	}
-	// Asked again each time, because openbox overlooks a request that comes while it starts.
-	if err := until(ctx, func() error { xproto.MapWindow(x.Conn, probe); return listed(true) }); err != nil {
+	err = retry(ctx, func() error {
+		// The request is repeated, because openbox misses one that arrives while it starts.
+		xproto.MapWindow(x.Conn, probe)
+		return listed(true)
+	})
+	if err != nil {
 		return err
 	}
 	xproto.DestroyWindow(x.Conn, probe)
-	return until(ctx, func() error { return listed(false) })
+	return retry(ctx, func() error { return listed(false) })
 }
 
 // windows lists the managed windows, oldest first.
 func (x *xConn) windows() ([]Window, error) {
-	clients, err := x.numbers(x.root, "_NET_CLIENT_LIST")
+	clients, err := x.uint32Property(x.root, "_NET_CLIENT_LIST")
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +60,10 @@ func (x *xConn) windows() ([]Window, error) {
 	windows := []Window{}
 	for _, id := range clients {
 		window, err := x.describe(xproto.Window(id))
-		if gone(err) {
+		if isWindowGone(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		window.Focused = xproto.Window(id) == active
@@ -66,14 +72,14 @@ func (x *xConn) windows() ([]Window, error) {
 	return windows, nil
 }
 
-// gone says whether a request failed because its window has been closed.
-func gone(err error) bool {
+// isWindowGone reports whether a request failed because its window has been closed.
+func isWindowGone(err error) bool {
 	var answer xgb.Error
 	return errors.As(err, &answer)
 }
 
 func (x *xConn) activeWindow() (xproto.Window, error) {
-	active, err := x.numbers(x.root, "_NET_ACTIVE_WINDOW")
+	active, err := x.uint32Property(x.root, "_NET_ACTIVE_WINDOW")
 	if len(active) == 0 {
 		return 0, err
 	}
@@ -86,7 +92,7 @@ func (x *xConn) describe(id xproto.Window) (Window, error) {
 		title, err = x.property(id, "WM_NAME")
 	}
 	class, classErr := x.property(id, "WM_CLASS")
-	states, statesErr := x.numbers(id, "_NET_WM_STATE")
+	states, statesErr := x.uint32Property(id, "_NET_WM_STATE")
 	attributes, attributesErr := xproto.GetWindowAttributes(x.Conn, id).Reply()
 	bounds, boundsErr := x.bounds(id)
 	owner, ownerErr := res.QueryClientIds(x.Conn, 1, []res.ClientIdSpec{{Client: uint32(id), Mask: res.ClientIdMaskLocalClientPID}}).Reply()
@@ -106,11 +112,11 @@ func (x *xConn) describe(id xproto.Window) (Window, error) {
 	return window, nil
 }
 
-// bounds gives a window's place on the screen, less the shadow that GTK draws inside it.
+// bounds returns a window's rectangle on the screen, without the shadow that GTK draws inside it.
 func (x *xConn) bounds(id xproto.Window) (Rect, error) {
 	size, sizeErr := xproto.GetGeometry(x.Conn, xproto.Drawable(id)).Reply()
 	origin, originErr := xproto.TranslateCoordinates(x.Conn, id, x.root, 0, 0).Reply()
-	shadow, shadowErr := x.numbers(id, "_GTK_FRAME_EXTENTS")
+	shadow, shadowErr := x.uint32Property(id, "_GTK_FRAME_EXTENTS")
 	if err := errors.Join(sizeErr, originErr, shadowErr); err != nil {
 		return Rect{}, err
 	}
@@ -122,7 +128,7 @@ func (x *xConn) bounds(id xproto.Window) (Rect, error) {
 	return r, nil
 }
 
-// windowOf gives the managed window that an element is in. A popup is in none.
+// windowOf returns the managed window that contains n. It finds none for an element of a popup.
 func (x *xConn) windowOf(n *node) (window Window, found bool, err error) {
 	windows, err := x.windows()
 	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.PID != n.app.pid })
@@ -133,7 +139,7 @@ func (x *xConn) windowOf(n *node) (window Window, found bool, err error) {
 	} else if !n.app.isGTK4() && top.Role != "frame" && top.Role != "dialog" {
 		return Window{}, false, err
 	}
-	// Between windows of one title, the focus is all that both sides know.
+	// If several windows have the same title, only the focus can match an X window to an accessible one.
 	for _, w := range windows {
 		if len(windows) == 1 || w.Focused == top.states.has(stateActive) {
 			return w, true, err
@@ -142,36 +148,36 @@ func (x *xConn) windowOf(n *node) (window Window, found bool, err error) {
 	return Window{}, false, err
 }
 
-// activate raises a window and gives it the keyboard, as a task bar would.
+// activate raises and focuses a window, as a task bar would.
 func (x *xConn) activate(ctx context.Context, window Window) error {
 	const fromPager = 2
-	return until(ctx, func() error {
+	return retry(ctx, func() error {
 		active, err := x.activeWindow()
 		if err != nil || uint32(active) == window.ID {
 			return err
 		}
 		mask := uint32(xproto.EventMaskSubstructureRedirect | xproto.EventMaskSubstructureNotify)
-		if err := x.send(x.root, mask, xproto.Window(window.ID), "_NET_ACTIVE_WINDOW", [5]uint32{fromPager}); err != nil {
+		if err := x.sendClientMessage(x.root, mask, xproto.Window(window.ID), "_NET_ACTIVE_WINDOW", [5]uint32{fromPager}); err != nil {
 			return err
 		}
-		return notYetf("the window %q does not take the focus: is a dialog in front of it?", window.Title)
+		return retryf("the window %q does not take the focus: is a dialog in front of it?", window.Title)
 	})
 }
 
-// delivered waits until the application with the focus has read all the input sent so far.
-// It answers a ping in turn, so after that input.
-func (x *xConn) delivered(ctx context.Context) error {
+// awaitInputRead waits until the focused application has read all input sent so far. It sends a ping, which
+// the application handles after that input.
+func (x *xConn) awaitInputRead(ctx context.Context) error {
 	window, err := x.activeWindow()
 	if err != nil || window == 0 {
 		return err
 	}
 	ping := uint32(x.atom("_NET_WM_PING"))
-	protocols, err := x.numbers(window, "WM_PROTOCOLS")
+	protocols, err := x.uint32Property(window, "WM_PROTOCOLS")
 	if err == nil && slices.Contains(protocols, ping) {
 		err = x.ping(window, ping)
 	}
 	switch {
-	case gone(err):
+	case isWindowGone(err):
 		return nil
 	case err != nil && ctx.Err() != nil:
 		return faultf("the application with the focus does not read its input: is it frozen?")
@@ -179,6 +185,7 @@ func (x *xConn) delivered(ctx context.Context) error {
 	return err
 }
 
+// ping sends _NET_WM_PING to a window, and waits for the reply or for the window to close.
 func (x *xConn) ping(window xproto.Window, ping uint32) error {
 	// The answer goes to the root window, GTK's under one mask and Qt's under the other.
 	const mask = xproto.EventMaskStructureNotify | xproto.EventMaskSubstructureNotify
@@ -187,7 +194,7 @@ func (x *xConn) ping(window xproto.Window, ping uint32) error {
 			return err
 		}
 	}
-	if err := x.send(window, 0, window, "WM_PROTOCOLS", [5]uint32{ping, xproto.TimeCurrentTime, uint32(window)}); err != nil {
+	if err := x.sendClientMessage(window, 0, window, "WM_PROTOCOLS", [5]uint32{ping, xproto.TimeCurrentTime, uint32(window)}); err != nil {
 		return err
 	}
 	return x.awaitEvent(func(event xgb.Event) bool {

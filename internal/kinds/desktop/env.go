@@ -1,0 +1,60 @@
+package desktop
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// baseEnv returns the variables that programs need to use the desktop. An empty value means that the variable
+// must be unset.
+func baseEnv(config Config) map[string]string {
+	env := map[string]string{
+		"XDG_RUNTIME_DIR":       config.Runtime,
+		"XDG_SESSION_TYPE":      "x11",
+		"GDK_BACKEND":           "x11",
+		"QT_QPA_PLATFORM":       "xcb",
+		"GSK_RENDERER":          "cairo", // GL in software takes seconds to start
+		"LIBGL_ALWAYS_SOFTWARE": "1",
+		"GIO_USE_VFS":           "local",
+
+		"GTK_A11Y":                         "atspi",
+		"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1",
+	}
+	// If pass_env let one of these in, it would point programs at the user's own desktop.
+	for _, name := range []string{
+		"DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "DBUS_SESSION_BUS_ADDRESS",
+		"AT_SPI_BUS_ADDRESS", "SESSION_MANAGER", "DESKTOP_STARTUP_ID", "NO_AT_BRIDGE",
+	} {
+		env[name] = ""
+	}
+	if config.Kind == Wayland {
+		env["XDG_SESSION_TYPE"] = "wayland"
+		env["GDK_BACKEND"] = "wayland"
+		env["QT_QPA_PLATFORM"] = "wayland"
+	}
+	return env
+}
+
+// Env returns the variables that make a program run on this desktop. An empty value means that the variable
+// must be unset.
+func (d *Desktop) Env() map[string]string { return maps.Clone(d.env) }
+
+// daemonEnv returns the complete environment of the desktop's daemons.
+func (d *Desktop) daemonEnv() []string {
+	overrides := d.Env()
+	// mutter would otherwise talk to the host's login and colour managers.
+	overrides["DBUS_SYSTEM_BUS_ADDRESS"] = busAddress(filepath.Join(d.config.Dir, "no-system-bus"))
+	env := slices.DeleteFunc(slices.Clone(d.config.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, replaced := overrides[name]
+		return replaced
+	})
+	for name, value := range overrides {
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

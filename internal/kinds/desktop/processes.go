@@ -1,0 +1,41 @@
+package desktop
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/host/process"
+)
+
+// Process is a process that runs in the box.
+type Process struct {
+	PID     int    `json:"pid"`
+	Start   uint64 `json:"start"` // in clock ticks since boot
+	Parent  int    `json:"parent"`
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	Desktop bool   `json:"desktop"` // it is a part of the desktop, or was started by one
+}
+
+func (p Process) String() string { return fmt.Sprintf("%d %s", p.PID, p.Command) }
+
+// Processes returns the running processes of the box, oldest first.
+func (d *Desktop) Processes() []Process {
+	list := []Process{}
+	for _, p := range process.Descendants() {
+		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", p.PID)) // empty if the process has just exited
+		list = append(list, Process{
+			PID:     p.PID,
+			Start:   p.Start,
+			Parent:  p.Parent,
+			Name:    strings.TrimSpace(string(name)),
+			Command: p.Command,
+			Desktop: slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
+		})
+	}
+	slices.SortFunc(list, func(a, b Process) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.PID-b.PID) })
+	return list
+}
