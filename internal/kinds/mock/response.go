@@ -29,43 +29,50 @@ type Response struct {
 	Delay   keys.Duration     `toml:"delay" help:"How long to wait before answering."`
 }
 
-// Validate reports keys that do not fit together, below prefix.
+// Validate returns an error for each invalid or conflicting key. prefix is put before the key names.
 func (r *Response) Validate(prefix string) error {
 	var problems []error
 	if r.Status != 0 && (r.Status < 200 || r.Status > 599) {
 		problems = append(problems, keys.Invalid(prefix+"status", "status %d is not one from 200 to 599", r.Status))
 	}
-	if r.JSON != nil && r.Body != nil || r.Events != nil && (r.JSON != nil || r.Body != nil) {
+	bodies := 0
+	for _, isSet := range []bool{r.JSON != nil, r.Body != nil, r.Events != nil} {
+		if isSet {
+			bodies++
+		}
+	}
+	if bodies > 1 {
 		problems = append(problems, keys.Invalid(strings.TrimSuffix(prefix, "."), "a route takes one of json, body and events"))
 	}
 	if err := web.CheckHeaders(r.Headers); err != nil {
 		problems = append(problems, keys.Invalid(prefix+"headers", "%v", err))
 	}
-	if _, err := r.parts(); err != nil {
+	if _, err := r.chunks(); err != nil {
 		problems = append(problems, keys.Invalid(strings.TrimSuffix(prefix, "."), "%v", err))
 	}
 	return errors.Join(problems...)
 }
 
-// with gives the response with the keys of a table, which respond gave, over its own.
-func (r Response) with(given any) (*Response, error) {
-	table, isTable := given.(map[string]any)
+// override returns a copy of the response with the keys that a route's Respond function returned.
+func (r Response) override(overrides any) (*Response, error) {
+	table, isTable := overrides.(map[string]any)
 	if !isTable {
-		return nil, fmt.Errorf(`it gave %s, not a table such as {"json": …}`, values.Kind(given))
+		return nil, fmt.Errorf(`it gave %s, not a table such as {"json": …}`, values.Kind(overrides))
 	}
 	if table["json"] != nil || table["body"] != nil || table["events"] != nil {
 		r.JSON, r.Body, r.Events = nil, nil, nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		value, fits := table[key], true
+		value := table[key]
+		ok := true
 		switch key {
 		case "status":
 			var status int64
-			status, fits = value.(int64)
+			status, ok = value.(int64)
 			r.Status = int(status)
 		case "headers":
 			var headers map[string]any
-			headers, fits = value.(map[string]any)
+			headers, ok = value.(map[string]any)
 			merged := map[string]string{}
 			maps.Copy(merged, r.Headers)
 			for name, value := range headers {
@@ -77,59 +84,61 @@ func (r Response) with(given any) (*Response, error) {
 		case "body":
 			r.Body = new(variables.Format(value))
 		case "events":
-			r.Events, fits = value.([]any)
+			r.Events, ok = value.([]any)
 		case "delay":
-			fits = r.Delay.UnmarshalTOML(value) == nil
+			ok = r.Delay.UnmarshalTOML(value) == nil
 		default:
 			return nil, fmt.Errorf("it gave the unknown key %q%s", key, suggest.Hint(key, []string{"status", "headers", "json", "body", "events", "delay"}))
 		}
-		if !fits {
+		if !ok {
 			return nil, fmt.Errorf("its %s cannot be %s", key, values.Kind(value))
 		}
 	}
 	return &r, r.Validate("")
 }
 
-// part is a piece of a body that is flushed by itself.
-type part struct {
+// chunk is a piece of a response body, sent after a delay.
+type chunk struct {
 	delay time.Duration
 	text  string
 }
 
-func (r *Response) parts() (parts []part, err error) {
+// chunks returns the body: one chunk for JSON or text, or one for each event.
+func (r *Response) chunks() (chunks []chunk, err error) {
 	switch {
 	case r.JSON != nil:
 		text, err := web.JSON(r.JSON)
-		return []part{{text: text}}, err
+		return []chunk{{text: text}}, err
 	case r.Body != nil:
-		return []part{{text: *r.Body}}, nil
+		return []chunk{{text: *r.Body}}, nil
 	}
-	parts = make([]part, len(r.Events))
-	for i, given := range r.Events {
-		if parts[i], err = event(given); err != nil {
+	chunks = make([]chunk, len(r.Events))
+	for i, event := range r.Events {
+		chunks[i], err = formatEvent(event)
+		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
 	}
-	return parts, nil
+	return chunks, nil
 }
 
-// event frames one server-sent event. A table is its fields when it has data or event and nothing else but fields.
-func event(given any) (part, error) {
-	fields, _ := given.(map[string]any)
-	foreign := func(key string) bool { return !slices.Contains([]string{"data", "event", "id", "retry", "delay"}, key) }
-	if fields["data"] == nil && fields["event"] == nil || slices.ContainsFunc(slices.Collect(maps.Keys(fields)), foreign) {
-		fields = map[string]any{"data": given}
+// formatEvent encodes one server-sent event. A table that has data or event, and no keys but an event's
+// fields, supplies those fields. Any other value is the event's data.
+func formatEvent(value any) (chunk, error) {
+	fields, _ := value.(map[string]any)
+	if !isEventTable(fields) {
+		fields = map[string]any{"data": value}
 	}
 	var text strings.Builder
 	for _, name := range []string{"event", "id", "retry"} {
 		if fields[name] == nil {
 			continue
 		}
-		value := variables.Format(fields[name])
-		if strings.ContainsAny(value, "\r\n") {
-			return part{}, fmt.Errorf("its %s holds a line break", name)
+		line := variables.Format(fields[name])
+		if strings.ContainsAny(line, "\r\n") {
+			return chunk{}, fmt.Errorf("its %s holds a line break", name)
 		}
-		text.WriteString(name + ": " + value + "\n")
+		text.WriteString(name + ": " + line + "\n")
 	}
 	var data string
 	var delay keys.Duration
@@ -137,18 +146,28 @@ func event(given any) (part, error) {
 	if fields["data"] != nil {
 		data, dataErr = web.TextOrJSON(fields["data"])
 	}
-	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(data), "\n") {
+	data = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(data)
+	for line := range strings.SplitSeq(data, "\n") {
 		text.WriteString("data: " + line + "\n")
 	}
 	if fields["delay"] != nil {
 		delayErr = delay.UnmarshalTOML(fields["delay"])
 	}
-	return part{time.Duration(delay), text.String() + "\n"}, errors.Join(dataErr, delayErr)
+	return chunk{time.Duration(delay), text.String() + "\n"}, errors.Join(dataErr, delayErr)
 }
 
-// write answers with a response that is valid. It stops when the client goes away.
+func isEventTable(table map[string]any) bool {
+	for key := range table {
+		if !slices.Contains([]string{"data", "event", "id", "retry", "delay"}, key) {
+			return false
+		}
+	}
+	return table["data"] != nil || table["event"] != nil
+}
+
+// write sends the response, which must have passed Validate. It stops if the client disconnects.
 func (r *Response) write(ctx context.Context, w http.ResponseWriter) {
-	parts, _ := r.parts()
+	chunks, _ := r.chunks()
 	switch {
 	case r.JSON != nil:
 		w.Header().Set("Content-Type", "application/json")
@@ -159,19 +178,20 @@ func (r *Response) write(ctx context.Context, w http.ResponseWriter) {
 	for name, value := range r.Headers {
 		w.Header().Set(name, value)
 	}
-	pause(ctx, time.Duration(r.Delay))
+	sleepOrAbort(ctx, time.Duration(r.Delay))
 	w.WriteHeader(cmp.Or(r.Status, http.StatusOK))
-	for _, p := range parts {
+	for _, c := range chunks {
 		if r.Events != nil {
-			_ = http.NewResponseController(w).Flush() // pause notices a client that left
+			_ = http.NewResponseController(w).Flush() // sleepOrAbort notices a client that has left
 		}
-		pause(ctx, p.delay)
-		_, _ = io.WriteString(w, p.text)
+		sleepOrAbort(ctx, c.delay)
+		_, _ = io.WriteString(w, c.text)
 	}
 }
 
-// pause waits. When ctx ends first it drops the connection, so that half an answer does not look whole.
-func pause(ctx context.Context, length time.Duration) {
+// sleepOrAbort waits. If ctx ends first, it aborts the connection, so that a partial response does not look
+// complete.
+func sleepOrAbort(ctx context.Context, length time.Duration) {
 	if length == 0 {
 		return
 	}

@@ -15,22 +15,22 @@ import (
 	"github.com/journey/journey/internal/kinds/web"
 )
 
-// Probe is one sign that a service is ready.
+// Probe is a condition that must hold before a service counts as ready.
 type Probe struct {
 	What string // completes "waiting for …"
-	// Arm is called before each start, and gives the check that is then polled.
+	// Arm is called before each start. It returns the check to poll.
 	Arm func(s *Service) Check
-	// Lasting says that the sign still counts when the process has ended since.
-	Lasting bool
+	// SurvivesExit means that the condition counts even if the process has exited since.
+	SurvivesExit bool
 }
 
-// Check returns nil once the service is ready, else why not.
+// Check returns nil once the service is ready, and otherwise the reason why it is not.
 type Check func(ctx context.Context) error
 
-// ErrNotYet is a Check's answer when there is no more to say.
+// ErrNotYet is returned by a Check that has no more specific reason.
 var ErrNotYet = errors.New("not yet")
 
-// NotReadyError says that a service ended, or ran out of time, before it was ready.
+// NotReadyError reports that a service exited or timed out before it was ready.
 type NotReadyError struct {
 	TimedOut bool
 	Message  string
@@ -38,7 +38,7 @@ type NotReadyError struct {
 
 func (e *NotReadyError) Error() string { return e.Message }
 
-func (s *Service) arm() []Check {
+func (s *Service) prepareChecks() []Check {
 	checks := make([]Check, len(s.Probes))
 	for i, probe := range s.Probes {
 		checks[i] = probe.Arm(s)
@@ -46,6 +46,7 @@ func (s *Service) arm() []Check {
 	return checks
 }
 
+// awaitReady polls each check in turn. It gives up when the process exits or time runs out.
 func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 	var cancel context.CancelFunc
 	if s.Patience > 0 {
@@ -60,12 +61,17 @@ func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 			cancel()
 		case <-ctx.Done():
 		}
-	}(s.life.done)
+	}(s.current.done)
 
 	for i, probe := range s.Probes {
-		why := poll(ctx, checks[i])
+		checkErr := poll(ctx, checks[i])
 		exit, ended := s.Exit()
-		if why == nil && (!ended || probe.Lasting) || ended && probe.Lasting && checks[i](ctx) == nil {
+		ready := checkErr == nil
+		if ended {
+			// The condition may have come true between the last poll and the exit.
+			ready = probe.SurvivesExit && (ready || checks[i](ctx) == nil)
+		}
+		if ready {
 			continue
 		}
 		if ended {
@@ -75,36 +81,37 @@ func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 			}
 			return &NotReadyError{Message: message}
 		}
-		waited := time.Since(s.life.began).Round(100 * time.Millisecond)
+		waited := time.Since(s.current.began).Round(100 * time.Millisecond)
 		message := fmt.Sprintf("service %q was not ready after %s of waiting for %s", s.ID, waited, probe.What)
-		if !errors.Is(why, ErrNotYet) {
-			message += ": " + why.Error()
+		if !errors.Is(checkErr, ErrNotYet) {
+			message += ": " + checkErr.Error()
 		}
 		return &NotReadyError{TimedOut: true, Message: message}
 	}
 	return nil
 }
 
-// poll gives nil once check does, or when ctx ends the last answer that was not cut short.
+// poll calls check until it returns nil. If ctx ends first, poll returns the error of the last call that was
+// not interrupted.
 func poll(ctx context.Context, check Check) error {
-	why := ErrNotYet
-	for pause := time.Millisecond; ; pause = min(pause*3/2, 50*time.Millisecond) {
-		answer := check(ctx)
-		if answer == nil {
+	lastErr := ErrNotYet
+	for delay := time.Millisecond; ; delay = min(delay*3/2, 50*time.Millisecond) {
+		err := check(ctx)
+		if err == nil {
 			return nil
 		}
 		if ctx.Err() == nil {
-			why = answer
+			lastErr = err
 		}
 		select {
 		case <-ctx.Done():
-			return why
-		case <-time.After(pause):
+			return lastErr
+		case <-time.After(delay):
 		}
 	}
 }
 
-// URL is ready when a GET is answered with a status below 400.
+// URL returns a probe that waits until a GET of url has a status below 400.
 func URL(url string) Probe {
 	check := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -126,7 +133,7 @@ func URL(url string) Probe {
 	return Probe{What: url + " to answer", Arm: func(*Service) Check { return check }}
 }
 
-// Port is ready when a TCP port of the loopback takes a connection.
+// Port returns a probe that waits until a loopback TCP port accepts a connection.
 func Port(port int) Probe {
 	check := func(ctx context.Context) error {
 		for _, host := range []string{"127.0.0.1", "::1"} {
@@ -139,11 +146,12 @@ func Port(port int) Probe {
 	return Probe{What: fmt.Sprintf("port %d to open", port), Arm: func(*Service) Check { return check }}
 }
 
-// Logged is ready when either stream matches, in what this start has printed. ^ and $ match at lines.
+// Logged returns a probe that waits until the new process's stdout or stderr matches pattern. ^ and $ match at
+// each line.
 func Logged(pattern string) (Probe, error) {
 	compiled, err := regexp.Compile("(?m)" + pattern)
 	arm := func(s *Service) Check {
-		stdout, stderr := search(s.Stdout, compiled), search(s.Stderr, compiled)
+		stdout, stderr := newLogMatcher(s.Stdout, compiled), newLogMatcher(s.Stderr, compiled)
 		return func(context.Context) error {
 			if stdout() || stderr() {
 				return nil
@@ -151,20 +159,22 @@ func Logged(pattern string) (Probe, error) {
 			return ErrNotYet
 		}
 	}
-	return Probe{What: "its output to match /" + pattern + "/", Arm: arm, Lasting: true}, err
+	return Probe{What: "its output to match /" + pattern + "/", Arm: arm, SurvivesExit: true}, err
 }
 
-// search gives a function that looks at what is new in log, with enough before it for a match that was split.
-func search(log *stream.Log, pattern *regexp.Regexp) func() bool {
-	const overlap, step = 16 << 10, 1 << 20
+// newLogMatcher returns a function that reports whether the output added to log from now on matches pattern.
+// Each call scans the new output, plus an overlap in case a match was split between calls.
+func newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
+	const overlap, chunkSize = 16 << 10, 1 << 20
 	start := log.Flush()
 	seen := start
 	return func() bool {
 		for size := log.Flush(); seen < size; {
 			from := max(start, seen-overlap)
-			seen = min(size, seen+step)
+			seen = min(size, seen+chunkSize)
 			text := make([]byte, seen-from)
-			if n, _ := log.ReadAt(text, from); pattern.Match(text[:n]) {
+			n, _ := log.ReadAt(text, from)
+			if pattern.Match(text[:n]) {
 				return true
 			}
 		}
@@ -172,12 +182,14 @@ func search(log *stream.Log, pattern *regexp.Regexp) func() bool {
 	}
 }
 
-// Path is ready when a file is there. One that an earlier process left must be made anew or touched.
+// Path returns a probe that waits until a file exists. A file that existed before the start must be replaced
+// or modified.
 func Path(path string) Probe {
 	const clockTick = 20 * time.Millisecond
 	arm := func(*Service) Check {
 		stale, err := os.Stat(path)
-		if err == nil { // files made within one tick cannot be told apart
+		if err == nil {
+			// File times are coarse. Wait for the next tick, so that a new write gets a different time.
 			time.Sleep(min(clockTick, clockTick-time.Since(stale.ModTime())))
 		}
 		return func(context.Context) error {
@@ -191,5 +203,5 @@ func Path(path string) Probe {
 			return nil
 		}
 	}
-	return Probe{What: path + " to appear", Arm: arm, Lasting: true}
+	return Probe{What: path + " to appear", Arm: arm, SurvivesExit: true}
 }

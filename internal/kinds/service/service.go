@@ -1,4 +1,11 @@
-// Package service runs the programs that live beside a row's steps.
+// Package service runs background programs, such as servers, alongside a row's steps.
+//
+// Of returns the Set of a box, and Set.Add registers a Service in it. Start runs the
+// program and waits until each Probe reports that it is ready. Its output goes to two
+// logs that continue across restarts.
+//
+// A service that exits without being asked to fails the row. Every service is stopped
+// when the box closes.
 package service
 
 import (
@@ -15,61 +22,61 @@ import (
 	"github.com/journey/journey/internal/kinds/stream"
 )
 
-// Config is how a service starts, each time.
+// Config describes how to start a service.
 type Config struct {
 	Spec      process.Spec
 	Stdin     *string // nil keeps standard input open, for a socket step
 	Probes    []Probe
-	Patience  time.Duration // for the probes; zero is as long as the step has
+	Patience  time.Duration // how long to wait for the probes; zero means until the step's timeout
 	Sensitive bool          // its output is never shown or stored
 }
 
-// Service is a program through all its restarts. Only steps use it, one at a time.
+// Service is a background program, which may be restarted many times. It is not safe for concurrent use.
 type Service struct {
 	Config
 	ID             string
 	Stdout, Stderr *stream.Log
 
 	box      *box.Box
-	life     *life
-	faults   []string
-	checked  bool
+	current  *instance // nil before the first start
+	failures []string  // unexpected exits
+	checked  bool      // the row's final check has run
 	failedAt time.Time // when a check of the row last failed
 }
 
-// life is one process of a service.
-type life struct {
+// instance is one run of a service's program.
+type instance struct {
 	*process.Process
-	began          time.Time
-	signalled      time.Time // when it last got a signal that it should survive
-	stdin          *os.File  // nil once it was given whole
-	stdout, stderr int64     // where its output begins in the logs
-	done           chan struct{}
-	accounted      bool // its end was asked for, or has been reported
+	began                    time.Time
+	signalled                time.Time     // when it last got a signal that it should survive
+	stdin                    *os.File      // nil if Config.Stdin supplies the input
+	stdoutStart, stderrStart int64         // where its output begins in the logs
+	done                     chan struct{} // closed once it has exited and its output is in the logs
+	exitHandled              bool          // its exit was requested or has been reported
 }
 
-// Set is a row's services.
+// Set holds the services of one box.
 type Set struct {
 	box    *box.Box
 	byID   map[string]*Service
-	Starts int // how often any of them has started
+	Starts int // the total number of starts and restarts
 }
 
-// Of gives the services of a box.
+// Of returns the services of a box.
 func Of(b *box.Box) *Set {
 	return box.State(b, "services", func() *Set { return &Set{box: b, byID: map[string]*Service{}} })
 }
 
-// Find gives the service that a step started.
+// Find returns the service that the step with this id started.
 func (set *Set) Find(id string) (*Service, error) {
-	if s := set.byID[id]; s != nil && s.life != nil {
+	if s := set.byID[id]; s != nil && s.current != nil {
 		return s, nil
 	}
 	return nil, fmt.Errorf("step %q has started no service in this box", id)
 }
 
-// Add makes a service that ends with the row. When a step runs again with the
-// same command, as under retry, the process that it started before is stopped.
+// Add registers a service, which is stopped when the box closes. If the same step adds the same command again,
+// as on a retry, Add stops the earlier process and reuses its Service.
 func (set *Set) Add(id string, config Config) *Service {
 	if s := set.byID[id]; s != nil && slices.Equal(s.Spec.Argv, config.Spec.Argv) {
 		s.Stop()
@@ -92,65 +99,70 @@ func (set *Set) Add(id string, config Config) *Service {
 	return s
 }
 
-// Start starts the process, and waits until its probes say that it is ready. One that does not get ready is ended.
+// Start starts the process and waits until it is ready. If it does not become ready, Start stops it.
 func (s *Service) Start(ctx context.Context) error {
-	checks := s.arm()
+	checks := s.prepareChecks()
 	if err := s.spawn(); err != nil {
 		return err
 	}
 	Of(s.box).Starts++
 	err := s.awaitReady(ctx, checks)
 	if err != nil {
-		s.life.accounted = true
+		s.current.exitHandled = true
 		s.Stop()
 	}
 	return err
 }
 
 func (s *Service) spawn() (err error) {
-	l := &life{began: time.Now(), done: make(chan struct{})}
+	proc := &instance{began: time.Now(), done: make(chan struct{})}
 	spec := s.Spec
 	defer func() {
-		// Closing a file that was never opened does nothing.
+		// The child has its own copies of these. Closing a nil file does nothing.
 		spec.Stdin.Close()
 		spec.Stdout.Close()
 		spec.Stderr.Close()
 		if err != nil {
-			l.stdin.Close()
+			proc.stdin.Close()
 		}
 	}()
-	if spec.Stdin, l.stdin, err = os.Pipe(); err != nil {
+	spec.Stdin, proc.stdin, err = os.Pipe()
+	if err != nil {
 		return err
 	}
-	if spec.Stdout, l.stdout, err = follow(s.Stdout); err != nil {
+	spec.Stdout, proc.stdoutStart, err = pipeTo(s.Stdout)
+	if err != nil {
 		return err
 	}
-	if spec.Stderr, l.stderr, err = follow(s.Stderr); err != nil {
+	spec.Stderr, proc.stderrStart, err = pipeTo(s.Stderr)
+	if err != nil {
 		return err
 	}
-	if l.Process, err = process.Start(spec); err != nil {
+	proc.Process, err = process.Start(spec)
+	if err != nil {
 		return err
 	}
-	pipe := l.stdin
+	pipe := proc.stdin
 	if s.Stdin != nil {
-		l.stdin = nil
+		proc.stdin = nil
 		go func(text string) {
 			_, _ = io.WriteString(pipe, text) // a program need not read all of its input
 			pipe.Close()
 		}(*s.Stdin)
 	}
 	go func() {
-		<-l.Done()
+		<-proc.Done()
 		pipe.Close()
 		s.Stdout.End()
 		s.Stderr.End()
-		close(l.done)
+		close(proc.done)
 	}()
-	s.life = l
+	s.current = proc
 	return nil
 }
 
-func follow(log *stream.Log) (w *os.File, offset int64, err error) {
+// pipeTo returns the write end of a pipe that feeds log, and the offset at which its data will begin.
+func pipeTo(log *stream.Log) (w *os.File, offset int64, err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, 0, err
@@ -159,66 +171,67 @@ func follow(log *stream.Log) (w *os.File, offset int64, err error) {
 	return w, log.Flush(), err
 }
 
-// PID is the current process's, or 0 when none has started.
+// PID returns the pid of the current process, or 0 if none has started.
 func (s *Service) PID() int {
-	if s.life == nil {
+	if s.current == nil {
 		return 0
 	}
-	return s.life.PID
+	return s.current.PID
 }
 
-// Exit says how the current process ended, if it has.
+// Exit returns the exit status of the current process, and reports whether it has ended.
 func (s *Service) Exit() (exit process.Exit, ended bool) {
-	if s.life == nil {
+	if s.current == nil {
 		return exit, false
 	}
 	select {
-	case <-s.life.Done():
-		<-s.life.done
-		return s.life.Exit(), true
+	case <-s.current.Done():
+		<-s.current.done
+		return s.current.Exit(), true
 	default:
 		return exit, false
 	}
 }
 
-// Input gives the service's standard input.
+// Input returns the service's standard input.
 func (s *Service) Input() (*os.File, error) {
 	if exit, ended := s.Exit(); ended {
 		return nil, fmt.Errorf("service %q has ended, with exit code %d", s.ID, exit.Code)
 	}
-	if s.life.stdin == nil {
+	if s.current.stdin == nil {
 		return nil, fmt.Errorf("the standard input of service %q is closed: leave out its stdin key to send to it", s.ID)
 	}
-	return s.life.stdin, nil
+	return s.current.stdin, nil
 }
 
 // Stop ends the process and its children.
 func (s *Service) Stop() {
-	if s.life != nil {
-		s.life.accounted = true
-		s.life.End()
-		<-s.life.done
+	if s.current != nil {
+		s.current.exitHandled = true
+		s.current.End()
+		<-s.current.done
 	}
 }
 
-// Signal sends a signal to the process. Those that ask a program to end excuse its ending.
+// Signal sends a signal to the process. After TERM, INT, QUIT or KILL, an exit is expected and does not fail
+// the row.
 func (s *Service) Signal(signal syscall.Signal) error {
 	if exit, ended := s.Exit(); ended {
 		return fmt.Errorf("service %q has ended, with exit code %d", s.ID, exit.Code)
 	}
 	if slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL}, signal) {
-		s.life.accounted = true
+		s.current.exitHandled = true
 	} else {
-		s.life.signalled = time.Now()
+		s.current.signalled = time.Now()
 	}
-	return s.life.Signal(signal)
+	return s.current.Signal(signal)
 }
 
 // Wait waits for the process to end by itself, and reports whether it did.
 func (s *Service) Wait(ctx context.Context) bool {
 	select {
-	case <-s.life.done:
-		s.life.accounted = true
+	case <-s.current.done:
+		s.current.exitHandled = true
 		return true
 	case <-ctx.Done():
 		return false

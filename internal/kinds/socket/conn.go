@@ -1,4 +1,9 @@
 // Package socket exchanges lines with a Unix socket, a TCP port or a service's standard streams.
+//
+// Open returns the Conn for an address, which all steps of a row share. Each step is one
+// Exchange: it may send a line, wait for a matching line, answer other lines, and watch
+// for lines that must never arrive. A received line is an Event. All lines are kept, so
+// a step can match one that arrived before it began, and are written to a transcript.
 package socket
 
 import (
@@ -17,12 +22,13 @@ import (
 	"github.com/journey/journey/internal/kinds/web"
 )
 
-// ParseAddress splits an address into unix, tcp or service, and the rest.
+// ParseAddress splits an address into its network (unix, tcp or service) and its target.
 func ParseAddress(address string) (network, target string, err error) {
 	network, target, _ = strings.Cut(address, ":")
 	switch network {
 	case "tcp":
-		if _, port, err := net.SplitHostPort(target); err == nil && port != "" {
+		_, port, err := net.SplitHostPort(target)
+		if err == nil && port != "" {
 			return network, target, nil
 		}
 	case "unix", "service":
@@ -33,26 +39,27 @@ func ParseAddress(address string) (network, target string, err error) {
 	return "", "", fmt.Errorf("%q is not an address: write unix:PATH, tcp:HOST:PORT or service:ID", address)
 }
 
-type writer interface {
+type deadlineWriter interface {
 	io.Writer
 	SetWriteDeadline(time.Time) error
 }
 
-// Conn is the row's connection to one address. Its lines outlast a reconnection.
+// Conn is a row's connection to one address. It keeps the lines that it has received when it reconnects.
 type Conn struct {
 	box             *box.Box
 	network, target string
 	service         *service.Service // for service:ID
-	conn            net.Conn         // otherwise
-	starts          int              // of the row's services, when conn was made
+	conn            net.Conn         // for unix and tcp; nil until the first exchange
+	starts          int              // service.Set.Starts when conn was dialled
 	log             *stream.Log
 	transcript      *transcript
 
-	lastSend        int64          // where the last step that sent began
-	taken, answered map[int64]bool // lines, by where they start
+	lastSend int64 // the size of the log just before the latest step that sent
+	// These hold the log offsets of the lines that a step has awaited, and that a Reply has answered.
+	consumed, answered map[int64]bool
 }
 
-// Open gives the row's connection to an address. It connects at the first Exchange.
+// Open returns the row's connection to an address. It connects at the first Exchange.
 func Open(b *box.Box, address string) (*Conn, error) {
 	network, target, err := ParseAddress(address)
 	if err != nil {
@@ -62,18 +69,19 @@ func Open(b *box.Box, address string) (*Conn, error) {
 	key := network + ":" + target
 	switch network {
 	case "unix":
-		if !strings.HasPrefix(target, "@") { // Linux's abstract names
+		if !strings.HasPrefix(target, "@") { // a leading @ is a name in Linux's abstract namespace
 			target = b.Path(target)
 		}
 		key = "unix:" + target
 	case "service":
-		if s, err = service.Of(b).Find(target); err != nil {
+		s, err = service.Of(b).Find(target)
+		if err != nil {
 			return nil, err
 		}
 		key = fmt.Sprintf("service:%p", s)
 	}
 	return box.State(b, "socket "+key, func() *Conn {
-		c := &Conn{box: b, network: network, target: target, service: s, taken: map[int64]bool{}, answered: map[int64]bool{}}
+		c := &Conn{box: b, network: network, target: target, service: s, consumed: map[int64]bool{}, answered: map[int64]bool{}}
 		if s != nil {
 			c.log = s.Stdout
 		} else {
@@ -90,11 +98,11 @@ func Open(b *box.Box, address string) (*Conn, error) {
 	}), nil
 }
 
-// Evidence names the file that holds the whole exchange.
+// Evidence returns the name of the transcript file.
 func (c *Conn) Evidence() string { return c.transcript.name }
 
-// connect dials the first time. After the peer has closed, it dials again only for a step that
-// sends or when a service has started since: a step that just waits must learn of the closing.
+// connect dials on first use. After the peer has closed the connection, it dials again only if the step sends
+// or a service has started since. A step that only waits must see that the peer closed it.
 func (c *Conn) connect(ctx context.Context, sends bool) error {
 	if c.service != nil {
 		return nil
@@ -102,7 +110,8 @@ func (c *Conn) connect(ctx context.Context, sends bool) error {
 	c.log.Flush()
 	_, ended, _ := c.log.State()
 	starts := service.Of(c.box).Starts
-	if c.conn != nil && (!ended || !sends && starts == c.starts) {
+	redial := ended && (sends || starts != c.starts)
+	if c.conn != nil && !redial {
 		return nil
 	}
 	conn, err := web.Dial(ctx, c.network, c.target)
@@ -112,17 +121,19 @@ func (c *Conn) connect(ctx context.Context, sends bool) error {
 	case err != nil && sends:
 		return fmt.Errorf("the peer closed the connection, and takes no new one: %w", err)
 	case err != nil:
-		return nil // what is awaited may have come before the end
+		return nil // the awaited line may have arrived before the connection closed
 	case c.conn != nil:
-		c.transcript.note("the peer had closed the connection")
+		c.transcript.writeNote("the peer had closed the connection")
 	}
-	c.transcript.note("connected")
-	c.conn, c.starts = conn, starts
+	c.transcript.writeNote("connected")
+	c.conn = conn
+	c.starts = starts
 	return c.log.Follow(conn.(stream.Source))
 }
 
+// send writes text, adding a final newline if it has none.
 func (c *Conn) send(ctx context.Context, text string) error {
-	var w writer = c.conn
+	var w deadlineWriter = c.conn
 	if c.service != nil {
 		stdin, err := c.service.Input()
 		if err != nil {
@@ -133,10 +144,11 @@ func (c *Conn) send(ctx context.Context, text string) error {
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	c.transcript.sent(text)
+	c.transcript.writeSent(text)
 	_ = w.SetWriteDeadline(time.Time{}) // the write reports a closed file
 	defer context.AfterFunc(ctx, func() { _ = w.SetWriteDeadline(time.Now()) })()
-	switch _, err := io.WriteString(w, text); {
+	_, err := io.WriteString(w, text)
+	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return errors.New("the peer does not read what is sent")
 	case err != nil:

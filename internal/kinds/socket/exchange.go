@@ -12,19 +12,19 @@ import (
 // shownEvents is how many of the last events a failure shows.
 const shownEvents = 8
 
-// Event is one line that came.
+// Event is one received line.
 type Event struct {
 	Line  string
 	Value any // nil when the line is not JSON
 }
 
-// Filter picks events.
+// Filter selects events.
 type Filter struct {
-	Source  string
+	Source  string // the expression as the user wrote it, for messages
 	Matches func(Event) (bool, error)
 }
 
-// Reply answers the events that When picks.
+// Reply sends an answer to each event that matches When.
 type Reply struct {
 	When   *Filter
 	Answer func(Event) (string, error)
@@ -32,29 +32,31 @@ type Reply struct {
 
 // Exchange is what one step does on a connection.
 type Exchange struct {
-	Send         *string
-	Await, Never *Filter
-	Replies      []Reply
-	Since        string // a step's id
-	Quiet        time.Duration
-	Sensitive    bool
+	Send      *string // a line to send first
+	Await     *Filter // wait for an event that matches
+	Never     *Filter // fail if an event matches
+	Replies   []Reply
+	Since     string        // read from the start of the step with this id, and not from the latest send
+	Quiet     time.Duration // keep reading for this long at the end
+	Sensitive bool          // keep the lines out of the transcript
 }
 
-// exchange is an Exchange under way.
-type exchange struct {
+// exchangeRun is the state of an Exchange in progress.
+type exchangeRun struct {
 	Exchange
 	conn    *Conn
 	lines   *stream.Lines
 	awaited *Event
-	recent  []string
-	count   int
+	recent  []string // the last few lines, for a failure message
+	count   int      // how many lines have been read
 }
 
-// Do sends and waits. It gives the awaited event, if there is one, and with an error says what the peer did instead.
+// Do performs an exchange and returns the awaited event, or nil if Await is not set. If the wait fails, the
+// error lists the last events received.
 func (c *Conn) Do(ctx context.Context, e Exchange) (*Event, error) {
-	c.transcript.private = c.service != nil && c.service.Sensitive
+	c.transcript.sensitiveService = c.service != nil && c.service.Sensitive
 	if e.Sensitive || e.Send != nil {
-		c.transcript.hide(e.Sensitive)
+		c.transcript.setSensitive(e.Sensitive)
 	}
 	before := c.log.Flush()
 	if err := c.connect(ctx, e.Send != nil); err != nil {
@@ -70,14 +72,22 @@ func (c *Conn) Do(ctx context.Context, e Exchange) (*Event, error) {
 	if e.Since != "" {
 		from = c.log.Mark(e.Since)
 	}
-	x := &exchange{Exchange: e, conn: c, lines: c.log.Lines(from)}
+	x := &exchangeRun{Exchange: e, conn: c, lines: c.log.Lines(from)}
 	if err := x.run(ctx); err != nil {
-		return nil, fmt.Errorf("%w%s", err, x.lastEvents())
+		return nil, fmt.Errorf("%w%s", err, x.describeRecent())
 	}
 	return x.awaited, nil
 }
 
-func (x *exchange) run(ctx context.Context) error {
+func (x *exchangeRun) run(ctx context.Context) error {
+	if err := x.await(ctx); err != nil {
+		return err
+	}
+	return x.watchQuietPeriod(ctx)
+}
+
+// await reads events until one matches Await, if that is set.
+func (x *exchangeRun) await(ctx context.Context) error {
 	for x.Await != nil && x.awaited == nil {
 		size, ended, changed := x.conn.log.State()
 		if err := x.scan(ctx, size, true); err != nil {
@@ -96,11 +106,17 @@ func (x *exchange) run(ctx context.Context) error {
 			}
 		}
 	}
+	return nil
+}
+
+// watchQuietPeriod keeps applying Never and Replies until Quiet has passed or the peer closes the connection.
+func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 	if x.Quiet == 0 {
 		return nil
 	}
 	over := time.After(x.Quiet)
-	for last := false; ; {
+	finalScan := false
+	for {
 		size, ended, changed := x.conn.log.State()
 		if err := x.scan(ctx, size, false); err != nil {
 			return err
@@ -108,7 +124,7 @@ func (x *exchange) run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return fmt.Errorf("the step must watch for %s, as quiet asks", x.Quiet)
 		}
-		if last || ended {
+		if finalScan || ended {
 			return nil
 		}
 		select {
@@ -116,85 +132,103 @@ func (x *exchange) run(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-over:
 			x.conn.log.Flush()
-			last = true
+			finalScan = true
 		}
 	}
 }
 
-// scan looks at the lines up to size, or while awaiting up to the awaited one.
-func (x *exchange) scan(ctx context.Context, size int64, awaiting bool) error {
-	// The first few are looked at even after the timeout, so that the failure can show them.
+// scan handles the lines up to the offset size. When awaiting, it stops at the awaited one.
+func (x *exchangeRun) scan(ctx context.Context, size int64, awaiting bool) error {
+	// The first few lines are read even after the timeout, so that the failure message can show them.
 	for n := 0; n < shownEvents || ctx.Err() == nil; n++ {
 		line, found, err := x.lines.Next()
 		if !found {
 			return err
 		}
 		x.count++
-		x.recent = append(x.recent[max(0, len(x.recent)+1-shownEvents):], shown(line))
+		x.recent = append(x.recent, displayText(line))
+		if len(x.recent) > shownEvents {
+			x.recent = x.recent[1:]
+		}
 		if line.TooLong {
 			return fmt.Errorf("a line is longer than the limit of %d MiB", stream.LineLimit>>20)
 		}
 		event := Event{Line: line.Text}
-		event.Value, _ = result.ParseJSON(line.Text) // a line that is not JSON is only a line
-		if err := x.consider(ctx, event, line.Start, awaiting); err != nil {
+		event.Value, _ = result.ParseJSON(line.Text) // nil if the line is not JSON
+		if err := x.handle(ctx, event, line.Start, awaiting); err != nil {
 			return err
 		}
-		if awaiting && x.awaited != nil || line.End >= size {
+		matched := awaiting && x.awaited != nil
+		if matched || line.End >= size {
 			break
 		}
 	}
 	return nil
 }
 
-func (x *exchange) consider(ctx context.Context, event Event, at int64, awaiting bool) error {
-	if forbidden, err := x.Never.picks(event); err != nil {
+// handle applies Never, Replies and Await, in that order, to the event at the given log offset.
+func (x *exchangeRun) handle(ctx context.Context, event Event, offset int64, awaiting bool) error {
+	forbidden, err := x.Never.match(event)
+	if err != nil {
 		return err
-	} else if forbidden {
+	}
+	if forbidden {
 		return fmt.Errorf("an event came that never should: %s", x.Never.Source)
 	}
-	if err := x.reply(ctx, event, at); err != nil || !awaiting || x.conn.taken[at] {
+	if err := x.reply(ctx, event, offset); err != nil {
 		return err
 	}
-	picked, err := x.Await.picks(event)
-	if picked {
-		x.conn.taken[at], x.awaited = true, &event
+	if !awaiting || x.conn.consumed[offset] {
+		return nil
+	}
+	matched, err := x.Await.match(event)
+	if matched {
+		x.conn.consumed[offset] = true
+		x.awaited = &event
 	}
 	return err
 }
 
-func (x *exchange) reply(ctx context.Context, event Event, at int64) error {
-	if x.conn.answered[at] {
+// reply sends the first matching Reply's answer, unless the event has been answered already.
+func (x *exchangeRun) reply(ctx context.Context, event Event, offset int64) error {
+	if x.conn.answered[offset] {
 		return nil
 	}
 	for _, reply := range x.Replies {
-		if picked, err := reply.When.picks(event); err != nil {
+		matched, err := reply.When.match(event)
+		if err != nil {
 			return err
-		} else if !picked {
+		}
+		if !matched {
 			continue
 		}
 		answer, err := reply.Answer(event)
 		if err != nil {
 			return fmt.Errorf("cannot answer %s: %w", reply.When.Source, err)
 		}
-		x.conn.answered[at] = true
+		x.conn.answered[offset] = true
 		return x.conn.send(ctx, answer)
 	}
 	return nil
 }
 
-func (f *Filter) picks(event Event) (bool, error) {
+// match reports whether the event matches. A nil filter matches nothing.
+func (f *Filter) match(event Event) (bool, error) {
 	if f == nil {
 		return false, nil
 	}
-	picked, err := f.Matches(event)
+	matched, err := f.Matches(event)
 	if err != nil {
 		return false, fmt.Errorf("cannot evaluate %w", err)
 	}
-	return picked, nil
+	return matched, nil
 }
 
-func (x *exchange) lastEvents() string {
-	if t := x.conn.transcript; t.private || t.hidden && !x.Sensitive {
+// describeRecent returns the last events, formatted to follow an error message.
+func (x *exchangeRun) describeRecent() string {
+	t := x.conn.transcript
+	earlierStepWasSensitive := t.sensitiveStep && !x.Sensitive
+	if t.sensitiveService || earlierStepWasSensitive {
 		return "; the events are sensitive"
 	}
 	text := "; no event came"

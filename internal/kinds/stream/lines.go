@@ -18,46 +18,49 @@ const LineLimit = result.TextLimit
 type Line struct {
 	Text       string // empty when TooLong
 	TooLong    bool
-	Start, End int64
-	At         time.Time // when its last byte came
+	Start, End int64     // offsets in the log; End is past the line ending
+	At         time.Time // when its last byte arrived
 }
 
 // Lines reads a log line by line, while it grows.
 type Lines struct {
-	log     *Log
-	start   int64  // of the line that is being gathered
-	line    []byte // as much of it as fits the limit
-	next    int64  // the first byte that has not been looked at
-	ahead   []byte // read from next on
-	buffer  []byte
-	partial bool // the line began before the offset that was asked for
+	log      *Log
+	start    int64  // the offset of the current line
+	line     []byte // the current line so far; it stops growing once it is over LineLimit
+	next     int64  // the offset of the first byte that has not been scanned
+	unread   []byte // the part of buffer that starts at next
+	buffer   []byte
+	skipLine bool // the current line began before the requested offset
 }
 
-// Lines gives the lines that begin at offset or later.
+// Lines returns a reader of the lines that begin at offset or later.
 func (l *Log) Lines(offset int64) *Lines {
 	r := &Lines{log: l, start: offset, next: offset, buffer: make([]byte, 64<<10)}
 	if offset > 0 {
-		end, whole := l.segment(offset - 1)
+		end, final := l.sourceEnd(offset - 1)
 		_, _ = l.ReadAt(r.buffer[:1], offset-1) // Next reports a log that cannot be read
-		r.partial = r.buffer[0] != '\n' && (!whole || end > offset)
+		afterNewline := r.buffer[0] == '\n'
+		afterSource := final && end <= offset
+		r.skipLine = !afterNewline && !afterSource
 	}
 	return r
 }
 
-// Next gives the next line, or false when no whole one has come. The end of a source ends a line too.
+// Next returns the next line, or false if no complete line has arrived yet. It does not block. The end of a
+// source also ends a line.
 func (r *Lines) Next() (Line, bool, error) {
 	for {
-		if len(r.ahead) == 0 {
+		if len(r.unread) == 0 {
 			from := r.start
-			if r.partial {
+			if r.skipLine {
 				from--
 			}
-			end, whole := r.log.segment(from)
+			end, final := r.log.sourceEnd(from)
 			if r.next == end {
-				if !whole {
+				if !final {
 					return Line{}, false, nil
 				}
-				if line, wanted := r.finish(); wanted {
+				if line, wanted := r.finishLine(); wanted {
 					return line, true, nil
 				}
 				continue
@@ -66,52 +69,58 @@ func (r *Lines) Next() (Line, bool, error) {
 			if n == 0 {
 				return Line{}, false, fmt.Errorf("reading back what arrived (is the disk full?): %w", err)
 			}
-			r.ahead = r.buffer[:n]
+			r.unread = r.buffer[:n]
 		}
-		part, rest, ended := bytes.Cut(r.ahead, []byte("\n"))
+		part, rest, ended := bytes.Cut(r.unread, []byte("\n"))
 		if len(r.line) <= LineLimit {
 			r.line = append(r.line, part...)
 		}
-		r.next, r.ahead = r.next+int64(len(r.ahead)-len(rest)), rest
+		r.next += int64(len(r.unread) - len(rest))
+		r.unread = rest
 		if ended {
-			if line, wanted := r.finish(); wanted {
+			if line, wanted := r.finishLine(); wanted {
 				return line, true, nil
 			}
 		}
 	}
 }
 
-func (r *Lines) finish() (line Line, wanted bool) {
-	line = Line{Start: r.start, End: r.next, At: r.log.arrival(r.next - 1), TooLong: len(r.line) > LineLimit}
-	if wanted = !r.partial; wanted && !line.TooLong {
+// finishLine returns the current line and starts the next. wanted is false for a line that must be skipped.
+func (r *Lines) finishLine() (line Line, wanted bool) {
+	line = Line{Start: r.start, End: r.next, At: r.log.arrivalTime(r.next - 1), TooLong: len(r.line) > LineLimit}
+	wanted = !r.skipLine
+	if wanted && !line.TooLong {
 		line.Text = string(bytes.TrimSuffix(r.line, []byte("\r")))
 	}
-	r.start, r.line, r.partial = r.next, r.line[:0], false
+	r.start = r.next
+	r.line = r.line[:0]
+	r.skipLine = false
 	return line, wanted
 }
 
-// Unfinished gives what has come of a line that has not ended.
+// Unfinished returns the text read so far of a line that has not ended.
 func (r *Lines) Unfinished() string { return string(r.line) }
 
-// Last gives up to count of the last lines that begin at offset or later, an unfinished one included.
+// Last returns up to count of the last lines that begin at offset or later, an unfinished one included.
 func (l *Log) Last(offset int64, count int) []string {
 	const window = 64 << 10
 	var last []string
 	lines := l.Lines(max(offset, l.Flush()-window))
-	for budget := window; budget > 0; budget-- {
+	for range window { // bounded, because the log may keep growing
 		line, found, _ := lines.Next()
 		if !found {
 			break
 		}
 		last = append(last, line.Text)
 	}
-	if rest := lines.Unfinished(); rest != "" && !lines.partial {
+	if rest := lines.Unfinished(); rest != "" && !lines.skipLine {
 		last = append(last, rest)
 	}
 	return slices.Clone(last[max(0, len(last)-count):])
 }
 
-// Quote sets lines below a message. It masks before it shortens, which could cut a secret in two.
+// Quote formats lines as an indented block to follow a message. It masks them before it shortens them, because
+// shortening could cut a secret in two.
 func Quote(lines []string, mask func(string) string) string {
 	var quoted strings.Builder
 	for line := range strings.Lines(mask(strings.Join(lines, "\n"))) {

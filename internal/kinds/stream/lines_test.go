@@ -13,7 +13,7 @@ import (
 	"github.com/journey/journey/internal/host/box"
 )
 
-// feed gives a log that follows a new pipe, and a way to write to that.
+// feed returns a log that follows a new pipe, and a way to write to that.
 func feed(t rapid.TB, log *Log) (write func(string), end func()) {
 	r, w, err := os.Pipe()
 	if err == nil {
@@ -54,7 +54,7 @@ func TestLinesAreThoseThatBeganAfterTheStep(t *testing.T) {
 			write, end := feed(t, log)
 			for _, text := range source {
 				if writes == markAt {
-					log.mark("step", 0)
+					log.markStep("step", 0)
 					lines, mark = log.Lines(log.Mark("step")), size
 				}
 				write(text)
@@ -82,7 +82,7 @@ func TestAStepThatIsHeardOfLateKeepsWhatCameSinceItBegan(t *testing.T) {
 	defer end()
 	write("caused by it\n")
 	log.Flush()
-	log.mark("elsewhere", time.Hour)
+	log.markStep("elsewhere", time.Hour)
 	if got := drain(t, log.Lines(log.Mark("elsewhere"))); len(got) != 1 {
 		t.Errorf("got %q", got)
 	}

@@ -1,5 +1,8 @@
-// Package stream keeps all that a pipe or a connection delivers during a row,
-// and knows how much had come when each step began.
+// Package stream records everything that a pipe or connection delivers during a row.
+//
+// A Log follows one Source at a time, and continues when a restart or a reconnection
+// replaces it. It remembers when bytes arrived and how large it was when each step began.
+// Lines reads a Log line by line while it grows.
 package stream
 
 import (
@@ -20,48 +23,56 @@ type Source interface {
 	io.Closer
 }
 
-// stamp says when the bytes from an offset on arrived.
-type stamp struct {
+// arrival records when the bytes from an offset on were received.
+type arrival struct {
 	offset int64
 	at     time.Time
 }
 
-// Log is the bytes of one source after another. It goes to disk when it is long.
+// Log holds the bytes read from a series of sources. A long log is kept on disk. It is safe for concurrent
+// use.
 type Log struct {
 	out *box.Collector
 
-	mu      sync.Mutex
-	buffer  []byte
-	source  Source
-	ended   bool
-	size    int64
-	breaks  []int64 // where a source ended, and with it a line
-	stamps  []stamp
-	marks   map[string]int64
-	changed chan struct{}
+	mu         sync.Mutex
+	buffer     []byte
+	source     Source
+	ended      bool // the current source has ended, or there is none
+	size       int64
+	sourceEnds []int64          // the offsets at which sources ended
+	arrivals   []arrival        // at most one for each millisecond
+	stepStarts map[string]int64 // offsets by step id
+	changed    chan struct{}    // closed and replaced when size or ended changes
 }
 
-// NewLog gives an empty log that lasts for the row.
+// NewLog returns an empty log that lasts for the row.
 func NewLog(b *box.Box) *Log {
-	l := &Log{out: b.NewOutput(), buffer: make([]byte, 64<<10), ended: true, marks: map[string]int64{}, changed: make(chan struct{})}
-	b.OnStep(l.mark)
+	l := &Log{
+		out:        b.NewOutput(),
+		buffer:     make([]byte, 64<<10),
+		ended:      true,
+		stepStarts: map[string]int64{},
+		changed:    make(chan struct{}),
+	}
+	b.OnStep(l.markStep)
 	return l
 }
 
-// mark notes where a step begins. One that ran in another box is only heard of afterwards.
-func (l *Log) mark(id string, ago time.Duration) {
+// markStep records the offset at which a step began. A step that ran in another box is reported afterwards,
+// with ago set to the time since it began.
+func (l *Log) markStep(id string, ago time.Duration) {
 	began := time.Now().Add(-ago)
 	size := l.Flush()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.marks[id] = size
-	since, _ := slices.BinarySearchFunc(l.stamps, began, func(s stamp, t time.Time) int { return s.at.Compare(t) })
-	if ago > 0 && since < len(l.stamps) {
-		l.marks[id] = l.stamps[since].offset
+	l.stepStarts[id] = size
+	since, _ := slices.BinarySearchFunc(l.arrivals, began, func(s arrival, t time.Time) int { return s.at.Compare(t) })
+	if ago > 0 && since < len(l.arrivals) {
+		l.stepStarts[id] = l.arrivals[since].offset
 	}
 }
 
-// Follow reads source in the background, in place of the last one, until Close.
+// Follow closes the previous source, and reads the new one in the background until Close.
 func (l *Log) Follow(source Source) error {
 	raw, err := source.SyscallConn()
 	if err != nil {
@@ -69,12 +80,14 @@ func (l *Log) Follow(source Source) error {
 	}
 	l.Close()
 	l.mu.Lock()
-	l.source, l.ended = source, false
+	l.source = source
+	l.ended = false
 	l.mu.Unlock()
 	go func() {
+		// Read calls this function whenever the source is readable, until it returns true.
 		_ = raw.Read(func(fd uintptr) bool {
 			for {
-				if more, ended := l.pull(source, fd); !more {
+				if more, ended := l.readOnce(source, fd); !more {
 					return ended
 				}
 			}
@@ -83,8 +96,9 @@ func (l *Log) Follow(source Source) error {
 	return nil
 }
 
-// pull reads once without waiting. It holds the lock meanwhile, so that no byte is between the kernel and the log.
-func (l *Log) pull(source Source, fd uintptr) (more, ended bool) {
+// readOnce does one non-blocking read, and reports whether more may be ready and whether the source has ended.
+// It holds the lock throughout, so that Flush cannot miss bytes that were read but not yet stored.
+func (l *Log) readOnce(source Source, fd uintptr) (more, ended bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.source != source {
@@ -92,34 +106,38 @@ func (l *Log) pull(source Source, fd uintptr) (more, ended bool) {
 	}
 	n, err := syscall.Read(int(fd), l.buffer)
 	switch {
-	case err == syscall.EINTR || err == syscall.EAGAIN:
-		return err == syscall.EINTR, false
+	case err == syscall.EINTR:
+		return true, false
+	case err == syscall.EAGAIN:
+		return false, false
 	case n <= 0:
-		l.end()
+		l.endLocked()
 		return false, true
 	}
-	if now := time.Now(); len(l.stamps) == 0 || now.Sub(l.stamps[len(l.stamps)-1].at) >= time.Millisecond {
-		l.stamps = append(l.stamps, stamp{l.size, now})
+	now := time.Now()
+	if len(l.arrivals) == 0 || now.Sub(l.arrivals[len(l.arrivals)-1].at) >= time.Millisecond {
+		l.arrivals = append(l.arrivals, arrival{l.size, now})
 	}
 	_, _ = l.out.Write(l.buffer[:n]) // a full disk marks the output as cut
 	l.size += int64(n)
-	l.wake()
+	l.notifyLocked()
 	return true, false
 }
 
-func (l *Log) end() {
+func (l *Log) endLocked() {
 	if !l.ended {
-		l.ended, l.breaks = true, append(l.breaks, l.size)
-		l.wake()
+		l.ended = true
+		l.sourceEnds = append(l.sourceEnds, l.size)
+		l.notifyLocked()
 	}
 }
 
-func (l *Log) wake() {
+func (l *Log) notifyLocked() {
 	close(l.changed)
 	l.changed = make(chan struct{})
 }
 
-// Flush takes in what the source has delivered up to now, and gives the log's size.
+// Flush reads what the source has ready now, and returns the log's size.
 func (l *Log) Flush() int64 {
 	l.mu.Lock()
 	source := l.source
@@ -127,9 +145,12 @@ func (l *Log) Flush() int64 {
 	if source != nil {
 		if raw, err := source.SyscallConn(); err == nil {
 			_ = raw.Control(func(fd uintptr) {
-				// More than any kernel buffer holds, but bounded, for a writer that never pauses.
-				for more, reads := true, 0; more && reads < 128; reads++ {
-					more, _ = l.pull(source, fd)
+				// This empties any kernel buffer, but still ends if the writer never pauses.
+				const maxReads = 128
+				for range maxReads {
+					if more, _ := l.readOnce(source, fd); !more {
+						return
+					}
 				}
 			})
 		}
@@ -138,12 +159,13 @@ func (l *Log) Flush() int64 {
 	return size
 }
 
-// End says that the writer is gone, though a child of it may hold the source open.
+// End marks the source as ended. Call it when the writer has exited, since its children may keep the source
+// open.
 func (l *Log) End() {
 	l.Flush()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.end()
+	l.endLocked()
 }
 
 // Close ends and closes the source. The log stays readable.
@@ -158,43 +180,44 @@ func (l *Log) Close() {
 	}
 }
 
-// State gives the size, whether the source has ended, and a channel that closes when either changes.
+// State returns the size, whether the source has ended, and a channel that closes when either changes.
 func (l *Log) State() (size int64, ended bool, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.size, l.ended, l.changed
 }
 
-// Mark gives the size that the log had when a step began.
+// Mark returns the size that the log had when a step began.
 func (l *Log) Mark(step string) int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.marks[step]
+	return l.stepStarts[step]
 }
 
-// Output gives all that has come so far.
+// Output returns everything received so far.
 func (l *Log) Output() result.Output {
 	l.Flush()
 	return l.out.Output()
 }
 
-// ReadAt reads what has come.
+// ReadAt implements io.ReaderAt over the bytes received so far.
 func (l *Log) ReadAt(p []byte, offset int64) (int, error) { return l.out.ReadAt(p, offset) }
 
-// arrival says when the byte at offset came.
-func (l *Log) arrival(offset int64) time.Time {
+// arrivalTime returns when the byte at offset was received.
+func (l *Log) arrivalTime(offset int64) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	after, _ := slices.BinarySearchFunc(l.stamps, offset+1, func(s stamp, offset int64) int { return cmp.Compare(s.offset, offset) })
-	return l.stamps[after-1].at
+	after, _ := slices.BinarySearchFunc(l.arrivals, offset+1, func(s arrival, offset int64) int { return cmp.Compare(s.offset, offset) })
+	return l.arrivals[after-1].at
 }
 
-// segment gives the end of what the source that delivered offset has delivered, and whether that is all.
-func (l *Log) segment(offset int64) (end int64, whole bool) {
+// sourceEnd returns the end of the bytes from the source that delivered offset, and reports whether that
+// source has ended.
+func (l *Log) sourceEnd(offset int64) (end int64, final bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i, _ := slices.BinarySearch(l.breaks, offset+1); i < len(l.breaks) {
-		return l.breaks[i], true
+	if i, _ := slices.BinarySearch(l.sourceEnds, offset+1); i < len(l.sourceEnds) {
+		return l.sourceEnds[i], true
 	}
 	return l.size, false
 }

@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-// CheckHeaders refuses a name that is not one, and a value that would end its line. It never quotes a value.
+// CheckHeaders returns an error for an invalid header name, or a value with a line break or NUL. The error
+// never includes a value, which may be a secret.
 func CheckHeaders(headers map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == ':' }) {
@@ -23,18 +24,18 @@ func CheckHeaders(headers map[string]string) error {
 	return nil
 }
 
-// Headers gives headers as expressions see them. Each is there as Content-Type
-// and as content-type, which is where expressions look for every other spelling.
+// Headers returns headers as expressions see them. Each appears under its canonical name and in lower case.
+// Expressions fall back to the lower-case name for any other spelling.
 func Headers(header http.Header) map[string]any {
-	seen := make(map[string]any, 2*len(header))
+	result := make(map[string]any, 2*len(header))
 	for name, list := range header {
-		seen[name] = strings.Join(list, ", ")
-		seen[strings.ToLower(name)] = seen[name]
+		result[name] = strings.Join(list, ", ")
+		result[strings.ToLower(name)] = result[name]
 	}
-	return seen
+	return result
 }
 
-// JSON encodes a value on one line, and refuses what JSON cannot hold.
+// JSON encodes a value on one line, without escaping HTML characters.
 func JSON(value any) (string, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -43,7 +44,7 @@ func JSON(value any) (string, error) {
 	return strings.TrimSuffix(text.String(), "\n"), err
 }
 
-// TextOrJSON gives text as it is, and anything else as JSON.
+// TextOrJSON returns a string unchanged, and any other value as JSON.
 func TextOrJSON(value any) (string, error) {
 	if text, isText := value.(string); isText {
 		return text, nil

@@ -1,4 +1,4 @@
-// Package web holds what the steps that speak HTTP, or dial a socket, share.
+// Package web has the dialling, header and JSON code that the HTTP, mock, service and socket steps share.
 package web
 
 import (
@@ -14,8 +14,9 @@ import (
 	"time"
 )
 
-// Transport sends each request as it is written, on a connection of its own,
-// since a service may have restarted in between. With a unixSocket it dials only that.
+// Transport returns a transport that does not ask for compression and never reuses a connection, since a
+// service may restart between requests. If unixSocket is set, every request goes to that socket. Requests to
+// this machine bypass any proxy.
 func Transport(unixSocket string) *http.Transport {
 	t := &http.Transport{DisableKeepAlives: true, DisableCompression: true, ForceAttemptHTTP2: true}
 	if unixSocket != "" {
@@ -31,23 +32,30 @@ func Transport(unixSocket string) *http.Transport {
 	return t
 }
 
+// isLoopback reports whether host names this machine: a loopback or unspecified address, localhost, or a name
+// below it.
 func isLoopback(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.Unmap().IsLoopback() || address.IsUnspecified()
 	}
-	return strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(host), "."), ".localhost")
+	name := strings.TrimSuffix(strings.ToLower(host), ".")
+	return name == "localhost" || strings.HasSuffix(name, ".localhost")
 }
 
-// Dial connects. It tries for a second while nobody listens, because a socket's file is there before that.
+// Dial connects to an address. If nothing listens there, it retries for a second, because a socket's file
+// appears before its server listens.
 func Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	if limit := len(syscall.RawSockaddrUnix{}.Path) - 1; network == "unix" && len(address) > limit {
+	limit := len(syscall.RawSockaddrUnix{}.Path) - 1
+	if network == "unix" && len(address) > limit {
 		return nil, fmt.Errorf("%s has %d bytes, and a socket's path holds %d: shorten it, or set JOURNEY_BOXES to a shorter folder", address, len(address), limit)
 	}
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+	began := time.Now()
+	for {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		early := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EAGAIN)
-		if !early || time.Since(began) > time.Second {
+		notListening := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EAGAIN)
+		if !notListening || time.Since(began) > time.Second {
 			return conn, err
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -1,0 +1,103 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/journey/journey/internal/kinds/stream"
+)
+
+const (
+	// settleTime is how long a service must survive after a signal, or after a start without probes, before
+	// the row may pass.
+	settleTime = 250 * time.Millisecond
+	// crashDelay is how long to watch a service after a failed check. A crashing program closes its sockets
+	// before its exit can be seen.
+	crashDelay = 100 * time.Millisecond
+)
+
+// Died returns an error if the process has exited unexpectedly. It returns each exit only once, and none after
+// the row's final check, which reports it instead.
+func (s *Service) Died() error {
+	exit, ended := s.Exit()
+	if !ended || s.current.exitHandled {
+		return nil
+	}
+	s.current.exitHandled = true
+	message := fmt.Sprintf("service %q ended unasked, with exit code %d", s.ID, exit.Code)
+	s.failures = append(s.failures, message+s.outputTail())
+	if s.checked {
+		return nil
+	}
+	return errors.New(message)
+}
+
+// Settle waits long enough to notice a service that fails right after it starts (if it has no probes), or that
+// dies of a signal that it should survive.
+func (s *Service) Settle() {
+	if s.current == nil {
+		return
+	}
+	if len(s.Probes) == 0 {
+		s.watchUntil(s.current.began.Add(settleTime))
+	}
+	s.watchUntil(s.current.signalled.Add(settleTime))
+}
+
+// watchUntil waits until the process exits or the deadline passes.
+func (s *Service) watchUntil(deadline time.Time) {
+	if s.current != nil {
+		select {
+		case <-s.current.done:
+		case <-time.After(time.Until(deadline)):
+		}
+	}
+}
+
+// check is the row's final check of the service. It returns every unexpected exit.
+func (s *Service) check() (failures, notices []string) {
+	s.Settle()
+	s.watchUntil(s.failedAt.Add(crashDelay))
+	s.checked = true
+	_ = s.Died() // Died adds to s.failures
+	if len(s.failures) > 0 || !s.failedAt.IsZero() {
+		s.writeEvidence()
+	}
+	return s.failures, nil
+}
+
+// outputTail returns the last lines of the current process's output, formatted to follow an error message.
+func (s *Service) outputTail() string {
+	if s.Sensitive {
+		return ""
+	}
+	// The streams are masked separately, because either may end in the middle of a secret.
+	last := stream.Quote(s.Stdout.Last(s.current.stdoutStart, 5), s.box.Mask)
+	last += stream.Quote(s.Stderr.Last(s.current.stderrStart, 10), s.box.Mask)
+	if last == "" {
+		return ""
+	}
+	return "; its last output:" + last
+}
+
+// writeEvidence appends the service's new output to its log files in the row's evidence.
+func (s *Service) writeEvidence() {
+	if s.Sensitive {
+		return
+	}
+	for suffix, log := range map[string]*stream.Log{".stdout.log": s.Stdout, ".stderr.log": s.Stderr} {
+		size := log.Flush()
+		if size == 0 {
+			continue
+		}
+		file, err := s.box.Evidence("service-" + s.ID + suffix)
+		if err != nil {
+			continue // the failure itself is reported either way
+		}
+		written, _ := file.Seek(0, io.SeekEnd)
+		_, _ = io.Copy(file, io.NewSectionReader(log, written, max(0, size-written)))
+		file.Close()
+	}
+}
