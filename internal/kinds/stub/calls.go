@@ -15,7 +15,7 @@ const (
 	stdinSuffix = ".stdin"
 )
 
-// record is what is stored of a call, beside its input.
+// record is the stored form of a call. Its standard input is in a second file.
 type record struct {
 	Args       []string
 	Cwd, Path  string
@@ -23,59 +23,61 @@ type record struct {
 	Returncode int
 }
 
-// call is a call under way. Each has files of its own, so concurrent ones need no lock.
-// What is written to it is the program's input.
+// call is a call in progress. Each has its own files, so concurrent calls need no lock. Writing to a call
+// records the program's standard input.
 type call struct {
 	record
-	stem  string
-	stdin *os.File
-	room  int
+	basePath    string // the path of its files, without the suffix
+	stdin       *os.File
+	stdinBudget int // how many more bytes of input to record
 }
 
-// begin records the call before it runs: one that never ends was still made.
-func begin(dir, path string) (*call, error) {
+// beginCall records a call before it runs, so that a call that never ends is still listed.
+func beginCall(dir, path string) (*call, error) {
 	c := &call{
-		record: record{Args: os.Args[1:], Path: path},
-		stem:   filepath.Join(dir, fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())),
-		room:   result.TextLimit + 1, // one byte more shows that it was cut
+		record:      record{Args: os.Args[1:], Path: path},
+		basePath:    filepath.Join(dir, fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())),
+		stdinBudget: result.TextLimit + 1, // the extra byte shows that the input was truncated
 	}
-	c.Cwd, _ = os.Getwd() // a folder that was deleted has no name
-	var err error
-	if c.stdin, err = os.OpenFile(c.stem+stdinSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+	c.Cwd, _ = os.Getwd() // empty if the folder was deleted
+	stdin, err := os.OpenFile(c.basePath+stdinSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return nil, err
 	}
-	return c, store(c.stem+callSuffix, c.record)
+	c.stdin = stdin
+	return c, writeGob(c.basePath+callSuffix, c.record)
 }
 
 func (c *call) Write(p []byte) (int, error) {
-	n, err := c.stdin.Write(p[:min(len(p), c.room)])
-	c.room -= n
+	n, err := c.stdin.Write(p[:min(len(p), c.stdinBudget)])
+	c.stdinBudget -= n
 	return len(p), err
 }
 
 func (c *call) end(code int) error {
-	c.Ended, c.Returncode = true, code
-	return store(c.stem+callSuffix, c.record)
+	c.Ended = true
+	c.Returncode = code
+	return writeGob(c.basePath+callSuffix, c.record)
 }
 
-// Calls gives the calls of program in the order that they began, as the ran assertion sees them.
-// One that has not ended has a nil returncode, and input that was cut is left out.
+// Calls returns the calls of program, oldest first, in the form that the "ran" assertion reads. A call that
+// has not ended has a nil returncode. A call whose input was truncated has no stdin.
 func (d Dir) Calls(program string) ([]map[string]any, error) {
-	entries, err := os.ReadDir(d.calls(program))
+	entries, err := os.ReadDir(d.callsDir(program))
 	if err != nil {
 		return nil, err
 	}
 	var calls []map[string]any
 	for _, entry := range entries {
-		stem, isCall := strings.CutSuffix(filepath.Join(d.calls(program), entry.Name()), callSuffix)
+		basePath, isCall := strings.CutSuffix(filepath.Join(d.callsDir(program), entry.Name()), callSuffix)
 		if !isCall {
 			continue
 		}
 		var r record
-		if err := load(stem+callSuffix, &r); err != nil {
+		if err := readGob(basePath+callSuffix, &r); err != nil {
 			return nil, err
 		}
-		stdin, err := os.ReadFile(stem + stdinSuffix)
+		stdin, err := os.ReadFile(basePath + stdinSuffix)
 		if err != nil {
 			return nil, err
 		}
@@ -83,14 +85,14 @@ func (d Dir) Calls(program string) ([]map[string]any, error) {
 		for i, arg := range r.Args {
 			argv[i] = arg
 		}
-		seen := map[string]any{"argv": argv, "cwd": r.Cwd, "path": r.Path, "returncode": nil}
+		fields := map[string]any{"argv": argv, "cwd": r.Cwd, "path": r.Path, "returncode": nil}
 		if r.Ended {
-			seen["returncode"] = int64(r.Returncode)
+			fields["returncode"] = int64(r.Returncode)
 		}
 		if len(stdin) <= result.TextLimit {
-			seen["stdin"] = string(stdin)
+			fields["stdin"] = string(stdin)
 		}
-		calls = append(calls, seen)
+		calls = append(calls, fields)
 	}
 	return calls, nil
 }

@@ -8,16 +8,16 @@ import (
 	"syscall"
 )
 
-// A signal to the spy's pid must be passed on. One to its process group, such as
-// Ctrl-C, has reached the program already, and many programs take a second as
-// "quit at once". Go does not tell the two apart, so a witness sits in the same
-// group: nobody knows its pid, and so what it got too was sent to the group.
+// A spy must forward a signal that was sent to its pid. It must not forward one that was sent to its process
+// group, such as Ctrl-C: the program has received that already, and many programs quit at once on a second. Go
+// cannot tell the two apart, so the spy starts a second process, the witness, in the same group. Nobody knows
+// its pid, so any signal that it receives was sent to the group.
 
 // witnessName is the argv[0] that makes a stub a witness.
 const witnessName = "journey: signal witness"
 
-// relayed lists the signals to pass on.
-func relayed() []os.Signal {
+// relayedSignals returns the signals that a spy forwards.
+func relayedSignals() []os.Signal {
 	return []os.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGUSR1, syscall.SIGUSR2,
 		syscall.SIGALRM, syscall.SIGTERM, syscall.SIGCONT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU,
@@ -25,24 +25,29 @@ func relayed() []os.Signal {
 	}
 }
 
+// relaySignals forwards to pid each signal that it has not received itself.
 func relaySignals(signals <-chan os.Signal, pid int, w *witness) {
 	for received := range signals {
 		sig := received.(syscall.Signal)
-		toGroup := w.saw(sig)
-		// A program that made its own group would, in the spy's place, have been leading this one.
+		toGroup := w.received(sig)
+		// Without the spy, the program would have led our group. So it is owed the group's signals
+		// even if it has made a group of its own.
 		group, _ := syscall.Getpgid(pid)
-		if !toGroup || group == pid && syscall.Getpgrp() == os.Getpid() {
+		leftOurGroup := group == pid && syscall.Getpgrp() == os.Getpid()
+		if !toGroup || leftOurGroup {
 			_ = syscall.Kill(pid, sig)
 		}
 	}
 }
 
-// witness is the spy's end of one. Without one, which is nil, every signal is passed on.
+// witness is the spy's handle on the witness process. A nil witness has received nothing, so every signal is
+// forwarded.
 type witness struct {
-	cmd       *exec.Cmd
-	questions *os.File
+	cmd  *exec.Cmd
+	conn *os.File
 }
 
+// startWitness starts the witness process. It returns nil if that fails.
 func startWitness(self string) *witness {
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -63,15 +68,16 @@ func startWitness(self string) *witness {
 	return &witness{cmd, ours}
 }
 
-func (w *witness) saw(sig syscall.Signal) bool {
+// received reports whether the witness has received sig since it was last asked.
+func (w *witness) received(sig syscall.Signal) bool {
 	if w == nil {
 		return false
 	}
 	message := []byte{byte(sig)}
-	if _, err := w.questions.Write(message); err != nil {
+	if _, err := w.conn.Write(message); err != nil {
 		return false
 	}
-	_, err := w.questions.Read(message)
+	_, err := w.conn.Read(message)
 	return err == nil && message[0] == 1
 }
 
@@ -82,30 +88,32 @@ func (w *witness) end() {
 	}
 }
 
-// runWitness answers, for each signal number on its input, whether it has had that signal since it was last asked.
+// runWitness is the main function of the witness. Its standard input is a socket. For each signal number that
+// it reads, it writes back 1 if it has received that signal since it was last asked, and otherwise 0.
 func runWitness() int {
 	runtime.LockOSThread() // on the main thread, a pending signal is handled before a read returns
 	signals := make(chan os.Signal, 64)
-	signal.Notify(signals, relayed()...)
+	signal.Notify(signals, relayedSignals()...)
 	releaseFiles()
 	seen := map[os.Signal]bool{}
-	for message := make([]byte, 1); ; {
+	message := make([]byte, 1)
+	for {
 		if _, err := os.Stdin.Read(message); err != nil {
 			return 0
 		}
-		asked := syscall.Signal(message[0])
-		// Stop returns once every signal that was handled is in its channels.
+		sig := syscall.Signal(message[0])
+		// signal.Stop returns only after pending signals have been delivered to their channels.
 		barrier := make(chan os.Signal, 1)
-		signal.Notify(barrier, asked)
+		signal.Notify(barrier, sig)
 		signal.Stop(barrier)
 		for len(signals) > 0 {
 			seen[<-signals] = true
 		}
 		message[0] = 0
-		if seen[asked] {
+		if seen[sig] {
 			message[0] = 1
 		}
-		delete(seen, asked)
+		delete(seen, sig)
 		if _, err := os.Stdin.Write(message); err != nil {
 			return 0
 		}

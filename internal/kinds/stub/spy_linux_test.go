@@ -40,7 +40,7 @@ func TestSpyChangesNothingThatAScriptCanSee(t *testing.T) {
 		"ignores what nohup does": {sh + `kill -HUP $$; kill -INT $$; echo alive`, `trap '' HUP INT; tool`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, map[string]string{"tool": c.program}).install("tool", Behaviour{Passthrough: true})
+			w := newFixture(t, map[string]string{"tool": c.program}).install("tool", Behaviour{Passthrough: true})
 			if plain, spied := w.run(c.script, false), w.run(c.script, true); plain != spied {
 				t.Errorf("without a spy %q, with one %q", plain, spied)
 			}
@@ -53,14 +53,14 @@ func TestSpyChangesNothingThatAScriptCanSee(t *testing.T) {
 }
 
 func TestSpyKeepsTheNameThatTheProgramIsCalledBy(t *testing.T) {
-	w := newWorld(t, nil).install("cat", Behaviour{Passthrough: true})
+	w := newFixture(t, nil).install("cat", Behaviour{Passthrough: true})
 	if got := w.run("cat /proc/self/cmdline", true); got != "cat\x00/proc/self/cmdline\x00[exit status 0]" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestFakeLeavesALoopItsLines(t *testing.T) {
-	w := newWorld(t, nil).install("tool", Behaviour{})
+	w := newFixture(t, nil).install("tool", Behaviour{})
 	w.run(`printf 'a\nb\nc\n' | while read x; do tool $x; done`, true)
 	if calls := w.calls("tool"); len(calls) != 3 || calls[0]["stdin"] != "b\nc\n" {
 		t.Errorf("recorded %v", calls)
@@ -68,7 +68,7 @@ func TestFakeLeavesALoopItsLines(t *testing.T) {
 }
 
 func TestSpyRecordsInputFromASocketAndLeavesTheRest(t *testing.T) {
-	w := newWorld(t, map[string]string{"tool": "#!/bin/sh\ntest -S /dev/stdin && read x && echo got $x"}).install("tool", Behaviour{Passthrough: true})
+	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\ntest -S /dev/stdin && read x && echo got $x"}).install("tool", Behaviour{Passthrough: true})
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	must(t, err)
 	theirs := os.NewFile(uintptr(pair[0]), "stdin")
@@ -83,12 +83,12 @@ func TestSpyRecordsInputFromASocketAndLeavesTheRest(t *testing.T) {
 	}
 }
 
-// onTerminal starts a spy on a program that prints its signals, and gives a way to read its lines.
+// onTerminal starts a spy on a program that prints its signals, and returns a function that reads its lines.
 func onTerminal(t *testing.T) (cmd *exec.Cmd, terminal *os.File, next func() string) {
 	self, err := os.Executable()
 	must(t, err)
 	program := "#!/bin/sh\ntest -t 0 && test -t 1 && stty -echo && ROLE=count-signals exec '" + self + "'"
-	w := newWorld(t, map[string]string{"tool": program}).install("tool", Behaviour{Passthrough: true})
+	w := newFixture(t, map[string]string{"tool": program}).install("tool", Behaviour{Passthrough: true})
 	cmd = w.command("trap '' HUP; exec tool", true) // as under nohup, and the program handles it all the same
 	terminal, err = pty.Start(cmd)
 	must(t, err)
@@ -126,7 +126,7 @@ func TestEachSignalReachesTheProgramOnce(t *testing.T) {
 }
 
 func TestKillingTheSpyKillsTheProgram(t *testing.T) {
-	w := newWorld(t, map[string]string{"tool": "#!/bin/sh\necho $$; exec sleep 600"}).install("tool", Behaviour{Passthrough: true})
+	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\necho $$; exec sleep 600"}).install("tool", Behaviour{Passthrough: true})
 	cmd := w.command("exec tool", true)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
@@ -144,7 +144,7 @@ func TestKillingTheSpyKillsTheProgram(t *testing.T) {
 }
 
 func TestJobControlStopsAndContinuesBoth(t *testing.T) {
-	w := newWorld(t, map[string]string{"tool": "#!/bin/sh\nkill -TSTP $$; exit 7"}).install("tool", Behaviour{Passthrough: true})
+	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\nkill -TSTP $$; exit 7"}).install("tool", Behaviour{Passthrough: true})
 	cmd := w.command("exec tool", true)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, cmd.Start())

@@ -8,21 +8,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// input is the standard input of a program that is spied on.
-type input struct {
-	fd      int    // what the program gets
-	started func() // to call once it has that
-	ended   func() // to call at its end; returns when all that it read is recorded
+// programInput is the standard input that a spy passes to the real program.
+type programInput struct {
+	fd      int    // the descriptor to pass
+	started func() // call this once the program has started
+	ended   func() // call this after it exits; it returns once the input is recorded
 }
 
-// watchStdin records what the program reads, and leaves the rest for whoever reads next.
-// A terminal is handed over as it is, and not recorded.
-func watchStdin(record io.Writer) input {
-	direct := input{started: func() {}, ended: func() {}}
+// watchStdin arranges to record the input that the program reads, and leaves the rest for the next reader. A
+// terminal is passed on unrecorded.
+func watchStdin(record io.Writer) programInput {
+	direct := programInput{started: func() {}, ended: func() {}}
 	switch stdinType() {
 	case unix.S_IFREG:
 		from := stdinOffset()
-		direct.ended = func() { _, _ = io.Copy(record, io.NewSectionReader(os.Stdin, from, max(0, stdinOffset()-from))) }
+		direct.ended = func() {
+			length := max(0, stdinOffset()-from)
+			_, _ = io.Copy(record, io.NewSectionReader(os.Stdin, from, length))
+		}
 	case unix.S_IFIFO, unix.S_IFSOCK:
 		if relayed, ok := relayStdin(record); ok {
 			return relayed
@@ -31,25 +34,25 @@ func watchStdin(record io.Writer) input {
 	return direct
 }
 
-// glanceAtStdin records what a fake was offered, and where it can leaves it
-// unread: a fake inside `while read` must not eat the loop's lines.
-func glanceAtStdin(record io.Writer) {
+// peekStdin records a fake's input, without consuming it if possible. A fake inside `while read` must not
+// swallow the loop's lines.
+func peekStdin(record io.Writer) {
 	switch stdinType() {
 	case unix.S_IFREG:
 		from := stdinOffset()
 		_, _ = io.Copy(record, io.NewSectionReader(os.Stdin, from, math.MaxInt64-from))
 	case unix.S_IFIFO, unix.S_IFSOCK:
-		glanceAtStream(record)
+		peekStream(record)
 	}
 }
 
-// patienceMillis is how long a fake waits on input that is open and silent.
-const patienceMillis = 1000
+// idleMillis is how long a fake waits for more input on a pipe that stays open.
+const idleMillis = 1000
 
-// takeStream reads standard input until it ends or falls silent.
-func takeStream(record io.Writer) {
+// consumeStream reads standard input until it ends or has been idle for idleMillis.
+func consumeStream(record io.Writer) {
 	buffer := make([]byte, 64<<10)
-	for poll(patienceMillis, unix.PollFd{Fd: 0, Events: unix.POLLIN})[0].Revents != 0 {
+	for poll(idleMillis, unix.PollFd{Fd: 0, Events: unix.POLLIN})[0].Revents != 0 {
 		n, _ := unix.Read(0, buffer)
 		if n <= 0 {
 			return
@@ -69,7 +72,7 @@ func stdinOffset() int64 {
 	return offset
 }
 
-// poll waits at most millis, or for ever when that is negative.
+// poll waits for an event on fds, and returns them with Revents set. A negative timeout waits forever.
 func poll(millis int, fds ...unix.PollFd) []unix.PollFd {
 	for {
 		if _, err := unix.Poll(fds, millis); err != unix.EINTR {

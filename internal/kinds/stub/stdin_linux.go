@@ -8,29 +8,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const chunk = 64 << 10
+const chunkSize = 64 << 10
 
-// relay shows the program a copy of the head of standard input, through a pipe
-// or socket of the same kind, and takes from the real one only what it has read.
-type relay struct {
-	record       io.Writer
-	socket       bool
-	theirs, ours int
-	buffer       []byte
+// stdinRelay records exactly the input that the program reads. It copies pending input, without consuming it,
+// into a second pipe or socket that the program reads from. It then consumes only as much of the real input as
+// the program has read.
+type stdinRelay struct {
+	record            io.Writer
+	isSocket          bool
+	readEnd, writeEnd int
+	buffer            []byte
 }
 
-func relayStdin(record io.Writer) (input, bool) {
-	r := &relay{record: record, socket: stdinType() == unix.S_IFSOCK, buffer: make([]byte, chunk)}
-	var stop [2]int
+// relayStdin prepares a stdinRelay, and reports whether standard input can be relayed.
+func relayStdin(record io.Writer) (programInput, bool) {
+	r := &stdinRelay{record: record, isSocket: stdinType() == unix.S_IFSOCK, buffer: make([]byte, chunkSize)}
+	var stop [2]int // closing this pipe stops the relay
 	if !r.open() || unix.Pipe2(stop[:], unix.O_CLOEXEC) != nil {
-		return input{}, false
+		return programInput{}, false
 	}
 	done := make(chan struct{})
-	return input{
-		fd: r.theirs,
+	return programInput{
+		fd: r.readEnd,
 		started: func() {
-			if !r.socket {
-				_ = unix.Close(r.theirs)
+			if !r.isSocket {
+				_ = unix.Close(r.readEnd)
 			}
 			go func() {
 				defer close(done)
@@ -44,29 +46,35 @@ func relayStdin(record io.Writer) (input, bool) {
 	}, true
 }
 
-func (r *relay) open() bool {
+// open creates the pipe or socket pair that the program reads from, and reports whether it could.
+func (r *stdinRelay) open() bool {
 	var pair [2]int
-	var err error
-	if r.socket {
-		if !plainSocket() {
+	if r.isSocket {
+		if !stdinIsSocketPair() {
 			return false
 		}
+		var err error
 		pair, err = unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	} else if err = unix.Pipe2(pair[:], unix.O_CLOEXEC); err == nil {
-		// With room for one page, the pipe is writable just when the program has read it all.
-		_, err = unix.FcntlInt(uintptr(pair[1]), unix.F_SETPIPE_SZ, os.Getpagesize())
+		if err != nil {
+			return false
+		}
+	} else {
+		if err := unix.Pipe2(pair[:], unix.O_CLOEXEC); err != nil {
+			return false
+		}
+		// A pipe with room for one page is writable only when the program has emptied it.
+		if _, err := unix.FcntlInt(uintptr(pair[1]), unix.F_SETPIPE_SZ, os.Getpagesize()); err != nil {
+			return false
+		}
 	}
-	if err != nil {
-		return false
-	}
-	r.theirs, r.ours = pair[0], pair[1]
+	r.readEnd, r.writeEnd = pair[0], pair[1]
 	flags, _ := unix.FcntlInt(0, unix.F_GETFL, 0)
-	return unix.SetNonblock(r.theirs, flags&unix.O_NONBLOCK != 0) == nil
+	return unix.SetNonblock(r.readEnd, flags&unix.O_NONBLOCK != 0) == nil
 }
 
-// plainSocket says whether standard input is a socket that stands in for a pipe, as
-// Node's are. One that a server handed over, with an address or for output too, is left alone.
-func plainSocket() bool {
+// stdinIsSocketPair reports whether standard input is an unnamed socket that is used like a pipe, as Node
+// does. It is false for a server's connection, which has an address or is also standard output.
+func stdinIsSocketPair() bool {
 	kind, _ := unix.GetsockoptInt(0, unix.SOL_SOCKET, unix.SO_TYPE)
 	name, _ := unix.Getsockname(0)
 	address, isUnix := name.(*unix.SockaddrUnix)
@@ -75,24 +83,25 @@ func plainSocket() bool {
 	return kind == unix.SOCK_STREAM && isUnix && len(address.Name) <= 1 && !os.SameFile(in, out)
 }
 
-func (r *relay) run(stop unix.PollFd) {
-	defer release(0) // so that the writer learns when the program has closed its input
-	defer func() { _ = unix.Close(r.ours) }()
+// run relays input until it ends, the program closes its side, or stop becomes readable.
+func (r *stdinRelay) run(stop unix.PollFd) {
+	defer replaceWithNull(0) // so that the writer learns when the program has closed its input
+	defer func() { _ = unix.Close(r.writeEnd) }()
 	for {
-		events := poll(-1, stop, unix.PollFd{Fd: int32(r.ours)}, unix.PollFd{Fd: 0, Events: unix.POLLIN})
+		events := poll(-1, stop, unix.PollFd{Fd: int32(r.writeEnd)}, unix.PollFd{Fd: 0, Events: unix.POLLIN})
 		if events[0].Revents|events[1].Revents != 0 {
 			return
 		}
-		shown, err := r.show()
+		offered, err := r.offer()
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			continue
 		}
-		if shown <= 0 {
+		if offered <= 0 {
 			return
 		}
 		left := r.awaitRead(stop)
-		if shown > left {
-			n, _ := unix.Read(0, r.buffer[:shown-left])
+		if offered > left {
+			n, _ := unix.Read(0, r.buffer[:offered-left])
 			_, _ = r.record.Write(r.buffer[:max(n, 0)])
 		}
 		if left > 0 {
@@ -101,59 +110,69 @@ func (r *relay) run(stop unix.PollFd) {
 	}
 }
 
-// show copies the head of standard input to the program without taking it.
-func (r *relay) show() (int, error) {
-	if !r.socket {
-		n, err := unix.Tee(0, r.ours, chunk, unix.SPLICE_F_NONBLOCK)
+// offer copies pending input to the program without consuming it, and returns its length.
+func (r *stdinRelay) offer() (int, error) {
+	if !r.isSocket {
+		n, err := unix.Tee(0, r.writeEnd, chunkSize, unix.SPLICE_F_NONBLOCK)
 		return int(n), err
 	}
 	n, _, err := unix.Recvfrom(0, r.buffer, unix.MSG_PEEK|unix.MSG_DONTWAIT)
 	if n <= 0 {
 		return n, err
 	}
-	return unix.SendmsgN(r.ours, r.buffer[:n], nil, nil, unix.MSG_DONTWAIT)
+	return unix.SendmsgN(r.writeEnd, r.buffer[:n], nil, nil, unix.MSG_DONTWAIT)
 }
 
-// awaitRead waits until the program has read what it was shown, or never will, and gives what is left.
-func (r *relay) awaitRead(stop unix.PollFd) int {
-	if !r.socket {
-		poll(-1, stop, unix.PollFd{Fd: int32(r.ours), Events: unix.POLLOUT})
-		return unread(r.ours)
+// awaitRead waits until the program has read the offered input or has stopped reading. It returns the number
+// of unread bytes.
+func (r *stdinRelay) awaitRead(stop unix.PollFd) int {
+	if !r.isSocket {
+		poll(-1, stop, unix.PollFd{Fd: int32(r.writeEnd), Events: unix.POLLOUT})
+		return unreadBytes(r.writeEnd)
 	}
 	// A socket has no event for being empty.
-	for millis := 1; unread(r.theirs) > 0 && poll(millis, stop)[0].Revents == 0; {
-		millis = min(2*millis, 16)
+	for millis := 1; unreadBytes(r.readEnd) > 0; millis = min(2*millis, 16) {
+		stopped := poll(millis, stop)[0].Revents != 0
+		if stopped {
+			break
+		}
 	}
-	return unread(r.theirs)
+	return unreadBytes(r.readEnd)
 }
 
-func unread(fd int) int {
+func unreadBytes(fd int) int {
 	n, _ := unix.IoctlGetUint32(fd, unix.TIOCINQ)
 	return int(n)
 }
 
-// glanceAtStream waits for the writer to finish or fall silent, and copies what
-// it wrote. More than a pipe surely holds has to be taken, or the writer would wait for ever.
-func glanceAtStream(record io.Writer) {
-	const tick, surelyHeld = 5, 16 << 10
-	for silent, size := 0, 0; silent < patienceMillis; silent += tick {
-		closed := poll(tick, unix.PollFd{Fd: 0, Events: unix.POLLRDHUP})[0].Revents != 0
-		now := unread(0)
-		if now > surelyHeld {
-			takeStream(record)
+// peekStream waits until the writer closes standard input or goes idle, and records the input without
+// consuming it. Input that might fill the pipe is consumed, because the writer would otherwise block forever.
+func peekStream(record io.Writer) {
+	const (
+		tickMillis      = 5
+		minPipeCapacity = 16 << 10
+	)
+	size := 0
+	for idle := 0; idle < idleMillis; idle += tickMillis {
+		closed := poll(tickMillis, unix.PollFd{Fd: 0, Events: unix.POLLRDHUP})[0].Revents != 0
+		now := unreadBytes(0)
+		if now > minPipeCapacity {
+			consumeStream(record)
 			return
 		}
 		if closed {
 			break
 		}
 		if now != size {
-			silent, size = 0, now
+			idle, size = 0, now
 		}
 	}
-	buffer := make([]byte, chunk)
+	buffer := make([]byte, chunkSize)
 	n, _, err := unix.Recvfrom(0, buffer, unix.MSG_PEEK|unix.MSG_DONTWAIT)
-	if copied := make([]int, 2); err == unix.ENOTSOCK && unix.Pipe2(copied, unix.O_NONBLOCK) == nil {
-		_, _ = unix.Tee(0, copied[1], chunk, unix.SPLICE_F_NONBLOCK)
+	// A pipe has no MSG_PEEK, so duplicate its contents into another pipe and read that.
+	copied := make([]int, 2)
+	if err == unix.ENOTSOCK && unix.Pipe2(copied, unix.O_NONBLOCK) == nil {
+		_, _ = unix.Tee(0, copied[1], chunkSize, unix.SPLICE_F_NONBLOCK)
 		n, _ = unix.Read(copied[0], buffer)
 	}
 	_, _ = record.Write(buffer[:max(n, 0)])

@@ -1,9 +1,13 @@
 // Package stub fakes programs and spies on real ones.
 //
-// A stub is this binary under the program's name, in a folder that is first on
-// the box's PATH. It is a file of its own, not a script or a symbolic link, so it
-// needs no shell, keeps the caller's argv[0], and finds its behaviour from where
-// it lies, whatever the caller does to the environment.
+// A stub is a hard link to the running binary, named after the program, in a folder
+// that comes first on the box's PATH. It is not a script or a symbolic link, so it
+// needs no shell, keeps the caller's argv[0], and finds its Behaviour from its own
+// path, whatever the caller does to the environment. The binary may have any name,
+// and must call Main before it reads its arguments.
+//
+// A fake prints a fixed output and exits. A spy runs the real program, and passes on
+// its input, signals and exit status. Both record each call, which Dir.Calls returns.
 package stub
 
 import (
@@ -17,14 +21,16 @@ import (
 	"path/filepath"
 )
 
-// binName is the folder whose name tells this binary that it runs as a stub.
-const binName = "journey-stubs.v1"
+// binDirName is the name of the folder that holds the stubs. A binary that is started from such a folder acts
+// as a stub.
+const binDirName = "journey-stubs.v1"
 
 // Behaviour is what a stub does when it is called.
 type Behaviour struct {
 	Stdout, Stderr string
 	Returncode     int
-	Passthrough    bool
+	// Passthrough makes the stub a spy, which runs the real program.
+	Passthrough bool
 	// DrainStdin makes a fake read its input to the end, however long that takes.
 	DrainStdin bool
 }
@@ -32,39 +38,40 @@ type Behaviour struct {
 // Dir is the folder that holds one box's stubs and their calls.
 type Dir string
 
-// Bin is the folder to put on PATH.
-func (d Dir) Bin() string { return filepath.Join(string(d), binName) }
+// Bin returns the folder to put on PATH.
+func (d Dir) Bin() string { return filepath.Join(string(d), binDirName) }
 
-func (d Dir) calls(program string) string {
+func (d Dir) callsDir(program string) string {
 	return filepath.Join(string(d), "calls", program)
 }
 
-func (d Dir) behaviour(program string) string {
+func (d Dir) behaviourFile(program string) string {
 	return filepath.Join(string(d), "behaviours", program)
 }
 
-// Install makes program a stub, from the binary self. Installing it again
-// changes what it does and keeps its calls.
+// Install creates a stub for program from the binary at self. Installing it again changes its behaviour and
+// keeps its calls. After the first Install in a Dir, self is no longer needed.
 func (d Dir) Install(self, program string, b Behaviour) error {
-	for _, dir := range []string{d.Bin(), d.calls(program), filepath.Dir(d.behaviour(program))} {
+	for _, dir := range []string{d.Bin(), d.callsDir(program), filepath.Dir(d.behaviourFile(program))} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
-	if err := store(d.behaviour(program), b); err != nil {
+	if err := writeGob(d.behaviourFile(program), b); err != nil {
 		return err
 	}
-	// Links cannot cross file systems, so the box gets at most one copy, and its stubs link to that.
+	// Hard links cannot cross file systems, so the box gets at most one copy, and its stubs link to that.
 	binary := filepath.Join(string(d), "binary")
 	if _, err := os.Stat(binary); err != nil {
 		if err := linkOrCopy(self, binary); err != nil {
 			return err
 		}
 	}
-	if err := os.Link(binary, filepath.Join(d.Bin(), program)); !errors.Is(err, fs.ErrExist) {
-		return err
+	err := os.Link(binary, filepath.Join(d.Bin(), program))
+	if errors.Is(err, fs.ErrExist) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func linkOrCopy(from, to string) error {
@@ -88,53 +95,55 @@ func linkOrCopy(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
-// Main acts as the stub when this binary was started as one, and says whether it was.
+// Main runs the stub if this binary was started as one. It returns the exit code, and reports whether it was.
 func Main() (code int, isStub bool) {
 	self, err := os.Executable()
-	if err != nil || filepath.Base(filepath.Dir(self)) != binName {
+	if err != nil || filepath.Base(filepath.Dir(self)) != binDirName {
 		return 0, false
 	}
 	if os.Args[0] == witnessName {
 		return runWitness(), true
 	}
-	code, err = act(self)
+	code, err = runStub(self)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "journey: the stub %s: %v\n", filepath.Base(self), err)
 	}
 	return code, true
 }
 
-// cannotRun is the shell's code for a program that is there and does not start.
-const cannotRun = 126
+// cannotRunCode is the shell's exit code for a program that exists but cannot be run.
+const cannotRunCode = 126
 
-func act(self string) (int, error) {
-	dir, program := Dir(filepath.Dir(filepath.Dir(self))), filepath.Base(self)
+// runStub behaves as the stub at the path self, and returns its exit code.
+func runStub(self string) (int, error) {
+	dir := Dir(filepath.Dir(filepath.Dir(self)))
+	program := filepath.Base(self)
 	var b Behaviour
-	if err := load(dir.behaviour(program), &b); err != nil {
-		return cannotRun, err
+	if err := readGob(dir.behaviourFile(program), &b); err != nil {
+		return cannotRunCode, err
 	}
 	if b.Passthrough {
-		return spy(self, dir.calls(program))
+		return spy(self, dir.callsDir(program))
 	}
-	call, err := begin(dir.calls(program), self)
+	call, err := beginCall(dir.callsDir(program), self)
 	if err != nil {
-		return cannotRun, err
+		return cannotRunCode, err
 	}
 	if b.DrainStdin {
 		_, _ = io.Copy(call, os.Stdin)
 	} else {
-		glanceAtStdin(call)
+		peekStdin(call)
 	}
 	if err := call.end(b.Returncode); err != nil {
-		return cannotRun, err
+		return cannotRunCode, err
 	}
 	_, _ = os.Stdout.WriteString(b.Stdout)
 	_, _ = os.Stderr.WriteString(b.Stderr)
 	return b.Returncode, nil
 }
 
-// store replaces a file at once, so that a concurrent reader never sees half of it.
-func store(path string, value any) error {
+// writeGob replaces a file atomically, so that a concurrent reader never sees half of it.
+func writeGob(path string, value any) error {
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(value); err != nil {
 		return err
@@ -145,7 +154,7 @@ func store(path string, value any) error {
 	return os.Rename(path+".new", path)
 }
 
-func load(path string, value any) error {
+func readGob(path string, value any) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err

@@ -26,18 +26,18 @@ func TestMain(m *testing.M) {
 // roles are programs that this test binary can stand in for.
 var roles = map[string]func(){"count-signals": countSignals}
 
-// world is a folder with real programs in bin, and stubs that a script may have before them.
-type world struct {
+// fixture is a folder with real programs in bin, and stubs that a script may have before them.
+type fixture struct {
 	t    *testing.T
 	dir  string
 	stub Dir
 }
 
-func newWorld(t *testing.T, programs map[string]string) *world {
+func newFixture(t *testing.T, programs map[string]string) *fixture {
 	t.Parallel()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	w := &world{t: t, dir: dir, stub: Dir(filepath.Join(dir, "with space"))}
+	w := &fixture{t: t, dir: dir, stub: Dir(filepath.Join(dir, "with space"))}
 	must(t, os.Mkdir(filepath.Join(dir, "bin"), 0o755))
 	for name, text := range programs {
 		// Written by another process, since a concurrent fork would hold our file open for writing.
@@ -55,14 +55,14 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (w *world) install(program string, b Behaviour) *world {
+func (w *fixture) install(program string, b Behaviour) *fixture {
 	self, err := os.Executable()
 	must(w.t, err)
 	must(w.t, w.stub.Install(self, program, b))
 	return w
 }
 
-func (w *world) command(script string, stubbed bool) *exec.Cmd {
+func (w *fixture) command(script string, stubbed bool) *exec.Cmd {
 	path := filepath.Join(w.dir, "bin") + ":" + os.Getenv("PATH")
 	if stubbed {
 		path = w.stub.Bin() + ":" + path
@@ -72,20 +72,20 @@ func (w *world) command(script string, stubbed bool) *exec.Cmd {
 	return cmd
 }
 
-func (w *world) run(script string, stubbed bool) string {
+func (w *fixture) run(script string, stubbed bool) string {
 	cmd := w.command(script, stubbed)
 	out, _ := cmd.CombinedOutput()
 	return fmt.Sprintf("%s[%s]", out, cmd.ProcessState)
 }
 
-func (w *world) calls(program string) []map[string]any {
+func (w *fixture) calls(program string) []map[string]any {
 	calls, err := w.stub.Calls(program)
 	must(w.t, err)
 	return calls
 }
 
 func TestFakeAnswersAndRecordsWhateverTheEnvironment(t *testing.T) {
-	w := newWorld(t, nil).install("tool", Behaviour{Stdout: "out\n", Stderr: "err\n", Returncode: 3})
+	w := newFixture(t, nil).install("tool", Behaviour{Stdout: "out\n", Stderr: "err\n", Returncode: 3})
 	if got := w.run(`cd bin; printf 'in\377' | env -i "$(readlink -f "$(command -v tool)")" 'a b' ''`, true); got != "out\nerr\n[exit status 3]" {
 		t.Errorf("got %q", got)
 	}
@@ -99,7 +99,7 @@ func TestFakeAnswersAndRecordsWhateverTheEnvironment(t *testing.T) {
 }
 
 func TestFakeTakesInputThatAPipeCannotHold(t *testing.T) {
-	w := newWorld(t, nil).install("tool", Behaviour{DrainStdin: true}).install("other", Behaviour{})
+	w := newFixture(t, nil).install("tool", Behaviour{DrainStdin: true}).install("other", Behaviour{})
 	w.run(`(sleep 1.2; echo late) | tool; head -c 17000000 /dev/zero | tool; head -c 300000 /dev/zero | other`, true)
 	if got := w.calls("tool")[0]["stdin"]; got != "late\n" {
 		t.Errorf("slow input: got %q", got)
@@ -113,7 +113,7 @@ func TestFakeTakesInputThatAPipeCannotHold(t *testing.T) {
 }
 
 func TestFakeDoesNotHangOnInputThatStaysOpen(t *testing.T) {
-	w := newWorld(t, nil).install("tool", Behaviour{Stdout: "done"})
+	w := newFixture(t, nil).install("tool", Behaviour{Stdout: "done"})
 	cmd := w.command("tool", true)
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
@@ -124,7 +124,7 @@ func TestFakeDoesNotHangOnInputThatStaysOpen(t *testing.T) {
 }
 
 func TestConcurrentCallsAreAllRecordedApart(t *testing.T) {
-	w := newWorld(t, map[string]string{"tool": "#!/bin/sh\ncat >$1.out; exit $1"}).install("tool", Behaviour{Passthrough: true})
+	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\ncat >$1.out; exit $1"}).install("tool", Behaviour{Passthrough: true})
 	w.run(`for n in $(seq 24); do seq $n >$n.in; tool $n <$n.in & done; wait`, true)
 	seen := map[any]bool{}
 	for _, call := range w.calls("tool") {
@@ -139,8 +139,26 @@ func TestConcurrentCallsAreAllRecordedApart(t *testing.T) {
 	}
 }
 
+// A test binary has a name of its own, and go test deletes it.
+func TestStubsOutliveTheBinaryThatTheyWereMadeFrom(t *testing.T) {
+	w := newFixture(t, map[string]string{"spied": "#!/bin/sh\necho real"})
+	self, err := os.Executable()
+	must(t, err)
+	temporary := filepath.Join(w.dir, "other name.test")
+	must(t, exec.Command("cp", self, temporary).Run())
+	must(t, w.stub.Install(temporary, "faked", Behaviour{Stdout: "fake\n"}))
+	must(t, os.Remove(temporary))
+	must(t, w.stub.Install(temporary, "spied", Behaviour{Passthrough: true}))
+	if got := w.run("faked -test.v && spied -test.v", true); got != "fake\nreal\n[exit status 0]" {
+		t.Errorf("got %q", got)
+	}
+	if len(w.calls("faked")) != 1 || len(w.calls("spied")) != 1 {
+		t.Errorf("recorded %v and %v", w.calls("faked"), w.calls("spied"))
+	}
+}
+
 func TestSpyOnAMissingProgramSaysSo(t *testing.T) {
-	w := newWorld(t, nil).install("absent", Behaviour{Passthrough: true})
+	w := newFixture(t, nil).install("absent", Behaviour{Passthrough: true})
 	if got := w.run("absent", true); !strings.Contains(got, "no real program") || w.calls("absent")[0]["returncode"] != int64(127) {
 		t.Errorf("got %q and %v", got, w.calls("absent"))
 	}

@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// Only Linux can look into a pipe without taking from it, so a spy hands it over unrecorded.
-func relayStdin(io.Writer) (input, bool) { return input{}, false }
+// relayStdin reports false. Only Linux can peek into a pipe, so elsewhere a spy passes it on unrecorded.
+func relayStdin(io.Writer) (programInput, bool) { return programInput{}, false }
 
-func glanceAtStream(record io.Writer) { takeStream(record) }
+func peekStream(record io.Writer) { consumeStream(record) }
 
-// raise takes the default action of the signals for which Go allows that.
+// raise sends sig to this process with its default action, for the signals where Go allows that.
 func raise(sig syscall.Signal) {
 	switch sig {
 	case syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU:
@@ -27,6 +27,6 @@ func raise(sig syscall.Signal) {
 	}
 }
 
-func ignored(sig os.Signal) bool { return signal.Ignored(sig) }
+func isIgnored(sig os.Signal) bool { return signal.Ignored(sig) }
 
 func diesWithParent() *syscall.SysProcAttr { return nil }

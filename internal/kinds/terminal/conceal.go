@@ -11,41 +11,43 @@ import (
 	"github.com/journey/journey/internal/base/secrets"
 )
 
-// runSize is the shortest run of a secret that is hidden by itself. Less would match by chance.
-const runSize = 8
+// fragmentSize is the length of the shortest part of a secret that is hidden. Shorter parts would match by
+// chance.
+const fragmentSize = 8
 
-// Concealer hides secrets that a program has drawn in parts, as a full-screen one does where a line wraps.
+// Concealer hides secrets even when they appear in fragments, as when a full-screen program wraps a line.
 type Concealer struct {
-	whole *secrets.Set
-	runs  map[string]bool
+	secrets   *secrets.Set
+	fragments map[string]bool
 }
 
-// NewConcealer takes the secrets by name.
+// NewConcealer returns a Concealer for the given secrets, keyed by name.
 func NewConcealer(values map[string]string) *Concealer {
-	c := &Concealer{whole: secrets.FromValues(values), runs: map[string]bool{}}
+	c := &Concealer{secrets: secrets.FromValues(values), fragments: map[string]bool{}}
 	for _, value := range values {
 		for word := range strings.FieldsSeq(value) {
-			for i := 0; i+runSize <= len(word); i++ {
-				c.runs[word[i:i+runSize]] = true
+			for i := 0; i+fragmentSize <= len(word); i++ {
+				c.fragments[word[i:i+fragmentSize]] = true
 			}
 		}
 	}
 	return c
 }
 
-// Text hides the secrets in text, and every long run of one.
+// Text returns text with the secrets, and long fragments of them, hidden.
 func (c *Concealer) Text(text string) string {
-	if text = c.whole.Mask(text); len(c.runs) == 0 {
+	text = c.secrets.Mask(text)
+	if len(c.fragments) == 0 {
 		return text
 	}
 	var shown strings.Builder
 	hiddenTo := -1
 	for i := range len(text) {
-		if i+runSize <= len(text) && c.runs[text[i:i+runSize]] {
+		if i+fragmentSize <= len(text) && c.fragments[text[i:i+fragmentSize]] {
 			if i > hiddenTo {
 				shown.WriteString(secrets.Hidden)
 			}
-			hiddenTo = i + runSize
+			hiddenTo = i + fragmentSize
 		}
 		if i >= hiddenTo {
 			shown.WriteByte(text[i])
@@ -54,9 +56,9 @@ func (c *Concealer) Text(text string) string {
 	return shown.String()
 }
 
-// Recording does so in a finished recording.
+// Recording rewrites a finished asciicast file with the secrets and their fragments hidden.
 func (c *Concealer) Recording(path string) error {
-	if len(c.runs) == 0 {
+	if len(c.fragments) == 0 {
 		return nil
 	}
 	plain, err := os.Open(path)
@@ -71,10 +73,10 @@ func (c *Concealer) Recording(path string) error {
 	if err != nil {
 		return err
 	}
-	// Whole secrets go first, since one may lie across events.
-	masked, masking := io.Pipe()
+	// Whole secrets are masked first, because one may span several events.
+	masked, maskedWriter := io.Pipe()
 	defer masked.Close()
-	go func() { masking.CloseWithError(c.whole.MaskCast(masking, plain)) }()
+	go func() { maskedWriter.CloseWithError(c.secrets.MaskCast(maskedWriter, plain)) }()
 	out := bufio.NewWriter(file)
 	return errors.Join(c.copyEvents(out, masked), out.Flush(), file.Close())
 }
@@ -89,9 +91,11 @@ func (c *Concealer) copyEvents(w io.Writer, r io.Reader) error {
 	for {
 		var seconds json.Number
 		var kind, text string
-		if err := in.Decode(&[3]any{&seconds, &kind, &text}); errors.Is(err, io.EOF) {
+		err := in.Decode(&[3]any{&seconds, &kind, &text})
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := out.Encode([3]any{seconds, kind, c.Text(text)}); err != nil {

@@ -24,19 +24,22 @@ type client struct {
 	done     chan struct{}
 }
 
+// block is tmux's answer to one command.
 type block struct {
 	lines  []string
 	failed bool
 	at     position
 }
 
-// reply is the answers to some commands, and how far the output had come when they ran.
+// reply holds the output lines of each command in a list, and the position of the program's output when they
+// ran.
 type reply struct {
 	blocks [][]string
 	at     position
 }
 
-func dial(s *Server, output *stream, command ...string) (*client, error) {
+// startClient starts a control-mode client that runs command, and sends the program's output to output.
+func startClient(s *Server, output *stream, command ...string) (*client, error) {
 	stdin, commands, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -61,6 +64,7 @@ func dial(s *Server, output *stream, command ...string) (*client, error) {
 	return c, nil
 }
 
+// read handles tmux's messages until the client exits.
 func (c *client) read(answers *os.File, output *stream) {
 	defer close(c.done)
 	defer answers.Close()
@@ -88,14 +92,16 @@ func (c *client) read(answers *os.File, output *stream) {
 	}
 }
 
-func readBlock(reader *bufio.Reader, guard string) (b block, err error) {
-	succeeded, failed := "%end "+guard, "%error "+guard
+// readBlock reads up to the %end or %error line that repeats the id from %begin.
+func readBlock(reader *bufio.Reader, id string) (b block, err error) {
+	succeeded, failed := "%end "+id, "%error "+id
 	for {
 		line, err := reader.ReadString('\n')
 		if err != nil {
 			return b, err
 		}
-		if line = line[:len(line)-1]; line == succeeded || line == failed {
+		line = line[:len(line)-1]
+		if line == succeeded || line == failed {
 			b.failed = line == failed
 			return b, nil
 		}
@@ -111,8 +117,9 @@ func (c *client) run(commands ...string) (reply, error) {
 	return c.await(len(commands))
 }
 
+// await collects the answers to count commands.
 func (c *client) await(count int) (r reply, err error) {
-	timeout := time.NewTimer(patience)
+	timeout := time.NewTimer(tmuxTimeout)
 	defer timeout.Stop()
 	for len(r.blocks) < count {
 		var b block
@@ -125,12 +132,13 @@ func (c *client) await(count int) (r reply, err error) {
 			b = <-c.blocks
 		case <-timeout.C:
 			c.commands.Close() // later answers would belong to the wrong command
-			return r, fmt.Errorf("tmux has not answered for %v", patience)
+			return r, fmt.Errorf("tmux has not answered for %v", tmuxTimeout)
 		}
 		if b.failed {
 			return r, errors.New("tmux: " + strings.Join(b.lines, "; "))
 		}
-		r.blocks, r.at = append(r.blocks, b.lines), b.at
+		r.blocks = append(r.blocks, b.lines)
+		r.at = b.at
 	}
 	return r, nil
 }
@@ -151,7 +159,7 @@ func (c *client) close() {
 	}
 }
 
-// quote writes any text as one argument of a tmux command.
+// quote returns text as one argument of a tmux command, with every byte escaped in octal.
 func quote(text string) string {
 	quoted := []byte{'"'}
 	for _, c := range []byte(text) {
@@ -160,7 +168,7 @@ func quote(text string) string {
 	return string(append(quoted, '"'))
 }
 
-// unescape undoes, in place, the \ooo that tmux writes for control characters and backslashes.
+// unescape decodes, in place, the \ooo escapes that tmux writes for control characters and backslashes.
 func unescape(escaped []byte) []byte {
 	plain := escaped[:0]
 	for i := 0; i < len(escaped); i++ {

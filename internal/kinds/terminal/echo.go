@@ -9,66 +9,74 @@ import (
 )
 
 const (
-	// pieceSize is the shortest run of a prompt that is taken for its echo, where that never showed whole.
-	pieceSize = 8
-	// startSize is the shortest start of a prompt that is taken for an echo that was cut short.
-	startSize = 4
+	// minFragment is the length of the shortest part of a prompt that counts as its echo, when the whole echo
+	// was never seen.
+	minFragment = 8
+	// minPrefix is the length of the shortest prefix of a prompt that counts as a truncated echo.
+	minPrefix = 4
 )
 
-// echo is what is known of how a terminal shows the text that was typed.
+// echo finds the terminal's copy of a prompt (the text that a turn typed), so that it is
+// not mistaken for the program's answer.
 //
-// Programs wrap, indent and frame their input as they like, so it is looked for with
-// blanks and frames left out. The first copy is the echo. A later one is output, as with
-// cat, unless the program redraws its screen or quotes it behind a prompt sign.
+// Programs wrap, indent and frame their input freely, so text is compared without its
+// layout; see stripLayout. The first copy is the echo. A later copy is real output, as
+// with cat, unless the program redraws its screen or quotes the text after a sign like ">".
 type echo struct {
 	prompt string
-	lines  []echoLine
-	// signed counts the echoes of each line that starts or ends with a sign, which its bare text does not reach.
-	signed map[string]int
-	// shown says that all of it was seen before Enter, on the lines in typedOn.
-	shown   bool
-	typedOn map[string]bool
-	// early says that it was typed before the program read, so a line editor may show it once more.
-	early bool
+	lines  []echoLine // the distinct lines of the prompt, longest first
+	// decorated counts the expected echoes of each line that starts or ends with a decoration.
+	// Searching for the stripped line would leave that character unmasked.
+	decorated map[string]int
+	// confirmed is true if the whole prompt was seen before Enter, on the screen lines in inputLines.
+	confirmed  bool
+	inputLines map[string]bool
+	// typedAhead is true if the prompt was typed before the program read. A line editor may then echo it again.
+	typedAhead bool
 }
 
 type echoLine struct {
-	bare   string
-	copies int // how many copies of it are echoes
+	stripped string
+	copies   int // how many copies of it are echoes
 }
 
-func newEcho(prompt string, early bool) *echo {
-	e := &echo{prompt: prompt, early: early, signed: map[string]int{}}
+func newEcho(prompt string, typedAhead bool) *echo {
+	e := &echo{prompt: prompt, typedAhead: typedAhead, decorated: map[string]int{}}
+	copies := 1
+	if typedAhead {
+		copies = 2
+	}
 	index := map[string]int{}
 	for line := range strings.Lines(prompt) {
-		if whole := strings.TrimSpace(line); strings.TrimFunc(whole, isSign) != whole {
-			if e.signed[whole]++; early {
-				e.signed[whole]++
-			}
+		whole := strings.TrimSpace(line)
+		if strings.TrimFunc(whole, isDecoration) != whole {
+			e.decorated[whole] += copies
 		}
-		text := bare(line)
+		text := stripLayout(line)
 		if text == "" {
 			continue
 		}
 		if _, found := index[text]; !found {
 			index[text] = len(e.lines)
-			e.lines = append(e.lines, echoLine{bare: text})
+			e.lines = append(e.lines, echoLine{stripped: text})
 		}
-		if e.lines[index[text]].copies++; early {
-			e.lines[index[text]].copies++
-		}
+		e.lines[index[text]].copies += copies
 	}
-	// A short line may be part of a long one.
-	slices.SortStableFunc(e.lines, func(a, b echoLine) int { return cmp.Compare(len(b.bare), len(a.bare)) })
+	// Long lines go first, because a short line may be part of a long one.
+	slices.SortStableFunc(e.lines, func(a, b echoLine) int { return cmp.Compare(len(b.stripped), len(a.stripped)) })
 	return e
 }
 
-func isSign(r rune) bool { return strings.ContainsRune(">|❯›»", r) || r >= '─' && r <= '▟' }
+// isDecoration reports whether r is a prompt sign, or a character that draws boxes or blocks.
+func isDecoration(r rune) bool {
+	isBoxDrawing := r >= '─' && r <= '▟'
+	return isBoxDrawing || strings.ContainsRune(">|❯›»", r)
+}
 
-func isLayout(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || isSign(r) }
+func isLayout(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || isDecoration(r) }
 
-// bare gives text without blanks, frames and prompt signs.
-func bare(text string) string {
+// stripLayout returns text without white space, control characters and decorations.
+func stripLayout(text string) string {
 	return strings.Map(func(r rune) rune {
 		if isLayout(r) {
 			return -1
@@ -77,172 +85,113 @@ func bare(text string) string {
 	}, text)
 }
 
-// see notes whether the lines that typing changed show the whole prompt, and says so.
-func (e *echo) see(c change) bool {
+// confirm records and reports whether the lines that typing changed show the whole prompt.
+func (e *echo) confirm(c screenDiff) bool {
 	var typed strings.Builder
-	e.typedOn = map[string]bool{}
-	for _, line := range c.fresh {
-		e.typedOn[trimmed(line.text)] = true
-		typed.WriteString(bare(line.text[line.old:]))
+	e.inputLines = map[string]bool{}
+	for _, line := range c.added {
+		e.inputLines[trimmed(line.text)] = true
+		typed.WriteString(stripLayout(line.text[line.oldLength:]))
 	}
-	e.shown = !slices.ContainsFunc(e.lines, func(l echoLine) bool { return !strings.Contains(typed.String(), l.bare) })
-	return e.shown
+	e.confirmed = !slices.ContainsFunc(e.lines, func(l echoLine) bool { return !strings.Contains(typed.String(), l.stripped) })
+	return e.confirmed
 }
 
-// passed notes that the echo now lies behind, among the output that a turn has matched.
-func (e *echo) passed() {
-	if e.shown && !e.early {
-		clear(e.signed)
+// markConsumed records that the echo is now part of the old output, so that further copies are real output.
+func (e *echo) markConsumed() {
+	if e.confirmed && !e.typedAhead {
+		clear(e.decorated)
 		for i := range e.lines {
 			e.lines[i].copies = 0
 		}
 	}
 }
 
-// page is lines of output, from which echoes are struck out.
-type page struct {
-	text   string
-	bare   string
-	places []int32 // of each byte of bare in text
-	struck []bool  // for each byte of text
-	// oldStart and oldEnd enclose what was on the cursor's line before. Where the echo
-	// follows it, it is struck too and oldStruck set.
-	oldStart, oldEnd int
-	oldStruck        bool
-}
-
-func newPage(lines []freshLine) *page {
-	var text strings.Builder
-	p := &page{}
-	for i, line := range lines {
-		if i > 0 {
-			text.WriteByte('\n')
-		}
-		if line.old > 0 {
-			p.oldStart, p.oldEnd = text.Len(), text.Len()+line.old
-		}
-		text.WriteString(line.text)
-	}
-	p.text = text.String()
-	return p
-}
-
-func (p *page) index() {
-	var letters []byte
-	for i := 0; i < len(p.text); {
-		r, size := utf8.DecodeRuneInString(p.text[i:])
-		keep := !isLayout(r) && (i < p.oldStart || i >= p.oldEnd)
-		for end := i + size; i < end; i++ {
-			if keep {
-				letters, p.places = append(letters, p.text[i]), append(p.places, int32(i))
-			}
-		}
-	}
-	p.bare, p.struck = string(letters), make([]bool, len(p.text))
-}
-
-// span gives where a part of bare lies in the text.
-func (p *page) span(at, size int) (start, end int) {
-	return int(p.places[at]), int(p.places[at+size-1]) + 1
-}
-
-// around gives the rest of the line before start and after end.
-func (p *page) around(start, end int) (lead, trail string) {
-	trail, _, _ = strings.Cut(p.text[end:], "\n")
-	return p.text[strings.LastIndexByte(p.text[:start], '\n')+1 : start], trail
-}
-
-func (p *page) strike(start, end int) {
-	for i := start; i < end; i++ {
-		p.struck[i] = true
-	}
-}
-
-// remains gives the text with line breaks in place of what is struck, so that offsets hold.
-func (p *page) remains() string {
-	text := []byte(p.text)
-	for i, struck := range p.struck {
-		if struck {
-			text[i] = '\n'
-		}
-	}
-	return string(text)
-}
-
-// strike takes the echo out of a page. A copy that may as well be output is only struck
-// when it could satisfy the turn by itself, so "got: hello" still matches after typing hello.
-func (e *echo) strike(p *page, satisfies func(string) bool, redrawn bool) {
-	if len(e.lines)+len(e.signed) == 0 {
+// mask masks the echo in p. A copy that could also be real output is masked only if it would match the turn's
+// pattern by itself. So "got: hello" still matches after typing hello.
+func (e *echo) mask(p *maskedText, matches func(string) bool, redrawn bool) {
+	if len(e.lines)+len(e.decorated) == 0 {
 		return
 	}
-	p.index()
-	risky := satisfies(e.prompt) || satisfies(e.prompt+"\n")
+	p.buildIndex()
+	promptMatches := matches(e.prompt) || matches(e.prompt+"\n")
 	for _, line := range e.lines {
-		e.strikeCopies(p, line, func(shown string) bool { return risky || satisfies(shown) }, redrawn)
+		e.maskCopies(p, line, func(shown string) bool { return promptMatches || matches(shown) }, redrawn)
 	}
-	if risky && (redrawn || e.early || !e.shown) {
+	if !promptMatches {
+		return
+	}
+	// The pattern matches the prompt itself, so partial echoes must be masked too.
+	if redrawn || e.typedAhead || !e.confirmed {
 		for _, line := range e.lines {
-			strikeStarts(p, line.bare)
+			maskPrefixes(p, line.stripped)
 		}
 	}
-	if risky && !e.shown {
-		strikePieces(p, bare(e.prompt))
+	if !e.confirmed {
+		maskFragments(p, stripLayout(e.prompt))
 	}
-	if risky {
-		for line, copies := range e.signed {
-			strikeFirst(p, line, copies)
-		}
+	for line, copies := range e.decorated {
+		maskExact(p, line, copies)
 	}
 }
 
-// strikeFirst strikes the first copies of a line, just as it was typed.
-func strikeFirst(p *page, line string, copies int) {
+// maskExact masks the first copies of a line that appear exactly as typed.
+func maskExact(p *maskedText, line string, copies int) {
 	for at := p.oldEnd; copies > 0; copies-- {
 		found := strings.Index(p.text[at:], line)
 		if found < 0 {
 			return
 		}
-		p.strike(at+found, at+found+len(line))
+		p.mask(at+found, at+found+len(line))
 		at += found + len(line)
 	}
 }
 
-func (e *echo) strikeCopies(p *page, line echoLine, risky func(shown string) bool, redrawn bool) {
-	for at, left := 0, line.copies; ; {
-		found := strings.Index(p.bare[at:], line.bare)
+// maskCopies masks the copies of one prompt line that are echoes. couldMatch reports whether a copy, as
+// displayed, could match the turn's pattern.
+func (e *echo) maskCopies(p *maskedText, line echoLine, couldMatch func(shown string) bool, redrawn bool) {
+	left := line.copies // echoes that are still expected
+	for at := 0; ; {
+		found := strings.Index(p.stripped[at:], line.stripped)
 		if found < 0 {
 			return
 		}
 		at += found
-		start, end := p.span(at, len(line.bare))
+		start, end := p.span(at, len(line.stripped))
 		lead, trail := p.around(start, end)
-		atCursor := p.oldEnd > 0 && start-len(lead) == p.oldStart && !p.oldStruck && start >= p.oldEnd && bare(p.text[p.oldEnd:start]) == ""
-		if p.struck[start] || !atCursor && (joined(lead, p.text[start:]) || joined(p.text[:end], trail)) {
+		onCursorLine := p.oldEnd > 0 && start-len(lead) == p.oldStart
+		atCursor := onCursorLine && !p.oldMasked && start >= p.oldEnd && stripLayout(p.text[p.oldEnd:start]) == ""
+		insideWord := splitsWord(lead, p.text[start:]) || splitsWord(p.text[:end], trail)
+		if p.masked[start] || (insideWord && !atCursor) {
 			at++
 			continue
 		}
-		at += len(line.bare)
-		quoted := strings.ContainsFunc(lead, isSign) && bare(lead+trail) == ""
+		at += len(line.stripped)
+		// A quoted copy is alone on its line, after a decoration.
+		quoted := strings.ContainsFunc(lead, isDecoration) && stripLayout(lead+trail) == ""
 		firstLine, _, _ := strings.Cut(p.text[start-len(lead):], "\n")
-		asTyped := e.typedOn[trimmed(firstLine)] && utf8.RuneCountInString(line.bare) > 1
+		asTyped := e.inputLines[trimmed(firstLine)] && utf8.RuneCountInString(line.stripped) > 1
 		switch {
 		case atCursor && left > 0:
-			if bare(trail) == "" {
+			// The echo follows the program's own prompt, so mask that too.
+			if stripLayout(trail) == "" {
 				end += len(trail)
 			}
-			p.strike(p.oldStart, end)
-			p.oldStruck = true
+			p.mask(p.oldStart, end)
+			p.oldMasked = true
 		case left > 0 && (quoted || asTyped), redrawn && quoted:
-			p.strike(start, end)
-		case (left > 0 || redrawn || quoted) && risky(p.text[start:end]):
-			p.strike(start, end)
+			// It looks like an echo.
+			p.mask(start, end)
+		case (left > 0 || redrawn || quoted) && couldMatch(p.text[start:end]):
+			// It may be an echo or real output, and must not pass the turn by itself.
+			p.mask(start, end)
 		}
 		left--
 	}
 }
 
-// joined says whether a word runs on from the end of one text into the other.
-func joined(left, right string) bool {
+// splitsWord reports whether the boundary between left and right falls inside a word.
+func splitsWord(left, right string) bool {
 	inWord := func(r rune) bool {
 		return unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Digit)
 	}
@@ -251,35 +200,37 @@ func joined(left, right string) bool {
 	return inWord(last) && inWord(first)
 }
 
-// strikeStarts strikes a start of the line that breaks off, as when it is half drawn or shortened to fit.
-func strikeStarts(p *page, line string) {
-	for at := 0; len(line) > startSize; at++ {
-		found := strings.Index(p.bare[at:], line[:startSize])
+// maskPrefixes masks truncated copies of a line, which appear when it is half drawn or shortened to fit.
+func maskPrefixes(p *maskedText, line string) {
+	for at := 0; len(line) > minPrefix; at++ {
+		found := strings.Index(p.stripped[at:], line[:minPrefix])
 		if found < 0 {
 			return
 		}
 		at += found
-		size := startSize
-		for size < len(line) && at+size < len(p.bare) && p.bare[at+size] == line[size] {
+		size := minPrefix
+		for size < len(line) && at+size < len(p.stripped) && p.stripped[at+size] == line[size] {
 			size++
 		}
 		start, end := p.span(at, size)
 		_, trail := p.around(start, end)
-		if trail = bare(trail); size < len(line) && (trail == "" || strings.HasPrefix(trail, "…") || strings.HasPrefix(trail, "...")) {
-			p.strike(start, end)
+		trail = stripLayout(trail)
+		breaksOff := trail == "" || strings.HasPrefix(trail, "…") || strings.HasPrefix(trail, "...")
+		if size < len(line) && breaksOff {
+			p.mask(start, end)
 		}
 	}
 }
 
-// strikePieces strikes every long run of the prompt, as when a field shows only the end of it.
-func strikePieces(p *page, prompt string) {
+// maskFragments masks every long fragment of the prompt, as when an input field shows only its end.
+func maskFragments(p *maskedText, prompt string) {
 	pieces := map[string]bool{}
-	for i := 0; i+pieceSize <= len(prompt); i++ {
-		pieces[prompt[i:i+pieceSize]] = true
+	for i := 0; i+minFragment <= len(prompt); i++ {
+		pieces[prompt[i:i+minFragment]] = true
 	}
-	for at := 0; at+pieceSize <= len(p.bare); at++ {
-		if pieces[p.bare[at:at+pieceSize]] {
-			p.strike(p.span(at, pieceSize))
+	for at := 0; at+minFragment <= len(p.stripped); at++ {
+		if pieces[p.stripped[at:at+minFragment]] {
+			p.mask(p.span(at, minFragment))
 		}
 	}
 }

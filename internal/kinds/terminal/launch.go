@@ -16,14 +16,14 @@ import (
 	"github.com/journey/journey/internal/host/process"
 )
 
-// LaunchMode is the hidden mode of the binary that serves Launch.
+// LaunchMode is the first argument that makes the binary call Launch.
 const LaunchMode = "__terminal"
 
 const (
-	// hangUpGrace is how long a program has to leave after its terminal is hung up.
+	// hangUpGrace is how long a program has to exit after a hang-up, before it is killed.
 	hangUpGrace = 2 * time.Second
-	// exitReport is an escape sequence that tmux ignores. Written behind the program's
-	// last output, it tells the worker that the screen is final, and how the program ended.
+	// exitReport is an escape sequence that tmux ignores. The launcher writes it after the program's last
+	// output, to tell the Terminal that the screen is final. It carries the exit code and the peak memory.
 	exitReport = "\x1b]7770;%d;%d\a"
 )
 
@@ -31,38 +31,41 @@ const (
 type Program struct {
 	Argv, Env []string
 	Dir       string
-	// Stdin is its standard input when Piped. Otherwise that is the terminal.
+	// Stdin is the program's standard input if Piped is set. Otherwise the program reads from the terminal.
 	Stdin string
 	Piped bool
 }
 
-// order is what the worker asks of the launcher once the program runs.
-type order int
+// request is a command from a Terminal to its launcher, sent once the program is running.
+type request int
 
 const (
-	hangUp order = iota + 1 // as when a person closes the window
-	endAll                  // also what has detached itself
+	hangUp  request = iota + 1 // as when a person closes the window
+	killAll                    // also kill processes that have detached
 )
 
-// createOrders makes the named pipe that carries the program, and then orders, to a launcher.
-func createOrders(path string) (*os.File, error) {
+// createRequestPipe creates the named pipe that carries a Program, and then requests, to a launcher.
+func createRequestPipe(path string) (*os.File, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
 	}
 	return os.OpenFile(path, os.O_RDWR, 0)
 }
 
-// Launch is the process of a tmux session. It reads a Program from the named pipe
-// args[0], runs it, and stays until that pipe is closed.
+// Launch is the main function of the launcher, the process that tmux starts in a session. It reads a Program
+// from the named pipe args[0], runs it, and serves requests until the pipe is closed. It returns an exit code.
 func Launch(args []string) int {
 	if len(args) != 1 {
 		fmt.Fprintln(os.Stderr, "journey starts this mode itself, inside a terminal")
 		return 2
 	}
-	var program Program
 	pipe, err := os.Open(args[0])
-	orders := gob.NewDecoder(pipe)
-	if err != nil || orders.Decode(&program) != nil {
+	if err != nil {
+		return 1
+	}
+	requests := gob.NewDecoder(pipe)
+	var program Program
+	if err := requests.Decode(&program); err != nil {
 		return 1
 	}
 	// The program shares our process group, and the signals that it gets are not meant for us.
@@ -74,10 +77,11 @@ func Launch(args []string) int {
 	signal.Ignore(syscall.SIGTTOU)
 	go supervise(pid, err, exited)
 	for {
-		var next order
-		err := orders.Decode(&next)
-		hangUpOn(pid)
-		if next == endAll {
+		var next request
+		err := requests.Decode(&next)
+		// Every request starts with a hang-up, and so does the closing of the pipe.
+		sendHangUp(pid)
+		if next == killAll {
 			process.EndRecorded(process.Descendants())
 		}
 		select {
@@ -91,20 +95,23 @@ func Launch(args []string) int {
 	}
 }
 
-// hangUpOn tells our process group and the terminal's foreground group, and the program
-// where it is in neither, as an interactive shell that runs a job is.
-func hangUpOn(program int) {
+// sendHangUp sends SIGHUP to our process group and to the terminal's foreground group. It also signals the
+// program if that is in neither group, like an interactive shell that is running a job.
+func sendHangUp(program int) {
 	targets := []int{-syscall.Getpgrp()}
-	if group, err := unix.IoctlGetInt(int(os.Stdout.Fd()), unix.TIOCGPGRP); err == nil && group > 1 && group != syscall.Getpgrp() {
-		targets = append(targets, -group)
+	foreground, err := unix.IoctlGetInt(int(os.Stdout.Fd()), unix.TIOCGPGRP)
+	if err == nil && foreground > 1 && foreground != syscall.Getpgrp() {
+		targets = append(targets, -foreground)
 	}
-	if info, found := process.Inspect(program); found && info.Parent == os.Getpid() {
-		if group, err := syscall.Getpgid(program); err == nil && !slices.Contains(targets, -group) {
+	info, found := process.Inspect(program)
+	if found && info.Parent == os.Getpid() {
+		group, err := syscall.Getpgid(program)
+		if err == nil && !slices.Contains(targets, -group) {
 			targets = append(targets, program)
 		}
 	}
 	for _, target := range targets {
-		_ = syscall.Kill(target, syscall.SIGHUP) // one that has just left needs none
+		_ = syscall.Kill(target, syscall.SIGHUP) // it may have just exited
 		_ = syscall.Kill(target, syscall.SIGCONT)
 	}
 }
@@ -117,7 +124,8 @@ func (p *Program) start() (pid int, err error) {
 	stdin := os.Stdin
 	if p.Piped {
 		var feed *os.File
-		if stdin, feed, err = os.Pipe(); err != nil {
+		stdin, feed, err = os.Pipe()
+		if err != nil {
 			return 0, err
 		}
 		defer stdin.Close()
@@ -133,22 +141,25 @@ func (p *Program) start() (pid int, err error) {
 	return pid, nil
 }
 
-// notStarted stands in the exit report for a program that could not be started.
-const notStarted = 1000 + result.NotFoundCode
+// notStartedCode is the code in the exit report of a program that could not be started. No real exit code is
+// this large.
+const notStartedCode = 1000 + result.NotFoundCode
 
-// supervise collects the program and the orphans below it, and reports the program's end.
+// supervise reaps the program and its orphans, and reports the program's exit. failure is the error from
+// starting it, if any.
 func supervise(program int, failure error, exited chan<- struct{}) {
 	report := func(exit process.Exit) {
 		close(exited)
-		// A Ctrl-C throws away output that tmux has not read, and a Ctrl-S holds it, so once is not enough.
-		for ; ; time.Sleep(500 * time.Millisecond) {
+		// The report is repeated, because Ctrl-C discards output that tmux has not read, and Ctrl-S holds it back.
+		for {
 			resumeOutput(os.Stdout)
 			fmt.Printf(exitReport, exit.Code, exit.MaxRSS)
+			time.Sleep(500 * time.Millisecond)
 		}
 	}
 	if failure != nil {
 		fmt.Println(failure)
-		report(process.Exit{Code: notStarted})
+		report(process.Exit{Code: notStartedCode})
 	}
 	for {
 		var status syscall.WaitStatus

@@ -9,7 +9,8 @@ import (
 // recordingLimit bounds the output in one recording.
 const recordingLimit = 32 << 20
 
-// recorder writes asciicast v2. It leaves out input, which holds passwords that were never shown.
+// recorder writes a terminal's output as asciicast v2. It leaves out input, which may hold passwords that were
+// never displayed.
 type recorder struct {
 	out     *json.Encoder // nil once nothing more is recorded
 	began   time.Time
@@ -31,7 +32,13 @@ func newRecorder(o Options) *recorder {
 	}
 	r := &recorder{out: json.NewEncoder(out), began: time.Now()}
 	r.out.SetEscapeHTML(false)
-	r.encode(castHeader{2, o.Cols, o.Rows, r.began.Unix(), map[string]string{"TERM": Type}})
+	r.encode(castHeader{
+		Version:   2,
+		Width:     o.Cols,
+		Height:    o.Rows,
+		Timestamp: r.began.Unix(),
+		Env:       map[string]string{"TERM": Type},
+	})
 	return r
 }
 
@@ -40,7 +47,8 @@ func (r *recorder) write(data []byte) {
 		return
 	}
 	seconds := float64(time.Since(r.began).Microseconds()) / 1e6
-	if r.written += len(data); r.written > recordingLimit {
+	r.written += len(data)
+	if r.written > recordingLimit {
 		r.encode([]any{seconds, "o", "\r\n[the recording ends here, at its limit of 32 MiB]\r\n"})
 		r.out = nil
 		return
@@ -48,7 +56,7 @@ func (r *recorder) write(data []byte) {
 	r.encode([]any{seconds, "o", string(data)})
 }
 
-// encode gives the recording up when the disk does, which is no reason to fail the program.
+// encode writes one line. A write error ends the recording, but does not fail the program.
 func (r *recorder) encode(line any) {
 	if r.out.Encode(line) != nil {
 		r.out = nil

@@ -6,20 +6,22 @@ import (
 	"strings"
 )
 
-// screen is all that a terminal holds at one moment. Wrapped lines are joined.
+// screen is a capture of a terminal's contents. Wrapped lines are joined.
 type screen struct {
-	lines   []string // the scrollback, then what is in view
-	above   int      // how many of them are scrollback
-	covered []string // the normal screen, while a full-screen program's lies over it
-	full    bool     // the scrollback has reached the size at which tmux drops its oldest lines
-	at      position
+	lines          []string // the scrollback, then what is in view
+	viewStart      int      // the index of the first line in view
+	normal         []string // the normal screen, while a full-screen program uses the alternate one
+	scrollbackFull bool     // the scrollback has reached the size at which tmux drops its oldest lines
+	at             position
 }
 
-// look reads the screen. It gives last itself when nothing was written since.
-func (t *Terminal) look(last *screen) (*screen, error) {
+// capture reads the screen. It returns last, which may be nil, if nothing has been written since that was
+// captured.
+func (t *Terminal) capture(last *screen) (*screen, error) {
 	if last != nil {
-		// Any answer comes behind the output that tmux has read.
-		if r, err := t.client.run(`display -p ""`); err != nil || r.at == last.at {
+		// The reply to any command arrives after all the output that tmux has read.
+		r, err := t.client.run(`display -p ""`)
+		if err != nil || r.at == last.at {
 			return last, err
 		}
 	}
@@ -27,11 +29,15 @@ func (t *Terminal) look(last *screen) (*screen, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := withoutBlankEnd(r.blocks[0])
-	rows, _ := strconv.Atoi(strings.Join(r.blocks[3], ""))
+	withScrollback, view, normal, historySize := r.blocks[0], r.blocks[1], r.blocks[2], r.blocks[3]
+	lines := withoutBlankEnd(withScrollback)
+	rows, _ := strconv.Atoi(strings.Join(historySize, ""))
 	return &screen{
-		lines: lines, above: min(len(lines), max(0, len(r.blocks[0])-len(r.blocks[1]))),
-		covered: withoutBlankEnd(r.blocks[2]), full: rows > Scrollback-Scrollback/10, at: r.at,
+		lines:          lines,
+		viewStart:      min(len(lines), max(0, len(withScrollback)-len(view))),
+		normal:         withoutBlankEnd(normal),
+		scrollbackFull: rows > Scrollback-Scrollback/10, // tmux drops a tenth at a time
+		at:             r.at,
 	}, nil
 }
 
@@ -46,12 +52,12 @@ func trimmed(line string) string { return strings.TrimRight(line, " ") }
 
 func (s *screen) blank() bool { return len(s.lines) == 0 }
 
-// all gives the lines in the order in which they were written.
+// all returns the lines in the order in which they were written.
 func (s *screen) all() []string {
-	if len(s.covered) == 0 {
+	if len(s.normal) == 0 {
 		return s.lines
 	}
-	return slices.Concat(s.lines[:s.above], s.covered, s.lines[s.above:])
+	return slices.Concat(s.lines[:s.viewStart], s.normal, s.lines[s.viewStart:])
 }
 
 func textOf(lines []string) string {
@@ -63,38 +69,40 @@ func textOf(lines []string) string {
 	return text.String()
 }
 
-// change is how a screen differs from an earlier one.
-type change struct {
-	fresh []freshLine
-	gone  []string // the earlier lines that are no longer there
-	grown string   // the earlier last line, where more was written on it
+// screenDiff is the difference between a screen and an earlier one.
+type screenDiff struct {
+	added    []addedLine
+	removed  []string // the earlier lines that are no longer there
+	extended string   // the earlier last line, if more was written on it
 }
 
-type freshLine struct {
-	text  string
-	index int // in the screen's all()
-	old   int // how many of its bytes were there before, in the line that the cursor was on
+type addedLine struct {
+	text      string
+	index     int // in the screen's all()
+	oldLength int // how many of its bytes were already there, if it extends the earlier last line
 }
 
-// compare finds the lines of now that before does not account for. A line that has only moved is not
-// among them, and a second copy of it is, unless it is what a redraw pushed into the scrollback.
-func compare(before []string, now *screen, wiped bool) (c change) {
-	lines, same := now.all(), 0
+// diffScreens compares a screen with the lines of an earlier one. A line that has only moved is not added. A
+// second copy of a line is, unless the screen was cleared and the redraw pushed that copy into the scrollback.
+func diffScreens(before []string, now *screen, cleared bool) (c screenDiff) {
+	lines := now.all()
+	same := 0 // the length of the common prefix
 	for same < len(before) && same < len(lines) && trimmed(before[same]) == trimmed(lines[same]) {
 		same++
 	}
-	spare := map[string]int{}
+	// Count the earlier lines that may still turn up further down.
+	unmatched := map[string]int{}
 	for _, line := range before[same:] {
-		spare[trimmed(line)]++
+		unmatched[trimmed(line)]++
 	}
 	known := map[string]bool{}
-	if wiped {
+	if cleared {
 		for _, line := range before {
 			known[trimmed(line)] = true
 		}
 		// Lines that were out of view may have been drawn again too.
-		for _, line := range before[:min(same, now.above)] {
-			spare[trimmed(line)]++
+		for _, line := range before[:min(same, now.viewStart)] {
+			unmatched[trimmed(line)]++
 		}
 	}
 	last := ""
@@ -104,24 +112,25 @@ func compare(before []string, now *screen, wiped bool) (c change) {
 	for i := same; i < len(lines); i++ {
 		switch line := trimmed(lines[i]); {
 		case line == "":
-			if len(c.fresh) > 0 {
-				c.fresh = append(c.fresh, freshLine{index: i})
+			if len(c.added) > 0 {
+				c.added = append(c.added, addedLine{index: i})
 			}
-		case i < now.above && known[line]:
-		case spare[line] > 0:
-			spare[line]--
-		case last != "" && spare[last] > 0 && strings.HasPrefix(line, last):
-			c.fresh, c.grown = append(c.fresh, freshLine{lines[i], i, len(last)}), before[len(before)-1]
-			spare[last]--
+		case i < now.viewStart && known[line]: // A redraw pushed it into the scrollback.
+		case unmatched[line] > 0: // It has moved.
+			unmatched[line]--
+		case last != "" && unmatched[last] > 0 && strings.HasPrefix(line, last):
+			c.added = append(c.added, addedLine{text: lines[i], index: i, oldLength: len(last)})
+			c.extended = before[len(before)-1]
+			unmatched[last]--
 			last = ""
 		default:
-			c.fresh = append(c.fresh, freshLine{text: lines[i], index: i})
+			c.added = append(c.added, addedLine{text: lines[i], index: i})
 		}
 	}
 	for _, line := range before[same:] {
-		if spare[trimmed(line)] > 0 {
-			spare[trimmed(line)]--
-			c.gone = append(c.gone, line)
+		if unmatched[trimmed(line)] > 0 {
+			unmatched[trimmed(line)]--
+			c.removed = append(c.removed, line)
 		}
 	}
 	return c

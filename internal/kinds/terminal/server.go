@@ -1,9 +1,14 @@
-// Package terminal runs interactive programs on tmux, and plays turns with them.
+// Package terminal runs interactive programs in tmux, types into them, and waits for their output.
 //
-// A box has one private tmux server. Each terminal is a session of it, driven by
-// a client in control mode, so that what is typed travels over a pipe and never
-// on a command line. The session's process is this binary (see Launch), which
-// starts the program and outlives it, so its last screen and exit code are never lost.
+// A box has one private tmux Server. Each Terminal is a session of it, driven by a
+// client in control mode, so typed text travels over a pipe and never appears on a
+// command line. The session's process is the launcher: this binary, under any name,
+// running Launch. It starts the program and outlives it, so the last screen and the
+// exit code are never lost.
+//
+// A Turn sends input and waits for a pattern. Only new output counts as a match:
+// matcher rules out what was on the screen before, and echo rules out the terminal's
+// copy of the typed text.
 package terminal
 
 import (
@@ -25,16 +30,17 @@ import (
 const (
 	// Scrollback is how many lines a terminal keeps above its screen.
 	Scrollback = 250_000
-	// patience bounds a wait for tmux itself, which only runs out when tmux is broken.
-	patience = time.Minute
+	// tmuxTimeout limits a wait for tmux itself. It only expires if tmux is broken.
+	tmuxTimeout = time.Minute
 
-	// These are relative to the server's folder, whose path may be too long for a socket.
+	// These are relative to the server's folder, whose absolute path may be too long for a socket.
 	socketName = "socket"
 	configName = "config"
 	logName    = "log"
 )
 
-// With scroll-on-clear, every redraw would leave a second copy of old output in the scrollback.
+// config is tmux's configuration. scroll-on-clear is off, because each redraw would otherwise copy old output
+// into the scrollback.
 const config = `set -g status off
 set -g history-limit %d
 set -gw automatic-rename off
@@ -51,12 +57,13 @@ type Server struct {
 	opened    int
 }
 
-// NewServer prepares a server that keeps its files in dir, and finds tmux on env's PATH.
-// self is the binary that serves Launch.
+// NewServer returns a server that keeps its files in dir and finds tmux on env's PATH. self is the path of a
+// binary that calls Launch when its first argument is LaunchMode.
 func NewServer(dir, self string, env []string) *Server {
 	return &Server{dir: dir, self: self, env: env}
 }
 
+// tmux starts a tmux process that uses this server's socket, configuration and log.
 func (s *Server) tmux(stdin, stdout *os.File, args ...string) (*process.Process, error) {
 	log, err := os.OpenFile(filepath.Join(s.dir, logName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -71,29 +78,34 @@ func (s *Server) tmux(stdin, stdout *os.File, args ...string) (*process.Process,
 	return p, err
 }
 
-// blame adds what tmux has complained of to an error.
-func (s *Server) blame(err error) error {
-	log, _ := os.ReadFile(filepath.Join(s.dir, logName)) // no log adds nothing
-	return fmt.Errorf("starting tmux (3.3 or later is needed): %w", errors.Join(err, complaint(log)))
+// startError wraps err, and adds whatever tmux has logged.
+func (s *Server) startError(err error) error {
+	log, _ := os.ReadFile(filepath.Join(s.dir, logName)) // a missing log adds nothing
+	return fmt.Errorf("starting tmux (3.3 or later is needed): %w", errors.Join(err, logError(log)))
 }
 
-func complaint(log []byte) error {
+func logError(log []byte) error {
 	if text := strings.TrimSpace(string(log)); text != "" {
 		return errors.New(text)
 	}
 	return nil
 }
 
+// start starts the tmux server unless it is running, and waits for its socket.
 func (s *Server) start(ctx context.Context) (err error) {
 	if slices.ContainsFunc(s.terminals, func(t *Terminal) bool { return !t.client.gone() }) {
 		return nil
 	}
-	s.Close() // a server leaves with its last terminal
+	s.Close() // tmux exits with its last terminal, so clean up after it
 	socket := filepath.Join(s.dir, socketName)
-	if err := errors.Join(os.RemoveAll(socket), os.WriteFile(filepath.Join(s.dir, configName), fmt.Appendf(nil, config, Scrollback), 0o600)); err != nil {
+	if err := os.RemoveAll(socket); err != nil {
 		return err
 	}
-	if s.process, err = s.tmux(nil, nil, "-D"); err != nil {
+	if err := os.WriteFile(filepath.Join(s.dir, configName), fmt.Appendf(nil, config, Scrollback), 0o600); err != nil {
+		return err
+	}
+	s.process, err = s.tmux(nil, nil, "-D")
+	if err != nil {
 		return err
 	}
 	for {
@@ -102,7 +114,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 		}
 		select {
 		case <-s.process.Done():
-			return s.blame(fmt.Errorf("it exited with code %d", s.process.Exit().Code))
+			return s.startError(fmt.Errorf("it exited with code %d", s.process.Exit().Code))
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(time.Millisecond):
@@ -119,32 +131,35 @@ func (s *Server) Open(ctx context.Context, o Options) (*Terminal, error) {
 	t := &Terminal{output: newStream(newRecorder(o))}
 	if err := s.connect(t, o); err != nil {
 		t.Close()
-		return nil, s.blame(err)
+		return nil, s.startError(err)
 	}
 	s.terminals = append(s.terminals, t)
 	return t, nil
 }
 
+// connect creates t's tmux session, and starts the program in it.
 func (s *Server) connect(t *Terminal, o Options) (err error) {
-	orders := filepath.Join(s.dir, "orders-"+strconv.Itoa(s.opened))
-	if t.orders, err = createOrders(orders); err != nil {
+	pipePath := filepath.Join(s.dir, "orders-"+strconv.Itoa(s.opened))
+	t.requests, err = createRequestPipe(pipePath)
+	if err != nil {
 		return err
 	}
 	// The socket's file appears a moment before tmux listens on it, so a first client can be refused.
 	for try := 0; t.client == nil; try++ {
-		t.client, err = dial(s, t.output, "new-session", "-x", strconv.Itoa(o.Cols), "-y", strconv.Itoa(o.Rows), s.self, LaunchMode, orders)
-		if err != nil && (!errors.Is(err, errGone) || try == 20) {
+		t.client, err = startClient(s, t.output, "new-session", "-x", strconv.Itoa(o.Cols), "-y", strconv.Itoa(o.Rows), s.self, LaunchMode, pipePath)
+		canRetry := errors.Is(err, errGone) && try < 20
+		if err != nil && !canRetry {
 			return err
 		}
 		time.Sleep(time.Duration(try) * time.Millisecond)
 	}
-	// From here on the server leaves by itself when we do, even when we are killed.
+	// With these options the server exits when our clients do, even if we are killed.
 	reply, err := t.client.run("set -s exit-empty on", "set -s exit-unattached on", `display -p "#{pane_pid} #{pane_tty}"`)
 	if err != nil {
 		return err
 	}
 	pid, tty, _ := strings.Cut(strings.Join(reply.blocks[2], ""), " ")
-	return t.begin(pid, tty, o.Program)
+	return t.startProgram(pid, tty, o.Program)
 }
 
 // Close hangs up every terminal, and ends the server.

@@ -12,35 +12,38 @@ import (
 	"github.com/journey/journey/internal/host/process"
 )
 
-// backlogLimit bounds the output that is kept for a turn that has not looked at it yet.
+// backlogLimit is the most raw output that is kept for turns to search.
 const backlogLimit = 8 << 20
 
 var (
-	exitPattern = lazy.Regexp(`\x1b\]7770;(\d+);(\d+)\a`)
-	unfinished  = lazy.Regexp(`^\x1b(\[[0-?]{0,40}|\][0-9;]{0,40})?$`)
-	// repaints take the cursor back to lines that were written before, and wipes start a whole screen again.
-	repaints = lazy.Regexp(`\x1b(\[[0-9;]*[AFHfdrSTLMu]|\[[123]J|\[\?(1049|1047|47)[hl]|[8Mc])`)
-	wipes    = lazy.Regexp(`\x1b(\[[01]?(;[01]?)?[Hf]|\[[23]J|c)`)
+	exitPattern      = lazy.Regexp(`\x1b\]7770;(\d+);(\d+)\a`)
+	incompleteEscape = lazy.Regexp(`^\x1b(\[[0-?]{0,40}|\][0-9;]{0,40})?$`)
+	// repaintPattern matches sequences that return to earlier lines, and clearPattern those that start the
+	// whole screen again.
+	repaintPattern = lazy.Regexp(`\x1b(\[[0-9;]*[AFHfdrSTLMu]|\[[123]J|\[\?(1049|1047|47)[hl]|[8Mc])`)
+	clearPattern   = lazy.Regexp(`\x1b(\[[01]?(;[01]?)?[Hf]|\[[23]J|c)`)
 )
 
-// position is how far a terminal's output has come. All but lines count bytes.
+// position describes how much output a terminal has produced.
 type position struct {
-	offset, lines    int64
-	repainted, wiped int64 // the offsets at which those last happened
-	exited           bool
+	offset    int64 // bytes so far
+	lines     int64 // newlines so far
+	repainted int64 // the offset after the last match of repaintPattern
+	cleared   int64 // the offset after the last match of clearPattern
+	exited    bool
 }
 
-// stream is what a program writes to its terminal, as tmux reports it.
+// stream is the raw output of a terminal's program, as tmux reports it.
 type stream struct {
-	changed chan struct{}
-	exited  chan struct{}
+	changed chan struct{} // receives a value after a write
+	exited  chan struct{} // closed when the launcher's exit report arrives
 
-	mu       sync.Mutex
-	at       position
-	exit     process.Exit
-	held     []byte // the start of a character or an escape sequence
-	backlog  []byte // the bytes just before at.offset
-	recorder *recorder
+	mu         sync.Mutex
+	at         position
+	exit       process.Exit
+	incomplete []byte // the start of a character or an escape sequence
+	backlog    []byte // the bytes just before at.offset
+	recorder   *recorder
 }
 
 func newStream(r *recorder) *stream {
@@ -50,15 +53,17 @@ func newStream(r *recorder) *stream {
 func (s *stream) write(data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data = append(s.held, data...)
-	whole := wholePrefix(data)
-	data, s.held = data[:whole], slices.Clone(data[whole:])
+	data = append(s.incomplete, data...)
+	whole := completeLength(data)
+	s.incomplete = slices.Clone(data[whole:])
+	data = data[:whole]
 	if bytes.IndexByte(data, '\x1b') >= 0 {
 		data = s.readEscapes(data)
 	}
 	s.at.offset += int64(len(data))
 	s.at.lines += int64(bytes.Count(data, []byte("\n")))
-	if s.backlog = append(s.backlog, data...); len(s.backlog) > backlogLimit {
+	s.backlog = append(s.backlog, data...)
+	if len(s.backlog) > backlogLimit {
 		s.backlog = s.backlog[len(s.backlog)-backlogLimit:]
 	}
 	s.recorder.write(data)
@@ -68,7 +73,8 @@ func (s *stream) write(data []byte) {
 	}
 }
 
-// readEscapes notes what the escape sequences in data do, and gives it without the launcher's reports.
+// readEscapes records the exits, repaints and clears in data. It returns data without the launcher's exit
+// reports.
 func (s *stream) readEscapes(data []byte) []byte {
 	if report := exitPattern().FindSubmatch(data); report != nil {
 		if !s.at.exited {
@@ -79,17 +85,20 @@ func (s *stream) readEscapes(data []byte) []byte {
 		}
 		data = exitPattern().ReplaceAll(data, nil)
 	}
-	if end := s.at.offset + int64(len(data)); repaints().Match(data) {
-		if s.at.repainted = end; wipes().Match(data) {
-			s.at.wiped = end
+	if repaintPattern().Match(data) {
+		end := s.at.offset + int64(len(data))
+		s.at.repainted = end
+		if clearPattern().Match(data) {
+			s.at.cleared = end
 		}
 	}
 	return data
 }
 
-// wholePrefix gives the length of data without an unfinished character or escape sequence at its end.
-func wholePrefix(data []byte) int {
-	if escape := bytes.LastIndexByte(data, '\x1b'); escape >= 0 && unfinished().Match(data[escape:]) {
+// completeLength returns the length of data without an unfinished character or escape sequence at its end.
+func completeLength(data []byte) int {
+	escape := bytes.LastIndexByte(data, '\x1b')
+	if escape >= 0 && incompleteEscape().Match(data[escape:]) {
 		return escape
 	}
 	for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
@@ -109,8 +118,9 @@ func (s *stream) position() position {
 	return s.at
 }
 
-// between gives what is still kept of the output between two offsets, and forgets all before it.
-func (s *stream) between(from, to int64) (text string, start int64) {
+// takeRange returns the output between two offsets, and discards everything before it. start is later than
+// from if the backlog no longer reaches back that far.
+func (s *stream) takeRange(from, to int64) (text string, start int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	first := s.at.offset - int64(len(s.backlog))
@@ -120,22 +130,22 @@ func (s *stream) between(from, to int64) (text string, start int64) {
 }
 
 var (
-	// lineStarts leave the cursor at the start of a line, or of a screen.
-	lineStarts = lazy.Regexp(`\r*\n|\r|\x1b(\[\d*(;[01]?)?[Hf]|\[[01]?G|\[\d*[EF]|\[[23]J|\[\?(1049|1047|47)[hl]|c)`)
-	jumps      = lazy.Regexp(`\x08|\x1b(\[[0-9;]*[ABCDGHfd@PXbu]|[8M])`)
-	escapes    = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_^k][^\a\x1b]*(\a|\x1b\\)?|[ -/]*[0-~])|[\x00-\x08\x0b-\x1f\x7f]`)
+	// lineStartPattern matches whatever moves the cursor to the start of a line or of the screen.
+	lineStartPattern  = lazy.Regexp(`\r*\n|\r|\x1b(\[\d*(;[01]?)?[Hf]|\[[01]?G|\[\d*[EF]|\[[23]J|\[\?(1049|1047|47)[hl]|c)`)
+	cursorJumpPattern = lazy.Regexp(`\x08|\x1b(\[[0-9;]*[ABCDGHfd@PXbu]|[8M])`)
+	escapePattern     = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_^k][^\a\x1b]*(\a|\x1b\\)?|[ -/]*[0-~])|[\x00-\x08\x0b-\x1f\x7f]`)
 )
 
-// writtenLines gives the lines of raw output that were written from left to right in one go.
-// What a line with a jump of the cursor came to look like, only the screen can tell.
+// writtenLines splits raw output into lines, without escape sequences. It drops lines in which the cursor
+// jumps, because only the screen shows how those ended up.
 func writtenLines(raw string) []string {
 	raw = strings.ReplaceAll(raw, "\r\n", "\n")
 	if !strings.ContainsAny(raw, "\x1b\r\b\a") {
 		return strings.Split(raw, "\n")
 	}
-	lines := slices.DeleteFunc(lineStarts().Split(raw, -1), jumps().MatchString)
+	lines := slices.DeleteFunc(lineStartPattern().Split(raw, -1), cursorJumpPattern().MatchString)
 	for i, line := range lines {
-		lines[i] = escapes().ReplaceAllString(line, "")
+		lines[i] = escapePattern().ReplaceAllString(line, "")
 	}
 	return lines
 }

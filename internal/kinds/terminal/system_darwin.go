@@ -11,5 +11,5 @@ const (
 
 func adoptOrphans() {}
 
-// observe knows nothing here, so only a quiet screen says that a program is ready.
-func observe(int, string) (busy, reading bool) { return false, false }
+// inspectThreads has no information on macOS, so only a quiet screen shows that a program is ready.
+func inspectThreads(int, string) (busy, reading bool) { return false, false }

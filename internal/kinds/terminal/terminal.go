@@ -15,51 +15,55 @@ import (
 	"github.com/journey/journey/internal/host/process"
 )
 
-// Type is the TERM that suits a terminal. More systems know it than tmux-256color.
+// Type is the value of TERM for programs in a terminal. More systems know it than tmux-256color.
 const Type = "screen-256color"
 
 // Options describe a terminal to open.
 type Options struct {
 	Program    Program
 	Cols, Rows int
-	Recording  io.Writer // takes asciicast v2; may be nil
+	Recording  io.Writer // receives an asciicast v2 recording; may be nil
 }
 
-// Terminal is one program on one screen. It serves one caller at a time.
+// Terminal is one program running on one screen. It is not safe for concurrent use.
 type Terminal struct {
 	client   *client
 	output   *stream
 	tty      *os.File
 	launcher process.Info
-	orders   *os.File
-	encoder  *gob.Encoder
+	requests *os.File     // the named pipe to the launcher
+	encoder  *gob.Encoder // writes to that pipe
 
-	watch    *watch
-	spokenTo bool // a turn has been played
-	closed   sync.Once
+	matcher *matcher
+	started bool // a turn or Draw has already waited for the program to start
+	closed  sync.Once
 }
 
-func (t *Terminal) begin(pid, tty string, program Program) (err error) {
+// startProgram sends the program to the launcher, whose pid and terminal device tmux has reported.
+func (t *Terminal) startProgram(pid, tty string, program Program) (err error) {
 	number, _ := strconv.Atoi(pid)
 	launcher, found := process.Inspect(number)
 	if !found {
 		return errGone
 	}
-	t.launcher, t.watch, t.encoder = launcher, newWatch(&screen{}, newEcho("", false)), gob.NewEncoder(t.orders)
-	t.watch.midLine = false
-	if t.tty, err = os.OpenFile(tty, os.O_RDWR|syscall.O_NOCTTY, 0); err != nil {
+	t.launcher = launcher
+	t.encoder = gob.NewEncoder(t.requests)
+	t.matcher = newMatcher(&screen{}, newEcho("", false))
+	t.matcher.midLine = false
+	t.tty, err = os.OpenFile(tty, os.O_RDWR|syscall.O_NOCTTY, 0)
+	if err != nil {
 		return err
 	}
-	_ = t.orders.SetWriteDeadline(time.Now().Add(patience)) // not every system has deadlines for a named pipe
-	defer func() { _ = t.orders.SetWriteDeadline(time.Time{}) }()
+	_ = t.requests.SetWriteDeadline(time.Now().Add(tmuxTimeout)) // not every system has deadlines for a named pipe
+	defer func() { _ = t.requests.SetWriteDeadline(time.Time{}) }()
 	return t.encoder.Encode(program)
 }
 
-// State is a terminal at one moment.
+// State is a snapshot of a terminal.
 type State struct {
 	Text string // the screen with its scrollback
 	View string // the screen alone
-	// Cut says that the scrollback has lost its oldest lines.
+	// Cut is true if the scrollback has dropped its oldest lines.
 	Cut bool
 
 	Exited     bool
@@ -67,9 +71,9 @@ type State struct {
 	Exit       process.Exit
 }
 
-// State reads the terminal.
+// State returns the terminal's current contents, and the program's exit status if it has exited.
 func (t *Terminal) State() (State, error) {
-	now, err := t.look(nil)
+	now, err := t.capture(nil)
 	if err != nil {
 		return State{}, err
 	}
@@ -77,31 +81,34 @@ func (t *Terminal) State() (State, error) {
 }
 
 func (t *Terminal) stateOf(now *screen) State {
-	s := State{Text: textOf(now.lines), View: textOf(now.lines[now.above:]), Exited: now.at.exited}
-	s.Cut = now.full && int64(len(now.lines)+len(now.covered)+1) < now.at.lines
+	s := State{Text: textOf(now.lines), View: textOf(now.lines[now.viewStart:]), Exited: now.at.exited}
+	s.Cut = now.scrollbackFull && int64(len(now.lines)+len(now.normal)+1) < now.at.lines
 	if s.Exited {
-		s.Exit = t.output.exit // never written again
-		if s.NotStarted = s.Exit.Code == notStarted; s.NotStarted {
+		s.Exit = t.output.exit // it no longer changes, so it needs no lock
+		s.NotStarted = s.Exit.Code == notStartedCode
+		if s.NotStarted {
 			s.Exit.Code = result.NotFoundCode
 		}
 	}
 	return s
 }
 
-// Draw waits until the program has exited, or has drawn something and rested, but no longer than bound.
-// All that the screen then holds is old for later turns.
+// Draw waits, for at most bound, until the program has exited or has drawn something and gone quiet. Later
+// turns treat everything then on the screen as old output.
 func (t *Terminal) Draw(ctx context.Context, bound time.Duration) error {
-	now, err := t.settle(ctx, bound, toDraw, nil)
-	if err == nil {
-		t.watch, t.spokenTo = newWatch(now, t.watch.echo), true
-		t.watch.echo.passed()
+	now, err := t.settle(ctx, bound, quietAfterDrawing, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	t.started = true
+	t.matcher = newMatcher(now, t.matcher.echo)
+	t.matcher.echo.markConsumed()
+	return nil
 }
 
-// Rest lets the program finish what it is writing, or an exit that is under way, but no longer than bound.
+// Rest waits, for at most bound, until the program has finished writing or has exited.
 func (t *Terminal) Rest(ctx context.Context, bound time.Duration) error {
-	_, err := t.settle(ctx, bound, t.toListen, nil)
+	_, err := t.settle(ctx, bound, t.quietBeforeInput, nil)
 	return err
 }
 
@@ -114,34 +121,38 @@ func (t *Terminal) Wait(ctx context.Context) {
 	}
 }
 
-// HangUp ends the program as closing its window would, and waits for that. The screen stays.
-func (t *Terminal) HangUp() error { return t.order(hangUp) }
+// HangUp ends the program as closing its window would, and waits for it to exit. The screen stays readable.
+func (t *Terminal) HangUp() error { return t.sendRequest(hangUp) }
 
-// Kill ends the program and all that it started. The screen stays.
-func (t *Terminal) Kill() error { return t.order(endAll) }
+// Kill ends the program and every process that it started. The screen stays readable.
+func (t *Terminal) Kill() error { return t.sendRequest(killAll) }
 
-func (t *Terminal) order(o order) error {
-	if err := t.encoder.Encode(o); err != nil {
+// sendRequest sends a request to the launcher, and waits until it has been carried out.
+func (t *Terminal) sendRequest(req request) error {
+	if err := t.encoder.Encode(req); err != nil {
 		return fmt.Errorf("ending the terminal's program: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), tmuxTimeout)
 	defer cancel()
-	for t.Wait(ctx); o == endAll && len(t.processes()) > 0 && ctx.Err() == nil; {
-		sleep(ctx, glance)
+	t.Wait(ctx)
+	for req == killAll && len(t.processes()) > 0 && ctx.Err() == nil {
+		sleep(ctx, shortQuiet)
 	}
 	return nil
 }
 
-// Close hangs the program up, and removes the terminal. What has detached itself lives on.
+// Close hangs up the program and removes the terminal. Processes that have detached from it keep running.
 func (t *Terminal) Close() {
 	t.closed.Do(func() {
-		t.orders.Close()
-		for began := time.Now(); t.launcher.PID != 0 && t.launcher.Alive(); time.Sleep(time.Millisecond) {
+		t.requests.Close()
+		began := time.Now()
+		for t.launcher.PID != 0 && t.launcher.Alive() {
 			// A launcher that has not opened the pipe yet will never see it close.
 			if time.Since(began) > 3*hangUpGrace {
 				process.EndRecorded([]process.Info{t.launcher})
 				break
 			}
+			time.Sleep(time.Millisecond)
 		}
 		t.tty.Close()
 		if t.client != nil {
@@ -150,7 +161,8 @@ func (t *Terminal) Close() {
 	})
 }
 
-// StopRecording ends the recording for good, since a redraw could show again what comes next.
+// StopRecording ends the recording. It cannot be resumed, because a later redraw could show what it was meant
+// to leave out.
 func (t *Terminal) StopRecording() {
 	t.output.mu.Lock()
 	defer t.output.mu.Unlock()

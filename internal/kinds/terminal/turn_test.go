@@ -46,7 +46,7 @@ func say(prompt, expect string) Turn           { return Turn{Prompt: &prompt, Ex
 func press(expect string, keys ...string) Turn { return Turn{Keys: keys, Expect: expect} }
 func wait(expect string) Turn                  { return Turn{Expect: expect} }
 
-// play plays turns of which all but the last must match, and gives the last one's outcome.
+// play plays turns of which all but the last must match, and returns the last one's outcome.
 func play(t *testing.T, terminal *Terminal, turns ...Turn) (outcome Outcome) {
 	t.Helper()
 	for i, turn := range turns {
@@ -233,11 +233,11 @@ func TestAMatchFoundInAFloodLeavesWhatFollowsIt(t *testing.T) {
 	terminal := open(t, Options{}, `echo one two; echo three`)
 	terminal.Wait(t.Context())
 	one := regexp.MustCompile("one")
-	if !terminal.followFlood(t.Context(), one, position{}, time.Minute) {
+	if !terminal.waitBetweenCaptures(t.Context(), one, position{}, time.Minute) {
 		t.Fatal("the raw output did not match")
 	}
-	now, err := terminal.look(nil)
-	if err != nil || !terminal.watch.take(one, now, terminal.output, true) {
+	now, err := terminal.capture(nil)
+	if err != nil || !terminal.matcher.consumeMatch(one, now, terminal.output, true) {
 		t.Fatal(err)
 	}
 	if outcome := play(t, terminal, wait("two"), wait("three"), wait("one")); outcome.Failure == "" {
