@@ -1,0 +1,97 @@
+package drivers
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/journey/journey/internal/base/result"
+)
+
+// scriptedEngine logs its calls beside itself. It has an image once that was pulled.
+const scriptedEngine = `#!/bin/sh
+cd "$(dirname "$0")"
+echo "$*" >>calls
+case $1 in
+image) test -e pulled || { echo "No such image" >&2; exit 1; }
+	echo '[{"Id":"sha256:1","Os":"linux","Architecture":"arm64","Config":{"Cmd":["serve"]}}]' ;;
+pull) touch pulled ;;
+create) echo c1 ;;
+cp) cat >upload.tar ;;
+esac
+`
+
+const workerContent = "a worker"
+
+func scriptedDocker(t *testing.T, pull bool) (d Driver, dir string) {
+	t.Setenv("JOURNEY_DOCKER_IMAGE", "")
+	dir = t.TempDir()
+	engine := filepath.Join(dir, "engine")
+	if err := errors.Join(os.WriteFile(engine, []byte(scriptedEngine), 0o755), os.WriteFile(dir+"/worker", []byte(workerContent), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	return newDocker(deps{
+		config: Config{Docker: DockerConfig{Command: engine, Image: "app", Pull: pull, Options: []string{"--memory", "1g"}}},
+		builds: &builds{configured: map[string]string{"linux-arm64": "worker"}, repoRoot: dir},
+		label:  ownLabel,
+		trace:  func() *os.File { return nil },
+	}), dir
+}
+
+func TestAMissingImageIsUnavailableUnlessPullingIsAllowed(t *testing.T) {
+	d, dir := scriptedDocker(t, false)
+	_, err := d.Create(t.Context(), Spec{})
+	if !errors.Is(err, result.ErrUnavailable) || !strings.Contains(err.Error(), "set pull = true") {
+		t.Errorf("got %v", err)
+	}
+	if calls, _ := os.ReadFile(dir + "/calls"); string(calls) != "image inspect app\n" {
+		t.Errorf("the calls were:\n%s", calls)
+	}
+}
+
+func TestALabIsCreatedWithItsMountsAndGetsTheWorkerOnce(t *testing.T) {
+	d, dir := scriptedDocker(t, true)
+	guest, err := d.Create(t.Context(), Spec{Lab: "db", Mounts: []Mount{{From: "/a,b", To: "/data"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := d.Command(t.Context(), guest, false); err != nil {
+		t.Fatal(err)
+	}
+	want := regexp.MustCompile(`^image inspect app
+pull app
+image inspect app
+create --name journey-\w+-db --label dev.journey.owner=\S+ --mount type=bind,"source=/a,b",target=/data,readonly ` +
+		`--memory 1g --entrypoint (/journey/journey-\w+) sha256:1 __guest hold serve
+cp - c1:/
+start c1
+$`)
+	calls, _ := os.ReadFile(dir + "/calls")
+	match := want.FindStringSubmatch(string(calls))
+	if match == nil {
+		t.Fatalf("the calls were:\n%s", calls)
+	}
+
+	upload, _ := os.ReadFile(dir + "/upload.tar")
+	archive := tar.NewReader(strings.NewReader(string(upload)))
+	files := map[string]string{}
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		content, _ := io.ReadAll(archive)
+		files["/"+header.Name] = string(content)
+	}
+	if files[match[1]] != workerContent || len(upload)%512 != 0 {
+		t.Errorf("the upload of %d bytes holds %q", len(upload), files)
+	}
+}
