@@ -10,6 +10,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -183,6 +184,10 @@ func (s *Service) PID() int {
 func (s *Service) Exit() (exit process.Exit, ended bool) {
 	if s.current == nil {
 		return exit, false
+	}
+	// The pid disappears a moment before Done is closed, and a step may already have seen that.
+	if errors.Is(syscall.Kill(s.current.PID, 0), syscall.ESRCH) {
+		<-s.current.Done()
 	}
 	select {
 	case <-s.current.Done():
