@@ -24,10 +24,10 @@ const (
 	userAttr   = attrRecord + "user."
 )
 
-// budget counts an archive's entries against its limits.
-type budget struct{ bytes, entries int64 }
+// tarLimits counts an archive's entries against its limits.
+type tarLimits struct{ bytes, entries int64 }
 
-func (b *budget) spend(h *tar.Header) error {
+func (b *tarLimits) count(h *tar.Header) error {
 	if b.entries++; b.entries > maxTarEntries {
 		return fmt.Errorf("an archive may have at most %d entries", maxTarEntries)
 	}
@@ -55,19 +55,19 @@ func WriteTar(ctx context.Context, w io.Writer, root string, skip func(rel strin
 	}
 	defer t.close()
 	archive := tar.NewWriter(w)
-	var spent budget
+	var limits tarLimits
 	for i := 1; i < len(t.entries); i++ {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		if err := t.archive(archive, i, &spent); err != nil {
+		if err := t.archive(archive, i, &limits); err != nil {
 			return fmt.Errorf("archiving %s: %w", t.paths[i], err)
 		}
 	}
 	return archive.Close()
 }
 
-func (t *tree) archive(archive *tar.Writer, i int, spent *budget) error {
+func (t *tree) archive(archive *tar.Writer, i int, limits *tarLimits) error {
 	e, content := &t.entries[i], &t.entries[first(t.entries, i)]
 	h := &tar.Header{
 		Format: tar.FormatPAX, Name: t.paths[i], Mode: int64(content.Mode), Size: e.Size,
@@ -88,7 +88,7 @@ func (t *tree) archive(archive *tar.Writer, i int, spent *budget) error {
 	case hardLink:
 		h.Typeflag, h.Linkname = tar.TypeLink, t.paths[e.Link]
 	}
-	if err := spent.spend(h); err != nil {
+	if err := limits.count(h); err != nil {
 		return err
 	}
 	if err := archive.WriteHeader(h); err != nil || e.Kind != regular {

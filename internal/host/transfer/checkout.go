@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"archive/tar"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/untar"
 )
 
 // syncRecord lists what the last sync wrote, so that the next one deletes nothing that the box made itself.
@@ -22,9 +22,11 @@ const (
 	recordPath    = stateDir + "/synced.json"
 )
 
-// checkOut lays a working tree out at dir from the contents that the guest keeps.
+// checkOut makes dir hold the request's files, copying them from the guest's folder of contents.
+// It returns how many files it wrote and how many it deleted.
 func checkOut(ctx context.Context, dir, contents string, request syncRequest) (updated, deleted int, err error) {
-	if info, err := os.Lstat(dir); err == nil && (request.Full || !info.IsDir()) {
+	info, err := os.Lstat(dir)
+	if err == nil && (request.Full || !info.IsDir()) {
 		if err := box.RemoveAll(dir); err != nil {
 			return 0, 0, err
 		}
@@ -41,13 +43,14 @@ func checkOut(ctx context.Context, dir, contents string, request syncRequest) (u
 	for _, file := range request.Files {
 		record.Paths = append(record.Paths, file.Path)
 	}
-	deleted = deleteGone(root, record.Paths)
+	deleted = deleteRemoved(root, record.Paths)
 	folders := map[string]bool{".": true}
 	for _, file := range request.Files {
 		if err := errors.Join(ctx.Err(), makeFolder(root, filepath.Dir(file.Path), folders)); err != nil {
 			return updated, deleted, err
 		}
-		if present, err := describe(root, file.Path); err == nil && present == file {
+		present, err := readTreeFile(root, file.Path)
+		if err == nil && present == file {
 			continue
 		}
 		if err := checkOutFile(root, contents, file); err != nil {
@@ -56,12 +59,21 @@ func checkOut(ctx context.Context, dir, contents string, request syncRequest) (u
 		updated++
 	}
 	text, err := json.Marshal(record)
-	return updated, deleted, errors.Join(err, makeFolder(root, stateDir, folders), root.WriteFile(recordPath, text, 0o644))
+	if err != nil {
+		return updated, deleted, err
+	}
+	if err := makeFolder(root, stateDir, folders); err != nil {
+		return updated, deleted, err
+	}
+	return updated, deleted, root.WriteFile(recordPath, text, 0o644)
 }
 
-func deleteGone(root *os.Root, paths []string) (deleted int) {
+// deleteRemoved deletes the files that the last sync wrote and that are not among paths,
+// and the folders that this leaves empty. It returns the number of files.
+func deleteRemoved(root *os.Root, paths []string) (deleted int) {
 	var last syncRecord
-	if text, err := root.ReadFile(recordPath); err != nil || json.Unmarshal(text, &last) != nil || last.Version != recordVersion {
+	text, err := root.ReadFile(recordPath)
+	if err != nil || json.Unmarshal(text, &last) != nil || last.Version != recordVersion {
 		return 0
 	}
 	stays := map[string]bool{}
@@ -74,15 +86,16 @@ func deleteGone(root *os.Root, paths []string) (deleted int) {
 		}
 		deleted++
 		for folder := filepath.Dir(path); folder != "."; folder = filepath.Dir(folder) {
-			if root.Remove(folder) != nil { // it is not empty
-				break
+			if root.Remove(folder) != nil {
+				break // It is not empty.
 			}
 		}
 	}
 	return deleted
 }
 
-// makeFolder replaces a file or symlink that stands where a folder belongs.
+// makeFolder makes a folder and those above it, replacing any file or symlink in their way.
+// known holds the folders that are already done.
 func makeFolder(root *os.Root, name string, known map[string]bool) error {
 	if known[name] {
 		return nil
@@ -97,6 +110,7 @@ func makeFolder(root *os.Root, name string, known map[string]bool) error {
 	return errors.Join(root.RemoveAll(name), root.Mkdir(name, 0o755))
 }
 
+// checkOutFile replaces whatever is at a file's path with that file.
 func checkOutFile(root *os.Root, contents string, file treeFile) error {
 	if err := root.RemoveAll(file.Path); err != nil {
 		return err
@@ -109,5 +123,5 @@ func checkOutFile(root *os.Root, contents string, file treeFile) error {
 		return err
 	}
 	defer content.Close()
-	return (&unpacker{root: root}).write(file.Path, &tar.Header{Mode: int64(file.Mode)}, content)
+	return untar.CreateFile(root, file.Path, content, file.Mode.Perm())
 }

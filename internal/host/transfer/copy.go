@@ -2,57 +2,68 @@ package transfer
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/journey/journey/internal/host/untar"
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Place is a path in a worker's open box, or with no worker on the host.
+// Place is a path in a worker's open box, or on the host if Worker is nil.
 type Place struct {
 	Worker *worker.Client
 	Path   string
 }
 
-// Copy is one file or folder on its way into a box.
+// Copy describes the copy of one file or folder into a box.
 type Copy struct {
-	From, To  Place
-	Replace   bool
+	From, To Place
+	// Replace allows the copy to overwrite files, or with MergeKeys, members of the object.
+	Replace bool
+	// MergeKeys, if set, copies only these members of a JSON object into the object at To.
 	MergeKeys []string
-	// Secret is set for a sensitive copy, and is told each value that must be masked.
+	// Secret, if set, makes the copy sensitive. It is called with each value that must be masked.
 	Secret func(value string)
-	// Lent says that sensitive files outside the box's folders are taken back when it closes, since its guest may be kept.
+	// Lent undoes a sensitive copy outside the box's folders when the box closes. It is for a guest that outlives its box.
 	Lent bool
 }
 
-// Refusal is a copy that the state of a box's files does not allow.
+// Refusal is the error for a copy that the files in a box do not allow, such as one onto an existing file.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// Run reads the whole source and checks it before it writes anything.
+// Run makes the copy. It reads and checks the whole source before it writes anything.
 func (c Copy) Run(ctx context.Context) error {
-	held, err := newSpool(c.Secret != nil)
+	source, err := newSpool(c.Secret != nil)
 	if err != nil {
 		return err
 	}
-	defer held.close()
-	if err := c.read(ctx, held); err != nil {
+	defer source.close()
+	if err := c.read(ctx, source); err != nil {
 		return err
 	}
-	request := putRequest{To: c.To.Path, Name: filepath.Base(c.From.Path), Sensitive: c.Secret != nil, Lent: c.Lent, Replace: c.Replace, MergeKeys: c.MergeKeys}
-	stream := held.reader()
+	request := putRequest{
+		To:        c.To.Path,
+		Name:      filepath.Base(c.From.Path),
+		Sensitive: c.Secret != nil,
+		Lent:      c.Lent,
+		Replace:   c.Replace,
+		MergeKeys: c.MergeKeys,
+	}
+	stream := source.reader()
 	if len(c.MergeKeys) > 0 {
-		chosen, mode, err := onlyFields(stream, c.From.Path, c.MergeKeys)
+		chosen, mode, err := readKeys(stream, c.From.Path, c.MergeKeys)
 		if err != nil {
 			return Refusal(err.Error())
 		}
-		if stream, err = chosen.stream(mode); err != nil {
+		stream, err = chosen.stream(mode)
+		if err != nil {
 			return err
 		}
 	}
@@ -62,24 +73,27 @@ func (c Copy) Run(ctx context.Context) error {
 	if _, err := stream.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return refused(putOp.Stream(ctx, c.To.Worker, request, stream, nil))
+	return asRefusal(putOp.Stream(ctx, c.To.Worker, request, stream, nil))
 }
 
-func (c Copy) read(ctx context.Context, held *spool) error {
+// read writes the stream of c.From to source.
+func (c Copy) read(ctx context.Context, source *spool) error {
 	if c.From.Worker == nil {
-		return pack(ctx, held, c.From.Path, nil)
+		return pack(ctx, source, c.From.Path, nil)
 	}
-	return refused(getOp.Stream(ctx, c.From.Worker, c.From.Path, nil, held))
+	return asRefusal(getOp.Stream(ctx, c.From.Worker, c.From.Path, nil, source))
 }
 
+// inspect checks a stream, fills in the request's Folder and Absent, and reports the secrets of a sensitive copy.
 func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 	leavesGuest := c.From.Worker != nil && c.From.Worker.Remote && !c.To.Worker.Remote
 	limit := int64(maxBytes)
 	if c.Secret != nil {
-		limit = maxSensitive
+		limit = maxSensitiveBytes
 	}
-	return eachEntry(stream, limit, func(header *tar.Header, content io.Reader) error {
-		if header.Typeflag == tar.TypeDir {
+	return eachEntry(stream, limit, func(entry untar.Entry) error {
+		header := entry.Header
+		if entry.IsDir() {
 			request.Folder = true
 			return nil
 		}
@@ -92,7 +106,7 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 		if c.Secret == nil {
 			return nil
 		}
-		data, err := io.ReadAll(content)
+		data, err := io.ReadAll(entry.Content)
 		for _, value := range secretValues(data) {
 			c.Secret(value)
 		}
@@ -100,53 +114,20 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 	})
 }
 
-func refused(reason string, err error) error {
+// asRefusal turns the reply of getOp or putOp into an error.
+func asRefusal(reason string, err error) error {
 	if err == nil && reason != "" {
 		return Refusal(reason)
 	}
 	return err
 }
 
-// spool holds a stream in memory, or in a file that has no name and so cannot be left behind.
-type spool struct {
-	memory      bytes.Buffer
-	file        *os.File
-	size, limit int64
-}
-
-func newSpool(inMemory bool) (*spool, error) {
-	if inMemory {
-		return &spool{limit: maxSensitive}, nil
+// staysInside reports whether the symlink with this name and target points below the top of its stream.
+// A ".." may only begin the target, because after another symlink it could lead anywhere.
+func staysInside(name, target string) bool {
+	parts := strings.Split(target, "/")
+	for len(parts) > 0 && parts[0] == ".." {
+		parts = parts[1:]
 	}
-	file, err := os.CreateTemp("", "journey-copy-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &spool{file: file, limit: maxBytes}, nil
-}
-
-func (s *spool) Write(data []byte) (int, error) {
-	if s.size += int64(len(data)); s.size > s.limit {
-		return 0, tooLarge(s.limit)
-	}
-	if s.file == nil {
-		return s.memory.Write(data)
-	}
-	return s.file.Write(data)
-}
-
-func (s *spool) reader() io.ReadSeeker {
-	if s.file == nil {
-		return bytes.NewReader(s.memory.Bytes())
-	}
-	return io.NewSectionReader(s.file, 0, s.size)
-}
-
-func (s *spool) close() {
-	if s.file != nil {
-		s.file.Close()
-	}
+	return !path.IsAbs(target) && !slices.Contains(parts, "..") && filepath.IsLocal(path.Join(path.Dir(name), target))
 }

@@ -1,8 +1,3 @@
-// Package transfer moves files between the host and boxes: for the copy and sync
-// steps, and for the staged product.
-//
-// Files travel as a tar stream whose first entry, ".", is the file or folder that
-// was asked for. A stream may come from a guest, so its reader trusts nothing in it.
 package transfer
 
 import (
@@ -14,15 +9,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/journey/journey/internal/base/rewrite"
 )
 
-// maxScript is the size up to which a file may be a script that names its own folder.
-const maxScript = 1 << 20
+// maxScriptSize is the size above which a file is not searched for paths to rewrite.
+const maxScriptSize = 1 << 20
 
-// pack writes a file or folder as a stream. A symlink is followed only where it is the source itself.
-// moved, where it is given, rewrites the targets of symlinks and the text of scripts.
-func pack(ctx context.Context, w io.Writer, source string, moved *strings.Replacer) error {
+// pack writes a file or folder as a stream. It follows a symlink only if that is the source itself.
+// If rewriter is not nil, it is applied to the targets of symlinks and to small text files.
+func pack(ctx context.Context, w io.Writer, source string, rewriter *rewrite.Rewriter) error {
 	source, err := filepath.EvalSymlinks(source)
 	if err != nil {
 		return err
@@ -39,10 +35,10 @@ func pack(ctx context.Context, w io.Writer, source string, moved *strings.Replac
 		if err != nil {
 			return err
 		}
-		if name != "." && !portable(entry.Type()) {
-			return nil // a socket or a pipe means nothing without its process
+		if name != "." && !isTransferable(entry.Type()) {
+			return nil // A socket or a pipe is useless without its process.
 		}
-		return packEntry(archive, path, name, moved)
+		return packEntry(archive, path, name, rewriter)
 	})
 	if err != nil {
 		return err
@@ -50,48 +46,59 @@ func pack(ctx context.Context, w io.Writer, source string, moved *strings.Replac
 	return archive.Close()
 }
 
-func portable(mode fs.FileMode) bool {
+// isTransferable reports whether mode is that of a file, a folder or a symlink.
+func isTransferable(mode fs.FileMode) bool {
 	return mode.IsRegular() || mode.IsDir() || mode&fs.ModeSymlink != 0
 }
 
-func packEntry(archive *tar.Writer, path, name string, moved *strings.Replacer) error {
+// packEntry writes the file, folder or symlink at path as one entry with the given name.
+func packEntry(archive *tar.Writer, path, name string, rewriter *rewrite.Rewriter) error {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return err
 	}
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm())}
 	switch {
-	case !portable(info.Mode()):
+	case !isTransferable(info.Mode()):
 		return fmt.Errorf("%s is neither a file nor a folder", path)
 	case info.IsDir():
 		header.Typeflag = tar.TypeDir
 		return archive.WriteHeader(header)
 	case info.Mode()&fs.ModeSymlink != 0:
 		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = os.Readlink(path); err != nil {
+		header.Linkname, err = os.Readlink(path)
+		if err != nil {
 			return err
 		}
-		if moved != nil {
-			header.Linkname = moved.Replace(header.Linkname)
+		if rewriter != nil {
+			header.Linkname = rewriter.String(header.Linkname)
 		}
 		return archive.WriteHeader(header)
 	}
+	header.Typeflag = tar.TypeReg
+	header.Size = info.Size()
+	return packFile(archive, header, path, rewriter)
+}
+
+// packFile writes the header and content of a regular file.
+func packFile(archive *tar.Writer, header *tar.Header, path string, rewriter *rewrite.Rewriter) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	var content io.Reader = file
-	header.Typeflag, header.Size = tar.TypeReg, info.Size()
-	if moved != nil && header.Size <= maxScript {
+	if rewriter != nil && header.Size <= maxScriptSize {
 		data, err := io.ReadAll(file)
 		if err != nil {
 			return err
 		}
-		if bytes.IndexByte(data, 0) < 0 {
-			data = []byte(moved.Replace(string(data)))
+		isText := bytes.IndexByte(data, 0) < 0
+		if isText {
+			data = []byte(rewriter.String(string(data)))
 		}
-		content, header.Size = bytes.NewReader(data), int64(len(data))
+		content = bytes.NewReader(data)
+		header.Size = int64(len(data))
 	}
 	if err := archive.WriteHeader(header); err != nil {
 		return err

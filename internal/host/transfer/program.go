@@ -14,7 +14,7 @@ import (
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Program is one that a guest has installed. It is empty where the guest has none.
+// Program is a program that a guest has installed. The zero value means that the guest has none.
 type Program struct{ Path, SHA256 string }
 
 // Installed looks a program up on a guest's PATH.
@@ -22,23 +22,26 @@ func Installed(ctx context.Context, w *worker.Client, name string) (Program, err
 	return programOp.Call(ctx, w, name)
 }
 
-var programOp = worker.Op[string, Program]{Name: "program", Serve: func(_ context.Context, _ *worker.Server, name string, _ worker.Stream) (Program, error) {
+var programOp = worker.Op[string, Program]{Name: "program", Serve: serveProgram}
+
+func serveProgram(_ context.Context, _ *worker.Server, name string, _ worker.Stream) (Program, error) {
 	path, err := process.LookPath(name, []string{"PATH=" + box.BasePath()}, "/")
 	if err != nil {
-		return Program{}, nil // the step that runs it says so
+		return Program{}, nil // The step that runs it reports that it is missing.
 	}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Program{}, nil
 	}
 	if err != nil {
-		return Program{Path: path}, nil // it may be run, but not read
+		return Program{Path: path}, nil // A program can be executable without being readable.
 	}
 	defer file.Close()
 	digest, err := digestOf(file)
-	return Program{path, digest}, err
-}}
+	return Program{Path: path, SHA256: digest}, err
+}
 
+// digestOf returns the SHA-256 of content, in hex.
 func digestOf(content io.Reader) (string, error) {
 	hash := sha256.New()
 	_, err := io.Copy(hash, content)

@@ -9,29 +9,29 @@ import (
 )
 
 var (
-	secretName = lazy.Regexp(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
-	assignment = lazy.Regexp(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
-	urlSecret  = lazy.Regexp(`://[^/:@\s]*:([^@\s]{4,})@`)
+	secretNamePattern  = lazy.Regexp(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
+	assignmentPattern  = lazy.Regexp(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
+	urlPasswordPattern = lazy.Regexp(`://[^/:@\s]*:([^@\s]{4,})@`)
 )
 
-// shortestSecret keeps a stray "1" or "yes" from being masked in all output.
-const shortestSecret = 4
+// minSecretLength keeps a stray "1" or "yes" from being masked in all output.
+const minSecretLength = 4
 
-// secretValues gives the texts of a credential file that must be masked: all of it,
+// secretValues returns the texts of a credential file that must be masked: all of it,
 // and the values in it that a program might print alone. Short plain words, such as
 // a region or a plan's name, are left out, since they turn up in innocent output.
 func secretValues(data []byte) []string {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if len(data) < shortestSecret {
+	if len(data) < minSecretLength {
 		return nil
 	}
 	values := []string{string(data)}
 	consider := func(name, value string) {
-		random := !strings.ContainsAny(value, " \t") && (len(value) >= 16 || len(value) >= 8 && strings.ContainsAny(value, "0123456789"))
-		if random || len(value) >= shortestSecret && secretName().MatchString(name) {
+		hasSecretName := len(value) >= minSecretLength && secretNamePattern().MatchString(name)
+		if hasSecretName || looksRandom(value) {
 			values = append(values, value)
 		}
-		if match := urlSecret().FindStringSubmatch(value); match != nil {
+		if match := urlPasswordPattern().FindStringSubmatch(value); match != nil {
 			values = append(values, match[1])
 		}
 	}
@@ -42,13 +42,15 @@ func secretValues(data []byte) []string {
 	}
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
-		if match := assignment().FindStringSubmatch(line); match != nil {
+		if match := assignmentPattern().FindStringSubmatch(line); match != nil {
 			consider(match[1], strings.Trim(match[2], `"'`))
 		}
-		name := "" // .netrc has "password VALUE"
+		// In a .netrc file, the word after "password" is the password.
+		name := ""
 		for word := range strings.FieldsSeq(line) {
 			consider(name, word)
-			if name = ""; word == "password" {
+			name = ""
+			if word == "password" {
 				name = word
 			}
 		}
@@ -56,6 +58,15 @@ func secretValues(data []byte) []string {
 	return values
 }
 
+// looksRandom reports whether value could be a generated token: one long word, or a shorter one with a digit.
+func looksRandom(value string) bool {
+	if strings.ContainsAny(value, " \t") {
+		return false
+	}
+	return len(value) >= 16 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
+}
+
+// eachString calls visit for each string in a JSON value, with the key of the nearest object member around it.
 func eachString(name string, value any, visit func(name, value string)) {
 	switch v := value.(type) {
 	case string:

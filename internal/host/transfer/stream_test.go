@@ -3,7 +3,6 @@ package transfer
 import (
 	"archive/tar"
 	"bytes"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/untar"
 	"github.com/journey/journey/internal/host/worker"
 )
 
@@ -139,7 +139,8 @@ func FuzzNoEntryLiesOutsideItsTop(f *testing.F) {
 	f.Add(streamOf(f, folder("."), folder("a"), link("a/l", ".."), file("a/l/b")))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		var links []string
-		_ = eachEntry(bytes.NewReader(stream), 1<<20, func(header *tar.Header, _ io.Reader) error {
+		_ = eachEntry(bytes.NewReader(stream), 1<<20, func(entry untar.Entry) error {
+			header := entry.Header
 			if !filepath.IsLocal(header.Name) || slices.ContainsFunc(links, func(l string) bool { return strings.HasPrefix(header.Name, l) }) {
 				t.Fatalf("took %q", header.Name)
 			}

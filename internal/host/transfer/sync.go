@@ -9,13 +9,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/journey/journey/internal/host/untar"
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Synced says what a sync did.
+// Synced counts what a sync did.
 type Synced struct {
 	Files   int   `json:"files"`   // in the working tree
-	Sent    int   `json:"sent"`    // crossed to the guest
+	Sent    int   `json:"sent"`    // sent to the guest
 	Bytes   int64 `json:"bytes"`   // of those sent
 	Updated int   `json:"updated"` // written in the box
 	Deleted int   `json:"deleted"`
@@ -26,8 +27,8 @@ type syncRequest struct {
 	Full  bool
 }
 
-// Sync makes a remote box's {repo_root} equal to the host's working tree. The guest
-// keeps contents by their digest, so each crosses once however many boxes want it.
+// Sync makes a remote box's {repo_root} equal to the host's working tree. The guest keeps
+// the contents of files by their digest, so each is sent once however many boxes need it.
 // With full, the box's copy is emptied and everything is sent.
 func Sync(ctx context.Context, w *worker.Client, repoRoot string, full bool) (Synced, error) {
 	files, err := workingTree(ctx, repoRoot, "")
@@ -35,79 +36,98 @@ func Sync(ctx context.Context, w *worker.Client, repoRoot string, full bool) (Sy
 		return Synced{}, err
 	}
 	request := syncRequest{Files: files, Full: full}
-	lacking, err := planOp.Call(ctx, w, request)
+	missing, err := planOp.Call(ctx, w, request)
 	if err != nil {
 		return Synced{}, err
 	}
-	// The guest names digests, never paths, so it can ask for nothing but the working tree.
-	wanted := map[string]bool{}
-	for _, digest := range lacking {
-		wanted[digest] = true
-	}
-	return piped(func(out io.Writer) error {
-		archive := tar.NewWriter(out)
-		if err := archive.WriteHeader(&tar.Header{Name: ".", Typeflag: tar.TypeDir}); err != nil {
-			return err
-		}
-		for _, file := range files {
-			if file.Digest == "" || !wanted[file.Digest] {
-				continue
-			}
-			delete(wanted, file.Digest)
-			if err := packEntry(archive, filepath.Join(repoRoot, file.Path), file.Digest, nil); err != nil {
-				return err
-			}
-		}
-		return archive.Close()
-	}, func(in io.Reader) (Synced, error) { return applyOp.Stream(ctx, w, request, in, nil) })
+	return piped(
+		func(out io.Writer) error { return packContents(out, repoRoot, files, missing) },
+		func(in io.Reader) (Synced, error) { return applyOp.Stream(ctx, w, request, in, nil) },
+	)
 }
 
+// packContents writes a stream with one file for each of the digests, named by that digest.
+// The guest asks by digest and never by path, so it can get nothing but the working tree.
+func packContents(out io.Writer, repoRoot string, files []treeFile, digests []string) error {
+	wanted := map[string]bool{}
+	for _, digest := range digests {
+		wanted[digest] = true
+	}
+	archive := tar.NewWriter(out)
+	if err := archive.WriteHeader(&tar.Header{Name: ".", Typeflag: tar.TypeDir}); err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.Digest == "" || !wanted[file.Digest] {
+			continue
+		}
+		delete(wanted, file.Digest)
+		if err := packEntry(archive, filepath.Join(repoRoot, file.Path), file.Digest, nil); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// contentsDir returns the folder in which a guest keeps the contents of synced files.
 func contentsDir(s *worker.Server) string { return filepath.Join(s.Dir, "contents") }
 
-var planOp = worker.Op[syncRequest, []string]{Name: "sync.plan", Serve: func(_ context.Context, s *worker.Server, request syncRequest, _ worker.Stream) (lacking []string, err error) {
+var (
+	planOp  = worker.Op[syncRequest, []string]{Name: "sync.plan", Serve: servePlan}
+	applyOp = worker.Op[syncRequest, Synced]{Name: "sync.apply", Serve: serveApply}
+)
+
+// servePlan returns the digests of the files that the host must send, and marks the others as used.
+func servePlan(_ context.Context, s *worker.Server, request syncRequest, _ worker.Stream) ([]string, error) {
+	var missing []string
 	for _, file := range request.Files {
-		if file.Digest != "" && (request.Full || touch(filepath.Join(contentsDir(s), file.Digest)) != nil) {
-			lacking = append(lacking, file.Digest)
+		if file.Digest == "" {
+			continue // A symlink has no content.
+		}
+		if request.Full || touch(filepath.Join(contentsDir(s), file.Digest)) != nil {
+			missing = append(missing, file.Digest)
 		}
 	}
-	if len(lacking) > 0 {
-		collect(contentsDir(s))
+	if len(missing) > 0 {
+		removeUnused(contentsDir(s))
 	}
-	return lacking, os.MkdirAll(contentsDir(s), 0o700)
-}}
+	return missing, os.MkdirAll(contentsDir(s), 0o700)
+}
 
-var applyOp = worker.Op[syncRequest, Synced]{Name: "sync.apply", Serve: func(ctx context.Context, s *worker.Server, request syncRequest, stream worker.Stream) (Synced, error) {
-	done := Synced{Files: len(request.Files)}
-	if rest, err := filepath.Rel(s.Box.Root, s.Box.RepoRoot); err != nil || rest == "." || !filepath.IsLocal(rest) {
-		return done, fmt.Errorf("refusing to sync to %s, which is not inside the box", s.Box.RepoRoot)
+// serveApply stores the contents that the host sends, and then updates the box's working tree.
+func serveApply(ctx context.Context, s *worker.Server, request syncRequest, stream worker.Stream) (Synced, error) {
+	synced := Synced{Files: len(request.Files)}
+	if !isBelow(filepath.Clean(s.Box.Root), filepath.Clean(s.Box.RepoRoot)) {
+		return synced, fmt.Errorf("refusing to sync to %s, which is not inside the box", s.Box.RepoRoot)
 	}
-	err := eachEntry(stream, maxBytes, func(header *tar.Header, content io.Reader) error {
-		if header.Name == "." {
+	err := eachEntry(stream, maxBytes, func(entry untar.Entry) error {
+		if entry.Path == "." {
 			return nil
 		}
-		done.Sent++
-		done.Bytes += header.Size
-		return keepContent(contentsDir(s), header.Name, content)
+		synced.Sent++
+		synced.Bytes += entry.Header.Size
+		return storeContent(contentsDir(s), entry.Path, entry.Content)
 	})
 	if err != nil {
-		return done, err
+		return synced, err
 	}
-	done.Updated, done.Deleted, err = checkOut(ctx, s.Box.RepoRoot, contentsDir(s), request)
-	return done, err
-}}
+	synced.Updated, synced.Deleted, err = checkOut(ctx, s.Box.RepoRoot, contentsDir(s), request)
+	return synced, err
+}
 
-func keepContent(dir, digest string, content io.Reader) error {
-	draft, err := os.CreateTemp(dir, "draft-")
+// storeContent saves content in dir under its digest, after checking that the digest is right.
+func storeContent(dir, digest string, content io.Reader) error {
+	temporary, err := os.CreateTemp(dir, "draft-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	received, err := digestOf(io.TeeReader(content, draft))
-	if err := errors.Join(err, draft.Close()); err != nil {
+	defer os.Remove(temporary.Name())
+	received, err := digestOf(io.TeeReader(content, temporary))
+	if err := errors.Join(err, temporary.Close()); err != nil {
 		return err
 	}
 	if received != digest {
 		return errors.New("a file of the working tree changed while it was sent: sync again")
 	}
-	return os.Rename(draft.Name(), filepath.Join(dir, digest))
+	return os.Rename(temporary.Name(), filepath.Join(dir, digest))
 }
