@@ -15,12 +15,14 @@ import (
 // stagingPrefix starts the name of a folder in which a capture is being written.
 const stagingPrefix = ".journey-writing-"
 
-// A refresh holds the lock of the catalogue's folder of captures for as long as it writes there.
+// writeLock returns the lock on parent, a catalogue's folder of captures. Writers share it
+// for as long as they have a staging folder there, and Sweep needs it alone.
 func writeLock(parent string) *flock.Flock { return flock.New(parent, flock.SetFlag(os.O_RDONLY)) }
 
-// Sweep removes what killed refreshes left in parent, a catalogue's folder of captures.
+// Sweep removes the staging folders that killed writers left in parent, a catalogue's folder
+// of captures. It does nothing while a capture is being written there.
 func Sweep(parent string) (err error) {
-	entries, _ := os.ReadDir(parent) // most catalogues have none
+	entries, _ := os.ReadDir(parent) // Most catalogues have no such folder.
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !strings.HasPrefix(entry.Name(), stagingPrefix) })
 	if len(entries) == 0 {
 		return nil
@@ -36,36 +38,40 @@ func Sweep(parent string) (err error) {
 	return err
 }
 
-// stage makes a folder beside dir to write in.
-func stage(dir string) (staging string, release func(), err error) {
+// makeStagingDir makes a folder beside dir in which to write a capture. release removes it.
+func makeStagingDir(dir string) (staging string, release func(), err error) {
 	parent := filepath.Dir(dir)
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", nil, err
 	}
-	_ = Sweep(parent) // what cannot be removed is not in the way
+	_ = Sweep(parent) // Leftovers that cannot be removed do no harm.
 	lock := writeLock(parent)
-	_ = lock.RLock() // where a folder cannot be locked, Sweep spares it too
-	if staging, err = os.MkdirTemp(parent, stagingPrefix); err != nil {
+	_ = lock.RLock() // If the folder cannot be locked, Sweep cannot lock it either.
+	staging, err = os.MkdirTemp(parent, stagingPrefix)
+	if err != nil {
 		return "", nil, errors.Join(err, lock.Close())
 	}
-	return staging, func() {
+	release = func() {
 		os.RemoveAll(staging)
 		lock.Close()
-	}, nil
+	}
+	return staging, release, nil
 }
 
+// writeSynced creates a file, lets fill write it, and flushes it to the disk.
 func writeSynced(name string, fill func(io.Writer) error) error {
 	file, err := os.Create(name)
 	if err != nil {
 		return err
 	}
-	if err = fill(file); err == nil {
+	err = fill(file)
+	if err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
 }
 
-// publish puts the two files of staging into dir in one step. Other files there stay.
+// publish moves the capture in staging to dir, in one atomic step where it can. Other files in dir stay.
 func publish(staging, dir string) error {
 	if err := os.Chmod(staging, 0o755); err != nil {
 		return err
@@ -74,18 +80,27 @@ func publish(staging, dir string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.Rename(staging, dir)
 	}
-	for _, entry := range entries {
-		if name := entry.Name(); err == nil && name != archiveName && name != metadataName {
-			err = os.Link(filepath.Join(dir, name), filepath.Join(staging, name))
-		}
-	}
-	if err == nil && exchange(staging, dir) == nil {
+	if err == nil && swapFolders(staging, dir, entries) == nil {
 		return nil
 	}
-	// With a folder in it, or on a file system such as NFS, it takes two steps. A crash
-	// between them leaves a capture that is refused as damaged, never one that is wrong.
+	// The swap fails if dir holds a folder, or on a file system such as NFS. A crash between
+	// these two renames leaves a capture that is refused as damaged, never one that is wrong.
 	if err := os.Rename(filepath.Join(staging, archiveName), filepath.Join(dir, archiveName)); err != nil {
 		return err
 	}
 	return os.Rename(filepath.Join(staging, metadataName), filepath.Join(dir, metadataName))
+}
+
+// swapFolders links those of dir's entries that are not part of the capture into staging, and then swaps the two folders.
+func swapFolders(staging, dir string, entries []fs.DirEntry) error {
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == archiveName || name == metadataName {
+			continue
+		}
+		if err := os.Link(filepath.Join(dir, name), filepath.Join(staging, name)); err != nil {
+			return err
+		}
+	}
+	return exchange(staging, dir)
 }

@@ -19,14 +19,14 @@ import (
 	"github.com/journey/journey/snapshots"
 )
 
-// Ops lists what a worker must serve for this package.
+// Ops returns the operations that a worker must serve for this package.
 func Ops() []worker.Handler {
-	return []worker.Handler{restoreOp, listOp, loginsOp, packOp, findOp}
+	return []worker.Handler{restoreOp, listOp, fingerprintOp, packOp, findOp}
 }
 
 var restoreOp = worker.Op[Metadata, worker.None]{Name: "capture.restore", Serve: serveRestore}
 
-// Restore lays the capture over w's open box, and rewrites the paths of its origin.
+// Restore unpacks the capture over w's open box, and rewrites the paths of the captured box to those of w's.
 func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
 	archive, err := os.Open(filepath.Join(c.dir, archiveName))
 	if err == nil {
@@ -39,12 +39,13 @@ func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
 	return nil
 }
 
+// serveRestore is the worker's half of Restore. The stream is the compressed archive.
 func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none worker.None, err error) {
 	b := s.Box
 	from := snapshots.Roots{Box: m.OriginRoot, Stage: m.OriginStage, Repo: m.OriginRepoRoot}
 	to := snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}
 	for i, name := range m.Clears {
-		m.Clears[i] = from.Rewrite(name, to).(string) // a name may spell the box's root
+		m.Clears[i] = from.Rewrite(name, to).(string) // A file's name can hold the box's root, with dashes for slashes.
 	}
 	if err := clearPaths(b.Root, m.Clears); err != nil {
 		return none, err
@@ -57,6 +58,7 @@ func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream work
 	if err := snapshots.ExtractTar(ctx, tree, b.Root, from, to); err != nil {
 		return none, err
 	}
+	// The archive was verified before the run, and could have been replaced since.
 	if _, err := io.Copy(hash, stream); err != nil {
 		return none, err
 	}
@@ -66,6 +68,7 @@ func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream work
 	return none, nil
 }
 
+// clearPaths removes the named paths from the box whose root is dir.
 func clearPaths(dir string, names []string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -73,7 +76,8 @@ func clearPaths(dir string, names []string) error {
 	}
 	defer root.Close()
 	for _, name := range names {
-		if top, _, _ := strings.Cut(name, "/"); box.Ours(top) {
+		top, _, _ := strings.Cut(name, "/")
+		if box.Ours(top) {
 			return fmt.Errorf("%s: clears names %q, which is not a file of the box", metadataName, name)
 		}
 		if err := root.RemoveAll(name); err != nil && !errors.Is(err, syscall.ENOTDIR) {

@@ -11,47 +11,53 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/journey/journey/internal/base/gitcmd"
 	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/host/box"
 )
 
-const wayOut = "a capture gets committed, so keep the value out of it, or name the file in the scenario's exclude"
+// maxUnpackedSearch is how much of a gzip file's content is searched for secrets.
+const maxUnpackedSearch = 4 << 30
 
-// screen fails when anything that would be captured holds a secret.
-func (s *selection) screen(ctx context.Context, b *box.Box, declared *secrets.Set, logins fingerprints) error {
+const secretAdvice = "a capture gets committed, so keep the value out of it, or name the file in the scenario's exclude"
+
+// checkNoSecrets returns an error if a selected entry holds a declared secret, or if a selected
+// git repository holds such a secret or a copy of one of the credentials.
+func (s *selection) checkNoSecrets(ctx context.Context, b *box.Box, declared *secrets.Set, credentials fingerprints) error {
 	if !declared.Empty() {
 		for _, rel := range slices.Sorted(maps.Keys(s.kept)) {
 			name, found, err := findInEntry(declared, b.Root, rel, s.kept[rel])
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			if err := errors.Join(err, ctx.Err()); err != nil {
 				return err
 			}
 			if found {
-				return fmt.Errorf("%s holds the secret %s: %s", declared.Mask(rel), name, wayOut)
+				return fmt.Errorf("%s holds the secret %s: %s", declared.Mask(rel), name, secretAdvice)
 			}
 		}
 	}
-	if declared.Empty() && len(logins) == 0 {
+	if declared.Empty() && len(credentials) == 0 {
 		return nil
 	}
 	for _, rel := range s.gitFolders() {
-		if err := screenHistory(ctx, b, rel, declared, logins); err != nil {
+		if err := checkGitObjects(ctx, b, rel, declared, credentials); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// findInEntry searches an entry's path, link target and content, and returns the name of a secret that it finds.
 func findInEntry(declared *secrets.Set, root, rel string, kind fs.FileMode) (name string, found bool, err error) {
 	path := filepath.Join(root, rel)
-	target, _ := os.Readlink(path) // only a symlink has one
-	if name, found, err = declared.Find(strings.NewReader(rel + "\n" + target)); found || err != nil || !kind.IsRegular() {
+	target, _ := os.Readlink(path) // It is empty unless the entry is a symlink.
+	name, found, err = declared.Find(strings.NewReader(rel + "\n" + target))
+	if found || err != nil || !kind.IsRegular() {
 		return name, found, err
 	}
 	file, err := os.Open(path)
@@ -59,66 +65,86 @@ func findInEntry(declared *secrets.Set, root, rel string, kind fs.FileMode) (nam
 		return "", false, err
 	}
 	defer file.Close()
-	if name, found, err = declared.Find(file); found || err != nil {
+	name, found, err = declared.Find(file)
+	if found || err != nil {
 		return name, found, err
 	}
-	// Rotated logs are packed. What does not unpack has been searched as it is.
-	if unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, 1<<62)); err == nil {
-		name, found, _ = declared.Find(io.LimitReader(unpacked, 4<<30))
+	// Rotated logs are compressed, so look inside a gzip file too. An error
+	// here only means that it is not one, and its bytes have been searched.
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return "", false, err
+	}
+	if unpacked, err := gzip.NewReader(file); err == nil {
+		name, found, _ = declared.Find(io.LimitReader(unpacked, maxUnpackedSearch))
 	}
 	return name, found, nil
 }
 
-// screenHistory reads every object of a repository: git packs them, and keeps a file after it is deleted.
-func screenHistory(ctx context.Context, b *box.Box, rel string, declared *secrets.Set, logins fingerprints) error {
+// leak is a git object that must not be captured.
+type leak struct {
+	objectID string
+	what     string // what it holds, in words for the user
+}
+
+// checkGitObjects searches every object of the git folder rel. Searching its files is not
+// enough: git compresses its objects, and keeps a file's content after the file is deleted.
+func checkGitObjects(ctx context.Context, b *box.Box, rel string, declared *secrets.Set, credentials fingerprints) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", "--git-dir", filepath.Join(b.Root, rel), "cat-file", "--batch-all-objects", "--unordered", "--batch")
-	var complaint bytes.Buffer
-	cmd.Env, cmd.Stderr = []string{"HOME=" + b.Home, "GIT_NO_REPLACE_OBJECTS=1"}, &complaint
-	objects, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	var stderr bytes.Buffer
+	searchFailed := func(err error) error {
+		return fmt.Errorf("searching %s for secrets with git: %w %s", rel, err, strings.TrimSpace(stderr.String()))
 	}
-	if err == nil {
-		var id, what string
-		if id, what, err = findInObjects(bufio.NewReader(objects), declared, logins); id != "" || err != nil {
-			cancel()
-		}
-		if err = errors.Join(err, cmd.Wait()); id != "" {
-			return fmt.Errorf("%s holds %s, in the git object %s: a capture gets committed, so keep it out of git", rel, what, id)
-		}
+	git := gitcmd.Command(ctx, b.Root, "--git-dir", filepath.Join(b.Root, rel), "cat-file", "--batch-all-objects", "--unordered", "--batch")
+	git.Env = []string{"HOME=" + b.Home, "GIT_NO_REPLACE_OBJECTS=1"}
+	git.Stderr = &stderr
+	objects, err := git.StdoutPipe()
+	if err != nil {
+		return searchFailed(err)
+	}
+	if err := git.Start(); err != nil {
+		return searchFailed(err)
+	}
+	found, err := findInObjects(bufio.NewReader(objects), declared, credentials)
+	if found != nil || err != nil {
+		cancel() // Nothing reads the rest of git's output.
+	}
+	err = errors.Join(err, git.Wait())
+	if found != nil {
+		return fmt.Errorf("%s holds %s, in the git object %s: a capture gets committed, so keep it out of git", rel, found.what, found.objectID)
 	}
 	if err != nil {
-		return fmt.Errorf("searching %s for secrets with git: %w %s", rel, err, strings.TrimSpace(complaint.String()))
+		return searchFailed(err)
 	}
 	return nil
 }
 
-func findInObjects(objects *bufio.Reader, declared *secrets.Set, logins fingerprints) (id, what string, err error) {
+// findInObjects reads the output of `git cat-file --batch`, and returns the first leak in it, or nil.
+// Each object is a line "ID TYPE SIZE", that many bytes, and a newline.
+func findInObjects(objects *bufio.Reader, declared *secrets.Set, credentials fingerprints) (*leak, error) {
 	for {
 		header, err := objects.ReadString('\n')
 		if errors.Is(err, io.EOF) {
-			return "", "", nil
+			return nil, nil
 		}
-		var kind string
+		var id, kind string
 		var size int64
 		if _, err := fmt.Sscan(header, &id, &kind, &size); err != nil {
-			return "", "", fmt.Errorf("git cannot read %q", strings.TrimSpace(header))
+			return nil, fmt.Errorf("git cannot read %q", strings.TrimSpace(header))
 		}
 		hash := sha256.New()
 		content := io.TeeReader(io.LimitReader(objects, size), hash)
-		name, found, err := declared.Find(content)
+		name, found, findErr := declared.Find(content)
 		if found {
-			return id, "the secret " + name, nil
+			return &leak{objectID: id, what: "the secret " + name}, nil
 		}
 		_, drainErr := io.Copy(io.Discard, content)
-		_, endErr := objects.ReadByte()
-		if err := errors.Join(err, drainErr, endErr); err != nil {
-			return "", "", err
+		_, newlineErr := objects.ReadByte()
+		if err := errors.Join(findErr, drainErr, newlineErr); err != nil {
+			return nil, err
 		}
-		if logins.holds(size, hash.Sum(nil)) {
-			return id, "a sensitive or credential file", nil
+		if credentials.contains(size, hash.Sum(nil)) {
+			return &leak{objectID: id, what: "a sensitive or credential file"}, nil
 		}
 	}
 }

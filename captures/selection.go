@@ -1,11 +1,8 @@
 package captures
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,20 +10,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/journey/journey/internal/host/box"
 )
 
-// walk visits the entries of a box by their paths under its root. enter says whether to go into a folder.
-func walk(ctx context.Context, root string, visit func(rel string, d fs.DirEntry) (enter bool, err error)) error {
+// walkBox calls visit for each entry of a box but journey's own, with its path under the root.
+// For a folder, visit returns whether to go into it.
+func walkBox(ctx context.Context, root string, visit func(rel string, d fs.DirEntry) (enter bool, err error)) error {
 	return filepath.WalkDir(root, func(name string, d fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil || name == root {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		if name == root {
+			return nil
+		}
+		rel := strings.TrimPrefix(name, root+"/")
 		enter := false
-		if rel := name[len(root)+1:]; !box.Ours(rel) {
+		if !box.Ours(rel) {
 			enter, err = visit(rel, d)
 		}
-		if err == nil && !enter && d.IsDir() {
+		if err == nil && d.IsDir() && !enter {
 			return fs.SkipDir
 		}
 		return err
@@ -35,52 +39,63 @@ func walk(ctx context.Context, root string, visit func(rel string, d fs.DirEntry
 
 // selection is the entries of a box that go into a capture.
 type selection struct {
-	kept     map[string]fs.FileMode // their types
-	withheld []string
+	kept     map[string]fs.FileMode // the type of each entry, by its path under the box's root
+	withheld []string               // the paths that are left out because they hold credentials
 }
 
+// skip reports whether an entry is left out. It is the filter for snapshots.WriteTar.
 func (s *selection) skip(rel string, _ fs.DirEntry) bool {
 	_, kept := s.kept[rel]
 	return !kept
 }
 
-// leavesOut says whether a path that is there would not be captured.
-func (s *selection) leavesOut(rel string) bool {
-	for at := rel; at != "." && at != "/"; at = path.Dir(at) {
-		if kind, kept := s.kept[at]; kept {
-			return at != rel && kind.IsDir() // behind a symlink it has another name
+// omits reports whether a path that exists in the box would be missing from the capture.
+func (s *selection) omits(rel string) bool {
+	if _, kept := s.kept[rel]; kept {
+		return false
+	}
+	for dir := path.Dir(rel); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		if kind, kept := s.kept[dir]; kept {
+			// A path through a symlink is captured under its real name.
+			return kind.IsDir()
 		}
 	}
 	return true
 }
 
-// underRoot also reads a glob as other paths are read, where it starts in no folder of the box's root and would exclude nothing.
-func underRoot(globs []string) []string {
+// widenGlobs returns the globs of exclude, which are relative to the box's root, with some added.
+// A glob that starts in none of the root's folders would match nothing, so it is also
+// read as other paths are: relative to the project, or to the home if it starts with "~".
+func widenGlobs(globs []string) []string {
 	all := slices.Clone(globs)
 	for _, glob := range globs {
 		top, rest, _ := strings.Cut(glob, "/")
-		if top == "~" {
+		matchesTop := func(dir string) bool { return doublestar.MatchUnvalidated(top, dir) }
+		switch {
+		case top == "~":
 			all = append(all, path.Join("home", rest))
-		} else if !slices.ContainsFunc([]string{"home", "project", "tmp"}, func(dir string) bool { return matchesAny([]string{top}, dir) }) {
+		case !slices.ContainsFunc([]string{"home", "project", "tmp"}, matchesTop):
 			all = append(all, path.Join("project", glob))
 		}
 	}
 	return all
 }
 
-// choose leaves out what exclude names, sensitive files with any copy of them, and well-known credential files.
-func choose(ctx context.Context, b *box.Box, exclude []string, logins fingerprints) (*selection, error) {
+// selectEntries selects all of a box except what exclude matches, sensitive files, copies of them or of
+// other credentials, and well-known credential files. It adds the sensitive files to credentials.
+func selectEntries(ctx context.Context, b *box.Box, exclude []string, credentials fingerprints) (*selection, error) {
 	s := &selection{kept: map[string]fs.FileMode{}}
-	sensitive, exclude := b.Sensitive(), underRoot(exclude)
-	if err := logins.add(ctx, b.Root, sensitive); err != nil {
+	exclude = widenGlobs(exclude)
+	sensitive := b.Sensitive()
+	if err := credentials.add(ctx, b.Root, sensitive); err != nil {
 		return nil, err
 	}
-	err := walk(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
+	err := walkBox(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
 		if rel == box.SensitiveList || matchesAny(exclude, rel) {
 			return false, nil
 		}
-		copied, err := logins.has(filepath.Join(b.Root, rel), d)
-		if copied || slices.Contains(sensitive, rel) || matchesAny(credentialFiles, rel) {
+		isCopy, err := credentials.containsFile(filepath.Join(b.Root, rel), d)
+		if isCopy || slices.Contains(sensitive, rel) || matchesAny(credentialFiles, rel) {
 			s.withheld = append(s.withheld, rel)
 			return false, err
 		}
@@ -90,11 +105,14 @@ func choose(ctx context.Context, b *box.Box, exclude []string, logins fingerprin
 	return s, err
 }
 
-// clears lists what a restore must remove first: those of the base's entries that are gone, and git folders.
+// clears returns the value for Metadata.Clears: those of the paths in base that have since been
+// deleted, and all git folders. The folders directly under the box's root are never among them.
 func (s *selection) clears(root string, base []string) (clears []string) {
 	for _, rel := range base {
 		_, err := os.Lstat(filepath.Join(root, rel))
-		if parent, kept := s.kept[path.Dir(rel)]; errors.Is(err, fs.ErrNotExist) && kept && parent.IsDir() {
+		deleted := errors.Is(err, fs.ErrNotExist)
+		// Of a deleted folder only the folder itself is listed, not all that was in it.
+		if deleted && s.hasFolder(path.Dir(rel)) {
 			clears = append(clears, rel)
 		}
 	}
@@ -103,10 +121,11 @@ func (s *selection) clears(root string, base []string) (clears []string) {
 	return slices.DeleteFunc(clears, func(rel string) bool { return !strings.Contains(rel, "/") })
 }
 
-// gitFolders lists the repositories' own folders, bare ones too.
+// gitFolders returns the selected folders in which git keeps a repository, such as .git or a bare repository.
 func (s *selection) gitFolders() (folders []string) {
 	for rel := range s.kept {
-		if dir := path.Dir(rel); path.Base(rel) == "HEAD" && s.kept[dir+"/objects"].IsDir() && s.kept[dir+"/refs"].IsDir() {
+		dir := path.Dir(rel)
+		if path.Base(rel) == "HEAD" && s.hasFolder(dir+"/objects") && s.hasFolder(dir+"/refs") {
 			folders = append(folders, dir)
 		}
 	}
@@ -114,54 +133,5 @@ func (s *selection) gitFolders() (folders []string) {
 	return folders
 }
 
-// fingerprints are the digests of sensitive files, by size.
-type fingerprints map[int64][][]byte
-
-// minLogin is the least size of a file that can hold a login. Smaller ones, such as {}, are equal by chance.
-const minLogin = 8
-
-func (f fingerprints) add(ctx context.Context, root string, paths []string) error {
-	for _, rel := range paths {
-		err := filepath.WalkDir(filepath.Join(root, rel), func(name string, d fs.DirEntry, err error) error {
-			if err != nil || !d.Type().IsRegular() || rel == box.SensitiveList {
-				return errors.Join(err, ctx.Err())
-			}
-			size, sum, err := fingerprint(name)
-			if size >= minLogin {
-				f[size] = append(f[size], sum)
-			}
-			return err
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f fingerprints) has(name string, d fs.DirEntry) (bool, error) {
-	if len(f) == 0 || !d.Type().IsRegular() {
-		return false, nil
-	}
-	info, err := d.Info()
-	if err != nil || f[info.Size()] == nil {
-		return false, err
-	}
-	size, sum, err := fingerprint(name)
-	return f.holds(size, sum), err
-}
-
-func (f fingerprints) holds(size int64, sum []byte) bool {
-	return slices.ContainsFunc(f[size], func(known []byte) bool { return bytes.Equal(known, sum) })
-}
-
-func fingerprint(name string) (size int64, sum []byte, err error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	size, err = io.Copy(hash, file)
-	return size, hash.Sum(nil), err
-}
+// hasFolder reports whether rel is a selected folder.
+func (s *selection) hasFolder(rel string) bool { return s.kept[rel].IsDir() }

@@ -1,14 +1,9 @@
-// Package checkpoints chooses a journey's checkpoint, builds it once, keeps it
-// under a key that covers all that it can see, and forks it into boxes.
-//
-// It runs no step itself: the engine gives it a Builder.
 package checkpoints
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 
@@ -17,109 +12,119 @@ import (
 	"github.com/journey/journey/snapshots"
 )
 
-// ErrDamaged marks a snapshot that cannot be read. After Fork gives it, the next Get rebuilds the checkpoint.
+// ErrDamaged marks a snapshot that cannot be read. After Fork returns it, the next Get rebuilds the checkpoint.
 var ErrDamaged = snapshots.ErrDamaged
 
-// Config is what a run's checkpoints depend on, and where they are kept.
+// Config says where checkpoints are stored, and holds the settings of a run that they depend on.
 type Config struct {
 	Catalogue       *catalogue.Catalogue
-	Dir             string            // .journey/snapshots
-	Shared          string            // --cache: a folder that other checkouts use too
-	Product         string            // its digest
-	PassEnv         map[string]string // the host's variables that are let in, less the secrets
-	RequireCaptures bool
-	Secrets         *secrets.Set
-	Notice          func(string)
+	Dir             string            // the project's .journey/snapshots
+	Shared          string            // the --cache folder, which other checkouts use too; may be empty
+	Product         string            // the digest of the product
+	PassEnv         map[string]string // the host's environment variables that boxes get, without the secrets
+	RequireCaptures bool              // a checkpoint whose capture is absent is an error
+	Secrets         *secrets.Set      // values that no cached snapshot may hold
+	Notice          func(string)      // is called with each message for the user; may be nil
 }
 
-// Cache is one run's use of the store. Its methods may be called at once.
+// Cache is one run's access to the stored checkpoints. It is safe for concurrent use.
 type Cache struct {
-	config       Config
-	local, named shelf
-	shared       *shelf      // nil without a usable one
-	grew         atomic.Bool // so there may be something to collect
-	noticed      sync.Map
+	config  Config
+	local   store
+	named   store
+	shared  *store      // nil if there is no usable --cache folder
+	needsGC atomic.Bool // a store has changed, so Close should collect
+	notices sync.Map    // the set of messages already given
 
-	mu      sync.Mutex
-	recipes map[target]func() (*recipe, error)
-	got     map[target]*attempt
+	mu       sync.Mutex // guards the two maps
+	recipes  map[target]func() (*recipe, error)
+	attempts map[target]*attempt
 
-	runMu sync.Mutex
-	run   *run
+	runMu sync.Mutex // guards run
+	run   *runDir    // nil until ownRunDir makes it
 }
 
 // Built is a snapshot that is ready to fork.
 type Built struct {
-	Name, Key, Digest string
-	Source            string // artifact or synthetic
-	Hit               bool   // not built by this run
+	Name   string
+	Key    string // the cache key; a named snapshot has none
+	Digest string // the snapshot's name in its store
+	Source string // "artifact" if it comes from a capture, and else "synthetic"
+	Hit    bool   // it was found in a store, not built by this run
 
 	record   *record
-	shelf    shelf
+	store    store
 	info     snapshots.Info
 	uncached bool        // it must not outlast the run
-	spoiled  atomic.Bool // a fork found it damaged
+	damaged  atomic.Bool // a fork found that it cannot be read
 }
 
-// attempt is one Get's work, which others wait for.
+func newBuilt(r *record, s store, info snapshots.Info) *Built {
+	return &Built{Name: r.Name, Key: r.Key, Digest: r.Digest, Source: r.Source, record: r, store: s, info: info}
+}
+
+// attempt is the work of the first Get for a checkpoint. Later calls wait for it and share its result.
 type attempt struct {
-	done      chan struct{}
+	done      chan struct{} // closed once the other fields are set
 	built     *Built
 	err       error
-	abandoned bool // its caller gave up, which says nothing of the checkpoint
+	cancelled bool // err comes from the caller's context, not from the checkpoint
 }
 
-// Open readies the store, and clears what killed runs left in it.
+// isReusable reports whether the result of a finished attempt is good for other callers too.
+func (a *attempt) isReusable() bool {
+	if a.err != nil {
+		return !a.cancelled
+	}
+	return !a.built.damaged.Load()
+}
+
+// Open returns the cache for one run, after removing what killed runs left in it. The caller must call Close.
 func Open(config Config) (*Cache, error) {
 	c := &Cache{
-		config: config, local: shelfAt(config.Dir), named: shelfAt(config.Dir, "named"),
-		recipes: map[target]func() (*recipe, error){}, got: map[target]*attempt{},
+		config:   config,
+		local:    storeAt(config.Dir),
+		named:    storeAt(config.Dir, "named"),
+		recipes:  map[target]func() (*recipe, error){},
+		attempts: map[target]*attempt{},
 	}
 	c.openShared()
-	_, dead, err := c.liveRuns(context.Background(), false)
+	_, deadRuns, err := c.scanRuns(context.Background(), false)
 	if err != nil {
 		c.notice("could not clear what earlier runs left in %s: %v", config.Dir, err)
 	}
-	c.grew.Store(dead > 0)
+	c.needsGC.Store(deadRuns > 0)
 	return c, nil
 }
 
-// Close drops the snapshots that have cache = false, and collects old ones.
-func (c *Cache) Close() (err error) {
-	c.runMu.Lock()
-	if r := c.run; r != nil {
-		c.run, err = nil, errors.Join(os.RemoveAll(r.dir), r.lock.Close())
-	}
-	c.runMu.Unlock()
-	if c.grew.Swap(false) {
-		c.tidy()
+// Close removes the snapshots of checkpoints with cache = false, and collects old snapshots.
+func (c *Cache) Close() error {
+	err := c.removeRunDir()
+	if c.needsGC.Swap(false) {
+		c.collectAfterRun()
 	}
 	return err
 }
 
-// notice says each thing once.
+// notice gives the user a message, unless this run has already given it.
 func (c *Cache) notice(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if _, said := c.noticed.LoadOrStore(text, true); !said && c.config.Notice != nil {
+	_, repeated := c.notices.LoadOrStore(text, true)
+	if !repeated && c.config.Notice != nil {
 		c.config.Notice(text)
 	}
 }
 
-// Get gives a checkpoint, from the store or else built, after the ancestors that it then needs.
-// It is built once in a run, also when that fails, and once among runs that want it together.
+// Get returns a checkpoint's snapshot. If none is cached it calls build, first for any
+// ancestors that are missing too. A run tries each build once, even if it fails, and
+// concurrent runs wait for one build between them.
 func (c *Cache) Get(ctx context.Context, name, platform string, build Builder) (*Built, error) {
 	t := target{name, platform}
 	for {
-		c.mu.Lock()
-		a, started := c.got[t]
-		if !started {
-			a = &attempt{done: make(chan struct{})}
-			c.got[t] = a
-		}
-		c.mu.Unlock()
-		if !started {
-			a.built, a.err = c.obtain(ctx, t, build)
-			a.abandoned = a.err != nil && ctx.Err() != nil
+		a, isNew := c.attemptFor(t)
+		if isNew {
+			a.built, a.err = c.findOrBuild(ctx, t, build)
+			a.cancelled = a.err != nil && ctx.Err() != nil
 			close(a.done)
 			return a.built, a.err
 		}
@@ -128,69 +133,88 @@ func (c *Cache) Get(ctx context.Context, name, platform string, build Builder) (
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		if !a.abandoned && (a.err != nil || !a.built.spoiled.Load()) {
+		if a.isReusable() {
 			return a.built, a.err
 		}
-		c.mu.Lock()
-		if c.got[t] == a {
-			delete(c.got, t)
-		}
-		c.mu.Unlock()
+		c.forgetAttempt(t, a)
 	}
 }
 
-func (c *Cache) obtain(ctx context.Context, t target, build Builder) (*Built, error) {
+// attemptFor returns the attempt for t, and reports whether it is new. The caller must finish a new one.
+func (c *Cache) attemptFor(t target) (a *attempt, isNew bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.attempts[t]; a != nil {
+		return a, false
+	}
+	a = &attempt{done: make(chan struct{})}
+	c.attempts[t] = a
+	return a, true
+}
+
+// forgetAttempt lets the next Get start again, unless another one already has.
+func (c *Cache) forgetAttempt(t target, a *attempt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.attempts[t] == a {
+		delete(c.attempts, t)
+	}
+}
+
+// findOrBuild looks in the local store, then in the shared one, and builds the checkpoint if neither has it.
+func (c *Cache) findOrBuild(ctx context.Context, t target, build Builder) (*Built, error) {
 	r, err := c.recipe(t)
 	if err != nil {
 		return nil, err
 	}
-	if !r.uncached {
-		// Whoever holds this lock takes only those of ancestors, so no two runs wait for each other.
-		release, err := c.local.lock(ctx, r.lockName())
-		if err != nil {
-			return nil, fmt.Errorf("locking checkpoint %s: %w", r.name, err)
-		}
-		defer release()
+	if r.uncached {
+		return c.build(ctx, r, build)
+	}
+	// The holder of this lock goes on to take only the locks of ancestors, so runs cannot deadlock.
+	release, err := c.local.lock(ctx, r.lockName())
+	if err != nil {
+		return nil, fmt.Errorf("locking checkpoint %s: %w", r.name, err)
+	}
+	defer release()
+	if built, err := c.find(ctx, r); built != nil || err != nil {
+		return built, err
+	}
+	releaseShared := c.lockShared(ctx, r)
+	defer releaseShared()
+	if c.fetchShared(ctx, r) {
 		if built, err := c.find(ctx, r); built != nil || err != nil {
 			return built, err
-		}
-		defer c.lockShared(ctx, r)()
-		if c.fetch(ctx, r) {
-			if built, err := c.find(ctx, r); built != nil || err != nil {
-				return built, err
-			}
 		}
 	}
 	return c.build(ctx, r, build)
 }
 
-func (r *recipe) lockName() string { return "build-" + digestOf(r.name + "\x00" + r.platform)[:16] }
-
-// find gives nil where the store has no whole snapshot under the recipe's key.
+// find returns the local snapshot with the recipe's key, or nil if it is missing or damaged.
 func (c *Cache) find(ctx context.Context, r *recipe) (*Built, error) {
-	built, err := c.take(ctx, c.local, r.key)
+	built, err := c.load(ctx, c.local, r.key)
 	if errors.Is(err, ErrDamaged) {
-		c.rebuilding(r.name, err)
+		c.noticeRebuild(r.name, err)
 		return nil, c.local.remove(r.key)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading checkpoint %s: %w", r.name, err)
 	}
 	if built != nil {
-		c.publish(ctx, built, false)
+		c.publishShared(ctx, built, false)
 	}
 	return built, nil
 }
 
-func (c *Cache) rebuilding(name string, damage error) {
+func (c *Cache) noticeRebuild(name string, damage error) {
 	c.notice("rebuilding checkpoint %s, whose snapshot is %v", name, damage)
 }
 
-// take verifies a snapshot and keeps it for this run. It gives nil where the shelf has none.
-func (c *Cache) take(ctx context.Context, s shelf, id string) (built *Built, err error) {
-	err = s.holding(ctx, func() error {
+// load verifies the snapshot with the record id and pins it for this run. It returns nil if the store has none.
+func (c *Cache) load(ctx context.Context, s store, id string) (*Built, error) {
+	var built *Built
+	err := s.withoutGC(ctx, func() error {
 		r, err := s.read(id)
-		if r == nil {
+		if r == nil || err != nil {
 			return err
 		}
 		info, err := s.Verify(r.Digest)
@@ -198,7 +222,7 @@ func (c *Cache) take(ctx context.Context, s shelf, id string) (built *Built, err
 			return err
 		}
 		s.touch(id)
-		built = r.built(s, info)
+		built = newBuilt(r, s, info)
 		built.Hit = true
 		return c.pin(ctx, r.Digest)
 	})
@@ -206,8 +230,4 @@ func (c *Cache) take(ctx context.Context, s shelf, id string) (built *Built, err
 		return nil, err
 	}
 	return built, nil
-}
-
-func (r *record) built(s shelf, info snapshots.Info) *Built {
-	return &Built{Name: r.Name, Key: r.Key, Digest: r.Digest, Source: r.Source, record: r, shelf: s, info: info}
 }

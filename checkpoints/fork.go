@@ -8,71 +8,81 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/host/worker"
-	"github.com/journey/journey/snapshots"
 )
 
-// Fork makes w's open box a copy of b, and gives b's variables with their paths moved there.
-// When it gives ErrDamaged for a checkpoint, Get rebuilds it.
+// Fork makes w's open box a copy of b, and returns b's variables with their paths rewritten for that box.
+// A nil b leaves the box empty. After Fork returns ErrDamaged for a checkpoint, Get rebuilds it.
 func (c *Cache) Fork(ctx context.Context, w *worker.Client, b *Built) (vars map[string]any, err error) {
 	if b == nil {
 		return map[string]any{}, nil
 	}
 	if err := b.forkInto(ctx, w); err != nil {
-		if errors.Is(err, ErrDamaged) && b.Key != "" {
-			c.spoil(b, err)
+		canRebuild := b.Key != "" // A named snapshot has no key.
+		if errors.Is(err, ErrDamaged) && canRebuild {
+			c.markDamaged(b, err)
 		}
 		return nil, err
 	}
-	to := snapshots.Roots{Box: w.Box.Root, Stage: w.Box.Stage, Repo: w.Box.RepoRoot}
-	return b.info.Roots.Rewrite(b.record.Vars, to).(map[string]any), nil
+	return b.info.Roots.Rewrite(b.record.Vars, boxRoots(w.Box)).(map[string]any), nil
 }
 
+// forkInto asks w to fork the snapshot. A local worker reads the host's store, and a remote one its guest's own.
 func (b *Built) forkInto(ctx context.Context, w *worker.Client) error {
 	request := forkRequest{Digest: b.Digest}
 	if !w.Remote {
-		request.Store = b.shelf.Dir
+		request.Store = b.store.Dir
 	}
 	damage, err := forkOp.Call(ctx, w, request)
-	if damage != "" && w.Remote { // the guest lacks it, or its copy is damaged
+	if damage != "" && w.Remote {
+		// The guest lacks the snapshot, or its copy is damaged.
 		if err := b.send(ctx, w); err != nil {
 			return err
 		}
 		damage, err = forkOp.Call(ctx, w, request)
 	}
 	if damage != "" {
+		// The worker could only send text, which starts with that of ErrDamaged.
 		return fmt.Errorf("%w%s", ErrDamaged, strings.TrimPrefix(damage, ErrDamaged.Error()))
 	}
 	return err
 }
 
-func (b *Built) send(ctx context.Context, w *worker.Client) (err error) {
+// send copies the snapshot to w's guest, without the packs that the guest already has.
+func (b *Built) send(ctx context.Context, w *worker.Client) error {
 	request := receiveRequest{Digest: b.Digest, Uncached: b.uncached}
 	if !b.uncached {
-		if request.Has, err = intactOp.Call(ctx, w, b.info.Packs); err != nil {
+		intact, err := intactOp.Call(ctx, w, b.info.Packs)
+		if err != nil {
 			return err
 		}
+		request.Has = intact
 	}
-	return piped(
-		func(out io.Writer) error { return b.shelf.Export(out, b.Digest, request.Has) },
-		func(in io.Reader) error { _, err := receiveOp.Stream(ctx, w, request, in, nil); return err },
-	)
+	export := func(out io.Writer) error { return b.store.Export(out, b.Digest, request.Has) }
+	receive := func(in io.Reader) error {
+		_, err := receiveOp.Stream(ctx, w, request, in, nil)
+		return err
+	}
+	return piped(export, receive)
 }
 
-// spoil makes the next Get build b again, and verify its ancestors, whose packs it shares.
-func (c *Cache) spoil(b *Built, damage error) {
+// markDamaged makes the next Get build b again. It also makes Get verify b's ancestors again,
+// because the damage may be in a pack that they share.
+func (c *Cache) markDamaged(b *Built, damage error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if b.spoiled.Load() {
+	if b.damaged.Load() {
 		return
 	}
-	c.rebuilding(b.Name, damage)
-	if r, _ := b.shelf.read(b.Key); r != nil && r.Digest == b.Digest {
-		_ = b.shelf.remove(b.Key) // if it stays, verifying it finds the damage again
+	c.noticeRebuild(b.Name, damage)
+	// Another run may already have replaced the record with a good one.
+	stored, _ := b.store.read(b.Key)
+	if stored != nil && stored.Digest == b.Digest {
+		_ = b.store.remove(b.Key) // If it stays, the next Get finds the damage again.
 	}
 	for _, name := range b.record.Chain {
 		if name != b.Name {
-			delete(c.got, target{name, b.record.Platform})
+			delete(c.attempts, target{name, b.record.Platform})
 		}
 	}
-	b.spoiled.Store(true)
+	b.damaged.Store(true)
 }

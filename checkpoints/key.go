@@ -17,12 +17,13 @@ import (
 	"github.com/journey/journey/steps"
 )
 
-// inputs are all that a checkpoint can see: a digest by the name that explain shows.
-// No name or digest depends on where the repository is.
+// inputs maps each thing that a checkpoint's build can see to a digest of it. The names are
+// those that `journey explain` shows. No name or digest depends on where the repository is.
 type inputs map[string]string
 
 func (in inputs) add(name, content string) { in[name] = digestOf(content) }
 
+// key returns the cache key, which is a digest of all the inputs.
 func (in inputs) key() string {
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(in)) {
@@ -36,26 +37,29 @@ func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 // target is a checkpoint on one platform.
 type target struct{ name, platform string }
 
-// recipe is how a target would be built now.
+// recipe is everything that a build of a target would use now, with the resulting cache key.
 type recipe struct {
 	target
 	checkpoint *catalogue.Checkpoint
-	parent     *recipe
-	capture    *captures.Capture // nil where it has none, or it is absent
-	files      inputs
+	parent     *recipe           // nil for a checkpoint that starts from an empty box
+	capture    *captures.Capture // nil if the checkpoint has no capture, or it is absent
+	files      inputs            // the part of inputs that is files on the host
 	inputs     inputs
 	key        string
-	source     string
-	uncached   bool // it, an ancestor or the checkpoint of a lab has cache = false
+	source     string // fromArtifact or fromSteps
+	uncached   bool   // it, an ancestor or the checkpoint of a lab has cache = false
 }
 
-// The sources of a checkpoint's state.
+// lockName returns the name of the lock that is held while the target is built.
+func (r *recipe) lockName() string { return "build-" + digestOf(r.name + "\x00" + r.platform)[:16] }
+
+// Where a checkpoint's state comes from: a capture, or its own steps.
 const (
 	fromArtifact = "artifact"
 	fromSteps    = "synthetic"
 )
 
-// recipe reads a target's inputs, once a run.
+// recipe returns a target's recipe. It reads the inputs only once in a run.
 func (c *Cache) recipe(t target) (*recipe, error) {
 	c.mu.Lock()
 	read := c.recipes[t]
@@ -67,40 +71,60 @@ func (c *Cache) recipe(t target) (*recipe, error) {
 	return read()
 }
 
-func (c *Cache) readRecipe(t target) (r *recipe, err error) {
+func (c *Cache) readRecipe(t target) (*recipe, error) {
 	cat := c.config.Catalogue
 	cp := cat.Checkpoints[t.name]
 	if cp == nil {
-		return nil, fmt.Errorf("the catalogue has no checkpoint %q%s", t.name, suggest.Hint(t.name, slices.Sorted(maps.Keys(cat.Checkpoints))))
+		hint := suggest.Hint(t.name, slices.Sorted(maps.Keys(cat.Checkpoints)))
+		return nil, fmt.Errorf("the catalogue has no checkpoint %q%s", t.name, hint)
 	}
 	if needsItself(cat, t.name) {
 		return nil, fmt.Errorf("%s: checkpoint %s is needed for its own build, by way of a lab's from: fork that lab from another", cp.Path, t.name)
 	}
-	r = &recipe{target: t, checkpoint: cp, source: fromSteps, uncached: cp.Cache != nil && !*cp.Cache}
-	if r.files, err = c.hashFiles(cp); err != nil {
+	files, err := c.hashFiles(cp)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cp.Path, err)
 	}
-	r.inputs = maps.Clone(r.files)
+	r := &recipe{
+		target:     t,
+		checkpoint: cp,
+		files:      files,
+		inputs:     maps.Clone(files),
+		source:     fromSteps,
+		uncached:   cp.Cache != nil && !*cp.Cache,
+	}
 	c.addSettings(r)
-	if cp.ComposedFrom != "" {
-		if r.parent, err = c.recipe(target{cp.ComposedFrom, t.platform}); err != nil {
-			return nil, err
-		}
-		r.inputs["parent "+cp.ComposedFrom] = r.parent.key
-		r.source, r.uncached = r.parent.source, r.uncached || r.parent.uncached
+	if err := c.addParent(r); err != nil {
+		return nil, err
 	}
 	if err := c.addLabs(r); err != nil {
 		return nil, err
 	}
-	if cp.Capture != "" {
-		if err := c.addCapture(r); err != nil {
-			return nil, err
-		}
+	if err := c.addCapture(r); err != nil {
+		return nil, err
 	}
 	r.key = r.inputs.key()
 	return r, nil
 }
 
+// addParent adds the key of the checkpoint that r is composed from, if there is one.
+func (c *Cache) addParent(r *recipe) error {
+	name := r.checkpoint.ComposedFrom
+	if name == "" {
+		return nil
+	}
+	parent, err := c.recipe(target{name, r.platform})
+	if err != nil {
+		return err
+	}
+	r.parent = parent
+	r.inputs["parent "+name] = parent.key
+	r.source = parent.source
+	r.uncached = r.uncached || parent.uncached
+	return nil
+}
+
+// addSettings adds the inputs that come from the catalogue's files and from the run's settings.
 func (c *Cache) addSettings(r *recipe) {
 	cat, cp, in := c.config.Catalogue, r.checkpoint, r.inputs
 	in.add("format version", strconv.Itoa(snapshots.Version)+" "+strconv.Itoa(recordVersion))
@@ -120,16 +144,23 @@ func (c *Cache) addSettings(r *recipe) {
 		in.add("pass_env "+name, value)
 	}
 	for step := range cat.Walk(cp.Steps, cp.Audit) {
-		if caller, ok := step.Kind.(steps.FlowCaller); ok {
-			if name, _ := caller.Calls(); cat.Flows[name] != nil {
-				in.add("flow "+name, string(cat.Flows[name].Definition))
-			}
+		caller, ok := step.Kind.(steps.FlowCaller)
+		if !ok {
+			continue
+		}
+		name, _ := caller.Calls()
+		if flow := cat.Flows[name]; flow != nil {
+			in.add("flow "+name, string(flow.Definition))
 		}
 	}
 }
 
+// addCapture adds the digest of the checkpoint's capture, if it names one and that is present.
 func (c *Cache) addCapture(r *recipe) error {
 	name := r.checkpoint.Capture
+	if name == "" {
+		return nil
+	}
 	capture, notice, err := captures.Inspect(filepath.Join(c.config.Catalogue.Dir, "captures", name))
 	if err != nil {
 		return err
@@ -140,13 +171,17 @@ func (c *Cache) addCapture(r *recipe) error {
 	if capture == nil && c.config.RequireCaptures {
 		return fmt.Errorf("checkpoint %s needs the capture %q, which is absent, and --require-captures refuses its synthetic steps: record it with `journey capture-refresh`", r.name, name)
 	}
-	if r.capture, r.source = capture, fromSteps; capture != nil {
-		r.source, r.inputs["capture "+name] = fromArtifact, capture.Digest
+	if capture == nil {
+		r.source = fromSteps
+		return nil
 	}
+	r.capture = capture
+	r.source = fromArtifact
+	r.inputs["capture "+name] = capture.Digest
 	return nil
 }
 
-// chain gives the recipes from the root to r.
+// chain returns the recipes of r's ancestors, the root first, and then r.
 func (r *recipe) chain() []*recipe {
 	if r == nil {
 		return nil

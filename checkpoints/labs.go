@@ -6,22 +6,23 @@ import (
 	"github.com/journey/journey/catalogue"
 )
 
-// labSources names the checkpoints that cp's labs are forked from, as its steps write them.
-func labSources(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) (names []string) {
+// labCheckpoints returns the checkpoints that cp's steps fork labs from. A name may still hold placeholders.
+func labCheckpoints(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) (names []string) {
 	for step := range cat.Walk(cp.Steps, cp.Audit) {
-		if lab, ok := step.Kind.(interface{ ForksFrom() string }); ok && lab.ForksFrom() != "" {
+		lab, ok := step.Kind.(interface{ ForksFrom() string })
+		if ok && lab.ForksFrom() != "" {
 			names = append(names, lab.ForksFrom())
 		}
 	}
 	return names
 }
 
-// needsItself says whether building a checkpoint would wait for that same build, by way of parents and labs.
+// needsItself reports whether building a checkpoint would wait for that same build, through parents and labs.
 func needsItself(cat *catalogue.Catalogue, name string) bool {
 	reached := []string{name}
 	for i := 0; i < len(reached); i++ {
 		cp := cat.Checkpoints[reached[i]]
-		for _, next := range append(labSources(cat, cp), cp.ComposedFrom) {
+		for _, next := range append(labCheckpoints(cat, cp), cp.ComposedFrom) {
 			if next == name {
 				return true
 			}
@@ -33,10 +34,11 @@ func needsItself(cat *catalogue.Catalogue, name string) bool {
 	return false
 }
 
-// addLabs puts the checkpoints of r's labs into its key. Where only the build knows which one that is, r is not cached.
+// addLabs adds the keys of the checkpoints that r's labs are forked from. If a name has a
+// placeholder, only the build knows which checkpoint is meant, so r cannot be cached.
 func (c *Cache) addLabs(r *recipe) error {
 	cat := c.config.Catalogue
-	for _, name := range labSources(cat, r.checkpoint) {
+	for _, name := range labCheckpoints(cat, r.checkpoint) {
 		if cat.Checkpoints[name] == nil {
 			c.notice("%s: the key cannot cover a lab from %q, so this checkpoint is built by every run", r.checkpoint.Path, name)
 			r.uncached = true
@@ -46,7 +48,8 @@ func (c *Cache) addLabs(r *recipe) error {
 		if err != nil {
 			return err
 		}
-		r.inputs["lab from "+name], r.uncached = source.key, r.uncached || source.uncached
+		r.inputs["lab from "+name] = source.key
+		r.uncached = r.uncached || source.uncached
 	}
 	return nil
 }

@@ -2,7 +2,7 @@ package captures
 
 import "github.com/bmatcuk/doublestar/v4"
 
-// credentialFiles are where well-known programs keep logins, as globs under a box's root.
+// credentialFiles are where well-known programs keep credentials, as globs under a box's root.
 var credentialFiles = []string{
 	// Coding agents.
 	"**/.credentials.json",
@@ -30,6 +30,7 @@ var credentialFiles = []string{
 	"home/{.pgpass,.my.cnf,.env}",
 }
 
+// matchesAny reports whether one of the globs matches the path rel.
 func matchesAny(globs []string, rel string) bool {
 	for _, glob := range globs {
 		if doublestar.MatchUnvalidated(glob, rel) {
