@@ -7,12 +7,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hidesWrites says whether a write through mmap can leave a file's ctime as it was, as on tmpfs.
-// Mapping a file moves its atime, which then gives it away, unless the mount is blind to that too.
-func hidesWrites(dir string) (hides, blind bool) {
-	var fs unix.Statfs_t
-	hides = unix.Statfs(dir, &fs) == nil && fs.Type == unix.TMPFS_MAGIC
-	return hides, hides && fs.Flags&unix.ST_NOATIME != 0
+// detectionFor returns how changes to the files in dir can be detected. On tmpfs, a write through
+// mmap can leave a file's ctime as it was. Mapping the file still updates its atime, unless
+// the mount has turned that off.
+func detectionFor(dir string) changeDetection {
+	var stat unix.Statfs_t
+	switch {
+	case unix.Statfs(dir, &stat) != nil || stat.Type != unix.TMPFS_MAGIC:
+		return detectByCtime
+	case stat.Flags&unix.ST_NOATIME != 0:
+		return detectNothing
+	default:
+		return detectByAtime
+	}
 }
 
 const (
@@ -22,57 +29,74 @@ const (
 	minClone = 32 << 10
 )
 
-// cloner shares the blocks of large files between forks, on file systems with reflinks.
-// Chunks are unpacked once into a spool that has no name, so that nothing can change
-// it and nothing is left of it when the process ends.
+// cloner lets forks share the disk blocks of large files, on file systems with reflinks.
+// Each chunk is decompressed once into a spool file, and cloned from there. The spool has no
+// name, so nothing can change it and nothing is left of it when the process ends.
 type cloner struct {
-	mu      sync.Mutex
-	off     bool
-	spool   *os.File
-	end     int64
-	offsets map[int]int64 // by chunk
+	mu       sync.Mutex
+	disabled bool // set by the first failure, which usually means that there are no reflinks
+	spool    *os.File
+	end      int64         // the size of the spool
+	offsets  map[int]int64 // where each chunk is in the spool, by its number
 }
 
-// clone puts a chunk at offset in the file fd, perhaps with zeros after it. It gives false where the caller must write it.
-func (c *cloner) clone(dir string, number, size int, read func() ([]byte, error), fd int, offset int64) bool {
-	if size < minClone {
+// clone puts a chunk into a file, perhaps with zeros after it, and reports whether it did.
+// If it did not, the caller must write the chunk.
+func (c *cloner) clone(request cloneRequest) bool {
+	if request.size < minClone {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.off && c.try(dir, number, size, read, fd, offset) != nil {
-		c.close()
+	if c.disabled {
+		return false
 	}
-	return !c.off
+	if err := c.cloneFromSpool(request); err != nil {
+		c.close()
+		return false
+	}
+	return true
 }
 
-func (c *cloner) try(dir string, number, size int, read func() ([]byte, error), fd int, offset int64) (err error) {
-	if c.spool == nil {
-		if c.spool, err = os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o600); err != nil {
-			return err
-		}
-		c.offsets = map[int]int64{}
-	}
-	length := int64(size+cloneBlock-1) &^ (cloneBlock - 1)
-	if _, ok := c.offsets[number]; !ok {
-		data, err := read()
-		if err != nil {
-			return err
-		}
-		if _, err := c.spool.WriteAt(data, c.end); err != nil {
-			return err
-		}
-		c.offsets[number], c.end = c.end, c.end+length
-		if err := c.spool.Truncate(c.end); err != nil {
+func (c *cloner) cloneFromSpool(request cloneRequest) error {
+	// The kernel clones only whole blocks.
+	length := int64(request.size+cloneBlock-1) / cloneBlock * cloneBlock
+	if _, spooled := c.offsets[request.chunk]; !spooled {
+		if err := c.addToSpool(request, length); err != nil {
 			return err
 		}
 	}
-	return unix.IoctlFileCloneRange(fd, &unix.FileCloneRange{
-		Src_fd: int64(c.spool.Fd()), Src_offset: uint64(c.offsets[number]), Src_length: uint64(length), Dest_offset: uint64(offset),
+	return unix.IoctlFileCloneRange(request.fd, &unix.FileCloneRange{
+		Src_fd:      int64(c.spool.Fd()),
+		Src_offset:  uint64(c.offsets[request.chunk]),
+		Src_length:  uint64(length),
+		Dest_offset: uint64(request.offset),
 	})
 }
 
+// addToSpool appends a chunk to the spool, padded with zeros to length.
+func (c *cloner) addToSpool(request cloneRequest, length int64) error {
+	if c.spool == nil {
+		spool, err := os.OpenFile(request.dir, os.O_RDWR|unix.O_TMPFILE, 0o600)
+		if err != nil {
+			return err
+		}
+		c.spool = spool
+		c.offsets = map[int]int64{}
+	}
+	data, err := request.read()
+	if err != nil {
+		return err
+	}
+	if _, err := c.spool.WriteAt(data, c.end); err != nil {
+		return err
+	}
+	c.offsets[request.chunk] = c.end
+	c.end += length
+	return c.spool.Truncate(c.end)
+}
+
 func (c *cloner) close() {
-	c.off = true
+	c.disabled = true
 	c.spool.Close()
 }

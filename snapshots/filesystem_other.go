@@ -2,10 +2,11 @@
 
 package snapshots
 
-func hidesWrites(string) (hides, blind bool) { return false, false }
+func detectionFor(string) changeDetection { return detectByCtime }
 
-// cloner does nothing: only Linux can clone a part of a file.
+// cloner does nothing here, because only Linux can clone a part of a file.
 type cloner struct{}
 
-func (*cloner) clone(string, int, int, func() ([]byte, error), int, int64) bool { return false }
-func (*cloner) close()                                                          {}
+func (*cloner) clone(cloneRequest) bool { return false }
+
+func (*cloner) close() {}

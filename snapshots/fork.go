@@ -2,77 +2,85 @@ package snapshots
 
 import (
 	"context"
-	"io"
-	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/base/rewrite"
 )
 
-// Baseline is what a fork left on the disk. With it, the next fork into that tree puts back only what differs.
+// Baseline records what a fork left on the disk. With it, the next fork into the same tree restores only what has changed.
 type Baseline struct {
 	manifest *manifest
 	roots    Roots
-	stamps   []stamp // by entry
-	// fence is the file system's time after the fork. ctime moves in ticks, so a file
-	// whose ctime is not older could have changed again and kept it.
-	fence int64
+	stats    []fileStat // for each entry
+	// forkTime is the file system's time when the fork ended, in nanoseconds. A ctime advances in
+	// ticks, so a file whose ctime is not older than this could have changed and kept its ctime.
+	forkTime int64
 }
 
-// fork is one Fork at work. Each slice has an item for each entry.
+// fork is the state of one call of Fork. Entries are known by their index in the
+// manifest, and each slice here has one item for each of them.
 type fork struct {
 	*Snapshot
-	entries      []entry
-	root         string
-	paths, names *rewrite.Rewriter
-	moved        bool // the roots are not those of the baseline
-	byAccess     bool // see hidesWrites
+	entries         []entry
+	root            string
+	contentRewriter *rewrite.Rewriter
+	nameRewriter    *rewrite.Rewriter
+	rootsChanged    bool // the roots are not the baseline's, so whatever names them must be made again
+	detection       changeDetection
 
-	stamps  []stamp
-	fence   int64
-	missing []bool // it has to be made
-	opened  []bool // a folder that can be written to, and needs its mode and time set at the end
+	stats    []fileStat // the baseline's, updated as entries are made
+	forkTime int64      // the baseline's, until finish sets it
+	missing  []bool     // the entry has to be made
+	writable []bool     // the folder has the mode 0700 for now, and finish must restore its metadata
 }
 
-// Fork makes the folder to.Box, whatever it holds, a faithful copy of the snapshot. No
-// process may be using it. used is what the last fork into that tree gave, or nil, and
-// is spent; the tree may have been renamed since.
-func (s *Snapshot) Fork(ctx context.Context, to Roots, used *Baseline) (*Baseline, error) {
+// Fork makes the folder to.Box a faithful copy of the snapshot, whatever it holds now. No
+// process may be using it. previous is the result of the last fork into that tree, or nil.
+// The tree may have been renamed since. previous cannot be used again.
+func (s *Snapshot) Fork(ctx context.Context, to Roots, previous *Baseline) (*Baseline, error) {
 	m := s.manifest
-	n := len(m.Entries)
-	if used == nil || used.manifest != m {
-		used = &Baseline{manifest: m, stamps: make([]stamp, n)}
+	count := len(m.Entries)
+	if previous == nil || previous.manifest != m {
+		previous = &Baseline{stats: make([]fileStat, count)}
 	}
+	previous.manifest = nil // Its stats are about to be overwritten.
 	f := &fork{
-		Snapshot: s, entries: m.Entries, root: to.Box, paths: m.Roots.paths(to), names: m.Roots.names(to),
-		moved: used.roots != to, stamps: used.stamps, fence: used.fence, missing: make([]bool, n), opened: make([]bool, n),
+		Snapshot:        s,
+		entries:         m.Entries,
+		root:            to.Box,
+		contentRewriter: m.Roots.contentRewriter(to),
+		nameRewriter:    m.Roots.nameRewriter(to),
+		rootsChanged:    previous.roots != to,
+		detection:       detectionFor(to.Box),
+		stats:           previous.stats,
+		forkTime:        previous.forkTime,
+		missing:         make([]bool, count),
+		writable:        make([]bool, count),
 	}
-	used.manifest = nil
-	var blind bool
-	if f.byAccess, blind = hidesWrites(to.Box); blind {
-		f.fence = 0
-	}
-	if err := f.clear(ctx); err != nil {
+	if err := f.removeChanged(ctx); err != nil {
 		return nil, err
 	}
-	if err := f.create(ctx); err != nil {
+	if err := f.createMissing(ctx); err != nil {
+		return nil, err
+	}
+	if err := f.refreshGitIndexes(); err != nil {
 		return nil, err
 	}
 	if err := f.finish(); err != nil {
 		return nil, err
 	}
-	return &Baseline{manifest: m, roots: to, stamps: f.stamps, fence: f.fence}, nil
+	return &Baseline{manifest: m, roots: to, stats: f.stats, forkTime: f.forkTime}, nil
 }
 
+// name returns the name that entry i has in this fork.
 func (f *fork) name(i int) string {
 	if f.entries[i].Rename {
-		return f.names.String(f.entries[i].Name)
+		return f.nameRewriter.String(f.entries[i].Name)
 	}
 	return f.entries[i].Name
 }
 
+// abs returns the absolute path that entry i has in this fork.
 func (f *fork) abs(i int) string {
 	if i == 0 {
 		return f.root
@@ -80,155 +88,57 @@ func (f *fork) abs(i int) string {
 	return f.abs(f.entries[i].Parent) + "/" + f.name(i)
 }
 
-// create makes the missing entries. Every call that it makes fails on a name that is
-// taken, so no entry can be made through a symlink of the same name.
-func (f *fork) create(ctx context.Context) error {
-	var files, links []int
-	for i, missing := range f.missing {
-		if !missing {
+// updateStat records the stat of the file at path as that of entry i.
+func (f *fork) updateStat(i int, path string) (err error) {
+	f.stats[i], err = lstat(path)
+	return err
+}
+
+// refreshGitIndexes updates each git index that was made again, or that lists a file that was.
+func (f *fork) refreshGitIndexes() error {
+	wasRemade := func(t tracked) bool { return f.missing[t.Entry] }
+	for n := range f.manifest.Indexes {
+		index := &f.manifest.Indexes[n]
+		if !f.missing[index.Entry] && !slices.ContainsFunc(index.Clean, wasRemade) {
 			continue
 		}
-		if err := f.open(f.entries[i].Parent); err != nil {
+		path := f.abs(index.Entry)
+		if err := index.refresh(path, &f.entries[index.Entry], f.stats); err != nil {
 			return err
 		}
-		switch f.entries[i].Kind {
-		case folder:
-			if err := os.Mkdir(f.abs(i), 0o700); err != nil {
-				return err
-			}
-			f.opened[i] = true
-		case hardLink:
-			links = append(links, i)
-		default:
-			files = append(files, i)
-		}
-	}
-	if err := inParallel(ctx, files, func(i int, buf *buffers) error { return f.createFile(ctx, i, buf) }); err != nil {
-		return err
-	}
-	for _, i := range links {
-		source, path := f.entries[i].Link, f.abs(i)
-		if err := unix.Linkat(unix.AT_FDCWD, f.abs(source), unix.AT_FDCWD, path, 0); err != nil {
-			return pathError("link", path, err)
-		}
-		if err := f.restamp(source, path); err != nil {
+		if err := f.updateStat(index.Entry, path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *fork) restamp(i int, path string) (err error) {
-	f.stamps[i], err = readStamp(path)
-	return err
-}
-
-func (f *fork) createFile(ctx context.Context, i int, buf *buffers) (err error) {
-	e, path := &f.entries[i], f.abs(i)
-	switch {
-	case e.Kind == symlink && e.Rewrite:
-		err = os.Symlink(f.paths.String(e.Target), path)
-	case e.Kind == symlink:
-		err = os.Symlink(e.Target, path)
-	case e.Kind == pipe:
-		err = pathError("mkfifo", path, unix.Mkfifo(path, 0o600))
-	default:
-		err = f.write(ctx, path, e, buf)
-	}
-	if err != nil {
-		return err
-	}
-	if err := setMeta(path, e); err != nil {
-		return err
-	}
-	return f.restamp(i, path)
-}
-
-func (f *fork) write(ctx context.Context, path string, e *entry, buf *buffers) error {
-	// os.OpenFile would offer each file to the poller, which costs more calls than writing it.
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return pathError("create", path, err)
-	}
-	file := os.NewFile(uintptr(fd), path)
-	defer file.Close()
-	var out io.WriteCloser
-	if e.Rewrite {
-		out = f.paths.Writer(file)
-	}
-	exact := true // whether the writes give the file its size
-	for n, number := range e.Chunks {
-		offset := int64(n) * chunkSize
-		size := int(min(chunkSize, e.Size-offset))
-		read := func() ([]byte, error) { return f.read(number, size, buf) }
-		if out == nil && (number == hole || f.clones.clone(f.root, number, size, read, fd, offset)) {
-			exact = false
-			continue
-		}
-		data, err := read()
-		switch {
-		case err != nil:
-		case ctx.Err() != nil:
-			err = context.Cause(ctx)
-		case out != nil:
-			_, err = out.Write(data)
-		default:
-			_, err = file.WriteAt(data, offset)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if out != nil {
-		err = out.Close()
-	} else if !exact {
-		err = file.Truncate(e.Size)
-	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
-// finish refreshes git's indexes, closes the folders, deepest first, and sets the fence.
+// finish restores the metadata of the folders that were made writable, deepest first, and sets forkTime.
 func (f *fork) finish() error {
-	for n := range f.manifest.Indexes {
-		index := &f.manifest.Indexes[n]
-		if !f.missing[index.Entry] && !slices.ContainsFunc(index.Clean, func(t tracked) bool { return f.missing[t.Entry] }) {
-			continue
-		}
-		path := f.abs(index.Entry)
-		if err := index.refresh(path, &f.entries[index.Entry], f.stamps); err != nil {
-			return err
-		}
-		if err := f.restamp(index.Entry, path); err != nil {
-			return err
-		}
-	}
 	for i := len(f.entries) - 1; i > 0; i-- {
-		if !f.opened[i] {
+		if !f.writable[i] {
 			continue
 		}
 		path := f.abs(i)
-		if err := setMeta(path, &f.entries[i]); err != nil {
+		if err := setMetadata(path, &f.entries[i]); err != nil {
 			return err
 		}
-		if err := f.restamp(i, path); err != nil {
+		if err := f.updateStat(i, path); err != nil {
 			return err
 		}
 	}
 	root := f.entries[0]
 	root.Mode |= 0o700
-	// Since Linux 6.13 a change that follows a stat gets a finer time than the tick's, so
-	// the second round gives a fence that is later than every stamp.
+	// Since Linux 6.13, a change that follows a stat gets a more precise time than the clock's tick.
+	// Doing this twice therefore makes forkTime later than the ctime of every entry.
 	for range 2 {
-		if err := setMeta(f.root, &root); err != nil {
+		if err := setMetadata(f.root, &root); err != nil {
 			return err
 		}
-		if err := f.restamp(0, f.root); err != nil {
+		if err := f.updateStat(0, f.root); err != nil {
 			return err
 		}
 	}
-	f.fence = f.stamps[0].ctime.Nano()
+	f.forkTime = f.stats[0].ctime.Nano()
 	return nil
 }

@@ -28,7 +28,7 @@ func everyKind(t testing.TB, r Roots) {
 		chmod 444 home/.cache/mod/pkg/go.mod; chmod 555 home/.cache/mod/pkg home/.cache/mod
 		chmod 2775 project/shared; chmod 1777 tmp; chmod 0 project/closed project/unreadable`)
 	for _, rel := range []string{"project/src/4.txt", "project/src/deep"} {
-		if err := unix.Setxattr(filepath.Join(r.Box, rel), "user.origin", []byte("a\x00b"), 0); !beyondUs(err) {
+		if err := unix.Setxattr(filepath.Join(r.Box, rel), "user.origin", []byte("a\x00b"), 0); !isUnsupported(err) {
 			must(t, err)
 		}
 	}

@@ -2,17 +2,12 @@ package snapshots
 
 import (
 	"crypto/sha256"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/journey/journey/internal/host/box"
 )
 
-// Version is that of the store's format. It belongs in every cache key.
+// Version is the version of the store's format. Every cache key must include it.
 const Version = 1
 
 // The limits of one snapshot.
@@ -23,7 +18,8 @@ const (
 	maxPath         = 4096
 )
 
-// manifest is a snapshot's tree, with the places of its content.
+// manifest lists a snapshot's tree, and where the content of each file is. It is stored as
+// compressed CBOR. Entries, chunks and packs refer to each other by their index in these lists.
 type manifest struct {
 	Version int
 	Roots   Roots   // of the box that it was taken from
@@ -33,6 +29,7 @@ type manifest struct {
 	Indexes []gitIndex
 }
 
+// kind is the type of an entry. The numbers are stored, so their order is fixed.
 type kind uint8
 
 const (
@@ -43,21 +40,27 @@ const (
 	pipe
 )
 
+// entry is one file, folder, link or pipe of a tree.
 type entry struct {
 	_       struct{} `cbor:",toarray"`
-	Parent  int
+	Parent  int      // the entry of its folder
 	Name    string
 	Kind    kind
 	Mode    uint32 // as chmod takes it
-	Seconds int64  // the time of the last modification
+	Seconds int64  // with Nanos, the time of the last modification
 	Nanos   int64
 	Size    int64
-	Chunks  []int  // each chunkSize long but the last
-	Target  string // a symlink's
-	Link    int    // a hard link's first name
+	Chunks  []int  // a file's content; all chunks but the last are chunkSize long
+	Target  string // a symlink's target
+	Link    int    // for a hard link, the earlier entry for the same file
 	Attrs   []attr
-	Rewrite bool // its content or target names a root
-	Rename  bool // its name spells the box's root
+	Rewrite bool // its content or target names one of the roots, so a fork rewrites it
+	Rename  bool // its name holds the box's root, so a fork rewrites it
+}
+
+// chunkLength returns the length of the nth chunk of the entry's content.
+func (e *entry) chunkLength(n int) int {
+	return int(min(chunkSize, e.Size-int64(n)*chunkSize))
 }
 
 // attr is an extended attribute.
@@ -67,7 +70,7 @@ type attr struct {
 	Value []byte
 }
 
-// hole is in an entry's Chunks in place of a whole chunk of zeros.
+// hole stands in an entry's Chunks for a whole chunk of zeros, which is not stored.
 const hole = -1
 
 // chunk is a piece of a file: one zstd frame in a pack.
@@ -79,19 +82,21 @@ type chunk struct {
 	Length int
 }
 
+// pack is a file of the store that holds compressed chunks, one after another.
 type pack struct {
 	_      struct{} `cbor:",toarray"`
 	Digest string
 	Size   int64
 }
 
-// gitIndex is an index file, with the files that it found clean.
+// gitIndex is the entry of a git index file, with the files whose content matches what it records.
 type gitIndex struct {
 	Entry    int
 	HashSize int
 	Clean    []tracked
 }
 
+// tracked is a file that a git index lists.
 type tracked struct {
 	_      struct{} `cbor:",toarray"`
 	Entry  int
@@ -110,7 +115,7 @@ func (m *manifest) encode() ([]byte, error) {
 	return encoder.EncodeAll(plain, nil), nil
 }
 
-// decodeManifest trusts nothing in data: it may come from a guest or a shared folder.
+// decodeManifest decodes and validates a manifest. It trusts nothing in data, which may come from a guest or a shared folder.
 func decodeManifest(data []byte) (*manifest, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxManifestSize), zstd.WithDecoderConcurrency(1))
 	if err != nil {
@@ -132,83 +137,8 @@ func decodeManifest(data []byte) (*manifest, error) {
 	return &m, m.validate()
 }
 
-// validate makes sure that forking m stays inside the box, and inside its own tables.
-func (m *manifest) validate() error {
-	if m.Version != Version {
-		return fmt.Errorf("its format is version %d, and this journey reads version %d", m.Version, Version)
-	}
-	if len(m.Entries) == 0 || m.Entries[0].Kind != folder || m.Entries[0].Parent != 0 || m.Entries[0].Rename {
-		return errors.New("it has no root")
-	}
-	if len(m.Entries) > maxEntries {
-		return fmt.Errorf("it has more than %d files", maxEntries)
-	}
-	var packed, total int64
-	for _, p := range m.Packs {
-		if packed += p.Size; !isDigest(p.Digest) || p.Size < 0 || p.Size > maxBytes || packed > maxBytes {
-			return fmt.Errorf("it names the pack %q of %d bytes", p.Digest, p.Size)
-		}
-	}
-	for _, c := range m.Chunks {
-		if !within(c.Pack, m.Packs) || c.Length <= 0 || c.Length > 2*chunkSize || c.Offset < 0 || c.Offset > m.Packs[c.Pack].Size-int64(c.Length) {
-			return errors.New("a chunk lies outside its pack")
-		}
-	}
-	lengths := make([]int, len(m.Entries))
-	for i := 1; i < len(m.Entries); i++ {
-		e := &m.Entries[i]
-		if !m.sound(i) {
-			return fmt.Errorf("the entry %q is not a file of the box", e.Name)
-		}
-		if lengths[i] = lengths[e.Parent] + 1 + len(e.Name); lengths[i] > maxPath {
-			return fmt.Errorf("a path is longer than %d bytes", maxPath)
-		}
-		if total += e.Size; total > maxBytes {
-			return fmt.Errorf("it holds more than %d GiB", maxBytes>>30)
-		}
-	}
-	for _, index := range m.Indexes {
-		if !within(index.Entry, m.Entries) || m.Entries[index.Entry].Kind != regular || m.Entries[index.Entry].Size > maxIndexSize {
-			return errors.New("a git index is not a file")
-		}
-		for _, t := range index.Clean {
-			if !within(t.Entry, m.Entries) {
-				return errors.New("a git index names no file")
-			}
-		}
-	}
-	return nil
-}
-
-func (m *manifest) sound(i int) bool {
-	e, earlier := &m.Entries[i], m.Entries[:i]
-	if !within(e.Parent, earlier) || earlier[e.Parent].Kind != folder || e.Kind > pipe ||
-		!isName(e.Name) || e.Parent == 0 && box.Ours(e.Name) {
-		return false
-	}
-	if e.Kind == hardLink && (!within(e.Link, earlier) || earlier[e.Link].Kind == folder || earlier[e.Link].Kind == hardLink) {
-		return false
-	}
-	for _, c := range e.Chunks {
-		if c != hole && !within(c, m.Chunks) {
-			return false
-		}
-	}
-	return e.Size >= 0 && e.Size <= maxBytes && int64(len(e.Chunks)) == (e.Size+chunkSize-1)/chunkSize
-}
-
-func within[T any](i int, list []T) bool { return i >= 0 && i < len(list) }
-
-func isName(name string) bool {
-	return name != "" && name != "." && name != ".." && !strings.ContainsAny(name, "/\x00")
-}
-
-func isDigest(text string) bool {
-	return len(text) == 2*sha256.Size && strings.Trim(text, "0123456789abcdef") == ""
-}
-
-// first gives the entry that holds the content of entry i: itself, unless it is a hard link.
-func first(entries []entry, i int) int {
+// contentEntry returns the entry that holds the content of entry i. That is i itself, unless it is a hard link.
+func contentEntry(entries []entry, i int) int {
 	if entries[i].Kind == hardLink {
 		return entries[i].Link
 	}

@@ -2,44 +2,46 @@ package snapshots
 
 import "github.com/journey/journey/internal/base/rewrite"
 
-// Roots are the folders that a box's files may name, and that differ from box to box.
+// Roots are the folders that a box's files may name, and that differ from box to box:
+// the box's own root, {stage} and {repo_root}.
 type Roots struct{ Box, Stage, Repo string }
 
-// Rewrite gives a variable's value with the paths under r moved to those under to.
-func (r Roots) Rewrite(value any, to Roots) any { return rewriteValue(r.paths(to), value) }
+// Rewrite returns a copy of a variable's value in which the paths under r are changed to those under to.
+func (r Roots) Rewrite(value any, to Roots) any { return rewriteValue(r.contentRewriter(to), value) }
 
-func rewriteValue(paths *rewrite.Rewriter, value any) any {
+func rewriteValue(rewriter *rewrite.Rewriter, value any) any {
 	switch value := value.(type) {
 	case string:
-		return paths.String(value)
+		return rewriter.String(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, member := range value {
-			list[i] = rewriteValue(paths, member)
+			list[i] = rewriteValue(rewriter, member)
 		}
 		return list
 	case map[string]any:
 		table := make(map[string]any, len(value))
 		for key, member := range value {
-			table[paths.String(key)] = rewriteValue(paths, member)
+			table[rewriter.String(key)] = rewriteValue(rewriter, member)
 		}
 		return table
 	}
 	return value
 }
 
-// paths rewrites text files and the targets of symlinks.
-func (r Roots) paths(to Roots) *rewrite.Rewriter {
-	paths := r.names(to)
-	paths.Path(r.Box, to.Box)
-	paths.Path(r.Stage, to.Stage)
-	paths.Path(r.Repo, to.Repo)
-	return paths
+// contentRewriter returns the rewriter from r to to for text files and the targets of symlinks.
+func (r Roots) contentRewriter(to Roots) *rewrite.Rewriter {
+	rewriter := r.nameRewriter(to)
+	rewriter.Path(r.Box, to.Box)
+	rewriter.Path(r.Stage, to.Stage)
+	rewriter.Path(r.Repo, to.Repo)
+	return rewriter
 }
 
-// names rewrites the names of files and folders.
-func (r Roots) names(to Roots) *rewrite.Rewriter {
-	var names rewrite.Rewriter
-	names.Dashed(r.Box, to.Box)
-	return &names
+// nameRewriter returns the rewriter from r to to for the names of files and folders.
+// Coding agents name a folder after the project's path, with dashes for slashes.
+func (r Roots) nameRewriter(to Roots) *rewrite.Rewriter {
+	var rewriter rewrite.Rewriter
+	rewriter.Dashed(r.Box, to.Box)
+	return &rewriter
 }

@@ -8,21 +8,22 @@ import (
 	"strings"
 )
 
-// SaveOptions are the choices of Save.
+// SaveOptions are the options of Save.
 type SaveOptions struct {
-	// Parent is a snapshot in the same store whose content is not stored again.
+	// Parent is the digest of a snapshot in the same store. Content that it has is not stored again.
 	Parent string
-	// Inspect reads each entry's name, target, attributes and content before any is stored. Its error ends the save.
+	// Inspect, if set, is called for each entry before anything is stored. r holds the entry's
+	// path, link target, extended attributes and content. An error from it ends the save.
 	Inspect func(rel string, r io.Reader) error
 }
 
-// Save takes a snapshot of roots.Box. The warnings are those of Warnings.
+// Save takes a snapshot of the folder roots.Box, and returns its digest. It returns the same warnings as Warnings.
 func (s Store) Save(ctx context.Context, roots Roots, o SaveOptions) (digest string, warnings []string, err error) {
 	t, err := readTree(ctx, roots.Box, nil)
 	if err != nil {
 		return "", nil, err
 	}
-	defer t.close()
+	defer t.restoreModes()
 	if o.Inspect != nil {
 		if err := t.inspect(ctx, o.Inspect); err != nil {
 			return "", nil, err
@@ -30,7 +31,7 @@ func (s Store) Save(ctx context.Context, roots Roots, o SaveOptions) (digest str
 	}
 	parent, _, err := s.readManifest(o.Parent)
 	if err != nil {
-		parent = &manifest{} // sharing only saves space
+		parent = &manifest{} // Without a readable parent, everything is stored.
 	}
 	m := &manifest{Version: Version, Roots: roots, Entries: t.entries}
 	packer, err := newPacker(s, m, parent)
@@ -38,7 +39,7 @@ func (s Store) Save(ctx context.Context, roots Roots, o SaveOptions) (digest str
 		return "", nil, err
 	}
 	defer packer.file.Discard()
-	found, err := t.survey(ctx, roots, func(e *entry, data []byte, buf *buffers) error {
+	found, err := t.scan(ctx, roots, func(e *entry, data []byte, buf *buffers) error {
 		number, err := packer.add(data, buf)
 		e.Chunks = append(e.Chunks, number)
 		return err
@@ -61,6 +62,7 @@ func (s Store) Save(ctx context.Context, roots Roots, o SaveOptions) (digest str
 	return digest, found.warnings, err
 }
 
+// inspect calls SaveOptions.Inspect for every entry.
 func (t *tree) inspect(ctx context.Context, inspect func(string, io.Reader) error) error {
 	for i := range t.entries {
 		if err := context.Cause(ctx); err != nil {
@@ -75,17 +77,17 @@ func (t *tree) inspect(ctx context.Context, inspect func(string, io.Reader) erro
 
 func (t *tree) inspectOne(i int, inspect func(string, io.Reader) error) error {
 	e := &t.entries[i]
-	about := t.paths[i] + "\x00" + e.Target + "\x00"
+	metadata := t.paths[i] + "\x00" + e.Target + "\x00"
 	for _, a := range e.Attrs {
-		about += a.Name + "\x00" + string(a.Value) + "\x00"
+		metadata += a.Name + "\x00" + string(a.Value) + "\x00"
 	}
 	if e.Kind != regular {
-		return inspect(t.paths[i], strings.NewReader(about))
+		return inspect(t.paths[i], strings.NewReader(metadata))
 	}
 	f, err := os.Open(t.abs(i))
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return inspect(t.paths[i], io.MultiReader(strings.NewReader(about), f))
+	return inspect(t.paths[i], io.MultiReader(strings.NewReader(metadata), f))
 }

@@ -1,9 +1,3 @@
-// Package snapshots keeps the files of a box, and puts them into other boxes.
-//
-// A snapshot is a manifest, which lists the tree, and packs, which hold the
-// content in zstd frames. Each is named by its SHA-256, written once and verified
-// when read. A snapshot refers to its parent's packs for what they have in common.
-// Captures, which people commit and open with other tools, are tar archives instead.
 package snapshots
 
 import (
@@ -15,12 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/journey/journey/internal/base/durable"
 )
 
-// ErrDamaged marks a snapshot of which a part is missing, or is not what its name says.
+// ErrDamaged marks a snapshot whose manifest or packs are missing, or do not match their digests.
 var ErrDamaged = errors.New("damaged")
 
 func damaged(format string, args ...any) error {
@@ -33,12 +26,12 @@ type Store struct{ Dir string }
 // Info describes a snapshot.
 type Info struct {
 	Roots Roots
-	Files int      // entries of every kind
-	Bytes int64    // of its files, not compressed
-	Packs []string // their digests
+	Files int      // the number of files, folders and links
+	Bytes int64    // the size of its files, not compressed
+	Packs []string // the digests of its packs
 }
 
-// Scratch is the folder for files that are not whole yet. Sweep empties it.
+// Scratch returns the folder for files that are still being written. Sweep empties it.
 func (s Store) Scratch() string { return filepath.Join(s.Dir, "tmp") }
 
 func (s Store) manifestPath(digest string) string { return filepath.Join(s.Dir, "manifests", digest) }
@@ -49,8 +42,8 @@ func digestOf(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// openPart opens a manifest or a pack, whose absence is damage.
-func openPart(path string) (*os.File, error) {
+// openStored opens a manifest or a pack. If it is missing, the error is ErrDamaged.
+func openStored(path string) (*os.File, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, damaged("%s is missing", path)
@@ -58,11 +51,12 @@ func openPart(path string) (*os.File, error) {
 	return f, err
 }
 
+// readManifest verifies a manifest, and returns it both decoded and as it is stored.
 func (s Store) readManifest(digest string) (*manifest, []byte, error) {
 	if !isDigest(digest) {
 		return nil, nil, damaged("%q is not a digest", digest)
 	}
-	f, err := openPart(s.manifestPath(digest))
+	f, err := openStored(s.manifestPath(digest))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -113,7 +107,7 @@ func (s Store) Verify(digest string) (Info, error) {
 	return info, err
 }
 
-// Intact gives those of the packs that the store has, whole.
+// Intact returns those of the packs that the store has undamaged.
 func (s Store) Intact(packs []string) (intact []string) {
 	for _, p := range packs {
 		if isDigest(p) && s.copyPack(io.Discard, p) == nil {
@@ -123,8 +117,9 @@ func (s Store) Intact(packs []string) (intact []string) {
 	return intact
 }
 
+// copyPack writes a pack to w, and then returns ErrDamaged if it did not match its digest.
 func (s Store) copyPack(w io.Writer, digest string) error {
-	f, err := openPart(s.packPath(digest))
+	f, err := openStored(s.packPath(digest))
 	if err != nil {
 		return err
 	}
@@ -137,55 +132,4 @@ func (s Store) copyPack(w io.Writer, digest string) error {
 		return damaged("%s does not match its digest", f.Name())
 	}
 	return nil
-}
-
-// Sweep removes the snapshots that keep refuses, the packs that no other needs, and
-// half-written files. It gives their size. With dryRun it removes nothing.
-// Nobody may be adding to the store meanwhile.
-func (s Store) Sweep(keep func(digest string, written time.Time) bool, dryRun bool) (freed int64, err error) {
-	needed := map[string]bool{}
-	keepManifest := func(f fs.FileInfo) (bool, error) {
-		if !keep(f.Name(), f.ModTime()) {
-			return false, nil
-		}
-		info, err := s.Stat(f.Name())
-		for _, p := range info.Packs {
-			needed[p] = true
-		}
-		if errors.Is(err, ErrDamaged) {
-			return true, nil
-		}
-		return true, err
-	}
-	for _, part := range []struct {
-		dir  string
-		keep func(fs.FileInfo) (bool, error)
-	}{
-		{s.manifestPath(""), keepManifest},
-		{s.packPath(""), func(f fs.FileInfo) (bool, error) { return needed[f.Name()], nil }},
-		{s.Scratch(), func(fs.FileInfo) (bool, error) { return false, nil }},
-	} {
-		files, err := os.ReadDir(part.dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return freed, err
-		}
-		for _, file := range files {
-			info, err := file.Info()
-			// The folder may be one that people share, and only what we made is removed.
-			if err != nil || !isDigest(file.Name()) && !durable.IsTemporary(file.Name()) {
-				continue
-			}
-			kept, err := part.keep(info)
-			if err == nil && !kept && !dryRun {
-				err = os.Remove(filepath.Join(part.dir, file.Name()))
-			}
-			if err != nil {
-				return freed, err
-			}
-			if !kept {
-				freed += info.Size()
-			}
-		}
-	}
-	return freed, nil
 }

@@ -26,7 +26,7 @@ func ExtractTar(ctx context.Context, r io.Reader, root string, from, to Roots) e
 	}
 	defer dir.Close()
 	var limits tarLimits
-	entries := untar.NewReader(r, untar.Rules{Admit: limits.count, Rename: pathInBox(from.names(to))})
+	entries := untar.NewReader(r, untar.Rules{Admit: limits.count, Rename: pathInBox(from.nameRewriter(to))})
 	x := &extraction{
 		root:    root,
 		writer:  untar.NewWriter(dir, untar.Options{Overlay: true}),

@@ -22,39 +22,39 @@ func (x *extraction) finish(ctx context.Context, from, to Roots) error {
 	if err != nil {
 		return err
 	}
-	defer t.close()
+	defer t.restoreModes()
 	x.applyHeaders(t)
-	found, err := t.survey(ctx, from, nil)
+	found, err := t.scan(ctx, from, nil)
 	if err != nil {
 		return err
 	}
-	if err := x.finishFiles(t, found.joined, from.paths(to)); err != nil {
+	if err := x.finishFiles(t, found.joined, from.contentRewriter(to)); err != nil {
 		return err
 	}
 	for _, index := range found.indexes {
-		if err := index.refresh(t.abs(index.Entry), &t.entries[index.Entry], t.stamps); err != nil {
+		if err := index.refresh(t.abs(index.Entry), &t.entries[index.Entry], t.stats); err != nil {
 			return err
 		}
 	}
 	// A folder's mode may forbid changes inside it, so folders come last, and deepest first.
-	t.close()
+	t.restoreModes()
 	for _, i := range slices.Backward(t.ofKind(folder)) {
 		if _, touched := x.writer.Folder(t.paths[i]); !touched {
 			continue
 		}
-		if err := setMeta(t.abs(i), &t.entries[i]); err != nil {
+		if err := setMetadata(t.abs(i), &t.entries[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// applyHeaders gives the entries of t the modes and times that they should end with. It does not change the disk.
+// applyHeaders returns the entries of t the modes and times that they should end with. It does not change the disk.
 func (x *extraction) applyHeaders(t *tree) {
 	for i, rel := range t.paths {
 		e := &t.entries[i]
 		if header := x.headers[rel]; header != nil {
-			applyHeader(e, &t.stamps[i], header)
+			applyHeader(e, &t.stats[i], header)
 			continue
 		}
 		// A folder that has no entry in the archive gets its former mode back, or the usual one if it is new.
@@ -70,7 +70,7 @@ func (x *extraction) applyHeaders(t *tree) {
 	}
 }
 
-// finishFiles updates the unpacked files and symlinks on the disk, and reads every file's stamp again.
+// finishFiles updates the unpacked files and symlinks on the disk, and reads every file's stat again.
 func (x *extraction) finishFiles(t *tree, joinedIndexes map[int][]byte, rewriter *rewrite.Rewriter) error {
 	for i, rel := range t.paths {
 		e, path := &t.entries[i], t.abs(i)
@@ -86,21 +86,21 @@ func (x *extraction) finishFiles(t *tree, joinedIndexes map[int][]byte, rewriter
 			if err := rewriteEntry(path, e, rewriter); err != nil {
 				return err
 			}
-			if err := setMeta(path, e); err != nil {
+			if err := setMetadata(path, e); err != nil {
 				return err
 			}
 		}
-		current, err := readStamp(path)
+		current, err := lstat(path)
 		if err != nil {
 			return err
 		}
-		t.stamps[i] = current
+		t.stats[i] = current
 	}
 	return nil
 }
 
-// applyHeader copies a header's mode, times and extended attributes to an entry and its stamp.
-func applyHeader(e *entry, s *stamp, h *tar.Header) {
+// applyHeader copies a header's mode, times and extended attributes to an entry and its stat.
+func applyHeader(e *entry, s *fileStat, h *tar.Header) {
 	// Setuid is dropped, and only a folder keeps setgid.
 	e.Mode = uint32(h.Mode) & 0o1777
 	if e.Kind == folder {
@@ -111,8 +111,8 @@ func applyHeader(e *entry, s *stamp, h *tar.Header) {
 	s.mtime = unix.Timespec{Sec: e.Seconds, Nsec: e.Nanos}
 	s.ctime = unix.Timespec{Sec: h.ChangeTime.Unix(), Nsec: int64(h.ChangeTime.Nanosecond())}
 	for key, value := range h.PAXRecords {
-		if strings.HasPrefix(key, userAttr) {
-			e.Attrs = append(e.Attrs, attr{Name: strings.TrimPrefix(key, attrRecord), Value: []byte(value)})
+		if strings.HasPrefix(key, userAttrPrefix) {
+			e.Attrs = append(e.Attrs, attr{Name: strings.TrimPrefix(key, attrPrefix), Value: []byte(value)})
 		}
 	}
 }

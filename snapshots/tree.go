@@ -7,35 +7,37 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"slices"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/host/box"
 )
 
-// tree is a box's files as they are on the disk. Each slice has an item for each entry.
+// tree is a listing of a box's files as they are on the disk. Entries are known by their
+// index, and entry 0 is the root.
 type tree struct {
 	root    string
 	entries []entry
-	paths   []string // under the root
-	stamps  []stamp
-	byPath  map[string]int
+	paths   []string       // for each entry, its path under the root
+	stats   []fileStat     // for each entry
+	byPath  map[string]int // the reverse of paths
 
-	skip     func(rel string, d fs.DirEntry) bool
-	inodes   map[[2]uint64]int
-	loosened []int
-	devices  []string
+	skip         func(rel string, d fs.DirEntry) bool
+	inodes       map[inode]int // the first entry for each file that has hard links
+	madeReadable []int         // the entries whose mode restoreModes must put back
+	devices      []string      // the paths of the devices, which have no entry
 }
 
-// readTree lists root. What its owner may not read is made readable until close.
+// inode identifies a file, whatever its name.
+type inode struct{ device, number uint64 }
+
+// readTree lists root, without journey's own files and those for which skip returns true. It makes
+// readable whatever its owner may not read, so the caller must call restoreModes when it is done.
 func readTree(ctx context.Context, root string, skip func(string, fs.DirEntry) bool) (*tree, error) {
-	t := &tree{root: root, skip: skip, byPath: map[string]int{}, inodes: map[[2]uint64]int{}}
+	t := &tree{root: root, skip: skip, byPath: map[string]int{}, inodes: map[inode]int{}}
 	if err := t.add(ctx, 0, "."); err != nil {
-		t.close()
+		t.restoreModes()
 		return nil, err
 	}
 	return t, nil
@@ -43,68 +45,93 @@ func readTree(ctx context.Context, root string, skip func(string, fs.DirEntry) b
 
 func (t *tree) abs(i int) string { return t.root + "/" + t.paths[i] }
 
-func (t *tree) close() {
-	for _, i := range slices.Backward(t.loosened) {
-		_ = unix.Chmod(t.abs(i), t.entries[i].Mode) // it let us change the mode a moment ago
+// restoreModes undoes the changes of mode that readTree made.
+func (t *tree) restoreModes() {
+	for _, i := range slices.Backward(t.madeReadable) {
+		_ = unix.Chmod(t.abs(i), t.entries[i].Mode) // The same call worked a moment ago.
 	}
-	t.loosened = nil
+	t.madeReadable = nil
 }
 
+// add adds the entry at rel, and everything below it. parent is the entry of its folder.
 func (t *tree) add(ctx context.Context, parent int, rel string) error {
-	abs, i := t.root+"/"+rel, len(t.entries)
+	abs := t.root + "/" + rel
+	i := len(t.entries)
 	if i >= maxEntries {
 		return fmt.Errorf("the box has more than %d files", maxEntries)
 	}
 	var st unix.Stat_t
-	if err := unix.Lstat(abs, &st); errors.Is(err, unix.ENOENT) && i > 0 {
-		return nil
-	} else if err != nil {
+	err := unix.Lstat(abs, &st)
+	if errors.Is(err, unix.ENOENT) && i > 0 {
+		return nil // It was removed after its folder was listed.
+	}
+	if err != nil {
 		return pathError("lstat", abs, err)
 	}
+
 	e := entry{Parent: parent, Name: path.Base(rel), Mode: modeOf(&st) & 0o7777}
 	e.Seconds, e.Nanos = st.Mtim.Unix()
-	var needs uint32
-	var err error
 	switch modeOf(&st) & unix.S_IFMT {
 	case unix.S_IFDIR:
-		e.Kind, needs = folder, 0o500
+		e.Kind = folder
 	case unix.S_IFREG:
-		e.Kind, e.Size, needs = regular, st.Size, 0o400
+		e.Kind = regular
+		e.Size = st.Size
 	case unix.S_IFLNK:
 		e.Kind = symlink
-		if e.Target, err = os.Readlink(abs); err != nil {
+		e.Target, err = os.Readlink(abs)
+		if err != nil {
 			return err
 		}
 	case unix.S_IFIFO:
 		e.Kind = pipe
 	case unix.S_IFSOCK:
-		return nil // nothing without its process
+		return nil // A socket is useless without its process.
 	default:
 		t.devices = append(t.devices, rel)
 		return nil
 	}
-	s := stampOf(&st)
+	stat := newFileStat(&st)
 	if e.Kind != folder && st.Nlink > 1 {
-		if link, ok := t.inodes[[2]uint64{s.dev, s.ino}]; ok {
-			e, needs = entry{Parent: parent, Name: e.Name, Kind: hardLink, Link: link}, 0
+		id := inode{device: stat.dev, number: stat.ino}
+		if earlier, seen := t.inodes[id]; seen {
+			e = entry{Parent: parent, Name: e.Name, Kind: hardLink, Link: earlier}
 		} else {
-			t.inodes[[2]uint64{s.dev, s.ino}] = i
+			t.inodes[id] = i
 		}
 	}
-	t.entries, t.paths, t.stamps = append(t.entries, e), append(t.paths, rel), append(t.stamps, s)
+	t.entries = append(t.entries, e)
+	t.paths = append(t.paths, rel)
+	t.stats = append(t.stats, stat)
 	t.byPath[rel] = i
-	if e.Mode&needs != needs && unix.Chmod(abs, e.Mode|needs) == nil {
-		t.loosened = append(t.loosened, i)
+	if e.Kind == hardLink {
+		return nil
 	}
-	if e.Kind != hardLink {
-		if t.entries[i].Attrs, err = readAttrs(abs); err != nil {
-			return err
-		}
+
+	t.makeReadable(i)
+	t.entries[i].Attrs, err = readAttrs(abs)
+	if err != nil || e.Kind != folder {
+		return err
 	}
-	if e.Kind == folder {
-		return t.addChildren(ctx, i)
+	return t.addChildren(ctx, i)
+}
+
+// makeReadable lets the owner read entry i. If the mode cannot be changed, the read itself reports the error.
+func (t *tree) makeReadable(i int) {
+	e := &t.entries[i]
+	var needed uint32
+	switch e.Kind {
+	case folder:
+		needed = 0o500
+	case regular:
+		needed = 0o400
 	}
-	return nil
+	if e.Mode&needed == needed {
+		return
+	}
+	if err := unix.Chmod(t.abs(i), e.Mode|needed); err == nil {
+		t.madeReadable = append(t.madeReadable, i)
+	}
 }
 
 func (t *tree) addChildren(ctx context.Context, dir int) error {
@@ -117,7 +144,10 @@ func (t *tree) addChildren(ctx context.Context, dir int) error {
 	}
 	for _, child := range children {
 		rel := path.Join(t.paths[dir], child.Name())
-		if dir == 0 && box.Ours(rel) || t.skip != nil && t.skip(rel, child) {
+		if dir == 0 && box.Ours(rel) {
+			continue
+		}
+		if t.skip != nil && t.skip(rel, child) {
 			continue
 		}
 		if err := t.add(ctx, dir, rel); err != nil {
@@ -127,7 +157,7 @@ func (t *tree) addChildren(ctx context.Context, dir int) error {
 	return nil
 }
 
-// ofKind gives the numbers of the entries of one kind.
+// ofKind returns the indexes of the entries of one kind.
 func (t *tree) ofKind(k kind) (numbers []int) {
 	for i := range t.entries {
 		if t.entries[i].Kind == k {
@@ -135,30 +165,4 @@ func (t *tree) ofKind(k kind) (numbers []int) {
 		}
 	}
 	return numbers
-}
-
-// inParallel calls do for each number. Neighbours go to one goroutine, because
-// the kernel lets only one at a time add to a folder.
-func inParallel(ctx context.Context, numbers []int, do func(i int, buf *buffers) error) error {
-	const batch = 64
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	work := func() error {
-		var buf buffers
-		for {
-			start := int(next.Add(batch)) - batch
-			if start >= len(numbers) || ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			for _, i := range numbers[start:min(start+batch, len(numbers))] {
-				if err := do(i, &buf); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	for range min(runtime.GOMAXPROCS(0), 8, (len(numbers)+batch-1)/batch) {
-		group.Go(work)
-	}
-	return group.Wait()
 }

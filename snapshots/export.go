@@ -12,7 +12,8 @@ import (
 	"github.com/journey/journey/internal/base/durable"
 )
 
-// Export writes a snapshot as a stream for Import, without the packs that its reader has.
+// Export writes a snapshot as a stream for Import: a tar archive of the manifest and then
+// the packs. It leaves out the packs in has, which the receiver already has.
 func (s Store) Export(w io.Writer, digest string, has []string) error {
 	m, data, err := s.readManifest(digest)
 	if err != nil {
@@ -32,17 +33,19 @@ func (s Store) Export(w io.Writer, digest string, has []string) error {
 		if err := stream.WriteHeader(&tar.Header{Name: p.Digest, Size: p.Size}); err != nil {
 			return err
 		}
-		if err := s.copyPack(stream, p.Digest); errors.Is(err, tar.ErrWriteTooLong) {
+		err := s.copyPack(stream, p.Digest)
+		if errors.Is(err, tar.ErrWriteTooLong) {
 			return damaged("%s is too long", s.packPath(p.Digest))
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return stream.Close()
 }
 
-// Import adds the snapshot that Export wrote, and gives its digest. It trusts nothing in
-// the stream, and accepts a snapshot that refers to no pack of the store's but those in has.
+// Import adds the snapshot that Export wrote, and returns its digest. It trusts nothing in
+// the stream: each pack that the manifest names must be in has or arrive with the right digest.
 func (s Store) Import(r io.Reader, has []string) (digest string, err error) {
 	stream := tar.NewReader(r)
 	header, err := stream.Next()
@@ -77,6 +80,7 @@ func (s Store) Import(r io.Reader, has []string) (digest string, err error) {
 	return s.writeManifest(data)
 }
 
+// importPack stores the pack that r holds, if it matches the digest.
 func (s Store) importPack(r io.Reader, digest string) error {
 	f, err := durable.Create(s.Scratch())
 	if err != nil {
