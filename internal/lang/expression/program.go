@@ -32,6 +32,8 @@ type Program struct {
 	root    *clause
 	names   []string            // the variables that it reads
 	members map[string][]string // for each variable, the members that it reads by a constant name
+	// wholeUses counts, for each variable, its uses other than to read a member by a constant name.
+	wholeUses map[string]int
 }
 
 // clause is either a top-level && or || with its two sides, or compiled code. This package
@@ -53,6 +55,9 @@ func (p *Program) Names() []string { return slices.Clone(p.names) }
 // as in env.HOME or ports["web"].
 func (p *Program) Members(name string) []string { return slices.Clone(p.members[name]) }
 
+// UsesWhole reports whether the expression may read members of a variable that Members does not list, as in steps[id].
+func (p *Program) UsesWhole(name string) bool { return p.wholeUses[name] > 0 }
+
 // Steps returns the ids in steps["id"] and steps.id.
 func (p *Program) Steps() []string { return p.Members("steps") }
 
@@ -65,7 +70,7 @@ func Compile(source string) (*Program, error) {
 	if err != nil {
 		return nil, withPosition(err)
 	}
-	p := &Program{source: source}
+	p := &Program{source: source, wholeUses: map[string]int{}}
 	r := &rewriter{program: p}
 	rewritten := r.node(tree.Node)
 	if r.err != nil {

@@ -150,6 +150,7 @@ func (r *rewriter) variable(name string) ast.Node {
 	if !slices.Contains(r.program.names, name) {
 		r.program.names = append(r.program.names, name)
 	}
+	r.program.wholeUses[name]++
 	return hook("$variable", stringNode(name))
 }
 
@@ -170,6 +171,7 @@ func (r *rewriter) collectMember(n *ast.MemberNode) {
 	if !isName || !isConstant || slices.Contains(r.bound, owner.Value) {
 		return
 	}
+	r.program.wholeUses[owner.Value]-- // variable counts this use too
 	if r.program.members == nil {
 		r.program.members = map[string][]string{}
 	}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/suggest"
+)
+
+// Selection picks rows. A row must pass every filter, and within one filter any value will do.
+type Selection struct {
+	Names        []string // journeys by name or path; empty means all
+	Journeys     []string // globs
+	Checkpoints  []string // globs
+	Lanes        []string
+	CILanes      []string
+	Tiers        []int
+	TierLabels   []string
+	Tags         []string
+	Where        string
+	Failed       bool
+	ChangedSince *string // a git ref; the empty string is the last release tag
+	Manual       bool
+	Repeat       int
+	Shard        int // from 1
+	Shards       int
+	Box          string // run in this box
+	Current      bool   // a row may run in the current box
+}
+
+// selectJourneys returns the journeys that pass the filters, and the name or path by which each was asked for.
+func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catalogue.Journey]string, error) {
+	cat := p.Project.Catalogue
+	askedAs := map[*catalogue.Journey]string{}
+	var errs []error
+	for _, name := range sel.Names {
+		j, err := cat.Find(name)
+		askedAs[j] = name
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, nil, err
+	}
+	if len(cat.Journeys) == 0 {
+		return nil, nil, fmt.Errorf("there is no journey in %s/journeys: write one with `journey new NAME`", cat.Dir)
+	}
+	candidates := slices.Clone(cat.Journeys)
+	if len(askedAs) > 0 {
+		candidates = slices.DeleteFunc(candidates, func(j *catalogue.Journey) bool { return askedAs[j] == "" })
+	}
+	journeys := candidates
+	for _, f := range journeyFilters(sel) {
+		var err error
+		if journeys, err = f.apply(journeys, candidates); err != nil {
+			return nil, nil, err
+		}
+	}
+	return journeys, askedAs, nil
+}
+
+func journeyFilters(sel Selection) []filter[*catalogue.Journey] {
+	tiers := make([]string, len(sel.Tiers))
+	for i, tier := range sel.Tiers {
+		tiers[i] = strconv.Itoa(tier)
+	}
+	return []filter[*catalogue.Journey]{
+		{"--journey", sel.Journeys, func(j *catalogue.Journey) []string { return []string{j.Name} }},
+		{"--lane", sel.Lanes, func(j *catalogue.Journey) []string { return []string{j.Lane} }},
+		{"--ci-lane", sel.CILanes, func(j *catalogue.Journey) []string { return []string{j.CILane} }},
+		{"--tier", tiers, func(j *catalogue.Journey) []string { return []string{strconv.Itoa(j.Tier)} }},
+		{"--tier-label", sel.TierLabels, func(j *catalogue.Journey) []string { return []string{j.TierLabel} }},
+		{"--tag", sel.Tags, func(j *catalogue.Journey) []string { return j.Tags }},
+	}
+}
+
+func (p Planner) filterRows(rows []*Row, sel Selection) ([]*Row, error) {
+	byCheckpoint := filter[*Row]{"--checkpoint", sel.Checkpoints, func(row *Row) []string { return []string{row.CheckpointName} }}
+	rows, err := byCheckpoint.apply(rows, rows)
+	if err != nil {
+		return nil, err
+	}
+	if sel.Where != "" {
+		if rows, err = p.where(rows, sel.Where); err != nil {
+			return nil, fmt.Errorf("--where: %w", err)
+		}
+	}
+	if len(rows) == 0 {
+		return nil, errors.New("no row matches all of the filters: `journey list` shows what there is")
+	}
+	return rows, nil
+}
+
+// filter matches one flag's globs against some strings of a journey or a row.
+type filter[T any] struct {
+	flag    string
+	globs   []string
+	strings func(T) []string
+}
+
+// apply returns the items that match any glob. A glob that matches none of the
+// candidates is an error, since a typo must not quietly test less.
+func (f filter[T]) apply(items, candidates []T) ([]T, error) {
+	if len(f.globs) == 0 {
+		return items, nil
+	}
+	for _, glob := range f.globs {
+		if slices.ContainsFunc(candidates, func(item T) bool { return f.matches(glob, item) }) {
+			continue
+		}
+		var known []string
+		for _, item := range candidates {
+			known = append(known, f.strings(item)...)
+		}
+		return nil, fmt.Errorf("%s %s matches nothing%s", f.flag, glob, suggest.Hint(glob, known))
+	}
+	var kept []T
+	for _, item := range items {
+		if slices.ContainsFunc(f.globs, func(glob string) bool { return f.matches(glob, item) }) {
+			kept = append(kept, item)
+		}
+	}
+	return kept, nil
+}
+
+func (f filter[T]) matches(glob string, item T) bool {
+	return slices.ContainsFunc(f.strings(item), func(text string) bool {
+		ok, _ := path.Match(glob, text) // a malformed glob matches only itself
+		return ok || glob == text
+	})
+}

@@ -1,0 +1,147 @@
+package row
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
+	"github.com/journey/journey/internal/report"
+)
+
+// assertionRun is an assertion that was evaluated. Nothing in it is masked.
+type assertionRun struct {
+	assertion *catalogue.Assertion
+	report    report.Assertion
+	status    Status
+	redacted  bool // its message could reveal a sensitive result
+}
+
+func (r *assertionRun) reason() string {
+	return fmt.Sprintf("assertion %d (%s): %s", r.report.Index, r.report.Kind, shownMessage(r.report.Check, r.redacted))
+}
+
+// runAssertions evaluates every assertion, even after one has failed.
+func (e *Execution) runAssertions(ctx context.Context, list []*catalogue.Assertion) []*assertionRun {
+	runs := make([]*assertionRun, len(list))
+	for index, a := range list {
+		run := &assertionRun{
+			assertion: a,
+			report:    report.Assertion{Index: index, Kind: a.Kind, Step: a.Step},
+			redacted:  e.top.assertionReadsSensitive(a),
+		}
+		run.report.Pos = a.Pos
+		s := &subject{ctx: ctx, frame: e.top, assertion: a}
+		err := s.evaluate()
+		res, _ := s.Result("") // without a result, hints match the message
+		run.status = e.top.finishCheck(ctx, &run.report.Check, err, a.Hint, s.box, res)
+		runs[index] = run
+	}
+	return runs
+}
+
+// checkSkippedReturncode requires exit code 0 when every returncode assertion on the step was skipped.
+func checkSkippedReturncode(run *StepRun, asserted []*assertionRun) error {
+	if !run.Step.Lenient || run.Status != Passed || run.Step.Refusal != "" || run.Result.Judged || run.Result.Returncode == 0 {
+		return nil
+	}
+	for _, a := range asserted {
+		_, checksCode := a.assertion.Check.(assertions.ReturncodeJudge)
+		if checksCode && a.assertion.Step == run.Step.ID && a.status != Skipped {
+			return nil
+		}
+	}
+	return wrongCode(run.Result, 0)
+}
+
+// subject implements assertions.Subject: the row as one assertion sees it.
+type subject struct {
+	ctx       context.Context
+	frame     *callFrame
+	assertion *catalogue.Assertion
+	box       *openBox
+}
+
+func (s *subject) evaluate() error {
+	b, _, boxErr := s.frame.boxFor(s.ctx, s.assertion.On)
+	s.box = cmp.Or(b, s.frame.exec.box)
+	if s.assertion.If != "" {
+		if err := s.frame.checkCondition(s.Env(), s.assertion.If); err != nil {
+			return err
+		}
+	}
+	if boxErr != nil {
+		// Not wrapped, so that it is no ERROR of its own: the step that should have made the lab is to blame.
+		return fmt.Errorf("it cannot be checked: %s", boxErr.Error())
+	}
+	kind, err := s.frame.resolver(s.ctx, s.box).Placeholders().Struct(s.assertion.Check)
+	if err != nil {
+		return err
+	}
+	return kind.(assertions.Kind).Check(s.ctx, s)
+}
+
+func (s *subject) Result(id string) (*result.Result, error) {
+	run, err := s.frame.find(cmp.Or(id, s.assertion.Step))
+	if err != nil {
+		return nil, err
+	}
+	return run.Result, nil
+}
+
+func (s *subject) Env() expression.Env {
+	return s.frame.env(s.ctx, s.box, nil).Over(expression.ObjectFunc(s.resultField))
+}
+
+// resultField looks a name up in the result of the assertion's step.
+// That step need not have run for an expression that does not read it.
+func (s *subject) resultField(name string) (any, bool, error) {
+	res, err := s.Result("")
+	if !hasField(res, name) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, true, err
+	}
+	return res.Member(name)
+}
+
+func (s *subject) Compile(source string) (*expression.Program, error) { return s.frame.compile(source) }
+
+func (s *subject) Files() (box.Files, error) { return s.box.Files(s.ctx), nil }
+
+func (s *subject) Records(ctx context.Context, kind, name string) ([]map[string]any, error) {
+	return s.box.Records(ctx, kind, name)
+}
+
+func (s *subject) Changes() ([]box.Change, error) {
+	run, err := s.frame.find(s.assertion.Step)
+	if err != nil {
+		return nil, err
+	}
+	if !run.compared {
+		return nil, fmt.Errorf("the box could not be compared around step %q", run.Step.ID)
+	}
+	return run.changes, nil
+}
+
+func (s *subject) Volatile() map[string]string { return s.frame.resolver(s.ctx, s.box).Volatile() }
+
+func (s *subject) Mask(text string) string { return s.frame.exec.deps.Project.Secrets.MaskOutput(text) }
+
+// Goldens returns golden files that --update cannot rewrite if a step
+// failed, the product was intercepted, or the output is sensitive.
+func (s *subject) Goldens() *assertions.Goldens {
+	e := s.frame.exec
+	if e.interceptor != nil || slices.ContainsFunc(e.finished, (*StepRun).failed) || s.frame.isSensitive(s.assertion.Step) {
+		return e.deps.ReadOnlyGoldens
+	}
+	return e.deps.Goldens
+}
+
+func (s *subject) Row() string { return s.frame.exec.label }

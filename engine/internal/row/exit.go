@@ -1,0 +1,89 @@
+package row
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/journey/journey/internal/base/result"
+)
+
+// checkExit checks how a step ended: its return code, and the text of its refusal if it expects one.
+func checkExit(run *StepRun, refusal string) error {
+	res, want := run.Result, run.Step.ExpectReturncode
+	codeIsListed := slices.Contains(want.Codes, res.Returncode)
+	switch {
+	case (res.TimedOut || res.NotFound) && codeIsListed && refusal == "":
+		return nil
+	case res.TimedOut:
+		return errors.New(res.Failure)
+	case res.NotFound:
+		lines := strings.Split(strings.TrimSpace(string(res.Stderr.Data)), "\n")
+		return errors.New(cmp.Or(lines[len(lines)-1], "its program was not found"))
+	case run.anyCode && len(want.Codes) == 0 && res.Returncode != result.NotFoundCode:
+		return nil
+	case res.Failure != "":
+		return errors.New(res.Failure)
+	case len(want.Codes) > 0 && !codeIsListed:
+		return wrongCode(res, want.Codes...)
+	case refusal != "":
+		return checkRefusal(res, refusal)
+	case len(want.Codes) == 0 && !want.Any && !res.Judged && res.Returncode != 0:
+		return wrongCode(res, 0)
+	}
+	return nil
+}
+
+func wrongCode(res *result.Result, codes ...int) error {
+	texts := make([]string, len(codes))
+	for i, code := range codes {
+		texts[i] = strconv.Itoa(code)
+	}
+	want := strings.Join(texts, " or ")
+	return &result.Mismatch{
+		Message:  fmt.Sprintf("returncode %d, expected %s", res.Returncode, want),
+		Expected: "returncode " + want,
+		Actual:   "returncode " + strconv.Itoa(res.Returncode),
+	}
+}
+
+// checkRefusal requires that the product exited by itself with an error, and printed text.
+func checkRefusal(res *result.Result, text string) error {
+	expected := fmt.Sprintf("a refusal: a returncode other than 0, and %q in the output", text)
+	if res.Returncode == 0 {
+		return &result.Mismatch{Message: "it did not refuse: returncode 0", Expected: expected, Actual: "returncode 0"}
+	}
+	if res.Killed {
+		return &result.Mismatch{Message: fmt.Sprintf("it did not refuse: signal %d ended it", res.Returncode-128), Expected: expected}
+	}
+	for _, stream := range []result.Output{res.Stderr, res.Stdout} {
+		whole, err := stream.Whole()
+		if err != nil || strings.Contains(whole, text) {
+			return err
+		}
+	}
+	return &result.Mismatch{Message: fmt.Sprintf("it failed, but its output lacks %q", text), Expected: expected}
+}
+
+// checkNothingChanged requires that a refusal with no effects left every file in the box as it was.
+func checkNothingChanged(run *StepRun) error {
+	const maxShown = 10
+	if len(run.effects) > 0 || len(run.changes) == 0 {
+		return nil
+	}
+	var list []string
+	for _, change := range run.changes[:min(maxShown, len(run.changes))] {
+		list = append(list, change.Kind+" "+change.Path)
+	}
+	if more := len(run.changes) - maxShown; more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
+	return &result.Mismatch{
+		Message:  "it refused, but changed the box: " + strings.Join(list, ", "),
+		Expected: "no file in the box changed; list effects to say which state matters",
+		Actual:   strings.Join(list, "\n"),
+	}
+}

@@ -1,0 +1,213 @@
+package row
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/checkpoints"
+	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/report"
+)
+
+// PlayOptions change how a row runs. The zero value runs it as it is written.
+type PlayOptions struct {
+	// Interceptor, if set, sees every call of the product in [[steps]]. The box is then never kept.
+	Interceptor Interceptor
+	// MaxWait, if set, bounds every timeout and every retry.
+	MaxWait time.Duration
+}
+
+// Play runs one row, in a fresh fork or in its box that is up, and returns its report.
+func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.Row {
+	began := time.Now()
+	out := NewReport(deps, row)
+	e, err := openRow(ctx, deps, row, o, out)
+	if err != nil {
+		SetError(out, err, deps.Project.Secrets.Mask)
+		out.DurationS = Seconds(time.Since(began))
+		return out
+	}
+	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Root
+
+	v := &verdict{}
+	asserted := e.runJourney(ctx, row.Journey, v)
+	out.Record = e.recordedVariables(ctx, row.Journey)
+	v.compareWithDeclared(row.Declared)
+
+	failsOnLeak := row.Journey.Leaks == "fail"
+	closing := CloseOptions{Recycle: v.status == Passed}
+	if row.Box == nil && o.Interceptor == nil {
+		closing.Keep = deps.recordIfKept(ctx, row.ID, v.status >= Failed)
+		if failsOnLeak {
+			closing.keepOnLeak = deps.recordIfKept(ctx, row.ID, true)
+		}
+	}
+	closed, err := e.Close(ctx, closing)
+	if failsOnLeak && len(closed.Leaks) > 0 {
+		v.add(Failed, "a process outlived the cleanup: "+closed.Leaks[0].Command)
+	}
+	if err != nil {
+		v.add(Errored, err.Error())
+	}
+
+	out.Leaks = closed.Leaks
+	out.Kept = closed.Kept || row.Box != nil
+	out.Evidence = e.evidence
+	out.Steps = e.ReportSteps()
+	out.Assertions = e.reportAssertions(asserted)
+	out.DurationS = Seconds(time.Since(e.began))
+	v.write(out, e.maskForReport)
+	return out
+}
+
+// openRow opens a row's box, and notes in out where that came from.
+func openRow(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions, out *report.Row) (*Execution, error) {
+	j := row.Journey
+	if err := deps.Project.CheckSecrets(j); err != nil {
+		return nil, fmt.Errorf("setup: %w", err)
+	}
+	vars, err := deps.Project.ForRow(j, row.Params)
+	if err != nil {
+		return nil, err
+	}
+	open := OpenOptions{Label: row.ID, Scope: vars, Names: j.Names, Env: j.Env, Interceptor: o.Interceptor, MaxWait: o.MaxWait}
+	if row.Box != nil {
+		open.Existing = row.Box
+		out.CaptureMetadata.Source = row.Box.Source
+		out.CheckpointCacheHit = row.Box.Checkpoint != ""
+	} else if row.Checkpoint != nil {
+		open.Checkpoint = row.Checkpoint.Name
+		open.onCheckpoint = func(built *checkpoints.Built) {
+			out.CaptureMetadata.Source = built.Source
+			out.CheckpointCacheHit = built.Hit
+		}
+	}
+	e, err := Open(ctx, deps, open)
+	if failure, ok := errors.AsType[*BuildError](err); ok {
+		out.Steps = failure.Steps
+		if failure.Kept != nil {
+			out.BoxID, out.BoxRoot, out.Kept = failure.Kept.ID, failure.Kept.Root, true
+		}
+	}
+	return e, err
+}
+
+// runJourney runs a journey's setup, steps, assertions and cleanup, and adds what went wrong to v.
+func (e *Execution) runJourney(ctx context.Context, j *catalogue.Journey, v *verdict) (asserted []*assertionRun) {
+	if j.Timeout > 0 {
+		e.deadline = time.Now().Add(time.Duration(j.Timeout))
+	}
+	if failed := e.Run(ctx, PhaseSetup, j.Setup).Failed; failed != nil {
+		v.add(max(Errored, failed.Status), "setup "+failed.reason())
+	} else {
+		asserted = e.runTest(ctx, j, v)
+	}
+	if v.status != Skipped && ctx.Err() == nil && !e.box.Lost() {
+		v.addBackground(e.CheckBackground(ctx))
+	}
+	interrupted := ctx.Err() != nil
+	if interrupted {
+		v.interrupt(context.Cause(ctx))
+	}
+
+	// Cleanup runs after an interrupt too, and only a second interrupt stops it.
+	e.deadline = time.Time{}
+	if len(j.Cleanup) > 0 && e.box.Lost() {
+		v.add(Errored, "the cleanup steps did not run, since the worker was lost")
+	} else if failed := e.Run(e.deps.Abort, PhaseCleanup, j.Cleanup).Failed; failed != nil {
+		v.add(max(Errored, failed.Status), "cleanup "+failed.reason())
+	}
+	if !interrupted {
+		if failed := e.checkRestored(e.deps.Abort); failed != nil {
+			v.add(max(Failed, failed.Status), failed.reason())
+			v.blame(failed.Step.ID)
+		}
+	}
+	v.refused = e.refusals > 0
+	v.notices = append(v.notices, e.notices...)
+	return asserted
+}
+
+// runTest runs the steps, and then the assertions, while services are still up.
+func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdict) []*assertionRun {
+	outcome := e.Run(ctx, PhaseSteps, j.Steps)
+	for _, run := range outcome.Steps {
+		if run.failed() {
+			v.add(run.Status, run.reason())
+			v.blame(failurePath(run)...)
+		}
+	}
+	if outcome.Failed == nil && !e.RanSteps() {
+		v.add(Skipped, "no step ran")
+		return nil
+	}
+	if ctx.Err() != nil || e.box.Lost() {
+		return nil
+	}
+
+	asserted := e.runAssertions(ctx, j.Assertions)
+	stepFailed := outcome.Failed != nil
+	for _, run := range outcome.Steps {
+		if err := checkSkippedReturncode(run, asserted); err != nil {
+			run.Fail(err)
+			stepFailed = true
+			v.add(Failed, run.reason())
+			v.blame(run.Step.ID)
+		}
+	}
+	assertionFailed := false
+	for _, a := range asserted {
+		if a.status < Failed {
+			continue
+		}
+		assertionFailed = true
+		v.add(a.status, a.reason())
+		if run, err := e.top.find(a.report.Step); err == nil && !run.failed() {
+			v.blame(a.report.Step)
+		}
+	}
+	if assertionFailed && !stepFailed { // a failed step has asked for evidence already
+		_, _ = e.box.Failed(ctx) // the failure stands without it
+	}
+	return asserted
+}
+
+// failurePath returns the id of a failed step, followed by those of the flow steps inside it that failed first.
+func failurePath(run *StepRun) []string {
+	for _, child := range run.children {
+		if child.failed() {
+			return append([]string{run.Step.ID}, failurePath(child)...)
+		}
+	}
+	return []string{run.Step.ID}
+}
+
+// CheckBackground returns what went wrong unseen by any step, such as a service that died, in the box and its labs.
+func (e *Execution) CheckBackground(ctx context.Context) (failures, notices []string, err error) {
+	for _, b := range e.openBoxes() {
+		moreFailures, moreNotices, checkErr := b.Check(ctx)
+		failures = append(failures, moreFailures...)
+		notices = append(notices, moreNotices...)
+		err = errors.Join(err, checkErr)
+	}
+	return failures, notices, err
+}
+
+// recordedVariables returns the masked values of the variables in a journey's `record` key, or nil if none has one.
+func (e *Execution) recordedVariables(ctx context.Context, j *catalogue.Journey) map[string]any {
+	var recorded map[string]any
+	for _, name := range j.Record {
+		value, err := e.Resolver(ctx).Placeholders().Data("{" + name + "}")
+		if err != nil {
+			continue
+		}
+		if recorded == nil {
+			recorded = map[string]any{}
+		}
+		recorded[name] = e.deps.Project.Secrets.MaskValue(value)
+	}
+	return recorded
+}

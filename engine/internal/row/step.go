@@ -1,0 +1,193 @@
+package row
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/variables"
+	"github.com/journey/journey/internal/report"
+)
+
+// StepRun is a step that was attempted. Nothing in it is masked.
+type StepRun struct {
+	Step   *catalogue.Step
+	Status Status
+	Result *result.Result // nil if the step did not start
+
+	report   report.Step
+	box      *openBox
+	changes  []box.Change
+	compared bool       // the box was compared around the step, so changes is known
+	children []*StepRun // the steps of a flow
+	effects  []*effectRun
+	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
+	redacted bool // its message could reveal a sensitive result
+}
+
+// Sensitive reports whether the step's output must stay out of reports.
+func (r *StepRun) Sensitive() bool { return r.report.Sensitive }
+
+// Message returns why the step did not pass, or a stand-in if that could reveal a sensitive result.
+func (r *StepRun) Message() string { return shownMessage(r.report.Check, r.redacted) }
+
+// Fail changes a step that passed into one that failed with err.
+func (r *StepRun) Fail(err error) { r.Status = recordCheck(&r.report.Check, err) }
+
+func (r *StepRun) reason() string { return fmt.Sprintf("step %q: %s", r.Step.ID, r.Message()) }
+
+func (r *StepRun) failed() bool { return r.Status >= Failed }
+
+func shownMessage(check report.Check, redacted bool) string {
+	if !redacted {
+		return check.Message
+	}
+	return cmp.Or(check.Hint, redactedMessage)
+}
+
+// runStep takes one step through the loop that all kinds share, and records in run how it went.
+func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
+	step := run.Step
+	run.report = report.Step{Index: index, StepID: step.ID, Type: step.Type, Phase: string(f.phase), Sensitive: step.Sensitive || f.sensitive}
+	run.report.Pos = step.Pos
+	run.redacted = run.Sensitive() || f.stepReadsSensitive(step)
+
+	err := f.performStep(ctx, run)
+	if unset, ok := errors.AsType[*variables.UnsetError](err); ok && f.phase == PhaseCleanup {
+		err = Skip("it needs " + unset.Name + ", which was never saved")
+		f.exec.notices = append(f.exec.notices, fmt.Sprintf("%s: the cleanup step %q was skipped: %v", step.Pos, step.ID, err))
+	}
+	run.Status = f.finishCheck(ctx, &run.report.Check, err, step.Hint, run.box, run.Result)
+
+	if run.failed() && run.box != nil && f.phase != phaseRead && len(run.children) == 0 {
+		added, _ := run.box.Failed(ctx) // the failure stands without its evidence
+		run.report.Evidence = append(run.report.Evidence, added...)
+	}
+	if run.Sensitive() {
+		f.exec.sensitiveEvidence = append(f.exec.sensitiveEvidence, run.report.Evidence...)
+		run.report.Evidence = nil
+	}
+}
+
+// performStep returns nil if the step passed.
+func (f *callFrame) performStep(ctx context.Context, run *StepRun) error {
+	step := run.Step
+	b, boxName, boxErr := f.boxFor(ctx, step.On)
+	if step.If != "" {
+		// The lab that the step names may be absent for the very reason that the condition is false.
+		if err := f.checkCondition(f.env(ctx, cmp.Or(b, f.exec.box), nil), step.If); err != nil {
+			return err
+		}
+	}
+	run.box, run.report.On = b, boxName
+	if boxErr != nil {
+		return boxErr
+	}
+	call, err := f.prepareCall(ctx, run)
+	if err != nil {
+		return err
+	}
+	if err := f.readEffectsBefore(ctx, run); err != nil {
+		return err
+	}
+	if err := f.runAndCompare(ctx, run, call); err != nil {
+		return err
+	}
+	if err := f.readEffectsAfter(ctx, run); err != nil {
+		return err
+	}
+	if step.Refusal == "" {
+		return nil
+	}
+	if err := checkNothingChanged(run); err != nil {
+		return err
+	}
+	if f.phase == PhaseSteps {
+		f.exec.refusals++
+	}
+	return nil
+}
+
+// runAndCompare runs a step, and notes which files it changed if a check needs that.
+func (f *callFrame) runAndCompare(ctx context.Context, run *StepRun, call stepCall) error {
+	step := run.Step
+	needsChanges := step.Compared || step.Refusal != "" && len(step.Effects) == 0
+	if !needsChanges {
+		return f.runWithRetry(ctx, run, call)
+	}
+	mark, err := run.box.Mark(ctx)
+	if err != nil {
+		return AsError(err)
+	}
+	stepErr := f.runWithRetry(ctx, run, call)
+	if run.Result == nil {
+		return stepErr
+	}
+	run.changes, err = run.box.Changes(ctx, mark)
+	run.compared = err == nil
+	return cmp.Or(stepErr, AsError(err))
+}
+
+// runWithRetry runs and checks a step once, or with a `retry` key until it passes.
+func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCall) error {
+	try := func() error {
+		if err := f.attempt(ctx, run, call); err != nil {
+			return err
+		}
+		return f.checkResult(ctx, run, call)
+	}
+	retry := run.Step.Retry
+	if retry == nil {
+		return try()
+	}
+	var err error
+	f.exec.poll(ctx, retry.Within.Or(defaultRetryWithin), retry.Every.Or(defaultRetryEvery), func() bool {
+		run.report.Attempts++
+		err = try()
+		return StatusOf(err) != Failed
+	})
+	return err
+}
+
+// checkResult checks a result against the step's keys, and then saves the variables that it asks for.
+func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall) error {
+	if err := checkExit(run, call.refusal); err != nil {
+		return err
+	}
+	if len(run.Step.Expect)+len(run.Step.Save) == 0 {
+		return nil
+	}
+	env := f.env(ctx, run.box, run.Result)
+	for _, source := range run.Step.Expect {
+		if err := f.expect(env, source); err != nil {
+			return err
+		}
+	}
+	// All are evaluated before any is saved, so that their order cannot matter.
+	saved := make(map[string]any, len(run.Step.Save))
+	for _, name := range slices.Sorted(maps.Keys(run.Step.Save)) {
+		source := run.Step.Save[name]
+		value, err := f.evaluate(env, source)
+		if err == nil && value == nil {
+			err = errors.New("it has no value")
+		}
+		if err != nil {
+			return fmt.Errorf("save %s = %s: %w", name, source, err)
+		}
+		saved[name] = value
+	}
+	for name, value := range saved {
+		f.exec.vars.Save(name, value)
+		delete(f.params, name) // a saved value overrides a flow's parameter too
+		if run.redacted {
+			f.exec.deps.Project.AddSecret(name, value)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package row
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/report"
+)
+
+// This file is the only place that sets a row's verdict and outcome.
+
+// verdict collects everything that went wrong in a row. The worst status decides, and the first reason is shown first.
+type verdict struct {
+	status  Status
+	reasons []string
+	notices []string
+	refused bool // a step was refused as it should be
+
+	// blamed has an entry for each step that is to blame: its id, and those of the flow steps inside it.
+	blamed [][]string
+	// knownFailure is true if the row failed where [[declared]] says that it does.
+	knownFailure bool
+	// agrees says whether the row did what [[declared]] says. It is nil if that says nothing.
+	agrees *bool
+}
+
+func (v *verdict) add(s Status, reason string) {
+	reasonIsNoFailure := v.status == Skipped || v.knownFailure && v.status == Passed
+	if reasonIsNoFailure {
+		v.reasons = nil
+	}
+	// After a step has failed, each assertion that then fails would only repeat that.
+	if s > v.status || s > Failed {
+		v.reasons = append(v.reasons, reason)
+	}
+	v.status = max(v.status, s)
+}
+
+func (v *verdict) blame(path ...string) { v.blamed = append(v.blamed, path) }
+
+// addBackground adds the results of Execution.CheckBackground. They are listed
+// even after a step has failed, since they are often the cause.
+func (v *verdict) addBackground(failures, notices []string, err error) {
+	for _, failure := range failures {
+		if v.status >= Failed {
+			v.reasons = append(v.reasons, failure)
+		}
+		v.add(Failed, failure)
+	}
+	v.notices = append(v.notices, notices...)
+	if err != nil {
+		v.add(Errored, err.Error())
+	}
+}
+
+// interrupt replaces everything so far, which the interrupt may have caused.
+func (v *verdict) interrupt(cause error) {
+	*v = verdict{status: Errored, reasons: []string{cause.Error()}}
+}
+
+// compareWithDeclared checks what happened against the row's [[declared]] table, if it has one.
+// A row with partial support passes only if it fails at the declared step, and nowhere else.
+func (v *verdict) compareWithDeclared(declared *catalogue.Declared) {
+	if declared == nil || v.status != Passed && v.status != Failed {
+		return
+	}
+	v.agrees = new(v.status == Passed)
+	if declared.Support != "partial" {
+		return
+	}
+	claim := fmt.Sprintf("it is declared to fail at step %q", declared.FailsAt)
+	elsewhere := slices.IndexFunc(v.blamed, func(path []string) bool { return !slices.Contains(path, declared.FailsAt) })
+	switch {
+	case v.status == Passed:
+		v.add(Failed, claim+", but it passed: update [[declared]] at "+declared.Pos.String())
+		v.agrees = new(false)
+	case len(v.blamed) > 0 && elsewhere < 0:
+		v.status = Passed
+		v.knownFailure = true
+		v.agrees = new(true)
+		v.reasons = []string{joinReasons(fmt.Sprintf("it fails at step %q, as declared", declared.FailsAt), declared.Reason)}
+	case elsewhere > 0:
+		v.reasons[0] = fmt.Sprintf("%s, but fails at step %q too", claim, v.blamed[elsewhere][0])
+	default:
+		v.reasons[0] = claim + ", but failed elsewhere: " + v.reasons[0]
+	}
+}
+
+// write puts the verdict into a row's report.
+func (v *verdict) write(out *report.Row, mask func(string) string) {
+	out.Verdict, out.Outcome = v.outcome()
+	switch {
+	case v.agrees == nil || v.status > Failed:
+		out.Agrees = nil
+	case v.status == Failed:
+		out.Agrees = new(false)
+	default:
+		out.Agrees = v.agrees
+	}
+	for i, reason := range v.reasons {
+		if i == 0 {
+			out.Reason = mask(reason)
+		} else {
+			out.Errors = append(out.Errors, mask(reason))
+		}
+	}
+	for _, notice := range v.notices {
+		out.Notices = append(out.Notices, mask(notice))
+	}
+}
+
+func (v *verdict) outcome() (report.Verdict, string) {
+	switch {
+	case v.status == Unavailable:
+		return report.Error, report.OutcomeUnavailable
+	case v.status == Errored:
+		return report.Error, report.OutcomeError
+	case v.status == Failed:
+		return report.Fail, report.OutcomeFail
+	case v.status == Skipped:
+		return report.Skip, report.OutcomeSkipped
+	case v.knownFailure:
+		return report.Pass, report.OutcomeKnownFailure
+	case v.refused:
+		return report.Pass, report.OutcomeRefusal
+	}
+	return report.Pass, report.OutcomePass
+}
+
+// VerdictOf returns the verdict of something that is not a row, such as a scenario, from the error that it ended with.
+func VerdictOf(err error) report.Verdict {
+	v := verdict{status: StatusOf(err)}
+	result, _ := v.outcome()
+	return result
+}
+
+// SetError makes out the report of a row that could not start.
+func SetError(out *report.Row, err error, mask func(string) string) {
+	v := &verdict{}
+	v.add(max(Errored, StatusOf(err)), err.Error())
+	v.write(out, mask)
+}
+
+// SetSkipped makes out the report of a row that does not run.
+func SetSkipped(out *report.Row, skip plan.Skip, mask func(string) string) {
+	out.Verdict, out.Outcome = report.Skip, skip.Outcome
+	out.Reason = mask(skip.Reason)
+	if out.Declared == "none" {
+		out.Agrees = new(true)
+	}
+}
+
+// RefuseSkip turns a row that skipped itself while it ran into an error, for --no-skips.
+func RefuseSkip(out *report.Row) {
+	if out.Verdict == report.Skip {
+		out.Verdict, out.Outcome = report.Error, report.OutcomeError
+		out.Reason += ", which --no-skips refuses"
+	}
+}
+
+// AfterRerun returns the report of a row whose first try was red, and that then ran again.
+func AfterRerun(first, second *report.Row) *report.Row {
+	if second.Verdict == report.Skip {
+		return first
+	}
+	second.FirstTry = first
+	if second.Verdict == report.Pass {
+		second.Outcome = report.OutcomeFlaky
+		second.Reason = "it passed only on the rerun; the first try: " + first.Reason
+	}
+	return second
+}
+
+// IsRed reports whether a row failed or met an error.
+func IsRed(out *report.Row) bool { return out.Verdict == report.Fail || out.Verdict == report.Error }

@@ -1,0 +1,212 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/engine/internal/row"
+	"github.com/journey/journey/internal/base/shellword"
+	"github.com/journey/journey/internal/report"
+)
+
+// Variant lets a command run a plan in its own way. The zero value is an ordinary run.
+type Variant struct {
+	// Limits skips the rows that the command has no use for.
+	Limits plan.Limits
+	// PlayRow, if set, runs each row. Such a row is never run again, and is left out of the history.
+	PlayRow PlayFunc
+	// BeforeTally, if set, may change the document before its verdict is worked out.
+	BeforeTally func(*report.Document)
+}
+
+// Run runs a plan's rows, and keeps the report in a new folder under .journey/runs.
+// An error means that the run was refused, and nothing ran. When ctx ends, the
+// rows under way are cleaned up, and the report says what was done so far.
+func (s *Session) Run(ctx context.Context, p *plan.Plan, v Variant) (*report.Document, error) {
+	doc := s.newDocument(p)
+	if err := s.CheckPlan(ctx, p, v.Limits); err != nil {
+		return nil, err
+	}
+	waitForCommit := s.describeCommit(ctx)
+	if s.Options.DryRun {
+		doc.Rows = s.dryRun(p.Rows)
+	} else {
+		folder, err := s.BeginRun()
+		if err != nil {
+			return nil, err
+		}
+		doc.Run, doc.Dir = folder.Name, folder.Dir
+		doc.Rows = s.Schedule(ctx, p.Rows, func(ctx context.Context, r *plan.Row) *report.Row { return s.playRow(ctx, r, v) })
+	}
+	doc.Commit, doc.Dirty = waitForCommit()
+	s.finishRun(ctx, p, doc, v)
+	return doc, nil
+}
+
+func (s *Session) newDocument(p *plan.Plan) *report.Document {
+	doc := &report.Document{
+		Schema:     report.Schema,
+		Version:    s.Options.Version,
+		Started:    time.Now().UTC(),
+		Driver:     s.Options.Driver,
+		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
+		RepoRoot:   s.Catalogue.Root,
+		Catalogue:  p.CatalogueDigest(s.Catalogue, s.Options.Update),
+		Shard:      p.Shard,
+		DryRun:     s.Options.DryRun,
+		AllowFlaky: s.Options.AllowFlaky,
+	}
+	if p.NothingChanged {
+		doc.Verdict = report.NothingChanged
+	}
+	return doc
+}
+
+// CheckPlan prepares the session, and skips the rows that the limits exclude or whose requirements
+// this machine lacks. It returns an error if the plan cannot run at all.
+func (s *Session) CheckPlan(ctx context.Context, p *plan.Plan, limits plan.Limits) error {
+	// A dry run builds nothing, and so cannot know what a row would find.
+	unbuilt := s.Options.DryRun && len(s.Catalogue.Project.CLI.Build) > 0 && s.Options.Product == ""
+	if !unbuilt && !p.NothingChanged {
+		if err := s.Prepare(ctx); err != nil {
+			return err
+		}
+		prober := s.NewProber(p.Tier1)
+		defer prober.Close(ctx)
+		limits.Missing = func(r *plan.Row) ([]string, error) { return prober.missing(ctx, r) }
+	}
+	if err := p.ApplyLimits(limits); err != nil {
+		return err
+	}
+	var skips []string
+	for _, r := range p.Rows {
+		if _, err := s.expandList(r, "locks", r.Journey.Locks); err != nil && !unbuilt {
+			return err
+		}
+		// A row that is declared unsupported is an answer, not a gap.
+		if skip := r.Skip(); skip != nil && skip.Outcome != report.OutcomeNotAttempted {
+			skips = append(skips, fmt.Sprintf("  %s: %s", r.ID, skip.Reason))
+		}
+	}
+	if s.Options.NoSkips && len(skips) > 0 {
+		return errors.New("--no-skips refuses this run, since these rows would skip:\n" + strings.Join(skips, "\n"))
+	}
+	return nil
+}
+
+// dryRun returns the rows' reports with no verdict, except for those that would skip.
+func (s *Session) dryRun(rows []*plan.Row) []*report.Row {
+	reports := s.newReports(rows)
+	for i, r := range rows {
+		if skip := r.Skip(); skip != nil {
+			row.SetSkipped(reports[i], *skip, s.Mask)
+		}
+	}
+	s.Events.Planned(reports)
+	return reports
+}
+
+func (s *Session) newReports(rows []*plan.Row) []*report.Row {
+	deps := s.Deps()
+	reports := make([]*report.Row, len(rows))
+	for i, r := range rows {
+		reports[i] = row.NewReport(deps, r)
+	}
+	return reports
+}
+
+// playRow runs a row, and adds to its report the commands that run it again and open its box.
+func (s *Session) playRow(ctx context.Context, r *plan.Row, v Variant) *report.Row {
+	play := v.PlayRow
+	if play == nil {
+		play = s.playWithRerun
+	}
+	out := play(ctx, r)
+	if s.Options.NoSkips {
+		row.RefuseSkip(out)
+	}
+	if out.Verdict != report.Pass || out.FirstTry != nil {
+		out.Rerun = s.RerunCommand(r)
+	}
+	for _, try := range []*report.Row{out, out.FirstTry} {
+		if try != nil && try.Kept {
+			try.Inspect = s.CommandLine("ssh", "--box", try.BoxID)
+		}
+	}
+	return out
+}
+
+// playWithRerun runs a row, and under --rerun once more if it is red.
+func (s *Session) playWithRerun(ctx context.Context, r *plan.Row) *report.Row {
+	first := row.Play(ctx, s.Deps(), r, row.PlayOptions{})
+	if !s.Options.Rerun || !row.IsRed(first) || r.Box != nil || ctx.Err() != nil {
+		return first
+	}
+	return row.AfterRerun(first, row.Play(ctx, s.Deps(), r, row.PlayOptions{}))
+}
+
+// RerunCommand returns the command line that runs just one row, or "" if the options give none.
+func (s *Session) RerunCommand(r *plan.Row) string {
+	if s.Options.Command == nil {
+		return ""
+	}
+	journey, flags := r.SelectingArgs()
+	return s.Mask(shellword.Join(append(s.Options.Command(journey), flags...)...))
+}
+
+// CommandLine returns one of our commands as the user would type it where they are.
+func (s *Session) CommandLine(words ...string) string {
+	if s.Options.Dir != "" {
+		words = append([]string{"-C", s.Options.Dir}, words...)
+	}
+	return "journey " + shellword.Join(words...)
+}
+
+// finishRun gives the run its verdict, and stores what later runs read.
+func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Document, v Variant) {
+	doc.Interrupted = ctx.Err() != nil
+	if platform, known := s.Pool.RemotePlatform(s.Site()); known {
+		doc.Platform = platform
+	}
+	var err error
+	doc.Product, err = s.VerifyProduct()
+	if err == nil && s.folder != nil && !doc.Interrupted {
+		doc.Updated, err = s.writeGoldens()
+	}
+	if err != nil {
+		doc.Reason = s.Mask(err.Error())
+	}
+	if v.BeforeTally != nil {
+		v.BeforeTally(doc)
+	}
+	doc.Tally()
+	if s.folder != nil {
+		if v.PlayRow == nil {
+			s.updateHistory(p.Rows, doc.Rows)
+		}
+		s.recordRunInBoxes(p.Rows)
+	}
+	doc.Notices = s.Events.Notices()
+	doc.DurationS = row.Seconds(time.Since(doc.Started))
+	if s.folder != nil {
+		if err := s.EndRun(ctx, doc); err != nil {
+			s.Events.Notice(err.Error())
+		}
+	}
+}
+
+// writeGoldens writes the golden files that --update changes, and returns their paths from the repository's root.
+func (s *Session) writeGoldens() ([]string, error) {
+	names, err := s.goldens.Finish()
+	var updated []string
+	for _, name := range names {
+		updated = append(updated, strings.TrimPrefix(filepath.Join(s.goldenDir(), name), s.Catalogue.Root+"/"))
+	}
+	return updated, err
+}

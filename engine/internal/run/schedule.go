@@ -1,0 +1,81 @@
+package run
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/engine/internal/row"
+	"github.com/journey/journey/internal/report"
+)
+
+// PlayFunc runs one row and returns its report.
+type PlayFunc func(context.Context, *plan.Row) *report.Row
+
+// Schedule announces rows, and runs them on the session's job slots, longest first.
+// It returns their reports in the order of rows.
+func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc) []*report.Row {
+	s.Events.Planned(s.newReports(rows))
+	reports := make([]*report.Row, len(rows))
+	finish := func(index int, out *report.Row) {
+		reports[index] = out
+		s.Events.finished(out)
+	}
+	skip := func(index int, why plan.Skip) {
+		out := row.NewReport(s.Deps(), rows[index])
+		row.SetSkipped(out, why, s.Mask)
+		finish(index, out)
+	}
+
+	var jobs []job
+	history := s.readHistory()
+	for index, r := range rows {
+		if why := r.Skip(); why != nil {
+			skip(index, *why)
+			continue
+		}
+		j := job{index: index, locks: s.locksOf(r), seconds: math.Inf(1)} // a new row may be the longest
+		if past, found := history.Rows[r.ID]; found {
+			j.seconds = past.Seconds
+		}
+		jobs = append(jobs, j)
+	}
+
+	q := newQueue(jobs)
+	var slots sync.WaitGroup
+	for range min(s.Options.Jobs, len(jobs)) {
+		slots.Go(func() {
+			for j, ok := q.take(ctx); ok; j, ok = q.take(ctx) {
+				out := s.playLocked(ctx, rows[j.index], j.locks, play)
+				if s.Options.FailFast && row.IsRed(out) && !out.Lied { // a row that was lied to is meant to fail
+					q.stop()
+				}
+				q.done(j)
+				finish(j.index, out)
+			}
+		})
+	}
+	slots.Wait()
+
+	notStarted := plan.Skip{Reason: "an earlier row failed, and --fail-fast was given", Outcome: report.OutcomeNotAttempted}
+	if ctx.Err() != nil {
+		notStarted.Reason = context.Cause(ctx).Error()
+	}
+	for _, j := range q.waiting {
+		skip(j.index, notStarted)
+	}
+	return reports
+}
+
+func (s *Session) playLocked(ctx context.Context, r *plan.Row, locks []string, play PlayFunc) *report.Row {
+	unlock, err := s.Lock(ctx, locks...)
+	if err != nil {
+		out := row.NewReport(s.Deps(), r)
+		row.SetError(out, err, s.Mask)
+		return out
+	}
+	defer unlock()
+	s.Events.started(r.Label())
+	return play(ctx, r)
+}
