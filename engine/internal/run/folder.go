@@ -33,6 +33,9 @@ type Folder struct {
 
 var folderName = lazy.Regexp(`^\d{8}-\d{6}\.\d{6}-\w+$`)
 
+// IsFolderName reports whether name has the form that BeginRun gives to a run's folder.
+func IsFolderName(name string) bool { return folderName().MatchString(name) }
+
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
 // BeginRun makes a folder under .journey/runs. From then on, rows keep evidence and boxes. Call EndRun after them.
@@ -78,7 +81,7 @@ func (s *Session) writeReport(doc *report.Document) error {
 // PruneRuns removes all but the last runs, with the boxes that they kept, and returns how many. It spares live runs.
 func (s *Session) PruneRuns(ctx context.Context) (removed int, err error) {
 	entries, _ := os.ReadDir(s.StateDir("runs")) // the first run makes the folder
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !folderName().MatchString(entry.Name()) })
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !IsFolderName(entry.Name()) })
 	if len(entries) <= keptRuns {
 		return 0, nil
 	}
