@@ -56,8 +56,9 @@ type Prober struct {
 	tier1   bool
 	answers map[string]string
 
-	opened bool
-	exec   *row.Execution // nil if no box was needed, or if it could not be opened
+	opened  bool
+	exec    *row.Execution // nil if no box was needed, or if it could not be opened
+	openErr error
 }
 
 // NewProber returns a prober that opens its box when it first needs one. The caller must close it.
@@ -74,6 +75,9 @@ func (p *Prober) Close(ctx context.Context) {
 		p.session.Events.Notice("after looking at what rows require: " + err.Error())
 	}
 }
+
+// Err returns the error that kept the prober's box from opening, if any. A run leaves it to its rows to report.
+func (p *Prober) Err() error { return p.openErr }
 
 // missing returns a description of each of a row's requirements that does not hold.
 func (p *Prober) missing(ctx context.Context, r *plan.Row) ([]string, error) {
@@ -139,7 +143,7 @@ func (p *Prober) openBox(ctx context.Context) bool {
 		p.opened = true
 		vars := p.session.Project.Base()
 		vars.SeesSecrets = true
-		p.exec, _ = row.Open(ctx, p.session.Deps(), row.OpenOptions{Label: "requires", Scope: vars}) // the rows will report it
+		p.exec, p.openErr = row.Open(ctx, p.session.Deps(), row.OpenOptions{Label: "requires", Scope: vars})
 	}
 	return p.exec != nil
 }

@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"context"
 )
 
@@ -10,6 +11,17 @@ type Readiness struct {
 	Guest string
 	// Tried means that nothing more is needed. An ssh host or a Lima machine is never tried.
 	Tried bool
+	// Detail says what was found, and Fix what the user can do next, if anything.
+	Detail, Fix string
+}
+
+// untried returns the readiness of a driver that is installed, and whose guest only a warmup would try.
+func untried(driver, guest string) Readiness {
+	return Readiness{
+		Guest:  guest,
+		Detail: "it is installed; " + cmp.Or(guest, "a machine") + " was not tried",
+		Fix:    "`journey warmup --driver " + driver + "` tries it",
+	}
 }
 
 // Check returns an error if this machine cannot use a driver. It may ask the

@@ -50,11 +50,20 @@ func newDocker(d deps) Driver {
 }
 
 func (d *docker) readiness(ctx context.Context) (Readiness, error) {
-	if d.config.Image == "" || d.config.Pull {
-		return Readiness{Guest: d.config.Image, Tried: d.config.Image == ""}, nil
+	if d.config.Image == "" {
+		return Readiness{
+			Tried:  true,
+			Detail: "the engine answers; no image is named",
+			Fix:    "for --driver docker, set image under [drivers.docker]",
+		}, nil
 	}
-	_, err := d.image(ctx, "")
-	return Readiness{Guest: d.config.Image, Tried: true}, err
+	if d.config.Pull { // asking for the image would pull it
+		return untried(Docker, d.config.Image), nil
+	}
+	if _, err := d.image(ctx, ""); err != nil {
+		return Readiness{}, err
+	}
+	return Readiness{Guest: d.config.Image, Tried: true, Detail: "the engine answers, and has " + d.config.Image}, nil
 }
 
 func (d *docker) check(ctx context.Context) error {

@@ -45,7 +45,7 @@ func newLima(d deps) Driver {
 	return l
 }
 
-func (*lima) readiness(context.Context) (Readiness, error) { return Readiness{}, nil }
+func (*lima) readiness(context.Context) (Readiness, error) { return untried(Lima, ""), nil }
 
 func (l *lima) check(context.Context) error {
 	if _, err := exec.LookPath(string(limactl)); err != nil {

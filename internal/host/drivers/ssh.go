@@ -41,7 +41,13 @@ func newSSH(d deps) Driver {
 }
 
 func (s *sshDriver) readiness(context.Context) (Readiness, error) {
-	return Readiness{Guest: s.config.Target}, nil
+	if s.config.Target == "" {
+		return Readiness{
+			Detail: "ssh is installed; no machine is named",
+			Fix:    "set target under [drivers.ssh], or JOURNEY_SSH_TARGET",
+		}, nil
+	}
+	return untried(SSH, s.config.Target), nil
 }
 
 func (s *sshDriver) check(context.Context) error {
