@@ -45,6 +45,15 @@ func (r *Row) Support() string {
 	return r.Declared.Support
 }
 
+// JourneyRowCount returns how many rows the row's journey has before any filter or --repeat.
+func (r *Row) JourneyRowCount() int {
+	count := r.checkpointCount
+	for _, axis := range r.Journey.Matrix {
+		count *= len(axis.Values)
+	}
+	return count
+}
+
 // SelectingArgs returns the journey's name or path, and the flags that pick this one of its rows.
 func (r *Row) SelectingArgs() (journey string, flags []string) {
 	journey = r.Journey.Name

@@ -143,6 +143,9 @@ func SetError(out *report.Row, err error, mask func(string) string) {
 	v.write(out, mask)
 }
 
+// SetFailed marks out as failed, for a command that judges a row by a rule of its own.
+func SetFailed(out *report.Row) { out.Verdict, out.Outcome = report.Fail, report.OutcomeFail }
+
 // SetSkipped makes out the report of a row that does not run.
 func SetSkipped(out *report.Row, skip plan.Skip, mask func(string) string) {
 	out.Verdict, out.Outcome = report.Skip, skip.Outcome

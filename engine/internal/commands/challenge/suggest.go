@@ -1,0 +1,112 @@
+package challenge
+
+import (
+	"strings"
+
+	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/report"
+)
+
+// suggestion is a check that would catch a lie. Exactly one of the fields after about is set.
+type suggestion struct {
+	about     *recording // the step to check
+	assertion []string   // the keys of an assertion, as lines of TOML
+	effect    []string   // the keys of an effect, as lines of TOML
+	expect    string     // one more expression for the step's expect
+	advice    string     // what to do, if no check was found
+}
+
+// suggestFixes fills in the report of each lie that passed.
+func (r *runner) suggestFixes(fooled []*challengedRow) {
+	type assertionInFile struct{ file, text string }
+	keyOf := func(c *challengedRow, s *suggestion) assertionInFile {
+		return assertionInFile{c.out.File, strings.Join(s.assertion, "\n")}
+	}
+
+	suggestions := map[*lie]*suggestion{}
+	rowsNeeding := map[assertionInFile]int{}
+	for _, c := range fooled {
+		needed := map[assertionInFile]bool{}
+		for _, l := range c.lies {
+			if l.fooled() {
+				suggestions[l] = r.suggest(l)
+				needed[keyOf(c, suggestions[l])] = true
+			}
+		}
+		for key := range needed {
+			rowsNeeding[key]++
+		}
+	}
+
+	for l, s := range suggestions {
+		planned := l.owner.row
+		// What one row of a matrix does, another may not.
+		neededByAll := rowsNeeding[keyOf(l.owner, s)] >= planned.JourneyRowCount()
+		if s.assertion != nil && len(planned.Journey.Matrix) > 0 && !neededByAll {
+			s.assertion = append(s.assertion, "if = "+tomlfile.FormatString(matrixCondition(planned)))
+		}
+		r.describeStep(l.out, s.about)
+		l.out.Fix = r.formatFix(planned.Journey, s)
+	}
+}
+
+// matrixCondition returns an expression that holds only for a row's matrix values.
+func matrixCondition(planned *plan.Row) string {
+	var terms []string
+	for _, test := range planned.AxisTests() {
+		terms = append(terms, test.Variable+" == "+test.Literal)
+	}
+	return strings.Join(terms, " && ")
+}
+
+// describeStep adds to a lie's report the step that went unchecked, and the files that it changed.
+// The box is gone by now, so its paths are written as placeholders.
+func (r *runner) describeStep(out *report.Lie, rec *recording) {
+	out.Step, out.Pos = rec.name(), rec.step.Pos
+	for i, arg := range rec.result.Argv {
+		arg = r.session.Mask(arg)
+		if i > 0 {
+			arg = rec.placeholders.insert(arg)
+		}
+		out.Argv = append(out.Argv, arg)
+	}
+	for _, change := range obviousFirst(rec.changes) {
+		name := rec.placeholders.insert(r.session.Mask(change.Path))
+		out.Unchecked = append(out.Unchecked, report.FileChange{Path: name, Kind: change.Kind})
+	}
+}
+
+// suggest returns a check that both honest runs pass and the lie cannot, or else advice.
+func (r *runner) suggest(l *lie) *suggestion {
+	if l.hollow != nil {
+		return r.suggestForHollow(l.owner, l.hollow)
+	}
+	return r.suggestForSilent(l.owner)
+}
+
+func (r *runner) suggestForHollow(c *challengedRow, rec *recording) *suggestion {
+	if s := r.suggestFileCheck(rec, c.second.recordings[rec.target]); s != nil {
+		return s
+	}
+	if len(rec.changes) > 0 {
+		return &suggestion{about: rec, advice: "it did not change the same files when it ran again: if a service wrote them, say so with challenge = false and a reason"}
+	}
+	return &suggestion{about: rec, advice: "its effects hold although it did nothing: read the state that it changes, with an `after` that only this step makes true"}
+}
+
+// suggestForSilent prefers a check of any step's files to a check of any step's output.
+func (r *runner) suggestForSilent(c *challengedRow) *suggestion {
+	recordings := c.first.inOrder() // A row with no recording has no lies.
+	for _, rec := range recordings {
+		if s := r.suggestFileCheck(rec, c.second.recordings[rec.target]); s != nil {
+			return s
+		}
+	}
+	for _, rec := range recordings {
+		if s := r.suggestOutputCheck(c.row.Journey, rec, c.second.recordings[rec.target]); s != nil {
+			return s
+		}
+	}
+	return &suggestion{about: recordings[0], advice: "no cli step prints anything or changes a file: give this one an effect that reads what it does elsewhere"}
+}
