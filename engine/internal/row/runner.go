@@ -46,7 +46,7 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 	if last != nil {
 		res = resultOfFlow(last.Result)
 		run.report.Sensitive = inner.sensitive || last.Sensitive()
-		run.redacted = run.redacted || run.Sensitive()
+		run.redacted = run.redacted || last.redacted // the flow step checks and saves from that result
 	}
 	failed := outcome.Failed
 	if failed == nil {

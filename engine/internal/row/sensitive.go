@@ -2,6 +2,7 @@ package row
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
@@ -43,10 +44,8 @@ func (f *callFrame) assertionReadsSensitive(a *catalogue.Assertion) bool {
 	if slices.ContainsFunc(programs, f.namesSensitiveStep) {
 		return true
 	}
-	if referrer, ok := a.Check.(assertions.Referrer); ok {
-		if _, other, _ := referrer.Refers(); f.isSensitive(other) {
-			return true
-		}
+	if referrer, ok := a.Check.(assertions.Referrer); ok && f.refersToSensitiveStep(referrer) {
+		return true
 	}
 	if !f.isSensitive(a.Step) {
 		return false
@@ -76,6 +75,21 @@ func (f *callFrame) isSensitive(id string) bool {
 // With a computed id, as in steps[name], it can reach any.
 func (f *callFrame) namesSensitiveStep(program *expression.Program) bool {
 	return program.UsesWhole("steps") || slices.ContainsFunc(program.Steps(), f.isSensitive)
+}
+
+// refersToSensitiveStep reports whether a key such as equals_var can reach a sensitive step, given that there is one.
+// With a placeholder, as in "{name}:token", it can reach any.
+func (f *callFrame) refersToSensitiveStep(referrer assertions.Referrer) bool {
+	key, step, variable := referrer.Refers()
+	if step != "" || variable != "" {
+		return f.isSensitive(step)
+	}
+	for field := range variables.Fields(referrer) {
+		if field.Key == key && strings.Contains(field.Text, "{") {
+			return true
+		}
+	}
+	return false
 }
 
 // expressionsOf returns the expressions among the keys of some structs.

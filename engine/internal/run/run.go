@@ -131,7 +131,7 @@ func (s *Session) playRow(ctx context.Context, r *plan.Row, v Variant) *report.R
 	if s.Options.NoSkips {
 		row.RefuseSkip(out)
 	}
-	if out.Verdict != report.Pass || out.FirstTry != nil {
+	if out.Verdict != report.Pass || out.FirstTry != nil || out.Lied {
 		out.Rerun = s.RerunCommand(r)
 	}
 	for _, try := range []*report.Row{out, out.FirstTry} {
