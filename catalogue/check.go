@@ -33,7 +33,7 @@ const maxProblems = 100
 
 func (c *checker) tooManyProblems() bool { return len(c.Problems)-c.decodeProblems >= maxProblems }
 
-// checkFile adds to s every problem that needs the other files to be found.
+// checkFile adds to s the problems that can only be found once every file is decoded.
 func (l *loader) checkFile(s *source) {
 	if !s.parsed {
 		return

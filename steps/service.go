@@ -168,7 +168,7 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 }
 
 // runService starts argv as a service, for a kind that has its own readiness test.
-// In a message, what follows "waiting for". The step's timeout limits the wait, also
+// what completes the message "waiting for …". The step's timeout limits the wait, also
 // after a restart.
 func runService(ctx context.Context, c *call, argv []string, ready func(context.Context) (bool, error), what string) (*result.Result, error) {
 	spec, err := c.spec(argv)

@@ -78,7 +78,7 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 }
 
 // updateInventory writes text to the inventory file, unless the file is up to date or checkOnly is set.
-// It returns a message for the user, which calls the file name, and whether the file is now up to date.
+// It returns a message for the user, and reports whether the file is now up to date. name is how the message shows the file.
 func updateInventory(path, name, text string, checkOnly bool) (message string, upToDate bool, err error) {
 	data, err := os.ReadFile(path)
 	missing := errors.Is(err, fs.ErrNotExist)

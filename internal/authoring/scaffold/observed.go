@@ -19,7 +19,7 @@ type Seen struct {
 	Returncode     int
 	Stdout, Stderr Stream
 	Changes        []Change
-	// Restless are paths in the project whose changes mean nothing, and are ignored.
+	// Restless are the paths in the project whose changes the journey should ignore.
 	Restless []string
 	// Values are the variables whose values will differ in another run, including secrets.
 	Values map[string]string

@@ -37,7 +37,7 @@ func projectKinds() []projectKind {
 	}
 }
 
-// errNoProgram means that a project has nothing to run, as a library has not.
+// errNoProgram means that a project has nothing to run, for example because it is a library.
 var errNoProgram = errors.New("it has no program")
 
 // Recognise finds the program of the project in dir, which is absolute.

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// located returns every key the number of its own line as its value, in every way that TOML can write one.
+// located gives every key the number of its own line as its value, in every way that TOML can write one.
 const located = `a = 1 # [[not]] = "a header"
 "quoted.key" = 2
 'literal key' = 3

@@ -13,10 +13,10 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-func written(t *testing.T, doc *report.Document, terminalText func(io.Writer, *report.Document) error) string {
+func written(t *testing.T, doc *report.Document, write func(io.Writer, *report.Document) error) string {
 	t.Helper()
 	var out strings.Builder
-	if err := terminalText(&out, doc); err != nil {
+	if err := write(&out, doc); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

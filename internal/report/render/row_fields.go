@@ -17,7 +17,7 @@ func otherDetails(row *report.Row, failures []failure) fields {
 	isShown := func(text string) bool {
 		return slices.ContainsFunc(failures, func(failed failure) bool { return eitherContains(text, failed.message) })
 	}
-	// The reason of a row that is declared partial compares the failure with the declaration, so it is always news.
+	// The reason of a row that is declared partial compares the failure with the declaration, so it is always shown.
 	if !isShown(row.Reason) || row.Declared == "partial" {
 		f.add("reason", row.Reason)
 	}
