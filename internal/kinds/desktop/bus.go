@@ -7,6 +7,7 @@ import (
 	"html"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/godbus/dbus/v5"
 
@@ -62,11 +63,19 @@ func (d *Desktop) writeServices(dir string) error {
 		case need.isService():
 			err = errors.Join(err, os.Symlink(path, filepath.Join(dir, need.Name)))
 		case need.Name == "dunst":
-			service := fmt.Appendf(nil, "[D-BUS Service]\nName=%s\nExec=%s\n", notificationsName, shellword.Quote(path))
+			service := serviceFile(notificationsName, path)
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, notificationsName+".service"), service, 0o600))
 		}
 	}
 	return err
+}
+
+// serviceFile returns the text of a file that makes the bus start program when name is asked for.
+func serviceFile(name, program string) []byte {
+	// The bus decodes backslash escapes before it splits the command as a shell would. It ignores a file with
+	// an escape that it does not know.
+	command := strings.ReplaceAll(shellword.Quote(program), `\`, `\\`)
+	return fmt.Appendf(nil, "[D-BUS Service]\nName=%s\nExec=%s\n", name, command)
 }
 
 // connect opens a bus connection that lasts until the desktop is closed. ctx only bounds the connecting.
