@@ -128,11 +128,11 @@ func (d *Desktop) Notifications(ctx context.Context) (sent []Notification, err e
 // protocol that mutter lacks.
 type nullNotifier struct{ lastID atomic.Uint32 }
 
-func (b *nullNotifier) Notify(_ string, replaces uint32, _, _, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
+func (n *nullNotifier) Notify(_ string, replaces uint32, _, _, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	if replaces != 0 {
 		return replaces, nil
 	}
-	return b.lastID.Add(1), nil
+	return n.lastID.Add(1), nil
 }
 
 func (*nullNotifier) CloseNotification(uint32) *dbus.Error { return nil }

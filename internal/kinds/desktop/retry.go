@@ -17,7 +17,7 @@ func faultf(format string, args ...any) error { return &Fault{fmt.Sprintf(format
 // retryError describes a condition that does not hold yet. It makes retry try again.
 type retryError struct{ reason string }
 
-func (n *retryError) Error() string { return n.reason }
+func (e *retryError) Error() string { return e.reason }
 
 func retryf(format string, args ...any) error { return &retryError{fmt.Sprintf(format, args...)} }
 

@@ -20,17 +20,17 @@ type cookieConn struct {
 	setupSent bool
 }
 
-func (g *cookieConn) Write(request []byte) (int, error) {
-	if g.setupSent {
-		return g.Conn.Write(request)
+func (c *cookieConn) Write(request []byte) (int, error) {
+	if c.setupSent {
+		return c.Conn.Write(request)
 	}
-	g.setupSent = true
+	c.setupSent = true
 	setup := make([]byte, 12+xgb.Pad(len(cookieScheme)))
 	copy(setup, request[:6]) // byte order and protocol version
 	xgb.Put16(setup[6:], uint16(len(cookieScheme)))
-	xgb.Put16(setup[8:], uint16(len(g.cookie)))
+	xgb.Put16(setup[8:], uint16(len(c.cookie)))
 	copy(setup[12:], cookieScheme)
-	_, err := g.Conn.Write(append(setup, g.cookie...))
+	_, err := c.Conn.Write(append(setup, c.cookie...))
 	return len(request), err
 }
 

@@ -79,7 +79,8 @@ func (t *transcript) writeSent(text string) {
 func (t *transcript) close() {
 	t.writeReceived()
 	if rest := t.lines.Unfinished(); rest != "" && len(rest) <= stream.LineLimit {
-		t.write(time.Now(), "<", t.mask(rest)) // A partial secret is only recognised at the very end of a text, so mask it before the newline is added.
+		// A partial secret is only recognised at the very end of a text, so mask it before the newline is added.
+		t.write(time.Now(), "<", t.mask(rest))
 	}
 	t.w.Flush()
 	t.file.Close()

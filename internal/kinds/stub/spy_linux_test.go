@@ -40,12 +40,12 @@ func TestSpyChangesNothingThatAScriptCanSee(t *testing.T) {
 		"ignores what nohup does": {sh + `kill -HUP $$; kill -INT $$; echo alive`, `trap '' HUP INT; tool`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newFixture(t, map[string]string{"tool": c.program}).install("tool", Behaviour{Passthrough: true})
-			if plain, spied := w.run(c.script, false), w.run(c.script, true); plain != spied {
+			f := newFixture(t, map[string]string{"tool": c.program}).install("tool", Behaviour{Passthrough: true})
+			if plain, spied := f.run(c.script, false), f.run(c.script, true); plain != spied {
 				t.Errorf("without a spy %q, with one %q", plain, spied)
 			}
-			calls := w.calls("tool")
-			if len(calls) != 1 || calls[0]["stdin"] != c.stdin || calls[0]["path"] != filepath.Join(w.dir, "bin", "tool") || calls[0]["returncode"] == nil {
+			calls := f.calls("tool")
+			if len(calls) != 1 || calls[0]["stdin"] != c.stdin || calls[0]["path"] != filepath.Join(f.dir, "bin", "tool") || calls[0]["returncode"] == nil {
 				t.Errorf("recorded %.300v", fmt.Sprint(calls))
 			}
 		})
@@ -53,22 +53,22 @@ func TestSpyChangesNothingThatAScriptCanSee(t *testing.T) {
 }
 
 func TestSpyKeepsTheNameThatTheProgramIsCalledBy(t *testing.T) {
-	w := newFixture(t, nil).install("cat", Behaviour{Passthrough: true})
-	if got := w.run("cat /proc/self/cmdline", true); got != "cat\x00/proc/self/cmdline\x00[exit status 0]" {
+	f := newFixture(t, nil).install("cat", Behaviour{Passthrough: true})
+	if got := f.run("cat /proc/self/cmdline", true); got != "cat\x00/proc/self/cmdline\x00[exit status 0]" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestFakeLeavesALoopItsLines(t *testing.T) {
-	w := newFixture(t, nil).install("tool", Behaviour{})
-	w.run(`printf 'a\nb\nc\n' | while read x; do tool $x; done`, true)
-	if calls := w.calls("tool"); len(calls) != 3 || calls[0]["stdin"] != "b\nc\n" {
+	f := newFixture(t, nil).install("tool", Behaviour{})
+	f.run(`printf 'a\nb\nc\n' | while read x; do tool $x; done`, true)
+	if calls := f.calls("tool"); len(calls) != 3 || calls[0]["stdin"] != "b\nc\n" {
 		t.Errorf("recorded %v", calls)
 	}
 }
 
 func TestSpyRecordsInputFromASocketAndLeavesTheRest(t *testing.T) {
-	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\ntest -S /dev/stdin && read x && echo got $x"}).install("tool", Behaviour{Passthrough: true})
+	f := newFixture(t, map[string]string{"tool": "#!/bin/sh\ntest -S /dev/stdin && read x && echo got $x"}).install("tool", Behaviour{Passthrough: true})
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	must(t, err)
 	theirs := os.NewFile(uintptr(pair[0]), "stdin")
@@ -76,10 +76,10 @@ func TestSpyRecordsInputFromASocketAndLeavesTheRest(t *testing.T) {
 	_, err = syscall.Write(pair[1], []byte("a\nb\n"))
 	must(t, err)
 	must(t, syscall.Close(pair[1]))
-	cmd := w.command("tool; cat", true)
+	cmd := f.command("tool; cat", true)
 	cmd.Stdin = theirs
-	if out, _ := cmd.Output(); string(out) != "got a\nb\n" || w.calls("tool")[0]["stdin"] != "a\n" {
-		t.Errorf("got %q and %v", out, w.calls("tool"))
+	if out, _ := cmd.Output(); string(out) != "got a\nb\n" || f.calls("tool")[0]["stdin"] != "a\n" {
+		t.Errorf("got %q and %v", out, f.calls("tool"))
 	}
 }
 
@@ -88,8 +88,8 @@ func onTerminal(t *testing.T) (cmd *exec.Cmd, terminal *os.File, next func() str
 	self, err := os.Executable()
 	must(t, err)
 	program := "#!/bin/sh\ntest -t 0 && test -t 1 && stty -echo && ROLE=count-signals exec '" + self + "'"
-	w := newFixture(t, map[string]string{"tool": program}).install("tool", Behaviour{Passthrough: true})
-	cmd = w.command("trap '' HUP; exec tool", true) // as under nohup, and the program handles it all the same
+	f := newFixture(t, map[string]string{"tool": program}).install("tool", Behaviour{Passthrough: true})
+	cmd = f.command("trap '' HUP; exec tool", true) // as under nohup, and the program handles it all the same
 	terminal, err = pty.Start(cmd)
 	must(t, err)
 	giveUp := time.AfterFunc(testkit.Patience, func() { _ = cmd.Process.Kill() })
@@ -126,8 +126,8 @@ func TestEachSignalReachesTheProgramOnce(t *testing.T) {
 }
 
 func TestKillingTheSpyKillsTheProgram(t *testing.T) {
-	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\necho $$; exec sleep 600"}).install("tool", Behaviour{Passthrough: true})
-	cmd := w.command("exec tool", true)
+	f := newFixture(t, map[string]string{"tool": "#!/bin/sh\necho $$; exec sleep 600"}).install("tool", Behaviour{Passthrough: true})
+	cmd := f.command("exec tool", true)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
@@ -138,14 +138,14 @@ func TestKillingTheSpyKillsTheProgram(t *testing.T) {
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	testkit.Eventually(t, "the program has ended", func() bool { return !program.Alive() })
-	if calls := w.calls("tool"); len(calls) != 1 || calls[0]["returncode"] != nil {
+	if calls := f.calls("tool"); len(calls) != 1 || calls[0]["returncode"] != nil {
 		t.Errorf("recorded %v", calls)
 	}
 }
 
 func TestJobControlStopsAndContinuesBoth(t *testing.T) {
-	w := newFixture(t, map[string]string{"tool": "#!/bin/sh\nkill -TSTP $$; exit 7"}).install("tool", Behaviour{Passthrough: true})
-	cmd := w.command("exec tool", true)
+	f := newFixture(t, map[string]string{"tool": "#!/bin/sh\nkill -TSTP $$; exit 7"}).install("tool", Behaviour{Passthrough: true})
+	cmd := f.command("exec tool", true)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, cmd.Start())
 	defer func() { _ = cmd.Process.Kill() }()

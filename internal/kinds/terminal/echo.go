@@ -86,10 +86,10 @@ func stripLayout(text string) string {
 }
 
 // confirm records and reports whether the lines that typing changed show the whole prompt.
-func (e *echo) confirm(c screenDiff) bool {
+func (e *echo) confirm(diff screenDiff) bool {
 	var typed strings.Builder
 	e.inputLines = map[string]bool{}
-	for _, line := range c.added {
+	for _, line := range diff.added {
 		e.inputLines[trimmed(line.text)] = true
 		typed.WriteString(stripLayout(line.text[line.oldLength:]))
 	}
@@ -107,16 +107,16 @@ func (e *echo) markConsumed() {
 	}
 }
 
-// mask masks the echo in p. A copy that could also be real output is masked only if it would match the turn's
+// mask masks the echo in output. A copy that could also be real output is masked only if it would match the turn's
 // pattern by itself. So "got: hello" still matches after typing hello.
-func (e *echo) mask(p *maskedText, matches func(string) bool, redrawn bool) {
+func (e *echo) mask(output *maskedText, matches func(string) bool, redrawn bool) {
 	if len(e.lines)+len(e.decorated) == 0 {
 		return
 	}
-	p.buildIndex()
+	output.buildIndex()
 	promptMatches := matches(e.prompt) || matches(e.prompt+"\n")
 	for _, line := range e.lines {
-		e.maskCopies(p, line, func(shown string) bool { return promptMatches || matches(shown) }, redrawn)
+		e.maskCopies(output, line, func(shown string) bool { return promptMatches || matches(shown) }, redrawn)
 	}
 	if !promptMatches {
 		return
@@ -124,52 +124,52 @@ func (e *echo) mask(p *maskedText, matches func(string) bool, redrawn bool) {
 	// The pattern matches the prompt itself, so partial echoes must be masked too.
 	if redrawn || e.typedAhead || !e.confirmed {
 		for _, line := range e.lines {
-			maskPrefixes(p, line.stripped)
+			maskPrefixes(output, line.stripped)
 		}
 	}
 	if !e.confirmed {
-		maskFragments(p, stripLayout(e.prompt))
+		maskFragments(output, stripLayout(e.prompt))
 	}
 	for line, copies := range e.decorated {
-		maskExact(p, line, copies)
+		maskExact(output, line, copies)
 	}
 }
 
 // maskExact masks the first copies of a line that appear exactly as typed.
-func maskExact(p *maskedText, line string, copies int) {
-	for at := p.oldEnd; copies > 0; copies-- {
-		found := strings.Index(p.text[at:], line)
+func maskExact(output *maskedText, line string, copies int) {
+	for at := output.oldEnd; copies > 0; copies-- {
+		found := strings.Index(output.text[at:], line)
 		if found < 0 {
 			return
 		}
-		p.mask(at+found, at+found+len(line))
+		output.mask(at+found, at+found+len(line))
 		at += found + len(line)
 	}
 }
 
 // maskCopies masks the copies of one prompt line that are echoes. couldMatch reports whether a copy, as
 // displayed, could match the turn's pattern.
-func (e *echo) maskCopies(p *maskedText, line echoLine, couldMatch func(shown string) bool, redrawn bool) {
+func (e *echo) maskCopies(output *maskedText, line echoLine, couldMatch func(shown string) bool, redrawn bool) {
 	left := line.copies // echoes that are still expected
 	for at := 0; ; {
-		found := strings.Index(p.stripped[at:], line.stripped)
+		found := strings.Index(output.stripped[at:], line.stripped)
 		if found < 0 {
 			return
 		}
 		at += found
-		start, end := p.span(at, len(line.stripped))
-		lead, trail := p.around(start, end)
-		onCursorLine := p.oldEnd > 0 && start-len(lead) == p.oldStart
-		atCursor := onCursorLine && !p.oldMasked && start >= p.oldEnd && stripLayout(p.text[p.oldEnd:start]) == ""
-		insideWord := splitsWord(lead, p.text[start:]) || splitsWord(p.text[:end], trail)
-		if p.masked[start] || (insideWord && !atCursor) {
+		start, end := output.span(at, len(line.stripped))
+		lead, trail := output.around(start, end)
+		onCursorLine := output.oldEnd > 0 && start-len(lead) == output.oldStart
+		atCursor := onCursorLine && !output.oldMasked && start >= output.oldEnd && stripLayout(output.text[output.oldEnd:start]) == ""
+		insideWord := splitsWord(lead, output.text[start:]) || splitsWord(output.text[:end], trail)
+		if output.masked[start] || (insideWord && !atCursor) {
 			at++
 			continue
 		}
 		at += len(line.stripped)
 		// A quoted copy is alone on its line, after a decoration.
 		quoted := strings.ContainsFunc(lead, isDecoration) && stripLayout(lead+trail) == ""
-		firstLine, _, _ := strings.Cut(p.text[start-len(lead):], "\n")
+		firstLine, _, _ := strings.Cut(output.text[start-len(lead):], "\n")
 		asTyped := e.inputLines[trimmed(firstLine)] && utf8.RuneCountInString(line.stripped) > 1
 		switch {
 		case atCursor && left > 0:
@@ -177,14 +177,14 @@ func (e *echo) maskCopies(p *maskedText, line echoLine, couldMatch func(shown st
 			if stripLayout(trail) == "" {
 				end += len(trail)
 			}
-			p.mask(p.oldStart, end)
-			p.oldMasked = true
+			output.mask(output.oldStart, end)
+			output.oldMasked = true
 		case left > 0 && (quoted || asTyped), redrawn && quoted:
 			// It looks like an echo.
-			p.mask(start, end)
-		case (left > 0 || redrawn || quoted) && couldMatch(p.text[start:end]):
+			output.mask(start, end)
+		case (left > 0 || redrawn || quoted) && couldMatch(output.text[start:end]):
 			// It may be an echo or real output, and must not pass the turn by itself.
-			p.mask(start, end)
+			output.mask(start, end)
 		}
 		left--
 	}
@@ -201,36 +201,36 @@ func splitsWord(left, right string) bool {
 }
 
 // maskPrefixes masks truncated copies of a line, which appear when it is half drawn or shortened to fit.
-func maskPrefixes(p *maskedText, line string) {
+func maskPrefixes(output *maskedText, line string) {
 	for at := 0; len(line) > minPrefix; at++ {
-		found := strings.Index(p.stripped[at:], line[:minPrefix])
+		found := strings.Index(output.stripped[at:], line[:minPrefix])
 		if found < 0 {
 			return
 		}
 		at += found
 		size := minPrefix
-		for size < len(line) && at+size < len(p.stripped) && p.stripped[at+size] == line[size] {
+		for size < len(line) && at+size < len(output.stripped) && output.stripped[at+size] == line[size] {
 			size++
 		}
-		start, end := p.span(at, size)
-		_, trail := p.around(start, end)
+		start, end := output.span(at, size)
+		_, trail := output.around(start, end)
 		trail = stripLayout(trail)
 		breaksOff := trail == "" || strings.HasPrefix(trail, "…") || strings.HasPrefix(trail, "...")
 		if size < len(line) && breaksOff {
-			p.mask(start, end)
+			output.mask(start, end)
 		}
 	}
 }
 
 // maskFragments masks every long fragment of the prompt, as when an input field shows only its end.
-func maskFragments(p *maskedText, prompt string) {
+func maskFragments(output *maskedText, prompt string) {
 	pieces := map[string]bool{}
 	for i := 0; i+minFragment <= len(prompt); i++ {
 		pieces[prompt[i:i+minFragment]] = true
 	}
-	for at := 0; at+minFragment <= len(p.stripped); at++ {
-		if pieces[p.stripped[at:at+minFragment]] {
-			p.mask(p.span(at, minFragment))
+	for at := 0; at+minFragment <= len(output.stripped); at++ {
+		if pieces[output.stripped[at:at+minFragment]] {
+			output.mask(output.span(at, minFragment))
 		}
 	}
 }

@@ -19,58 +19,58 @@ type maskedText struct {
 
 func newMaskedText(lines []addedLine) *maskedText {
 	var text strings.Builder
-	p := &maskedText{}
+	m := &maskedText{}
 	for i, line := range lines {
 		if i > 0 {
 			text.WriteByte('\n')
 		}
 		if line.oldLength > 0 {
-			p.oldStart, p.oldEnd = text.Len(), text.Len()+line.oldLength
+			m.oldStart, m.oldEnd = text.Len(), text.Len()+line.oldLength
 		}
 		text.WriteString(line.text)
 	}
-	p.text = text.String()
-	return p
+	m.text = text.String()
+	return m
 }
 
 // buildIndex fills in stripped and offsets. It must be called before anything is masked.
-func (p *maskedText) buildIndex() {
+func (m *maskedText) buildIndex() {
 	var letters []byte
-	for i := 0; i < len(p.text); {
-		r, size := utf8.DecodeRuneInString(p.text[i:])
-		keep := !isLayout(r) && (i < p.oldStart || i >= p.oldEnd)
+	for i := 0; i < len(m.text); {
+		r, size := utf8.DecodeRuneInString(m.text[i:])
+		keep := !isLayout(r) && (i < m.oldStart || i >= m.oldEnd)
 		for end := i + size; i < end; i++ {
 			if keep {
-				letters = append(letters, p.text[i])
-				p.offsets = append(p.offsets, int32(i))
+				letters = append(letters, m.text[i])
+				m.offsets = append(m.offsets, int32(i))
 			}
 		}
 	}
-	p.stripped = string(letters)
-	p.masked = make([]bool, len(p.text))
+	m.stripped = string(letters)
+	m.masked = make([]bool, len(m.text))
 }
 
 // span returns the range of text that corresponds to stripped[at:at+size].
-func (p *maskedText) span(at, size int) (start, end int) {
-	return int(p.offsets[at]), int(p.offsets[at+size-1]) + 1
+func (m *maskedText) span(at, size int) (start, end int) {
+	return int(m.offsets[at]), int(m.offsets[at+size-1]) + 1
 }
 
 // around returns the rest of the line before start and after end.
-func (p *maskedText) around(start, end int) (lead, trail string) {
-	trail, _, _ = strings.Cut(p.text[end:], "\n")
-	return p.text[strings.LastIndexByte(p.text[:start], '\n')+1 : start], trail
+func (m *maskedText) around(start, end int) (lead, trail string) {
+	trail, _, _ = strings.Cut(m.text[end:], "\n")
+	return m.text[strings.LastIndexByte(m.text[:start], '\n')+1 : start], trail
 }
 
-func (p *maskedText) mask(start, end int) {
+func (m *maskedText) mask(start, end int) {
 	for i := start; i < end; i++ {
-		p.masked[i] = true
+		m.masked[i] = true
 	}
 }
 
 // visible returns the text with each masked byte replaced by a newline, so that offsets stay valid.
-func (p *maskedText) visible() string {
-	text := []byte(p.text)
-	for i, masked := range p.masked {
+func (m *maskedText) visible() string {
+	text := []byte(m.text)
+	for i, masked := range m.masked {
 		if masked {
 			text[i] = '\n'
 		}

@@ -22,39 +22,39 @@ func newMatcher(before *screen, e *echo) *matcher {
 }
 
 // redrawn reports whether the program has repainted earlier lines since the input.
-func (w *matcher) redrawn(now *screen) bool { return now.at.repainted > w.began.offset }
+func (m *matcher) redrawn(now *screen) bool { return now.at.repainted > m.began.offset }
 
-func (w *matcher) diff(now *screen) screenDiff {
-	return diffScreens(w.before, now, now.at.cleared > w.began.offset)
+func (m *matcher) diff(now *screen) screenDiff {
+	return diffScreens(m.before, now, now.at.cleared > m.began.offset)
 }
 
 // consumeMatch reports whether new output matches pattern. If so, the output up to the end of the match
 // becomes old. matchedRaw means that matchRaw has already found a match.
-func (w *matcher) consumeMatch(pattern *regexp.Regexp, now *screen, output *stream, matchedRaw bool) bool {
-	c := w.diff(now)
+func (m *matcher) consumeMatch(pattern *regexp.Regexp, now *screen, output *stream, matchedRaw bool) bool {
+	diff := m.diff(now)
 	// Try without and with trailing spaces. They may be padding, which "done$" does not expect, or part of a
 	// prompt, which ">>> $" needs.
 	for _, normalize := range []func(string) string{trimmed, func(line string) string { return line }} {
-		if line, column, found := w.matchScreen(pattern, c, normalize, w.redrawn(now)); found {
-			w.markOld(now, c.added[line:], column)
-			w.scanned = now.at.offset
-			w.midLine = true
+		if line, column, found := m.matchScreen(pattern, diff, normalize, m.redrawn(now)); found {
+			m.markOld(now, diff.added[line:], column)
+			m.scanned = now.at.offset
+			m.midLine = true
 			return true
 		}
 	}
-	if !matchedRaw && !w.matchRaw(pattern, now, output) {
+	if !matchedRaw && !m.matchRaw(pattern, now, output) {
 		return false
 	}
-	if w.redrawn(now) {
-		w.markOld(now, c.added, 0)
+	if m.redrawn(now) {
+		m.markOld(now, diff.added, 0)
 	} else { // what followed the match will be found in the raw output
-		w.markOld(now, nil, 0)
+		m.markOld(now, nil, 0)
 	}
 	return true
 }
 
 // markOld marks the whole screen as old, except for the lines in rest. The first of those is old up to column.
-func (w *matcher) markOld(now *screen, rest []addedLine, column int) {
+func (m *matcher) markOld(now *screen, rest []addedLine, column int) {
 	lines := slices.Clone(now.all())
 	for i, line := range rest {
 		lines[line.index] = ""
@@ -62,25 +62,25 @@ func (w *matcher) markOld(now *screen, rest []addedLine, column int) {
 			lines[line.index] = line.text[:column]
 		}
 	}
-	w.before = withoutBlankEnd(lines)
-	w.echo.markConsumed()
+	m.before = withoutBlankEnd(lines)
+	m.echo.markConsumed()
 }
 
-// matchScreen returns where the first new match ends, as an index into c.added and a column. A match that was
+// matchScreen returns where the first new match ends, as an index into diff.added and a column. A match that was
 // also in the removed lines is skipped, because it has only been moved or redrawn.
-func (w *matcher) matchScreen(pattern *regexp.Regexp, c screenDiff, normalize func(string) string, redrawn bool) (line, column int, found bool) {
-	added := slices.Clone(c.added)
+func (m *matcher) matchScreen(pattern *regexp.Regexp, diff screenDiff, normalize func(string) string, redrawn bool) (line, column int, found bool) {
+	added := slices.Clone(diff.added)
 	for i := range added {
 		added[i].text = normalize(added[i].text)
 	}
-	p := newMaskedText(added)
-	if !pattern.MatchString(p.text) {
+	candidate := newMaskedText(added)
+	if !pattern.MatchString(candidate.text) {
 		return 0, 0, false
 	}
-	w.echo.mask(p, pattern.MatchString, redrawn)
-	removed := slices.Clone(c.removed)
-	if c.extended != "" && !p.oldMasked {
-		removed = append(removed, c.extended)
+	m.echo.mask(candidate, pattern.MatchString, redrawn)
+	removed := slices.Clone(diff.removed)
+	if diff.extended != "" && !candidate.oldMasked {
+		removed = append(removed, diff.extended)
 	}
 	for i := range removed {
 		removed[i] = normalize(removed[i])
@@ -91,14 +91,14 @@ func (w *matcher) matchScreen(pattern *regexp.Regexp, c screenDiff, normalize fu
 	for text, count := range countMatches(pattern, unwrapped) {
 		old[text] = max(old[text], count)
 	}
-	text := p.visible()
+	text := candidate.visible()
 	for _, match := range pattern.FindAllStringIndex(text, -1) {
 		key := stripLayout(text[match[0]:match[1]])
 		if old[key] > 0 {
 			old[key]--
 			continue
 		}
-		upTo := p.text[:match[1]]
+		upTo := candidate.text[:match[1]]
 		return strings.Count(upTo, "\n"), len(upTo) - strings.LastIndexByte(upTo, '\n') - 1, true
 	}
 	return 0, 0, false
@@ -114,48 +114,48 @@ func countMatches(pattern *regexp.Regexp, text string) map[string]int {
 
 // matchRaw reports whether the raw output that has not been searched yet matches pattern. If the program
 // writes line by line, all of that is new. If it redraws, only text that was not on the screen before is new.
-func (w *matcher) matchRaw(pattern *regexp.Regexp, now *screen, output *stream) bool {
-	raw, start := output.takeRange(w.scanned, now.at.offset)
-	redrawn := w.redrawn(now)
+func (m *matcher) matchRaw(pattern *regexp.Regexp, now *screen, output *stream) bool {
+	raw, start := output.takeRange(m.scanned, now.at.offset)
+	redrawn := m.redrawn(now)
 	// Skip the first line if it continues an old one, or if the backlog has lost its start.
-	continuesOld := w.midLine && !redrawn
-	if continuesOld || start > w.scanned {
+	continuesOld := m.midLine && !redrawn
+	if continuesOld || start > m.scanned {
 		skip := strings.IndexByte(raw, '\n') + 1
 		if skip == 0 {
 			return false
 		}
 		raw = raw[skip:]
 		start += int64(skip)
-		w.midLine = false
+		m.midLine = false
 	}
-	w.scanned = start + int64(strings.LastIndexAny(raw, "\r\n")+1)
+	m.scanned = start + int64(strings.LastIndexAny(raw, "\r\n")+1)
 	lines := writtenLines(raw)
 	if !pattern.MatchString(strings.Join(lines, "\n")) {
 		return false
 	}
 	old := ""
 	if redrawn {
-		old = stripLayout(strings.Join(w.before, "") + w.echo.prompt)
+		old = stripLayout(strings.Join(m.before, "") + m.echo.prompt)
 		// Leave the lines that are on the screen to matchScreen.
 		onScreen := map[string]bool{}
-		for _, line := range slices.Concat(w.before, now.all()) {
+		for _, line := range slices.Concat(m.before, now.all()) {
 			onScreen[stripLayout(line)] = true
 		}
 		inView := stripLayout(strings.Join(now.lines[now.viewStart:], ""))
 		lines = slices.DeleteFunc(lines, func(line string) bool {
-			return onScreen[stripLayout(line)] || w.echo.inputLines[trimmed(line)] || strings.Contains(inView, stripLayout(line))
+			return onScreen[stripLayout(line)] || m.echo.inputLines[trimmed(line)] || strings.Contains(inView, stripLayout(line))
 		})
 	}
 	added := make([]addedLine, len(lines))
 	for i, line := range lines {
 		added[i].text = line
 	}
-	p := newMaskedText(added)
-	w.echo.mask(p, pattern.MatchString, true)
-	text := p.visible()
+	candidate := newMaskedText(added)
+	m.echo.mask(candidate, pattern.MatchString, true)
+	text := candidate.visible()
 	for _, match := range pattern.FindAllStringIndex(text, -1) {
 		if !redrawn || !strings.Contains(old, stripLayout(text[match[0]:match[1]])) {
-			w.scanned = start + int64(endOfLines(raw, p.text, match[1]))
+			m.scanned = start + int64(endOfLines(raw, candidate.text, match[1]))
 			return true
 		}
 	}

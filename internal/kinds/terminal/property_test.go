@@ -26,9 +26,9 @@ func TestNoWordOfAPromptMatchesHoweverItsEchoIsLaidOut(t *testing.T) {
 		word := rapid.SampledFrom(words).Draw(t, "word")
 		redrawn := rapid.Bool().Draw(t, "redrawn")
 		matches := func(expect string, lines []string) bool {
-			w := newMatcher(&screen{lines: []string{"TITLE"}}, newEcho(prompt, false))
-			w.echo.confirm(w.diff(&screen{lines: lines[:len(lines)-1]}))
-			_, _, found := w.matchScreen(regexp.MustCompile(regexp.QuoteMeta(expect)), w.diff(&screen{lines: lines}), trimmed, redrawn)
+			m := newMatcher(&screen{lines: []string{"TITLE"}}, newEcho(prompt, false))
+			m.echo.confirm(m.diff(&screen{lines: lines[:len(lines)-1]}))
+			_, _, found := m.matchScreen(regexp.MustCompile(regexp.QuoteMeta(expect)), m.diff(&screen{lines: lines}), trimmed, redrawn)
 			return found
 		}
 		if matches(word, append(lines, "WORKING")) {

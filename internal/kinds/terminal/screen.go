@@ -84,7 +84,7 @@ type addedLine struct {
 
 // diffScreens compares a screen with the lines of an earlier one. A line that has only moved is not added. A
 // second copy of a line is, unless the screen was cleared and the redraw pushed that copy into the scrollback.
-func diffScreens(before []string, now *screen, cleared bool) (c screenDiff) {
+func diffScreens(before []string, now *screen, cleared bool) (diff screenDiff) {
 	lines := now.all()
 	same := 0 // the length of the common prefix
 	for same < len(before) && same < len(lines) && trimmed(before[same]) == trimmed(lines[same]) {
@@ -112,26 +112,26 @@ func diffScreens(before []string, now *screen, cleared bool) (c screenDiff) {
 	for i := same; i < len(lines); i++ {
 		switch line := trimmed(lines[i]); {
 		case line == "":
-			if len(c.added) > 0 {
-				c.added = append(c.added, addedLine{index: i})
+			if len(diff.added) > 0 {
+				diff.added = append(diff.added, addedLine{index: i})
 			}
 		case i < now.viewStart && known[line]: // A redraw pushed it into the scrollback.
 		case unmatched[line] > 0: // It has moved.
 			unmatched[line]--
 		case last != "" && unmatched[last] > 0 && strings.HasPrefix(line, last):
-			c.added = append(c.added, addedLine{text: lines[i], index: i, oldLength: len(last)})
-			c.extended = before[len(before)-1]
+			diff.added = append(diff.added, addedLine{text: lines[i], index: i, oldLength: len(last)})
+			diff.extended = before[len(before)-1]
 			unmatched[last]--
 			last = ""
 		default:
-			c.added = append(c.added, addedLine{text: lines[i], index: i})
+			diff.added = append(diff.added, addedLine{text: lines[i], index: i})
 		}
 	}
 	for _, line := range before[same:] {
 		if unmatched[trimmed(line)] > 0 {
 			unmatched[trimmed(line)]--
-			c.removed = append(c.removed, line)
+			diff.removed = append(diff.removed, line)
 		}
 	}
-	return c
+	return diff
 }

@@ -139,7 +139,7 @@ func (s *Server) Open(ctx context.Context, o Options) (*Terminal, error) {
 
 // connect creates t's tmux session, and starts the program in it.
 func (s *Server) connect(t *Terminal, o Options) (err error) {
-	pipePath := filepath.Join(s.dir, "orders-"+strconv.Itoa(s.opened))
+	pipePath := filepath.Join(s.dir, "requests-"+strconv.Itoa(s.opened))
 	t.requests, err = createRequestPipe(pipePath)
 	if err != nil {
 		return err

@@ -40,8 +40,8 @@ func ownImage(t *testing.T, changes ...string) *guests.Image {
 	return made
 }
 
-// alone keeps other packages' tests off the engine until this one ends.
-func alone(t *testing.T, own ...*guests.Image) {
+// reserveEngine keeps other packages' tests off the engine until this one ends.
+func reserveEngine(t *testing.T, own ...*guests.Image) {
 	t.Helper()
 	release, err := guests.ReserveEngine(append(own, shared.image)...)
 	must(t, err)
@@ -68,7 +68,7 @@ func waiting(name string) string {
 func TestLabsAlwaysGoAwayAndNothingElseDoes(t *testing.T) {
 	w := on(t, "docker", testkit.New(t, nil))
 	withVolume := ownImage(t, "VOLUME /data")
-	alone(t, withVolume)
+	reserveEngine(t, withVolume)
 	w.Write(journeys(map[string]string{
 		"ends-pass":     `steps = [` + upServer + `, image = "` + withVolume.Name + `" }]`,
 		"ends-fail":     `steps = [` + upServer + ` }, { type = "shell", on = "server", run = "sleep 600 & exit 1" }]`,
@@ -125,7 +125,7 @@ func TestAFailedRemovalIsAnErrorBesideTheFailureAndTheNextRunRetries(t *testing.
 		"fails":     `steps = [` + upServer + ` }, { id = "original", type = "shell", argv = ["false"] }]`,
 		"unrelated": `steps = [{ type = "shell", argv = ["true"] }]`,
 	})))
-	alone(t)
+	reserveEngine(t)
 	w.Write(testkit.Files{"stuck": "", "engine": "#!/bin/sh\nif [ \"$1\" = rm ] && [ -e stuck ]; then echo device is busy >&2; exit 1; fi\nexec docker \"$@\"\n"})
 	w.configure(fmt.Sprintf("command = %q\n", filepath.Join(w.Dir, "engine")))
 
