@@ -45,7 +45,7 @@ func (e expectedValue) requireGiven() error {
 
 // validateList checks that an expected value is given, and that equals can be a list.
 func (e expectedValue) validateList() error {
-	value, _ := values.Normal(e.literal()) // Normal accepts all that TOML can hold.
+	value, _ := values.Normalize(e.literal()) // Normal accepts all that TOML can hold.
 	_, isList := value.([]any)
 	if !isList && value != nil && !mayBePlaceholder(value) {
 		return keys.Invalid("equals", "equals must be a list, not %s", values.Kind(value))
@@ -66,7 +66,7 @@ func (e expectedValue) Refers() (key, step, variable string) {
 // value returns the expected value. A variable whose text is valid JSON is parsed.
 func (e expectedValue) value(s Subject) (any, error) {
 	if e.Equals != nil {
-		return values.Normal(*e.Equals)
+		return values.Normalize(*e.Equals)
 	}
 	step, path, hasColon := strings.Cut(e.EqualsVar, ":")
 	if hasColon && step != "" {
@@ -88,7 +88,7 @@ func (e expectedValue) value(s Subject) (any, error) {
 			return parsed, nil
 		}
 	}
-	return values.Normal(value)
+	return values.Normalize(value)
 }
 
 // pathLabel returns a path as an expression would write it, such as json.items.0.

@@ -132,7 +132,7 @@ func showRecords(s Subject, records []map[string]any) string {
 	lines := make([]string, len(records))
 	for i, record := range records[:min(len(records), maxListed)] {
 		for _, name := range []string{"argv", "method", "path", "query", "body", "stdin", "returncode", "cwd", "headers"} {
-			value, _ := values.Normal(record[name])
+			value, _ := values.Normalize(record[name])
 			empty := value == nil || value == "" || collectionLength(value) == 0
 			if !empty {
 				lines[i] += fmt.Sprintf(" %s=%s", name, show(s, value))

@@ -77,7 +77,7 @@ func clearPaths(dir string, names []string) error {
 	defer root.Close()
 	for _, name := range names {
 		top, _, _ := strings.Cut(name, "/")
-		if box.Ours(top) {
+		if box.IsReservedName(top) {
 			return fmt.Errorf("%s: clears names %q, which is not a file of the box", metadataName, name)
 		}
 		if err := root.RemoveAll(name); err != nil && !errors.Is(err, syscall.ENOTDIR) {

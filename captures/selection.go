@@ -27,7 +27,7 @@ func walkBox(ctx context.Context, root string, visit func(rel string, d fs.DirEn
 		}
 		rel := strings.TrimPrefix(name, root+"/")
 		enter := false
-		if !box.Ours(rel) {
+		if !box.IsReservedName(rel) {
 			enter, err = visit(rel, d)
 		}
 		if err == nil && d.IsDir() && !enter {

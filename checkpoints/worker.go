@@ -76,7 +76,7 @@ func guestStore(s *worker.Server) store { return storeAt(s.Dir, "snapshots") }
 // from it. With uncached, do gets a temporary store instead, which is removed when it returns.
 func withGuestStore(ctx context.Context, s *worker.Server, uncached bool, do func(snapshots.Store) error) error {
 	if uncached {
-		dir, err := s.Box.Private("snapshot")
+		dir, err := s.Box.PrivateDir("snapshot")
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (t *trial) assert(ctx context.Context, list []*catalogue.Assertion) []*asse
 
 // unweighed asks 0 of a step after all, where each assertion on its return code was skipped.
 func unweighed(run *stepRun, list []*catalogue.Assertion, asserted []*assertionRun) error {
-	if !run.step.Lenient || run.status != passed || run.step.Refusal != "" || run.result.Judged || run.result.Returncode == 0 {
+	if !run.step.Lenient || run.status != passed || run.step.Refusal != "" || run.result.ReturncodeChecked || run.result.Returncode == 0 {
 		return nil
 	}
 	for i, a := range list {

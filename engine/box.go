@@ -182,7 +182,7 @@ type closed struct {
 func (t *trial) close(ctx context.Context, b *openBox, c closing) (out closed, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
 	defer cancel()
-	fate := &box.Fate{Recycle: c.recycle}
+	fate := &box.ReleaseOptions{Recycle: c.recycle}
 	early := fate
 	if c.record != nil || c.last != nil {
 		early = nil

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,18 +117,14 @@ func examineDriver(ctx context.Context, set *drivers.Set, name string) Finding {
 	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("no answer in 30s"))
 	defer cancel()
 	f := Finding{Area: "drivers", Name: name, Status: Ready}
-	switch r, err := set.Check(ctx, name); {
-	case err != nil:
+	r, err := set.Check(ctx, name)
+	if err != nil {
 		f.fail(Absent, err)
-	case r.Tried && r.Guest == "":
-		f.Detail, f.Fix = "the engine answers; no image is named", "for --driver docker, set image under [drivers.docker]"
-	case r.Tried:
-		f.Detail = "the engine answers, and has " + r.Guest
-	case name == drivers.SSH && r.Guest == "":
-		f.Status, f.Detail, f.Fix = Untried, "ssh is installed; no machine is named", "set target under [drivers.ssh], or JOURNEY_SSH_TARGET"
-	default:
-		f.Status, f.Detail = Untried, "it is installed; "+cmp.Or(r.Guest, "a machine")+" was not tried"
-		f.Fix = "`journey warmup --driver " + name + "` tries it"
+		return f
+	}
+	f.Detail, f.Fix = r.Detail, r.Fix
+	if !r.Tried {
+		f.Status = Untried
 	}
 	return f
 }

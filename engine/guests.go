@@ -131,7 +131,7 @@ func (s *Session) makeGuest(ctx context.Context, driver string, spec drivers.Spe
 		spec.Run = s.run.dir
 	}
 	at, err := via.Create(ctx, spec)
-	if errors.Is(err, drivers.ErrLeft) {
+	if errors.Is(err, drivers.ErrNotRemoved) {
 		err = s.guests.removed(err)
 	}
 	return via, at, err

@@ -39,7 +39,7 @@ type census struct {
 func (s *Session) Inventory(ctx context.Context) (*inventory.Document, error) {
 	c := &census{cat: s.cat, doc: inventory.Document{
 		Schema: inventory.Schema, Commands: []inventory.Command{}, Trajectories: []inventory.Trajectory{},
-		Gaps: []inventory.Gap{}, Dispositions: []inventory.SetAside{},
+		Gaps: []inventory.Gap{}, Dispositions: []inventory.DisposedJourney{},
 	}}
 	if c.claims.Path = s.shownPath(filepath.Join(s.cat.Dir, "trajectories.toml")); s.cat.Trajectories != nil {
 		c.claims = *s.cat.Trajectories
@@ -118,7 +118,7 @@ func (c *census) countTrajectories() {
 		out := inventory.Trajectory{Name: t.Name, Job: t.Job, MinTier: t.MinTier, Commands: []string{}, Journeys: []string{}}
 		for _, written := range t.Commands {
 			words := strings.Fields(written)
-			name := c.root.Runs(words) // so an alias does as well
+			name := c.root.Resolve(words) // so an alias does as well
 			if len(strings.Fields(name)) != len(words) || name == "" {
 				name = strings.Join(words, " ")
 			}
@@ -147,7 +147,7 @@ func (c *census) countCommands() {
 	for _, w := range c.witnesses {
 		owned := map[string]bool{}
 		for _, args := range w.calls {
-			owned[c.root.Runs(args)] = true
+			owned[c.root.Resolve(args)] = true
 		}
 		for name := range owned {
 			owners[name] = append(owners[name], w)
@@ -213,7 +213,7 @@ func (c *census) countJourneys() {
 			}
 		}
 		if w.Disposition != "" {
-			c.doc.Dispositions = append(c.doc.Dispositions, inventory.SetAside{Journey: w.Name, Disposition: w.Disposition, Reason: w.Reason})
+			c.doc.Dispositions = append(c.doc.Dispositions, inventory.DisposedJourney{Journey: w.Name, Disposition: w.Disposition, Reason: w.Reason})
 			continue
 		}
 		synthetic := slices.IndexFunc(w.rows, func(row *Row) bool {

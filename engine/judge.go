@@ -123,7 +123,7 @@ func judgeEnding(run *stepRun, refusal string) error {
 		return wrongCode(res, codeList(want.Codes))
 	case refusal != "":
 		return judgeRefusal(res, refusal)
-	case len(want.Codes) == 0 && !want.Any && !res.Judged && res.Returncode != 0:
+	case len(want.Codes) == 0 && !want.Any && !res.ReturncodeChecked && res.Returncode != 0:
 		return wrongCode(res, "0")
 	}
 	return nil

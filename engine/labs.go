@@ -222,7 +222,7 @@ func (t labs) stop(ctx context.Context, l *lab) error {
 		return nil
 	}
 	err = errors.Join(t.collectEvidence(ctx, b, found.Evidence),
-		b.worker.Release(ctx, box.Fate{Keep: &box.Marker{ID: b.spec.ID}, Paused: true}), b.worker.Close())
+		b.worker.Release(ctx, box.ReleaseOptions{Keep: &box.Marker{ID: b.spec.ID}, Paused: true}), b.worker.Close())
 	return errors.Join(err, b.via.Stop(ctx, b.at))
 }
 

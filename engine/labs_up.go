@@ -51,7 +51,7 @@ func (t labs) Up(ctx context.Context, name string, spec steps.LabSpec) (state st
 		}
 	}
 	g, err := t.labGuest(ctx, name, where, spec)
-	if errors.Is(err, drivers.ErrLeft) && ctx.Err() != nil { // the step itself only tells of its timeout
+	if errors.Is(err, drivers.ErrNotRemoved) && ctx.Err() != nil { // the step itself only tells of its timeout
 		t.labs.stuck = errors.Join(t.labs.stuck, err)
 	}
 	if err != nil {
@@ -78,7 +78,7 @@ func (t labs) siteOf(spec steps.LabSpec) (site, error) {
 			return where, fmt.Errorf(`a %s lab is a folder, and takes no image, mounts or command: use driver = "docker"`, where.driver)
 		}
 	}
-	return where, drivers.Known(where.driver)
+	return where, drivers.CheckName(where.driver)
 }
 
 // checkpointAt gives a checkpoint as it is on a lab's image.

@@ -48,7 +48,7 @@ func (s *Session) Observe(ctx context.Context, c Call) (*scaffold.Seen, error) {
 
 func (t *trial) observe(ctx context.Context, c Call) (*scaffold.Seen, error) {
 	w, view := t.box.worker, t.top.view(ctx, t.box)
-	names := scaffold.Names{Known: t.s.cat.Names, Otbox: t.s.cat.Project.Otbox()}
+	names := scaffold.Names{Known: t.s.cat.Names}
 	seen := &scaffold.Seen{Names: names, Stdin: c.Stdin, Timeout: c.Timeout, Mask: t.s.Mask}
 	for _, arg := range c.Args {
 		seen.Args = append(seen.Args, seen.Argument(arg))
@@ -79,7 +79,7 @@ func (t *trial) observe(ctx context.Context, c Call) (*scaffold.Seen, error) {
 	}
 	if staged != "" && staged == t.gitIndex(ctx) {
 		// git rewrites the times in its index, or not, by the tick of the clock.
-		seen.Restless = []string{".git/index"}
+		seen.Ignored = []string{".git/index"}
 		changes = slices.DeleteFunc(changes, func(c box.Change) bool { return c.Path == "project/.git/index" })
 	}
 	for i, change := range changes {
@@ -153,5 +153,5 @@ func look(files box.Files, path string, modes map[string]fs.FileMode, c *scaffol
 
 func startOf(out result.Output) scaffold.Stream {
 	data := out.Data[:min(len(out.Data), observedBytes)]
-	return scaffold.Stream{Text: string(data), More: int64(len(data)) < out.Size}
+	return scaffold.Stream{Text: string(data), Truncated: int64(len(data)) < out.Size}
 }

@@ -23,7 +23,7 @@ func (s *Session) stage(ctx context.Context) (err error) {
 		defer s.observer.building("the product")(&err)
 	}
 	s.product, err = product.Stage(ctx, product.Config{
-		Root: s.cat.Root, Dir: s.stateDir("stage"), Inputs: cli.Inputs, Given: s.opts.Product, Path: s.projectPath(), Build: s.buildProduct,
+		Root: s.cat.Root, Dir: s.stateDir("stage"), Inputs: cli.Inputs, Prebuilt: s.opts.Product, Path: s.projectPath(), Build: s.buildProduct,
 		Expand: func(stage string) (argv, build []string, err error) {
 			scope := s.hostScope(nil, stage)
 			if argv, err = scope.Argv(cli.Argv); err == nil {

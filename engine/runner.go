@@ -39,7 +39,7 @@ func (r *runner) Flow(ctx context.Context, name string, with map[string]any) (*r
 	for _, run := range runs {
 		if run.result != nil {
 			res = new(*run.result)
-			res.Judged, res.Failure, res.TimedOut, res.NotFound, res.Evidence = true, "", false, false, nil
+			res.ReturncodeChecked, res.Failure, res.TimedOut, res.NotFound, res.Evidence = true, "", false, false, nil
 			r.run.report.Sensitive = inner.sensitive || run.report.Sensitive
 		}
 	}

@@ -117,7 +117,7 @@ func (s *Session) hostScope(row *Row, stage string) variables.Scope {
 }
 
 func (w view) placeholders() variables.Scope {
-	return variables.Scope{Known: w.names, Lookup: w.lookup, Otbox: w.s.cat.Project.Otbox()}
+	return variables.Scope{Known: w.names, Lookup: w.lookup}
 }
 
 func (w view) lookup(name string) (any, bool, error) {

@@ -123,7 +123,7 @@ func (s *Session) filterRows(rows []*Row, sel Selection) (_ []*Row, err error) {
 func (s *Session) rowFacts(row *Row) map[string]any {
 	j := row.journey
 	list := func(texts []string) any {
-		members, _ := values.Normal(texts) // a list of texts is always normal
+		members, _ := values.Normalize(texts) // a list of texts is always normal
 		return members
 	}
 	return map[string]any{

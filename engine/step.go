@@ -102,7 +102,7 @@ func (f *frame) prepare(ctx context.Context, run *stepRun) (c stepCall, err erro
 		return c, err
 	}
 	c.request = steps.Request{
-		Type: step.Type, ID: step.ID, Timeout: defaultTimeout, Otbox: scope.Otbox, Sensitive: run.report.Sensitive,
+		Type: step.Type, ID: step.ID, Timeout: defaultTimeout, Otbox: scope.Known.OtboxSyntax(), Sensitive: run.report.Sensitive,
 		OwnCodes: step.ExpectReturncode.Any || len(step.ExpectReturncode.Codes) > 0, Refusal: step.Refusal != "",
 		Measured: step.Measured || f.measured,
 	}
@@ -186,7 +186,7 @@ func (f *frame) attempt(ctx context.Context, run *stepRun, call stepCall) (err e
 			fetch := b.worker.Fetch(context.WithoutCancel(ctx))
 			res.Stdout.Fetch, res.Stderr.Fetch = fetch, fetch
 		}
-		run.report.Evidence, t.drawn = slices.Clone(res.Evidence), t.drawn || res.Drawn
+		run.report.Evidence, t.drawn = slices.Clone(res.Evidence), t.drawn || res.IsScreen
 		for name, value := range res.Vars {
 			t.vars.save(name, value)
 		}

@@ -172,7 +172,7 @@ func (f *fork) removeUnknown(dir int) error {
 		known[f.name(i)] = true
 	}
 	for _, d := range found {
-		isOurs := dir == 0 && box.Ours(d.Name())
+		isOurs := dir == 0 && box.IsReservedName(d.Name())
 		if known[d.Name()] || isOurs {
 			continue
 		}

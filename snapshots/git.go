@@ -148,17 +148,17 @@ func (t *tree) matchesIndex(i int, listed gitindex.Entry) (bool, error) {
 	switch {
 	case !hasContent || !listed.Plain():
 		return false, nil
-	case listed.Saw(t.stats[i].forGit()):
+	case listed.MatchesStat(t.stats[i].forGit()):
 		return true, nil
 	case e.Kind == symlink:
-		return listed.Holds(strings.NewReader(e.Target), int64(len(e.Target)))
+		return listed.MatchesContent(strings.NewReader(e.Target), int64(len(e.Target)))
 	}
 	f, err := os.Open(t.abs(i))
 	if err != nil {
 		return false, err
 	}
 	defer f.Close()
-	return listed.Holds(f, e.Size)
+	return listed.MatchesContent(f, e.Size)
 }
 
 // refresh writes the current stats of the clean files into the index at path, and then restores its metadata from e.

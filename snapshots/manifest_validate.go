@@ -89,7 +89,7 @@ func (m *manifest) isValidEntry(i int) bool {
 	if !inRange(e.Parent, earlier) || earlier[e.Parent].Kind != folder {
 		return false
 	}
-	isOurs := e.Parent == 0 && box.Ours(e.Name)
+	isOurs := e.Parent == 0 && box.IsReservedName(e.Name)
 	if e.Kind > pipe || !isName(e.Name) || isOurs {
 		return false
 	}

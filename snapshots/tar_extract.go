@@ -55,7 +55,7 @@ func pathInBox(names *rewrite.Rewriter) func(string) (string, error) {
 	return func(name string) (string, error) {
 		rel := names.String(name)
 		top, _, _ := strings.Cut(rel, "/")
-		if box.Ours(strings.ToLower(top)) {
+		if box.IsReservedName(strings.ToLower(top)) {
 			return "", errors.New("it names one of journey's own files in the box")
 		}
 		return rel, nil

@@ -144,7 +144,7 @@ func (t *tree) addChildren(ctx context.Context, dir int) error {
 	}
 	for _, child := range children {
 		rel := path.Join(t.paths[dir], child.Name())
-		if dir == 0 && box.Ours(rel) {
+		if dir == 0 && box.IsReservedName(rel) {
 			continue
 		}
 		if t.skip != nil && t.skip(rel, child) {

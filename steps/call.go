@@ -70,7 +70,7 @@ func (c *call) script(run, shell string) ([]string, error) {
 	if len(c.Secrets) == 0 && len(run) < maxInlineScript {
 		return append(argv, "-c", "--", run), nil
 	}
-	dir, err := c.Box.Private("scripts")
+	dir, err := c.Box.PrivateDir("scripts")
 	if err != nil {
 		return nil, err
 	}

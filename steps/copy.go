@@ -87,7 +87,7 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 		job.Replace = *s.Overwrite
 	}
 	if r.Sensitive() {
-		job.Secret = r.AddSecret
+		job.OnSecret = r.AddSecret
 	}
 	if job.From, err = s.source(ctx, r, own); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	if err := r.Labs().Spare(job.To.Worker); err != nil {
 		return nil, err
 	}
-	job.Lent = !r.Labs().Holds(job.To.Worker)
+	job.RestoreOnClose = !r.Labs().Holds(job.To.Worker)
 	res := &result.Result{Command: "copy " + s.From + " " + cmp.Or(s.To, ".")}
 	err = job.Run(ctx)
 	if refusal, ok := errors.AsType[transfer.Refusal](err); ok {

@@ -89,7 +89,7 @@ func (s *desktopStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 	if broken := state.Health(); broken != nil {
 		return r, result.Unavailable(fmt.Errorf("the desktop has failed: %w", broken))
 	}
-	if fault, ok := errors.AsType[*desktop.Fault](err); ok {
+	if fault, ok := errors.AsType[*desktop.AppError](err); ok {
 		r.Returncode = 1
 		r.Failure = fault.Message
 		return r, nil
@@ -134,7 +134,7 @@ func (s *desktopStep) start(ctx context.Context, c *call, state *desktopState) e
 	if err := errors.Join(kindErr, sizeErr); err != nil {
 		return err
 	}
-	dir, err := c.Box.Private("desktop")
+	dir, err := c.Box.PrivateDir("desktop")
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (s *desktopStep) launch(ctx context.Context, c *call, d *desktop.Desktop) (
 	if err != nil {
 		return nil, err
 	}
-	return runService(ctx, c, argv, d.NewWindow(), "its window to show")
+	return runService(ctx, c, argv, d.WatchNewWindow(), "its window to show")
 }
 
 // sendInput performs a pointer or keyboard action. It uses the element's accessible
@@ -231,7 +231,7 @@ func (state *desktopState) saveEvidence(ctx context.Context, b *box.Box) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	err := state.saveScreenshot(ctx, b, name+".png")
-	tree := state.TreeSoFar(ctx)
+	tree := state.Outline(ctx)
 	if err != nil {
 		tree += fmt.Sprintf("\nThere is no screenshot: %v\n", err)
 	}

@@ -152,7 +152,7 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 		return nil, err
 	}
 	defer client.CloseIdleConnections()
-	r := &result.Result{Command: request.Method + " " + request.URL.String(), Judged: true}
+	r := &result.Result{Command: request.Method + " " + request.URL.String(), ReturncodeChecked: true}
 	response, err := client.Do(request)
 	if err != nil {
 		r.Failure = "no response came: " + cmp.Or(errors.Unwrap(err), err).Error()
@@ -165,8 +165,8 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 
 	fits := func(pattern string) bool { return statusMatches(pattern, response.StatusCode) }
 	// An unusual status may be accepted only because a returncode assertion checks it.
-	// Judged then stays false, so that the step fails if that assertion is skipped.
-	r.Judged = s.ExpectStatus != nil || c.Refusal || fits(defaultStatus)
+	// ReturncodeChecked then stays false, so that the step fails if that assertion is skipped.
+	r.ReturncodeChecked = s.ExpectStatus != nil || c.Refusal || fits(defaultStatus)
 	if !slices.ContainsFunc(accepted, fits) {
 		r.Failure = fmt.Sprintf("the status is %s, and expect_status is %s", response.Status, strings.Join(accepted, " or "))
 	} else if err != nil {

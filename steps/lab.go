@@ -55,7 +55,7 @@ func (s *labStep) Validate() error {
 			errs = append(errs, keys.Invalid(key.name, "%s goes with the action %s, not %s", key.name, key.actions, s.Action))
 		}
 	}
-	if err := drivers.Known(s.Driver); err != nil && !hasPlaceholder(s.Driver) {
+	if err := drivers.CheckName(s.Driver); err != nil && !hasPlaceholder(s.Driver) {
 		errs = append(errs, keys.Invalid("driver", "%v", err))
 	}
 	if s.Action == "attach" && s.Target == "" {

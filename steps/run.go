@@ -66,7 +66,7 @@ func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Re
 		return nil, err
 	}
 	if req.Measured {
-		process.ForgetPeak()
+		process.ResetPeakMemory()
 	}
 	b.SetSecrets(req.Secrets)
 	for _, step := range append(req.Begun, Begun{ID: req.ID}) {

@@ -133,7 +133,7 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 
 // config returns the service's command and its readiness probes.
 func (s *serviceStep) config(c *call) (service.Config, error) {
-	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, Patience: s.ReadyTimeout.Or(20 * time.Second)}
+	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, ReadyTimeout: s.ReadyTimeout.Or(20 * time.Second)}
 	// The script's last program replaces the shell, so that signals reach it.
 	script := service.ExecLast(s.Script, func(name string) bool {
 		_, err := process.LookPath(name, c.Box.Environ(c.Env), c.Box.Project)
@@ -183,11 +183,11 @@ func runService(ctx context.Context, c *call, argv []string, ready func(context.
 		return cmp.Or(err, service.ErrNotYet)
 	}
 	return startService(ctx, service.Of(c.Box).Add(c.ID, service.Config{
-		Spec:      spec,
-		Stdin:     c.Stdin,
-		Sensitive: c.Sensitive,
-		Patience:  c.Timeout,
-		Probes:    []service.Probe{{What: what, Arm: func(*service.Service) service.Check { return check }}},
+		Spec:         spec,
+		Stdin:        c.Stdin,
+		Sensitive:    c.Sensitive,
+		ReadyTimeout: c.Timeout,
+		Probes:       []service.Probe{{Description: what, NewCheck: func(*service.Service) service.Check { return check }}},
 	}))
 }
 
@@ -199,7 +199,7 @@ func startService(ctx context.Context, s *service.Service) (*result.Result, erro
 	r.Vars = map[string]any{"pid." + s.ID: int64(s.PID())}
 	if errors.Is(err, process.ErrNotFound) {
 		setNotFound(r, err)
-		r.Judged = false
+		r.ReturncodeChecked = false
 		return r, nil
 	}
 	if notReady, ok := errors.AsType[*service.NotReadyError](err); ok {
@@ -217,14 +217,14 @@ func startService(ctx context.Context, s *service.Service) (*result.Result, erro
 func serviceResult(s *service.Service) *result.Result {
 	exit, ended := s.Exit()
 	return &result.Result{
-		Argv:       s.Spec.Argv,
-		Cwd:        s.Spec.Dir,
-		Returncode: exit.Code,
-		MaxRSS:     exit.MaxRSS,
-		Judged:     true,
-		Stdout:     s.Stdout.Output(),
-		Stderr:     s.Stderr.Output(),
-		Fields:     map[string]any{"running": !ended && s.PID() != 0},
+		Argv:              s.Spec.Argv,
+		Cwd:               s.Spec.Dir,
+		Returncode:        exit.Code,
+		MaxRSS:            exit.MaxRSS,
+		ReturncodeChecked: true,
+		Stdout:            s.Stdout.Output(),
+		Stderr:            s.Stderr.Output(),
+		Fields:            map[string]any{"running": !ended && s.PID() != 0},
 	}
 }
 
@@ -244,7 +244,7 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	switch s.Action {
 	case "stop", "restart":
 		target.Settle()
-		failure = target.Died()
+		failure = target.UnexpectedExit()
 		target.Stop()
 	case "wait":
 		if !target.Wait(ctx) {
@@ -265,7 +265,7 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 		r, err = startService(ctx, target)
 	}
 	if s.Action == "wait" {
-		r.Judged = false // A service that ends by itself must exit 0, like any program.
+		r.ReturncodeChecked = false // A service that ends by itself must exit 0, like any program.
 	}
 	r.Command = strings.TrimSpace(s.Action + " " + s.Service + " " + s.Signal)
 	return r, err

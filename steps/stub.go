@@ -39,7 +39,7 @@ func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	private, err := c.Box.Private("stubs")
+	private, err := c.Box.PrivateDir("stubs")
 	if err != nil {
 		return nil, err
 	}

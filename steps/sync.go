@@ -21,7 +21,7 @@ func (s *syncStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	if err := r.Labs().Spare(w); err != nil {
 		return nil, err
 	}
-	var synced transfer.Synced
+	var synced transfer.SyncResult
 	if w.Remote {
 		repoRoot, _ := r.Dirs()
 		synced, err = transfer.Sync(ctx, w, repoRoot, s.FullResync)

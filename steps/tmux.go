@@ -110,7 +110,7 @@ func (s *tmux) runTurns(ctx context.Context, c *call, argv []string) (r *result.
 	if err != nil {
 		return nil, 0, err
 	}
-	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence, Drawn: true}
+	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence, IsScreen: true}
 	matched, err = s.playTurns(ctx, session.Terminal, r)
 	if ctx.Err() != nil && argv != nil {
 		// The program is killed only after the screen is read, so that the report shows the screen as it was at the timeout.
@@ -168,11 +168,11 @@ func (s *tmux) playTurns(ctx context.Context, t *terminal.Terminal, r *result.Re
 	case s.WaitExit:
 		t.Wait(ctx)
 	case len(s.Turns) == 0:
-		err = t.Draw(ctx, s.settle())
+		err = t.AwaitDrawn(ctx, s.settle())
 	case s.Finish:
-		err = t.Draw(ctx, s.Turns[len(s.Turns)-1].TimeoutS.Or(defaultTurnTimeout))
+		err = t.AwaitDrawn(ctx, s.Turns[len(s.Turns)-1].TimeoutS.Or(defaultTurnTimeout))
 	default:
-		err = t.Rest(ctx, min(s.settle(), time.Second))
+		err = t.AwaitQuiet(ctx, min(s.settle(), time.Second))
 	}
 	return len(s.Turns), err
 }
@@ -189,7 +189,7 @@ func (s *tmux) fillResult(c *call, r *result.Result, state terminal.State) {
 		r.Screens[i].Text = terminalsOf(c.Box).concealer.Text(r.Screens[i].Text)
 	}
 	r.Stdout = outputOf(c, state.Text)
-	if state.Cut {
+	if state.Truncated {
 		r.Stdout.Cut = true
 		r.Stderr = result.Text(fmt.Sprintf("a terminal keeps %d lines of scrollback, and this one has lost its oldest\n", terminal.Scrollback))
 	}

@@ -122,7 +122,7 @@ func (ts *terminals) ensureServer(b *box.Box) error {
 	if ts.server != nil {
 		return nil
 	}
-	dir, err := b.Private("tmux")
+	dir, err := b.PrivateDir("tmux")
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type writeFile struct {
 func (s *writeFile) Run(_ context.Context, c *call) (*result.Result, error) {
 	path := c.Box.Path(s.Path)
 	r := &result.Result{Command: "write " + path}
-	if !c.Box.Holds(path) {
+	if !c.Box.CanWrite(path) {
 		return r, fmt.Errorf("%s is outside the box, where nothing would remove it: write under {project}, {home} or {tmp}", path)
 	}
 	if err := s.write(path); err != nil {

@@ -39,9 +39,9 @@ func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
 	return err
 }
 
-// joinOptional reads `--keep never` as --keep=never, and `--changed-since REF` likewise.
+// joinOptionalValues reads `--keep never` as --keep=never, and `--changed-since REF` likewise.
 // Their values are optional, so the parser would take the word for a journey.
-func joinOptional(args []string) []string {
+func joinOptionalValues(args []string) []string {
 	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
 		flag, next := args[i], args[i+1]
 		isKeep := flag == "--keep" && slices.Contains(keepChoices(), next)

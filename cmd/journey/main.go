@@ -80,9 +80,9 @@ func main() {
 	}
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	root := newRootCommand(a)
-	root.SetArgs(joinOptional(os.Args[1:]))
+	root.SetArgs(joinOptionalValues(os.Args[1:]))
 	err := root.ExecuteContext(a.trapSignals())
-	if code := a.interruption(); code != 0 {
+	if code := a.signalExitCode(); code != 0 {
 		if exit, ok := errors.AsType[exitError](err); err != nil && (!ok || exit.err != nil) {
 			fmt.Fprintln(a.stderr, "journey:", a.mask(err.Error()))
 		}

@@ -35,8 +35,8 @@ func (a *app) trapSignals() context.Context {
 	return ctx
 }
 
-// interruption returns the exit code for the signal that was received, or 0 if there was none.
-func (a *app) interruption() int {
+// signalExitCode returns the exit code for the signal that was received, or 0 if there was none.
+func (a *app) signalExitCode() int {
 	if number := a.signal.Load(); number != 0 {
 		return 128 + int(number)
 	}

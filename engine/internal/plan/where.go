@@ -65,7 +65,7 @@ func (p Planner) filterNames(rows []*Row) []string {
 func (p Planner) attributes(row *Row) map[string]any {
 	j := row.Journey
 	list := func(texts []string) any {
-		members, _ := values.Normal(texts) // a list of strings always converts
+		members, _ := values.Normalize(texts) // a list of strings always converts
 		return members
 	}
 	return map[string]any{

@@ -136,7 +136,7 @@ func (p *Pool) createGuest(ctx context.Context, driverName string, spec drivers.
 	}
 	spec.Run = p.RunDir
 	guest, err := driver.Create(ctx, spec)
-	if errors.Is(err, drivers.ErrLeft) {
+	if errors.Is(err, drivers.ErrNotRemoved) {
 		p.leftGuests.Store(true)
 	}
 	return driver, guest, err

@@ -47,7 +47,7 @@ func (e *Execution) runAssertions(ctx context.Context, list []*catalogue.Asserti
 
 // checkSkippedReturncode requires exit code 0 when every returncode assertion on the step was skipped.
 func checkSkippedReturncode(run *StepRun, asserted []*assertionRun) error {
-	if !run.Step.Lenient || run.Status != Passed || run.Step.Refusal != "" || run.Result.Judged || run.Result.Returncode == 0 {
+	if !run.Step.Lenient || run.Status != Passed || run.Step.Refusal != "" || run.Result.ReturncodeChecked || run.Result.Returncode == 0 {
 		return nil
 	}
 	for _, a := range asserted {

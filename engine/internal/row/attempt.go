@@ -142,7 +142,7 @@ func (e *Execution) absorbResult(ctx context.Context, run *StepRun) {
 		}
 	}
 	run.report.Evidence = slices.Clone(res.Evidence)
-	e.usedTerminal = e.usedTerminal || res.Drawn
+	e.usedTerminal = e.usedTerminal || res.IsScreen
 	for name, value := range res.Vars {
 		e.vars.Save(name, value)
 	}

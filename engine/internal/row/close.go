@@ -56,9 +56,9 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	defer cancel()
 
 	// When we have no more use for the files, the worker may release the box in the same call.
-	var releaseAtOnce *box.Fate
+	var releaseAtOnce *box.ReleaseOptions
 	if o.Keep == nil && o.beforeRemoval == nil {
-		releaseAtOnce = &box.Fate{Recycle: o.Recycle}
+		releaseAtOnce = &box.ReleaseOptions{Recycle: o.Recycle}
 	}
 	found, released, err := b.lease.Worker.Finish(ctx, releaseAtOnce)
 
@@ -99,7 +99,7 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 
 // removeOrKeep tells the worker what to do with the files of a box whose processes have ended.
 func (e *Execution) removeOrKeep(ctx context.Context, b *openBox, o CloseOptions) (kept bool, err error) {
-	fate := box.Fate{Recycle: o.Recycle}
+	fate := box.ReleaseOptions{Recycle: o.Recycle}
 	if o.Keep == nil || b.existing != nil {
 		return false, b.lease.Worker.Release(ctx, fate)
 	}

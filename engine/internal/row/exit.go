@@ -31,7 +31,7 @@ func checkExit(run *StepRun, refusal string) error {
 		return wrongCode(res, want.Codes...)
 	case refusal != "":
 		return checkRefusal(res, refusal)
-	case len(want.Codes) == 0 && !want.Any && !res.Judged && res.Returncode != 0:
+	case len(want.Codes) == 0 && !want.Any && !res.ReturncodeChecked && res.Returncode != 0:
 		return wrongCode(res, 0)
 	}
 	return nil

@@ -120,7 +120,7 @@ func (a labActions) stop(ctx context.Context, l *lab) error {
 		return nil
 	}
 	evidenceErr := a.collectEvidence(ctx, b, found.Evidence)
-	releaseErr := b.lease.Worker.Release(ctx, box.Fate{Keep: &box.Marker{ID: b.spec.ID}, Paused: true})
+	releaseErr := b.lease.Worker.Release(ctx, box.ReleaseOptions{Keep: &box.Marker{ID: b.spec.ID}, Paused: true})
 	return errors.Join(evidenceErr, releaseErr, b.lease.StopGuest(ctx))
 }
 

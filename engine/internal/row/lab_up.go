@@ -65,7 +65,7 @@ func (a labActions) Up(ctx context.Context, name string, spec steps.LabSpec) (st
 
 func (a labActions) openLab(ctx context.Context, l *lab, site pool.Site, origin *checkpoints.Built) error {
 	lease, err := a.leaseFor(ctx, l, site)
-	if errors.Is(err, drivers.ErrLeft) && ctx.Err() != nil { // the step itself reports only its timeout
+	if errors.Is(err, drivers.ErrNotRemoved) && ctx.Err() != nil { // the step itself reports only its timeout
 		a.labs.removeErr = errors.Join(a.labs.removeErr, err)
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (a labActions) siteOf(spec steps.LabSpec) (pool.Site, error) {
 	} else if needsImage {
 		driver = defaultImageDriver
 	}
-	if err := drivers.Known(driver); err != nil {
+	if err := drivers.CheckName(driver); err != nil {
 		return pool.Site{}, err
 	}
 	if needsImage && !drivers.TraitsOf(driver).TakesImage {

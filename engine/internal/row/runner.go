@@ -75,7 +75,7 @@ func lastWithResult(runs []*StepRun) (last *StepRun) {
 // resultOfFlow returns a copy of a step's result without what that step has already been checked for.
 func resultOfFlow(last *result.Result) *result.Result {
 	res := *last
-	res.Judged = true
+	res.ReturncodeChecked = true
 	res.Failure = ""
 	res.TimedOut, res.NotFound = false, false
 	res.Evidence = nil

@@ -30,12 +30,12 @@ func (s *Session) stageProduct(ctx context.Context) (err error) {
 		defer func() { done(err) }()
 	}
 	staged, err := product.Stage(ctx, product.Config{
-		Root:   s.Catalogue.Root,
-		Dir:    s.StateDir("stage"),
-		Inputs: cli.Inputs,
-		Given:  s.Options.Product,
-		Path:   s.projectSearchPath(),
-		Build:  s.buildProduct,
+		Root:     s.Catalogue.Root,
+		Dir:      s.StateDir("stage"),
+		Inputs:   cli.Inputs,
+		Prebuilt: s.Options.Product,
+		Path:     s.projectSearchPath(),
+		Build:    s.buildProduct,
 		Expand: func(stage string) (argv, build []string, err error) {
 			placeholders := s.Project.Placeholders(stage)
 			if argv, err = placeholders.Argv(cli.Argv); err != nil {

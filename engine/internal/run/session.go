@@ -81,7 +81,7 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 		return nil, errors.New("this program was started as a worker, and did not become one: call engine.Main first in main, or journeytest.Main in TestMain")
 	}
 	o.Driver = drivers.Canonical(o.Driver)
-	if drivers.Known(o.Driver) != nil {
+	if drivers.CheckName(o.Driver) != nil {
 		return nil, fmt.Errorf("there is no driver %q%s: use one of %s",
 			o.Driver, suggest.Hint(o.Driver, drivers.Names()), strings.Join(drivers.Names(), ", "))
 	}

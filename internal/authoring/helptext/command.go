@@ -67,9 +67,9 @@ func (c *Command) All() map[string]*Command {
 	return all
 }
 
-// Runs returns the path of the deepest command that args select, such as "remote add".
+// Resolve returns the path of the deepest command that args select, such as "remote add".
 // It returns "" if they select none, or ask for help.
-func (c *Command) Runs(args []string) string {
+func (c *Command) Resolve(args []string) string {
 	chain := []*Command{c} // the commands selected so far, outermost first
 	var path []string
 	subcommandAllowed := true // no positional argument has come yet

@@ -40,7 +40,7 @@ func TestRuns(t *testing.T) {
 		"--no-color set get": "set", "--unknown value get": "get", "--unknown get": "get", "key -v list": "key list",
 		"get --help": "", "get -- --help": "get", "get --host --help": "get", "name get": "", "key help list": "", "get help": "get",
 	} {
-		if got := root.Runs(strings.Fields(line)); got != want {
+		if got := root.Resolve(strings.Fields(line)); got != want {
 			t.Errorf("%s runs %q, want %q", line, got, want)
 		}
 	}
@@ -72,6 +72,6 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("%q is no command", c.Name)
 			}
 		}
-		FromList(text).Runs(strings.Fields(text))
+		FromList(text).Resolve(strings.Fields(text))
 	})
 }

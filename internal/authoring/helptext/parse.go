@@ -2,7 +2,7 @@
 // and tells which of them a command line runs.
 //
 // [Crawl] asks a program and each of its subcommands for help, and returns a tree of [Command].
-// [FromList] builds the same tree from a plain list. [Command.Runs] finds the command that
+// [FromList] builds the same tree from a plain list. [Command.Resolve] finds the command that
 // some arguments select.
 //
 // It reads the help layouts of cobra, urfave/cli, clap, click, argparse and git.

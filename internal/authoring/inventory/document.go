@@ -23,11 +23,11 @@ const (
 
 // Document says which journeys run which commands. Nothing in it depends on the machine or the time.
 type Document struct {
-	Schema       int          `json:"schema"`
-	Commands     []Command    `json:"commands"`
-	Trajectories []Trajectory `json:"trajectories"`
-	Gaps         []Gap        `json:"gaps"`
-	Dispositions []SetAside   `json:"dispositions"`
+	Schema       int               `json:"schema"`
+	Commands     []Command         `json:"commands"`
+	Trajectories []Trajectory      `json:"trajectories"`
+	Gaps         []Gap             `json:"gaps"`
+	Dispositions []DisposedJourney `json:"dispositions"`
 }
 
 // Command is one command of the product.
@@ -59,8 +59,8 @@ type Gap struct {
 	Fix     string `json:"fix"`
 }
 
-// SetAside is a journey that has a disposition, such as "unimplemented".
-type SetAside struct {
+// DisposedJourney is a journey that has a disposition, such as "unimplemented".
+type DisposedJourney struct {
 	Journey     string `json:"journey"`
 	Disposition string `json:"disposition"`
 	Reason      string `json:"reason"`

@@ -41,7 +41,7 @@ func (g *generator) checkProjectFiles(assertions *tomlBuilder) {
 	for _, kind := range []string{"created", "modified", "deleted"} {
 		assertions.setList(kind, globsByKind[kind])
 	}
-	assertions.setList("ignore", g.Restless)
+	assertions.setList("ignore", g.Ignored)
 	for _, c := range fixedNames[:min(len(fixedNames), maxCheckedFiles)] {
 		g.checkContent(assertions, g.escape(c.Path), c.Content)
 	}

@@ -125,7 +125,7 @@ func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Str
 		lines = 1
 	}
 	parts, fits := g.split(text).head(lines, maxCheckedBytes)
-	complete := fits && !stream.More && !brief // parts cover the whole stream
+	complete := fits && !stream.Truncated && !brief // parts cover the whole stream
 	written, isPlain := g.asText(parts)
 	quoted := strconv.Quote(text)
 	fitsExpression := complete && written == text && len(text) <= maxExpressionBytes && !g.hasBadPlaceholder(quoted)

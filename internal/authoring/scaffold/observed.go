@@ -19,8 +19,8 @@ type Seen struct {
 	Returncode     int
 	Stdout, Stderr Stream
 	Changes        []Change
-	// Restless are the paths in the project whose changes the journey should ignore.
-	Restless []string
+	// Ignored are the paths in the project whose changes the journey should ignore.
+	Ignored []string
 	// Values are the variables whose values will differ in another run, including secrets.
 	Values map[string]string
 	// Mask hides the secrets in a text.
@@ -29,8 +29,8 @@ type Seen struct {
 
 // Stream is the start of the product's standard output or standard error.
 type Stream struct {
-	Text string
-	More bool // the output is longer than Text
+	Text      string
+	Truncated bool // the output is longer than Text
 }
 
 // Change is a file or folder that the run changed.

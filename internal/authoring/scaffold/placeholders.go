@@ -12,7 +12,6 @@ import (
 // Names are the variables that a journey may use, and the way that it escapes braces.
 type Names struct {
 	Known *variables.Names
-	Otbox bool // the project uses otbox's syntax, in which every literal brace is doubled
 }
 
 // bracedName matches a name in braces.
@@ -23,7 +22,7 @@ func (n Names) escape(text string) string {
 	if !strings.ContainsAny(text, "{}") {
 		return text
 	}
-	if n.Otbox {
+	if n.Known.OtboxSyntax() {
 		return strings.NewReplacer("{", "{{", "}", "}}").Replace(text)
 	}
 	return regexp.MustCompile(`[$^@]?`+bracedName).ReplaceAllStringFunc(text, func(found string) string {
@@ -40,7 +39,7 @@ func (n Names) escape(text string) string {
 
 // hasBadPlaceholder reports whether a journey would be refused for a placeholder in text.
 func (n Names) hasBadPlaceholder(text string) bool {
-	return variables.Check(variables.Field{Text: text}, n.Known, n.Otbox) != nil
+	return n.Known.Check(variables.Field{Text: text}) != nil
 }
 
 // Argument returns a command-line argument as a journey has it. Valid placeholders stay,
@@ -49,7 +48,7 @@ func (n Names) Argument(arg string) string {
 	if !n.hasBadPlaceholder(arg) {
 		return arg
 	}
-	if n.Otbox {
+	if n.Known.OtboxSyntax() {
 		return n.escape(arg)
 	}
 	return regexp.MustCompile(`\{`+bracedName+`\}|[$^@]?`+bracedName).ReplaceAllStringFunc(arg, func(found string) string {

@@ -16,12 +16,16 @@ import (
 
 // generatorAt returns a generator for a box at root, and the placeholders of that box.
 func generatorAt(root string, otbox bool) (*generator, variables.Scope) {
+	known := variables.Builtin()
+	if otbox {
+		known = known.WithOtboxSyntax()
+	}
 	seen := &Seen{
-		Names:  Names{variables.Builtin(), otbox},
+		Names:  Names{Known: known},
 		Values: map[string]string{"project": root + "/project", "box_root": root},
 		Mask:   func(text string) string { return strings.ReplaceAll(text, "hunter2", "***") },
 	}
-	return newGenerator(seen), variables.Scope{Known: seen.Known, Otbox: otbox, Lookup: func(name string) (any, bool, error) {
+	return newGenerator(seen), variables.Scope{Known: known, Lookup: func(name string) (any, bool, error) {
 		value, found := seen.Values[name]
 		return value, found, nil
 	}}
@@ -29,19 +33,19 @@ func generatorAt(root string, otbox bool) (*generator, variables.Scope) {
 
 func TestWhatIsWrittenFromOneBoxHoldsInAnother(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
-	first, _ := generatorAt("/b/one", false)
 	tokens := strings.Split("{|}|{{|}}|$|^|@|\\|'|\"|'''|\n|\r\n| |\t|\x1b|\xff|é|*|[|home|projcet|{home}|{env.X}|ROOT|ROOT/project", "|")
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(tokens), 1, 8).Draw(t, "tokens"), "")
-		first.Otbox = rapid.Bool().Draw(t, "otbox")
-		_, second := generatorAt("/b/two", first.Otbox)
+		otbox := rapid.Bool().Draw(t, "otbox")
+		first, _ := generatorAt("/b/one", otbox)
+		_, second := generatorAt("/b/two", otbox)
 		parts, next := first.split(strings.ReplaceAll(text, "ROOT", "/b/one")), strings.ReplaceAll(text, "ROOT", "/b/two")
 		stored := func(written, as string) string {
 			var doc struct{ V string }
 			if _, err := toml.Decode("V = "+tomlfile.FormatMultiline(written), &doc); err != nil {
 				t.Fatal(err)
 			}
-			if err := variables.Check(variables.Field{Text: doc.V, As: as}, first.Known, first.Otbox); err != nil {
+			if err := first.Known.Check(variables.Field{Text: doc.V, As: as}); err != nil {
 				t.Fatal(err)
 			}
 			return doc.V

@@ -168,8 +168,8 @@ func varint(data []byte) (value, length int) {
 // Plain reports whether the entry is an ordinary one: not part of a conflict, not skip-worktree and not intent-to-add.
 func (e Entry) Plain() bool { return e.flags&(stageMask|extendedFlag) == 0 }
 
-// Saw reports whether git last saw the file with these times and this size.
-func (e Entry) Saw(s Stat) bool {
+// MatchesStat reports whether git last saw the file with these times and this size.
+func (e Entry) MatchesStat(s Stat) bool {
 	word := func(i int) uint32 { return binary.BigEndian.Uint32(e.fixed[4*i:]) }
 	ctime := [2]uint32{word(0), word(1)}
 	mtime := [2]uint32{word(2), word(3)}
@@ -177,8 +177,8 @@ func (e Entry) Saw(s Stat) bool {
 	return s.CTime == ctime && s.MTime == mtime && s.Size == size
 }
 
-// Holds reports whether the entry's object id is that of content, which has size bytes.
-func (e Entry) Holds(content io.Reader, size int64) (bool, error) {
+// MatchesContent reports whether the entry's object id is that of content, which has size bytes.
+func (e Entry) MatchesContent(content io.Reader, size int64) (bool, error) {
 	h := newHash(len(e.id))
 	fmt.Fprintf(h, "blob %d\x00", size)
 	_, err := io.Copy(h, content)

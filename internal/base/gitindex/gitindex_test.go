@@ -75,7 +75,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, e := range index.Entries {
-			if !e.Saw(stat) {
+			if !e.MatchesStat(stat) {
 				t.Fatalf("%s was not refreshed", e.Path)
 			}
 		}

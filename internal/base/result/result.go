@@ -36,12 +36,12 @@ type Result struct {
 	Fields map[string]any `cbor:",omitempty"`
 	// Failure, if set, fails the step. It describes what the product did wrong.
 	Failure string `cbor:",omitempty"`
-	// Judged is true if the kind has checked Returncode itself, so it need not be 0.
-	Judged bool `cbor:",omitempty"`
+	// ReturncodeChecked is true if the kind has checked Returncode itself, so it need not be 0.
+	ReturncodeChecked bool `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.
 	Vars map[string]any `cbor:",omitempty"`
-	// Drawn is true if Stdout is a terminal's screen, where a secret may be split into parts.
-	Drawn bool `cbor:",omitempty"`
+	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.
+	IsScreen bool `cbor:",omitempty"`
 	// Screens holds a terminal's screen after each turn.
 	Screens []Screen `cbor:",omitempty"`
 	// Evidence names the files of the box's evidence that belong to this step.

@@ -135,7 +135,7 @@ func (s *Set) MaskValue(value any) any {
 	if s.Empty() {
 		return value
 	}
-	normal, err := values.Normal(value)
+	normal, err := values.Normalize(value)
 	if err != nil {
 		return Hidden // what cannot be searched is not shown
 	}

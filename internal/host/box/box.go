@@ -41,11 +41,11 @@ type Box struct {
 	onFailure   []func(context.Context)
 	onStep      []func(id string, ago time.Duration)
 	spillFiles  []*os.File // output that was too long for memory
-	usedPrivate bool       // Private was called, so there may be evidence
+	usedPrivate bool       // PrivateDir was called, so there may be evidence
 }
 
-// Holds reports whether steps may write to path. On a guest they may write anywhere.
-func (b *Box) Holds(path string) bool {
+// CanWrite reports whether steps may write to path. On a guest they may write anywhere.
+func (b *Box) CanWrite(path string) bool {
 	onGuest := b.spec.RepoRoot == ""
 	return onGuest || strings.HasPrefix(filepath.Clean(path), b.Root+"/")
 }
@@ -53,8 +53,8 @@ func (b *Box) Holds(path string) bool {
 // Port returns the port that is reserved for this row under name.
 func (b *Box) Port(name string) (int, error) { return b.ports.Get(name) }
 
-// Private makes and returns a folder for journey's own sockets and logs. It is removed when the box is released.
-func (b *Box) Private(name string) (string, error) {
+// PrivateDir makes and returns a folder for journey's own sockets and logs. It is removed when the box is released.
+func (b *Box) PrivateDir(name string) (string, error) {
 	b.mu.Lock()
 	b.usedPrivate = true
 	b.mu.Unlock()
@@ -62,10 +62,10 @@ func (b *Box) Private(name string) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// privateName is the folder in Runtime that holds the Private folders. It is short because socket paths must be.
+// privateName is the folder in Runtime that holds the private folders. It is short because socket paths must be.
 const privateName = "j"
 
-// privateRoot returns the parent of the Private folders. Several workers
+// privateRoot returns the parent of the private folders. Several workers
 // can have the same kept box open, so there the name ends in the worker's pid.
 func (b *Box) privateRoot() string {
 	root := b.Runtime + "/" + privateName
@@ -80,8 +80,8 @@ func isPrivate(rel string) bool {
 	return strings.TrimRight(rel, "0123456789") == runtimeName+"/"+privateName
 }
 
-// Finding is what Finish found in a box.
-type Finding struct {
+// FinishResult is what Finish found in a box.
+type FinishResult struct {
 	Leaks    []Leak   `cbor:",omitempty"`
 	Evidence []string `cbor:",omitempty"` // the paths of the evidence files
 	Stuck    []string `cbor:",omitempty"` // the commands of processes that survived SIGKILL
@@ -97,7 +97,7 @@ type Leak struct {
 const leakGrace = 250 * time.Millisecond
 
 // Finish runs the OnClose hooks, and then ends and reports every process that is left.
-func (b *Box) Finish(ctx context.Context) Finding {
+func (b *Box) Finish(ctx context.Context) FinishResult {
 	b.mu.Lock()
 	hooks := b.onClose
 	b.onClose, b.onCheck, b.onFailure, b.onStep = nil, nil, nil, nil
@@ -109,7 +109,7 @@ func (b *Box) Finish(ctx context.Context) Finding {
 	b.state = nil // the box of a stopped lab is used again, and must start afresh
 	b.mu.Unlock()
 
-	found := Finding{Leaks: findLeaks()}
+	found := FinishResult{Leaks: findLeaks()}
 	for _, p := range process.EndAll() {
 		found.Stuck = append(found.Stuck, p.Command)
 	}

@@ -107,7 +107,7 @@ func TestChangesAreOfContentAndModeAndLeaveOutOurFiles(t *testing.T) {
 	must(t, os.Remove(b.Path("link")))
 	must(t, os.Symlink("b", b.Path("link")))
 	must(t, b.MarkSensitive("edited"))
-	private, err := b.Private("logs")
+	private, err := b.PrivateDir("logs")
 	must(t, err)
 	write(t, private+"/log", "")
 
@@ -133,7 +133,7 @@ func TestRemoveRequiresTheBoxsOwnMarker(t *testing.T) {
 	if Remove(b.Root) == nil || !exists(b.Project) {
 		t.Fatal("a folder without a marker was removed")
 	}
-	must(t, h.Release(b, Fate{Keep: &Marker{ID: b.ID}}))
+	must(t, h.Release(b, ReleaseOptions{Keep: &Marker{ID: b.ID}}))
 	copied := filepath.Join(h.Dir, "copied")
 	must(t, os.CopyFS(copied, os.DirFS(b.Root)))
 	if Remove(copied) == nil || !exists(copied) {
@@ -150,7 +150,7 @@ func TestOnlyBoxesWhoseRunIsGoneAreStrays(t *testing.T) {
 	h := newHost(t)
 	keep := func(run string) string {
 		b := open(t, h, Spec{})
-		must(t, h.Release(b, Fate{Keep: &Marker{ID: b.ID, Run: run}}))
+		must(t, h.Release(b, ReleaseOptions{Keep: &Marker{ID: b.ID, Run: run}}))
 		return b.Root
 	}
 	byHand, current, stray := keep(""), keep(t.TempDir()), keep(h.Dir+"/gone")
@@ -169,7 +169,7 @@ func TestAKeptBoxLosesItsSecrets(t *testing.T) {
 		write(t, b.Path("config"), "token=open-sesame")
 		write(t, b.Path("key"), "marked")
 		must(t, b.MarkSensitive("key"))
-		must(t, h.Release(b, Fate{Keep: &Marker{ID: b.ID}, Paused: paused, Secrets: map[string]string{"T": "open-sesame"}}))
+		must(t, h.Release(b, ReleaseOptions{Keep: &Marker{ID: b.ID}, Paused: paused, Secrets: map[string]string{"T": "open-sesame"}}))
 		for name, want := range map[string]bool{"plain": true, "config": false, "key": paused} {
 			if got := exists(b.Path(name)); got != want {
 				t.Errorf("paused %v: %s exists: %v", paused, name, got)
@@ -188,7 +188,7 @@ func TestReleaseRemovesLockedFoldersAndFollowsNoSymlink(t *testing.T) {
 		must(t, os.Chmod(b.Path("locked"), 0))
 		must(t, os.Remove(b.Home))
 		must(t, os.Symlink(outside, b.Home))
-		must(t, h.Release(b, Fate{Recycle: recycle}))
+		must(t, h.Release(b, ReleaseOptions{Recycle: recycle}))
 		must(t, h.Close())
 		left, err := readNames(h.Dir)
 		must(t, err)
@@ -204,7 +204,7 @@ func TestTheBoxAfterARecycledOneIsEmpty(t *testing.T) {
 	for _, dir := range []string{first.Root, first.Project, first.Home, first.Tmp, first.Runtime} {
 		write(t, dir+"/left", "")
 	}
-	must(t, h.Release(first, Fate{Recycle: true}))
+	must(t, h.Release(first, ReleaseOptions{Recycle: true}))
 	second := open(t, h, Spec{})
 	contents, err := second.Contents()
 	must(t, err)

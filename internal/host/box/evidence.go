@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// evidenceDir is the Private folder for evidence: files that explain a failure, such as logs and screenshots.
+// evidenceDir is the private folder for evidence: files that explain a failure, such as logs and screenshots.
 const evidenceDir = "evidence"
 
 // maxEvidenceName is the length of the longest name of an evidence file.
@@ -13,7 +13,7 @@ const maxEvidenceName = 120
 
 // Evidence opens an evidence file for appending. The runner masks and collects it.
 func (b *Box) Evidence(name string) (*os.File, error) {
-	dir, err := b.Private(evidenceDir)
+	dir, err := b.PrivateDir(evidenceDir)
 	if err != nil {
 		return nil, err
 	}

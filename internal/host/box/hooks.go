@@ -37,8 +37,8 @@ func (b *Box) OnStep(hook func(id string, ago time.Duration)) {
 	b.onStep = append(b.onStep, hook)
 }
 
-// Watched reports whether any OnCheck or OnFailure hook is registered.
-func (b *Box) Watched() bool {
+// HasHooks reports whether any OnCheck or OnFailure hook is registered.
+func (b *Box) HasHooks() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return len(b.onCheck)+len(b.onFailure) > 0
@@ -57,8 +57,8 @@ func (b *Box) Check() (faults, notices []string) {
 	return faults, notices
 }
 
-// Failed runs the OnFailure hooks, and returns the names of the evidence files that they added.
-func (b *Box) Failed(ctx context.Context) (added []string) {
+// RunFailureHooks runs the OnFailure hooks, and returns the names of the evidence files that they added.
+func (b *Box) RunFailureHooks(ctx context.Context) (added []string) {
 	b.mu.Lock()
 	hooks := b.onFailure
 	b.mu.Unlock()

@@ -130,8 +130,8 @@ func (h *Host) recycle(b *Box) bool {
 	return true
 }
 
-// Fate tells Release what to do with a box's files. The zero value removes them.
-type Fate struct {
+// ReleaseOptions tells Release what to do with a box's files. The zero value removes them.
+type ReleaseOptions struct {
 	// Keep, if set, keeps the box and is written into it.
 	Keep *Marker `cbor:",omitempty"`
 	// Secrets are values that must not stay on disk. Files that contain one are removed from a kept box.
@@ -144,42 +144,42 @@ type Fate struct {
 
 // Release removes a box, keeps it, or sets it aside for recycling. Its processes must have ended.
 // A box that was opened through Spec.Existing always stays.
-func (h *Host) Release(b *Box, fate Fate) error {
+func (h *Host) Release(b *Box, options ReleaseOptions) error {
 	h.Ports.Release()
 	for _, file := range b.spillFiles {
 		file.Close()
 	}
 	switch {
 	case b.spec.Existing != "":
-		return errors.Join(b.removeSensitiveUnlessPaused(fate), RemoveAll(b.privateRoot()))
-	case fate.Keep != nil:
-		return h.keep(b, fate)
-	case fate.Recycle && b.resetForRecycling():
+		return errors.Join(b.removeSensitiveUnlessPaused(options), RemoveAll(b.privateRoot()))
+	case options.Keep != nil:
+		return h.keep(b, options)
+	case options.Recycle && b.resetForRecycling():
 		return h.addSpare(b)
 	}
 	return h.remove(b)
 }
 
-func (b *Box) removeSensitiveUnlessPaused(fate Fate) error {
-	if fate.Paused {
+func (b *Box) removeSensitiveUnlessPaused(options ReleaseOptions) error {
+	if options.Paused {
 		return nil
 	}
 	return b.RemoveSensitive()
 }
 
 // keep cleans a box of secrets and marks it as kept. If that fails, the box is removed.
-func (h *Host) keep(b *Box, fate Fate) error {
+func (h *Host) keep(b *Box, options ReleaseOptions) error {
 	err := errors.Join(
 		// A step may have removed or locked the root, and the report will still point there.
 		os.MkdirAll(b.Root, 0o700),
 		os.Chmod(b.Root, 0o700),
-		b.removeSensitiveUnlessPaused(fate),
-		b.removeFilesWithSecrets(fate.Secrets),
+		b.removeSensitiveUnlessPaused(options),
+		b.removeFilesWithSecrets(options.Secrets),
 		RemoveAll(b.Runtime),
 		os.Mkdir(b.Runtime, 0o700),
 	)
 	if err == nil {
-		err = fate.Keep.write(b.Root)
+		err = options.Keep.write(b.Root)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("keeping box %s: %w", b.ID, err), h.remove(b))

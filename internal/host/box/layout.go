@@ -94,7 +94,7 @@ func staysInRoot(name string, keepFiles bool) bool {
 	if slices.Contains(folders[:], name) {
 		return true
 	}
-	return keepFiles && !Ours(name)
+	return keepFiles && !IsReservedName(name)
 }
 
 // readNames lists a folder in four system calls, where os.ReadDir takes nine.
@@ -139,7 +139,7 @@ func (b *Box) Contents() (paths []string, err error) {
 
 // isStandardEntry reports whether an entry of a box's root is journey's own or one of the standard folders.
 func isStandardEntry(root, name string) bool {
-	if Ours(name) {
+	if IsReservedName(name) {
 		return true
 	}
 	return slices.Contains(folders[:], name) && isRealDir(filepath.Join(root, name))

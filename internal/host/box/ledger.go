@@ -137,7 +137,7 @@ func sweepLedger(dir, path string) (swept int, err error) {
 			continue
 		}
 		// The ledger's list of processes is up to a quarter of a second old. Newer ones are found by their environment.
-		process.EndRecorded(process.Labelled("JOURNEY_BOX_ID=" + id))
+		process.EndRecorded(process.WithEnv("JOURNEY_BOX_ID=" + id))
 		swept++
 		err = errors.Join(err, RemoveAll(root))
 	}

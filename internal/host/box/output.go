@@ -42,7 +42,7 @@ func (c *Collector) Write(p []byte) (int, error) {
 // spill writes p to disk. The first call makes the file, and moves the earlier output there.
 func (c *Collector) spill(p []byte) (int, error) {
 	if c.file == nil {
-		dir, err := c.box.Private("output")
+		dir, err := c.box.PrivateDir("output")
 		if err != nil {
 			return 0, err
 		}

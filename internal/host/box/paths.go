@@ -16,8 +16,10 @@ const (
 	repoName    = ".journey-repo"
 )
 
-// Ours reports whether an entry of a box's root belongs to journey itself. Such an entry is never in a snapshot.
-func Ours(name string) bool { return name == runtimeName || name == markerName || name == repoName }
+// IsReservedName reports whether an entry of a box's root belongs to journey itself. Such an entry is never in a snapshot.
+func IsReservedName(name string) bool {
+	return name == runtimeName || name == markerName || name == repoName
+}
 
 // NewID returns a random id for a box.
 func NewID() string { return strings.ToLower(rand.Text()[:8]) }

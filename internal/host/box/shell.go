@@ -39,7 +39,7 @@ func (b *Box) PrepareShell(argv []string, env map[string]string) (s Shell, path 
 		}
 		s.Env = append(s.Env, "PS1=box "+b.ID+" $ ", "HISTFILE=")
 	}
-	dir, err := b.Private("shell")
+	dir, err := b.PrivateDir("shell")
 	if err != nil {
 		return s, "", err
 	}

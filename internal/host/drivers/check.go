@@ -7,8 +7,6 @@ import (
 
 // Readiness is what can be told of a driver without making or reaching a guest.
 type Readiness struct {
-	// Guest is the image or machine that boxes would be on, or empty if none is named.
-	Guest string
 	// Tried means that nothing more is needed. An ssh host or a Lima machine is never tried.
 	Tried bool
 	// Detail says what was found, and Fix what the user can do next, if anything.
@@ -18,7 +16,6 @@ type Readiness struct {
 // untried returns the readiness of a driver that is installed, and whose guest only a warmup would try.
 func untried(driver, guest string) Readiness {
 	return Readiness{
-		Guest:  guest,
 		Detail: "it is installed; " + cmp.Or(guest, "a machine") + " was not tried",
 		Fix:    "`journey warmup --driver " + driver + "` tries it",
 	}

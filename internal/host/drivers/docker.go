@@ -63,7 +63,7 @@ func (d *docker) readiness(ctx context.Context) (Readiness, error) {
 	if _, err := d.image(ctx, ""); err != nil {
 		return Readiness{}, err
 	}
-	return Readiness{Guest: d.config.Image, Tried: true, Detail: "the engine answers, and has " + d.config.Image}, nil
+	return Readiness{Tried: true, Detail: "the engine answers, and has " + d.config.Image}, nil
 }
 
 func (d *docker) check(ctx context.Context) error {

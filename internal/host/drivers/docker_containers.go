@@ -115,7 +115,7 @@ func (d *docker) Remove(ctx context.Context, guest Guest) error {
 		err = d.removeIfOurs(ctx, kind, guest.ID, args)
 	}
 	if err != nil && !isGone(err) {
-		return fmt.Errorf("the %s %s %w: %w; remove it with `%s %s`", kind, shortID(guest.ID), ErrLeft, err, d.tool, strings.Join(args, " "))
+		return fmt.Errorf("the %s %s %w: %w; remove it with `%s %s`", kind, shortID(guest.ID), ErrNotRemoved, err, d.tool, strings.Join(args, " "))
 	}
 	return nil
 }

@@ -55,8 +55,8 @@ type lister interface {
 // closer is a driver that holds connections until the run ends.
 type closer interface{ close() }
 
-// ErrLeft marks a removal that failed.
-var ErrLeft = errors.New("is left")
+// ErrNotRemoved marks a removal that failed.
+var ErrNotRemoved = errors.New("is left")
 
 // Networker is a driver whose guests can share a private network. Remove removes one.
 type Networker interface {

@@ -225,7 +225,7 @@ func (l *lima) Remove(ctx context.Context, guest Guest) error {
 		err = errors.New("it lacks our label")
 	}
 	if err != nil {
-		return fmt.Errorf("the Lima machine %s %w: %w; remove it with `limactl delete --force %[1]s`", guest.ID, ErrLeft, err)
+		return fmt.Errorf("the Lima machine %s %w: %w; remove it with `limactl delete --force %[1]s`", guest.ID, ErrNotRemoved, err)
 	}
 	return nil
 }

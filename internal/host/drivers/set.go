@@ -46,7 +46,7 @@ func (s *Set) Get(ctx context.Context, name string) (Driver, error) {
 	name = Canonical(name)
 	m := s.members[name]
 	if m == nil {
-		return nil, Known(name)
+		return nil, CheckName(name)
 	}
 	if err := m.starting.Lock(ctx); err != nil {
 		return nil, err

@@ -81,8 +81,8 @@ func Canonical(name string) string {
 	return name
 }
 
-// Known returns an error unless name is a driver's.
-func Known(name string) error {
+// CheckName returns an error unless name is a driver's.
+func CheckName(name string) error {
 	if _, found := find(name); found {
 		return nil
 	}

@@ -240,9 +240,9 @@ func Code(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// ForgetPeak frees memory and resets this process's recorded peak. Linux starts a child's
+// ResetPeakMemory frees memory and resets this process's recorded peak. Linux starts a child's
 // peak memory at its parent's, so without this a step would be charged for the rows before it.
-func ForgetPeak() {
+func ResetPeakMemory() {
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems start a child's peak at zero
 }

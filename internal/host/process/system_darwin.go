@@ -78,5 +78,5 @@ func processesBelow(root int) []Info {
 	})
 }
 
-// Labelled finds nothing on macOS, so a sweep ends only the processes that were recorded.
-func Labelled(string) []Info { return nil }
+// WithEnv finds nothing on macOS, so a sweep ends only the processes that were recorded.
+func WithEnv(string) []Info { return nil }

@@ -132,8 +132,8 @@ func scannedChildren() func(int) []int {
 	return func(parent int) []int { return byParent[parent] }
 }
 
-// Labelled returns the other processes that were started with entry, as name=value, in their environment.
-func Labelled(entry string) (found []Info) {
+// WithEnv returns the other processes that were started with entry, as name=value, in their environment.
+func WithEnv(entry string) (found []Info) {
 	all, _ := os.ReadDir("/proc")
 	for _, dir := range all {
 		pid, err := strconv.Atoi(dir.Name())

@@ -27,11 +27,11 @@ import (
 
 // Config describes how to build and run the product.
 type Config struct {
-	Root   string   // the repository's root
-	Dir    string   // where stages are kept
-	Inputs []string // patterns of further files that the digest covers
-	Path   string   // where a box looks for programs, after its stage
-	Given  string   // --product: a file or folder to stage in place of the build
+	Root     string   // the repository's root
+	Dir      string   // where stages are kept
+	Inputs   []string // patterns of further files that the digest covers
+	Path     string   // where a box looks for programs, after its stage
+	Prebuilt string   // --product: a file or folder to stage in place of the build
 	// Build runs the build's argv in Root, with the host's environment.
 	Build func(ctx context.Context, argv []string) error
 	// Expand returns the argv and build of the [cli] table, with {stage} replaced by stage.
@@ -88,9 +88,9 @@ func (p *Product) build(ctx context.Context, stage string) error {
 	}
 	var whyMissing string
 	switch {
-	case p.config.Given != "":
+	case p.config.Prebuilt != "":
 		whyMissing = "--product does not hold"
-		err = copyGiven(p.config.Given, stage, argv)
+		err = copyGiven(p.config.Prebuilt, stage, argv)
 	case len(buildArgv) > 0:
 		whyMissing = "the build did not make"
 		err = p.config.Build(ctx, buildArgv)
@@ -154,12 +154,12 @@ func (p *Product) resolve(stage string) error {
 		return err
 	}
 	argv = slices.Clone(argv)
-	info, err := os.Stat(p.config.Given)
+	info, err := os.Stat(p.config.Prebuilt)
 	givenIsFile := err == nil && !info.IsDir()
 	if givenIsFile && stagedFile(argv, stage) == "" {
 		// The given file replaces the program that argv names.
 		args := argv[min(1, len(argv)):]
-		argv = append([]string{givenDestination(p.config.Given, stage, argv)}, args...)
+		argv = append([]string{givenDestination(p.config.Prebuilt, stage, argv)}, args...)
 	}
 	p.Stage = stage
 	p.Argv = argv

@@ -27,10 +27,10 @@ type Copy struct {
 	Replace bool
 	// MergeKeys, if set, copies only these members of a JSON object into the object at To.
 	MergeKeys []string
-	// Secret, if set, makes the copy sensitive. It is called with each value that must be masked.
-	Secret func(value string)
-	// Lent undoes a sensitive copy outside the box's folders when the box closes. It is for a guest that outlives its box.
-	Lent bool
+	// OnSecret, if set, makes the copy sensitive. It is called with each value that must be masked.
+	OnSecret func(value string)
+	// RestoreOnClose undoes a sensitive copy outside the box's folders when the box closes. It is for a guest that outlives its box.
+	RestoreOnClose bool
 }
 
 // Refusal is the error for a copy that the files in a box do not allow, such as one onto an existing file.
@@ -40,7 +40,7 @@ func (r Refusal) Error() string { return string(r) }
 
 // Run makes the copy. It reads and checks the whole source before it writes anything.
 func (c Copy) Run(ctx context.Context) error {
-	source, err := newSpool(c.Secret != nil)
+	source, err := newSpool(c.OnSecret != nil)
 	if err != nil {
 		return err
 	}
@@ -49,12 +49,12 @@ func (c Copy) Run(ctx context.Context) error {
 		return err
 	}
 	request := putRequest{
-		To:        c.To.Path,
-		Name:      filepath.Base(c.From.Path),
-		Sensitive: c.Secret != nil,
-		Lent:      c.Lent,
-		Replace:   c.Replace,
-		MergeKeys: c.MergeKeys,
+		To:             c.To.Path,
+		Name:           filepath.Base(c.From.Path),
+		Sensitive:      c.OnSecret != nil,
+		RestoreOnClose: c.RestoreOnClose,
+		Replace:        c.Replace,
+		MergeKeys:      c.MergeKeys,
 	}
 	stream := source.reader()
 	if len(c.MergeKeys) > 0 {
@@ -88,7 +88,7 @@ func (c Copy) read(ctx context.Context, source *spool) error {
 func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 	leavesGuest := c.From.Worker != nil && c.From.Worker.Remote && !c.To.Worker.Remote
 	limit := int64(maxBytes)
-	if c.Secret != nil {
+	if c.OnSecret != nil {
 		limit = maxSensitiveBytes
 	}
 	return eachEntry(stream, limit, func(entry untar.Entry) error {
@@ -103,12 +103,12 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 		if !c.Replace && len(c.MergeKeys) == 0 {
 			request.Absent = append(request.Absent, header.Name)
 		}
-		if c.Secret == nil {
+		if c.OnSecret == nil {
 			return nil
 		}
 		data, err := io.ReadAll(entry.Content)
 		for _, value := range secretValues(data) {
-			c.Secret(value)
+			c.OnSecret(value)
 		}
 		return err
 	})

@@ -46,19 +46,19 @@ func servePut(ctx context.Context, s *worker.Server, request putRequest, stream 
 
 // putRequest says where and how to write a stream. Copy explains the fields that it shares.
 type putRequest struct {
-	To        string
-	Name      string   // the source's base name, which a file keeps if To is a folder
-	Folder    bool     // the source is a folder
-	Absent    []string // the entries that must not exist yet
-	Replace   bool
-	Sensitive bool
-	Lent      bool
-	MergeKeys []string
+	To             string
+	Name           string   // the source's base name, which a file keeps if To is a folder
+	Folder         bool     // the source is a folder
+	Absent         []string // the entries that must not exist yet
+	Replace        bool
+	Sensitive      bool
+	RestoreOnClose bool
+	MergeKeys      []string
 }
 
 func (p putRequest) write(ctx context.Context, b *box.Box, stream io.Reader) error {
 	to := p.destination(b)
-	if to != b.Root && !b.Holds(to) {
+	if to != b.Root && !b.CanWrite(to) {
 		return fmt.Errorf("%s is outside the box, and the host is only ever read: copy under {project}, {home} or {tmp}", to)
 	}
 	for _, name := range p.Absent {
@@ -107,7 +107,7 @@ func (p putRequest) mergeKeys(source io.Reader, to string) (io.Reader, error) {
 func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Reader, to string) error {
 	u := unpacker{to: to, private: true}
 	u.beforeFile = func(path string) error {
-		if p.Lent && !isBelow(b.Root, path) {
+		if p.RestoreOnClose && !isBelow(b.Root, path) {
 			return restoreOnClose(b, path)
 		}
 		return b.MarkSensitive(path)

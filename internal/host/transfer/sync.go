@@ -13,8 +13,8 @@ import (
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// Synced counts what a sync did.
-type Synced struct {
+// SyncResult counts what a sync did.
+type SyncResult struct {
 	Files   int   `json:"files"`   // in the working tree
 	Sent    int   `json:"sent"`    // sent to the guest
 	Bytes   int64 `json:"bytes"`   // of those sent
@@ -30,19 +30,19 @@ type syncRequest struct {
 // Sync makes a remote box's {repo_root} equal to the host's working tree. The guest keeps
 // the contents of files by their digest, so each is sent once however many boxes need it.
 // With full, the box's copy is emptied and everything is sent.
-func Sync(ctx context.Context, w *worker.Client, repoRoot string, full bool) (Synced, error) {
+func Sync(ctx context.Context, w *worker.Client, repoRoot string, full bool) (SyncResult, error) {
 	files, err := workingTree(ctx, repoRoot, "")
 	if err != nil {
-		return Synced{}, err
+		return SyncResult{}, err
 	}
 	request := syncRequest{Files: files, Full: full}
 	missing, err := planOp.Call(ctx, w, request)
 	if err != nil {
-		return Synced{}, err
+		return SyncResult{}, err
 	}
 	return piped(
 		func(out io.Writer) error { return packContents(out, repoRoot, files, missing) },
-		func(in io.Reader) (Synced, error) { return applyOp.Stream(ctx, w, request, in, nil) },
+		func(in io.Reader) (SyncResult, error) { return applyOp.Stream(ctx, w, request, in, nil) },
 	)
 }
 
@@ -74,7 +74,7 @@ func contentsDir(s *worker.Server) string { return filepath.Join(s.Dir, "content
 
 var (
 	planOp  = worker.Op[syncRequest, []string]{Name: "sync.plan", Serve: servePlan}
-	applyOp = worker.Op[syncRequest, Synced]{Name: "sync.apply", Serve: serveApply}
+	applyOp = worker.Op[syncRequest, SyncResult]{Name: "sync.apply", Serve: serveApply}
 )
 
 // servePlan returns the digests of the files that the host must send, and marks the others as used.
@@ -95,8 +95,8 @@ func servePlan(_ context.Context, s *worker.Server, request syncRequest, _ worke
 }
 
 // serveApply stores the contents that the host sends, and then updates the box's working tree.
-func serveApply(ctx context.Context, s *worker.Server, request syncRequest, stream worker.Stream) (Synced, error) {
-	synced := Synced{Files: len(request.Files)}
+func serveApply(ctx context.Context, s *worker.Server, request syncRequest, stream worker.Stream) (SyncResult, error) {
+	synced := SyncResult{Files: len(request.Files)}
 	if !isBelow(filepath.Clean(s.Box.Root), filepath.Clean(s.Box.RepoRoot)) {
 		return synced, fmt.Errorf("refusing to sync to %s, which is not inside the box", s.Box.RepoRoot)
 	}

@@ -77,47 +77,47 @@ func (c *Client) LookPath(ctx context.Context, name string) (string, error) {
 }
 
 type closeResponse struct {
-	box.Finding
+	box.FinishResult
 	Released bool `cbor:",omitempty"`
 }
 
 // closeOp also releases the box if the runner has nothing to fetch from it, which saves most rows a call.
-var closeOp = Op[*box.Fate, closeResponse]{"close", func(ctx context.Context, s *Server, fate *box.Fate, _ Stream) (closeResponse, error) {
+var closeOp = Op[*box.ReleaseOptions, closeResponse]{"close", func(ctx context.Context, s *Server, options *box.ReleaseOptions, _ Stream) (closeResponse, error) {
 	if s.Box == nil {
 		return closeResponse{}, errNoBox
 	}
 	found := s.Box.Finish(ctx)
 	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0
-	if fate == nil || !clean {
-		return closeResponse{Finding: found}, nil
+	if options == nil || !clean {
+		return closeResponse{FinishResult: found}, nil
 	}
-	return closeResponse{Released: true}, s.release(*fate)
+	return closeResponse{Released: true}, s.release(*options)
 }}
 
-// Finish ends the box's processes. If it finds no leak and no evidence, and fate
+// Finish ends the box's processes. If it finds no leak and no evidence, and options
 // is not nil, it also releases the box. Otherwise the caller must call Release.
-func (c *Client) Finish(ctx context.Context, fate *box.Fate) (found box.Finding, released bool, err error) {
-	resp, err := closeOp.Call(ctx, c, fate)
-	return resp.Finding, resp.Released, err
+func (c *Client) Finish(ctx context.Context, options *box.ReleaseOptions) (found box.FinishResult, released bool, err error) {
+	resp, err := closeOp.Call(ctx, c, options)
+	return resp.FinishResult, resp.Released, err
 }
 
-func (s *Server) release(fate box.Fate) error {
+func (s *Server) release(options box.ReleaseOptions) error {
 	b := s.Box
 	s.Box = nil
 	if b == nil {
 		s.host.Ports.Release()
 		return nil
 	}
-	return s.host.Release(b, fate)
+	return s.host.Release(b, options)
 }
 
-var releaseOp = Op[box.Fate, None]{"release", func(_ context.Context, s *Server, fate box.Fate, _ Stream) (None, error) {
-	return None{}, s.release(fate)
+var releaseOp = Op[box.ReleaseOptions, None]{"release", func(_ context.Context, s *Server, options box.ReleaseOptions, _ Stream) (None, error) {
+	return None{}, s.release(options)
 }}
 
 // Release removes, keeps or recycles the open box, after Finish, and frees the row's ports.
-func (c *Client) Release(ctx context.Context, fate box.Fate) error {
-	_, err := releaseOp.Call(ctx, c, fate)
+func (c *Client) Release(ctx context.Context, options box.ReleaseOptions) error {
+	_, err := releaseOp.Call(ctx, c, options)
 	return err
 }
 
@@ -147,7 +147,7 @@ func (c *Client) Check(ctx context.Context) (faults, notices []string, err error
 }
 
 var failedOp = InBox("failed", func(ctx context.Context, b *box.Box, _ None) ([]string, error) {
-	return b.Failed(ctx), nil
+	return b.RunFailureHooks(ctx), nil
 })
 
 // Failed runs the box's OnFailure hooks, and returns the names of the evidence files that they wrote.

@@ -77,7 +77,7 @@ func Serve(handlers ...Handler) (err error) {
 	defer func() {
 		if s.Box != nil {
 			s.Box.Finish(context.Background())
-			err = errors.Join(err, host.Release(s.Box, box.Fate{}))
+			err = errors.Join(err, host.Release(s.Box, box.ReleaseOptions{}))
 		}
 		err = errors.Join(err, host.Close())
 	}()
@@ -231,7 +231,7 @@ func (s *Server) dispatch(ctx context.Context, frame []byte, stream Stream) (res
 // means that the runner is gone, and the input then closes too.
 func (s *Server) reply(response []byte, err error) {
 	var flags byte
-	if s.Box != nil && s.Box.Watched() {
+	if s.Box != nil && s.Box.HasHooks() {
 		flags |= flagHasHooks
 	}
 	if err == nil {

@@ -52,11 +52,11 @@ func (app *application) String() string {
 func (app *application) isGTK4() bool { return strings.HasPrefix(app.toolkit, "gtk 4") }
 func (app *application) isQt() bool   { return strings.HasPrefix(app.toolkit, "qt ") }
 
-// wrapError turns an error reply or a timeout from the application into a *Fault. The text in doing completes
+// wrapError turns an error reply or a timeout from the application into an *AppError. The text in doing completes
 // "refused ...". It returns nil and errors that are already classified unchanged.
 func (app *application) wrapError(ctx context.Context, doing string, err error) error {
 	switch {
-	case err == nil || errors.As(err, new(*retryError)) || errors.As(err, new(*Fault)):
+	case err == nil || errors.As(err, new(*retryError)) || errors.As(err, new(*AppError)):
 		return err
 	case isErrorReply(err):
 		return faultf("%s refused %s: %v", app, doing, err)

@@ -11,5 +11,5 @@
 // mutter's remote desktop interface on Wayland, which supports only the keys.
 //
 // Methods that take a Target wait for it until their context ends. An error of
-// type *Fault is caused by an application. Any other is a failure of the desktop.
+// type *AppError is caused by an application. Any other is a failure of the desktop.
 package desktop

@@ -130,7 +130,7 @@ func (a *accessibility) find(ctx context.Context, t Target, forAction bool) (fou
 			if ambiguousReads < 3 {
 				return &retryError{message}
 			}
-			return &Fault{message}
+			return &AppError{message}
 		}
 		found = matches[0]
 		if t.Index != nil {

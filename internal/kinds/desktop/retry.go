@@ -7,12 +7,12 @@ import (
 	"time"
 )
 
-// Fault is an error caused by the application under test, and not by the desktop.
-type Fault struct{ Message string }
+// AppError is an error caused by the application under test, and not by the desktop.
+type AppError struct{ Message string }
 
-func (f *Fault) Error() string { return f.Message }
+func (f *AppError) Error() string { return f.Message }
 
-func faultf(format string, args ...any) error { return &Fault{fmt.Sprintf(format, args...)} }
+func faultf(format string, args ...any) error { return &AppError{fmt.Sprintf(format, args...)} }
 
 // retryError describes a condition that does not hold yet. It makes retry try again.
 type retryError struct{ reason string }
@@ -22,7 +22,7 @@ func (e *retryError) Error() string { return e.reason }
 func retryf(format string, args ...any) error { return &retryError{fmt.Sprintf(format, args...)} }
 
 // retry calls try, with growing pauses, for as long as it returns a *retryError. When ctx ends, the last such
-// error is returned as a *Fault.
+// error is returned as an *AppError.
 func retry(ctx context.Context, try func() error) error {
 	var last *retryError
 	var slowest time.Duration
@@ -34,13 +34,13 @@ func retry(ctx context.Context, try func() error) error {
 			interrupted := err != nil && ctx.Err() != nil
 			hung := time.Since(began) >= replyTimeout+3*slowest
 			if interrupted && !hung && last != nil {
-				return &Fault{last.reason}
+				return &AppError{last.reason}
 			}
 			return err
 		}
 		slowest = max(slowest, time.Since(began))
 		if sleep(ctx, delay) != nil {
-			return &Fault{last.reason}
+			return &AppError{last.reason}
 		}
 	}
 }

@@ -188,9 +188,9 @@ func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, err error) {
 	return roots, err
 }
 
-// TreeSoFar returns an outline of every application that answers before ctx ends, and an error line for each
+// Outline returns an outline of every application that answers before ctx ends, and an error line for each
 // of the others.
-func (d *Desktop) TreeSoFar(ctx context.Context) string {
+func (d *Desktop) Outline(ctx context.Context) string {
 	apps, err := d.a11y.registeredApps(ctx)
 	if err != nil {
 		return err.Error() + "\n"

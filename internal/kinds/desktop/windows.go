@@ -64,9 +64,9 @@ func (d *Desktop) accessibleWindows(ctx context.Context, apps []*application) ([
 	return windows, nil
 }
 
-// NewWindow returns a function that reports whether a process started after this call shows a window. Any new
+// WatchNewWindow returns a function that reports whether a process started after this call shows a window. Any new
 // process counts, because a launcher may hand over to another program.
-func (d *Desktop) NewWindow() func(context.Context) (bool, error) {
+func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 	earlier := map[int]bool{}
 	for _, p := range process.Descendants() {
 		earlier[p.PID] = true

@@ -18,9 +18,9 @@ const (
 	crashDelay = 100 * time.Millisecond
 )
 
-// Died returns an error if the process has exited unexpectedly. It returns each exit only once, and none after
+// UnexpectedExit returns an error if the process has exited unexpectedly. It returns each exit only once, and none after
 // the row's final check, which reports it instead.
-func (s *Service) Died() error {
+func (s *Service) UnexpectedExit() error {
 	exit, ended := s.Exit()
 	if !ended || s.current.exitHandled {
 		return nil
@@ -61,7 +61,7 @@ func (s *Service) check() (failures, notices []string) {
 	s.Settle()
 	s.watchUntil(s.failedAt.Add(crashDelay))
 	s.checked = true
-	_ = s.Died() // Died adds to s.failures
+	_ = s.UnexpectedExit() // UnexpectedExit adds to s.failures
 	if len(s.failures) > 0 || !s.failedAt.IsZero() {
 		s.writeEvidence()
 	}

@@ -17,9 +17,9 @@ import (
 
 // Probe is a condition that must hold before a service counts as ready.
 type Probe struct {
-	What string // completes "waiting for …"
-	// Arm is called before each start. It returns the check to poll.
-	Arm func(s *Service) Check
+	Description string // completes "waiting for …"
+	// NewCheck is called before each start. It returns the check to poll.
+	NewCheck func(s *Service) Check
 	// SurvivesExit means that the condition counts even if the process has exited since.
 	SurvivesExit bool
 }
@@ -41,7 +41,7 @@ func (e *NotReadyError) Error() string { return e.Message }
 func (s *Service) prepareChecks() []Check {
 	checks := make([]Check, len(s.Probes))
 	for i, probe := range s.Probes {
-		checks[i] = probe.Arm(s)
+		checks[i] = probe.NewCheck(s)
 	}
 	return checks
 }
@@ -49,8 +49,8 @@ func (s *Service) prepareChecks() []Check {
 // awaitReady polls each check in turn. It gives up when the process exits or time runs out.
 func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 	var cancel context.CancelFunc
-	if s.Patience > 0 {
-		ctx, cancel = context.WithTimeout(ctx, s.Patience)
+	if s.ReadyTimeout > 0 {
+		ctx, cancel = context.WithTimeout(ctx, s.ReadyTimeout)
 	} else {
 		ctx, cancel = context.WithCancel(ctx)
 	}
@@ -75,14 +75,14 @@ func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 			continue
 		}
 		if ended {
-			message := fmt.Sprintf("service %q ended with exit code %d before it was ready, while waiting for %s", s.ID, exit.Code, probe.What)
+			message := fmt.Sprintf("service %q ended with exit code %d before it was ready, while waiting for %s", s.ID, exit.Code, probe.Description)
 			if exit.Code == 0 {
 				message += " (if it puts itself in the background, ask it to stay in the foreground)"
 			}
 			return &NotReadyError{Message: message}
 		}
 		waited := time.Since(s.current.began).Round(100 * time.Millisecond)
-		message := fmt.Sprintf("service %q was not ready after %s of waiting for %s", s.ID, waited, probe.What)
+		message := fmt.Sprintf("service %q was not ready after %s of waiting for %s", s.ID, waited, probe.Description)
 		if !errors.Is(checkErr, ErrNotYet) {
 			message += ": " + checkErr.Error()
 		}
@@ -130,7 +130,7 @@ func URL(url string) Probe {
 		}
 		return nil
 	}
-	return Probe{What: url + " to answer", Arm: func(*Service) Check { return check }}
+	return Probe{Description: url + " to answer", NewCheck: func(*Service) Check { return check }}
 }
 
 // Port returns a probe that waits until a loopback TCP port accepts a connection.
@@ -143,14 +143,14 @@ func Port(port int) Probe {
 		}
 		return ErrNotYet
 	}
-	return Probe{What: fmt.Sprintf("port %d to open", port), Arm: func(*Service) Check { return check }}
+	return Probe{Description: fmt.Sprintf("port %d to open", port), NewCheck: func(*Service) Check { return check }}
 }
 
 // Logged returns a probe that waits until the new process's stdout or stderr matches pattern. ^ and $ match at
 // each line.
 func Logged(pattern string) (Probe, error) {
 	compiled, err := regexp.Compile("(?m)" + pattern)
-	arm := func(s *Service) Check {
+	newCheck := func(s *Service) Check {
 		stdout, stderr := newLogMatcher(s.Stdout, compiled), newLogMatcher(s.Stderr, compiled)
 		return func(context.Context) error {
 			if stdout() || stderr() {
@@ -159,7 +159,7 @@ func Logged(pattern string) (Probe, error) {
 			return ErrNotYet
 		}
 	}
-	return Probe{What: "its output to match /" + pattern + "/", Arm: arm, SurvivesExit: true}, err
+	return Probe{Description: "its output to match /" + pattern + "/", NewCheck: newCheck, SurvivesExit: true}, err
 }
 
 // newLogMatcher returns a function that reports whether the output added to log from now on matches pattern.
@@ -186,7 +186,7 @@ func newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
 // or modified.
 func Path(path string) Probe {
 	const clockTick = 20 * time.Millisecond
-	arm := func(*Service) Check {
+	newCheck := func(*Service) Check {
 		stale, err := os.Stat(path)
 		if err == nil {
 			// File times are coarse. Wait for the next tick, so that a new write gets a different time.
@@ -203,5 +203,5 @@ func Path(path string) Probe {
 			return nil
 		}
 	}
-	return Probe{What: path + " to appear", Arm: arm, SurvivesExit: true}
+	return Probe{Description: path + " to appear", NewCheck: newCheck, SurvivesExit: true}
 }

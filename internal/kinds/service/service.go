@@ -25,11 +25,11 @@ import (
 
 // Config describes how to start a service.
 type Config struct {
-	Spec      process.Spec
-	Stdin     *string // nil keeps standard input open, for a socket step
-	Probes    []Probe
-	Patience  time.Duration // how long to wait for the probes; zero means until the step's timeout
-	Sensitive bool          // its output is never shown or stored
+	Spec         process.Spec
+	Stdin        *string // nil keeps standard input open, for a socket step
+	Probes       []Probe
+	ReadyTimeout time.Duration // how long to wait for the probes; zero means until the step's timeout
+	Sensitive    bool          // its output is never shown or stored
 }
 
 // Service is a background program, which may be restarted many times. It is not safe for concurrent use.

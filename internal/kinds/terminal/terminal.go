@@ -35,7 +35,7 @@ type Terminal struct {
 	encoder  *gob.Encoder // writes to that pipe
 
 	matcher *matcher
-	started bool // a turn or Draw has already waited for the program to start
+	started bool // a turn or AwaitDrawn has already waited for the program to start
 	closed  sync.Once
 }
 
@@ -63,8 +63,8 @@ func (t *Terminal) startProgram(pid, tty string, program Program) (err error) {
 type State struct {
 	Text string // the screen with its scrollback
 	View string // the screen alone
-	// Cut is true if the scrollback has dropped its oldest lines.
-	Cut bool
+	// Truncated is true if the scrollback has dropped its oldest lines.
+	Truncated bool
 
 	Exited     bool
 	NotStarted bool
@@ -82,7 +82,7 @@ func (t *Terminal) State() (State, error) {
 
 func (t *Terminal) stateOf(now *screen) State {
 	s := State{Text: textOf(now.lines), View: textOf(now.lines[now.viewStart:]), Exited: now.at.exited}
-	s.Cut = now.scrollbackFull && int64(len(now.lines)+len(now.normal)+1) < now.at.lines
+	s.Truncated = now.scrollbackFull && int64(len(now.lines)+len(now.normal)+1) < now.at.lines
 	if s.Exited {
 		s.Exit = t.output.exit // it no longer changes, so it needs no lock
 		s.NotStarted = s.Exit.Code == notStartedCode
@@ -93,9 +93,9 @@ func (t *Terminal) stateOf(now *screen) State {
 	return s
 }
 
-// Draw waits, for at most bound, until the program has exited or has drawn something and gone quiet. Later
+// AwaitDrawn waits, for at most bound, until the program has exited or has drawn something and gone quiet. Later
 // turns treat everything then on the screen as old output.
-func (t *Terminal) Draw(ctx context.Context, bound time.Duration) error {
+func (t *Terminal) AwaitDrawn(ctx context.Context, bound time.Duration) error {
 	now, err := t.settle(ctx, bound, quietAfterDrawing, nil)
 	if err != nil {
 		return err
@@ -106,8 +106,8 @@ func (t *Terminal) Draw(ctx context.Context, bound time.Duration) error {
 	return nil
 }
 
-// Rest waits, for at most bound, until the program has finished writing or has exited.
-func (t *Terminal) Rest(ctx context.Context, bound time.Duration) error {
+// AwaitQuiet waits, for at most bound, until the program has finished writing or has exited.
+func (t *Terminal) AwaitQuiet(ctx context.Context, bound time.Duration) error {
 	_, err := t.settle(ctx, bound, t.quietBeforeInput, nil)
 	return err
 }

@@ -223,8 +223,8 @@ func TestOutputPastTheScrollbackStillMatchesAndCountsAsCut(t *testing.T) {
 	if outcome := play(t, terminal, say("x", "DONE")); outcome.Failure != "" {
 		t.Fatal(outcome.Failure)
 	}
-	if state, err := terminal.State(); err != nil || !state.Cut {
-		t.Fatalf("cut %v, %v", state.Cut, err)
+	if state, err := terminal.State(); err != nil || !state.Truncated {
+		t.Fatalf("cut %v, %v", state.Truncated, err)
 	}
 }
 

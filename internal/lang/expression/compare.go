@@ -21,11 +21,11 @@ func (e *evaluation) compare(operator string, a, b any) (any, error) {
 	if isTime(a) || isTime(b) {
 		return compareTimes(operator, a, b), nil
 	}
-	a, err := values.Normal(a)
+	a, err := values.Normalize(a)
 	if err != nil {
 		return nil, err
 	}
-	b, err = values.Normal(b)
+	b, err = values.Normalize(b)
 	if err != nil {
 		return nil, err
 	}

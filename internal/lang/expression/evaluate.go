@@ -50,7 +50,7 @@ func (p *Program) Value(env Env) (any, error) {
 	e := &evaluation{env: env}
 	value, err := e.run(p.root)
 	if err == nil {
-		value, err = values.Normal(value)
+		value, err = values.Normalize(value)
 	}
 	if err != nil {
 		return nil, evalError{e.mismatch(p, err.Error()), err}
@@ -158,7 +158,7 @@ func (e *evaluation) mismatch(p *Program, message string) *result.Mismatch {
 	m := &result.Mismatch{Message: message, Expected: p.source}
 	// Prefer the last operands. An operand is recorded after its parts, and explains more.
 	for _, recorded := range slices.Backward(e.operands) {
-		value, err := values.Normal(recorded.value)
+		value, err := values.Normalize(recorded.value)
 		seen := slices.ContainsFunc(m.Operands, func(o result.Operand) bool { return o.Name == recorded.name })
 		if err == nil && !seen && len(m.Operands) < maxOperands {
 			m.Operands = append(m.Operands, result.Operand{Name: recorded.name, Value: e.env.Mask.Show(value)})

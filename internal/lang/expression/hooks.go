@@ -138,9 +138,9 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 	return value, nil
 }
 
-// normalOrSelf returns values.Normal(v), or v itself if it has no normal form, such as an Object.
+// normalOrSelf returns values.Normalize(v), or v itself if it has no normal form, such as an Object.
 func normalOrSelf(v any) any {
-	if value, err := values.Normal(v); err == nil {
+	if value, err := values.Normalize(v); err == nil {
 		return value
 	}
 	return v

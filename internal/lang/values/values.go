@@ -1,7 +1,7 @@
 // Package values compares and formats the data in variables, JSON and expressions.
 //
 // A value is a string, bool, int64, uint64 (only above the largest int64), float64, nil,
-// []any or map[string]any. [Normal] converts other Go data to that form, and the other
+// []any or map[string]any. [Normalize] converts other Go data to that form, and the other
 // functions expect it. [Mask] formats values for failure messages, with secrets hidden.
 package values
 
@@ -16,9 +16,9 @@ import (
 	"time"
 )
 
-// Normal converts v to a value, whatever Go types hold its numbers, lists and tables.
+// Normalize converts v to a value, whatever Go types hold its numbers, lists and tables.
 // It returns an error for data that has no such form, such as a struct.
-func Normal(v any) (any, error) {
+func Normalize(v any) (any, error) {
 	if isNormal(v) {
 		return v, nil
 	}
@@ -45,7 +45,7 @@ func Normal(v any) (any, error) {
 	case r.Kind() == reflect.Slice || r.Kind() == reflect.Array:
 		list := make([]any, r.Len())
 		for i := range list {
-			member, err := Normal(r.Index(i).Interface())
+			member, err := Normalize(r.Index(i).Interface())
 			if err != nil {
 				return nil, err
 			}
@@ -55,7 +55,7 @@ func Normal(v any) (any, error) {
 	case r.Kind() == reflect.Map:
 		table := make(map[string]any, r.Len())
 		for entry := r.MapRange(); entry.Next(); {
-			member, err := Normal(entry.Value().Interface())
+			member, err := Normalize(entry.Value().Interface())
 			if err != nil {
 				return nil, err
 			}
@@ -66,7 +66,7 @@ func Normal(v any) (any, error) {
 	return nil, fmt.Errorf("a %T is not a value: name one of its members", v)
 }
 
-// isNormal reports whether v needs no conversion, so that Normal need not copy it.
+// isNormal reports whether v needs no conversion, so that Normalize need not copy it.
 func isNormal(v any) bool {
 	switch v := v.(type) {
 	case nil, string, bool, int64, float64:

@@ -10,7 +10,7 @@ import (
 
 // Format returns a value as a placeholder writes it: text as it is, and anything else as JSON.
 func Format(value any) string {
-	if normal, err := values.Normal(value); err == nil {
+	if normal, err := values.Normalize(value); err == nil {
 		value = normal
 	}
 	if text, ok := value.(string); ok {
@@ -21,7 +21,7 @@ func Format(value any) string {
 
 // ParseAs reads text as a value of the same type as like. If like is nil, the result is a string.
 func ParseAs(text string, like any) (any, error) {
-	like, _ = values.Normal(like) // An unsupported type becomes nil.
+	like, _ = values.Normalize(like) // An unsupported type becomes nil.
 	parsed, _ := result.ParseJSON(text)
 	want := values.Kind(like)
 	switch like.(type) {

@@ -22,20 +22,6 @@ func (n *Names) OtboxSyntax() bool { return n != nil && n.otboxSyntax }
 // otbox has an equals key too, and there str.format always makes it a string.
 func (n *Names) keepsTypeOf(key string) bool { return !n.OtboxSyntax() || key != "equals" }
 
-// names returns the known variables, with the syntax that the scope asks for.
-func (s Scope) names() *Names {
-	if s.Otbox && !s.Known.OtboxSyntax() {
-		return s.Known.WithOtboxSyntax()
-	}
-	return s.Known
-}
-
-// Check calls known.Check, in otbox's syntax if otbox is true. A catalogue's names know
-// their syntax already, so new code calls the method.
-func Check(f Field, known *Names, otbox bool) error {
-	return Scope{Known: known, Otbox: otbox}.names().Check(f)
-}
-
 // pythonField matches a field of str.format, with any index, conversion and format specification.
 var pythonField = lazy.Regexp(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
 

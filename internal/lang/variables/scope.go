@@ -16,8 +16,6 @@ type Lookup func(name string) (value any, found bool, err error)
 type Scope struct {
 	Known  *Names
 	Lookup Lookup
-	// Otbox selects otbox's syntax even if Known does not have it. A catalogue's names do not need it.
-	Otbox bool
 }
 
 // UnsetError is a known variable that has no value in this row.
@@ -75,7 +73,7 @@ func (s Scope) expandTyped(text string) (any, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
-	t := parse(text, s.names(), false)
+	t := parse(text, s.Known, false)
 	if t.isLonePlaceholder() {
 		return s.value(t.names[0])
 	}
@@ -86,7 +84,7 @@ func (s Scope) expand(text string, f Field) (string, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
-	return render(parse(text, s.names(), false), f, s.formattedValue)
+	return render(parse(text, s.Known, false), f, s.formattedValue)
 }
 
 func hasBrace(text string) bool {
@@ -129,7 +127,7 @@ func (s Scope) value(name string) (any, error) {
 	if !found {
 		return nil, &UnsetError{Name: variable}
 	}
-	value, err = values.Normal(value)
+	value, err = values.Normalize(value)
 	if err != nil || variable == name {
 		return value, err
 	}

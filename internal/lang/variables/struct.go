@@ -44,7 +44,7 @@ func (s Scope) replaceStruct(v reflect.Value, f Field) error {
 		if !inner.takesPlaceholders() {
 			continue
 		}
-		if !s.names().keepsTypeOf(m.key) {
+		if !s.Known.keepsTypeOf(m.key) {
 			inner.As = ""
 		}
 		if err := s.replace(v.Field(m.index), inner); err != nil {

@@ -270,12 +270,12 @@ func FuzzPlaceholders(f *testing.F) {
 	f.Add("{{v}} ${v} {v.x} {", "1")
 	f.Fuzz(func(t *testing.T, text, value string) {
 		s := scopeOf(map[string]any{"v": value})
-		for _, s.Otbox = range []bool{false, true} {
+		for _, s.Known = range []*Names{s.Known, s.Known.WithOtboxSyntax()} {
 			for _, field := range []Field{{}, {As: "regexp"}, {As: "url"}, {As: "script"}, {As: "script", Shell: "bash"}} {
 				field.Text = text
-				_ = s.names().Check(field) // it may refuse, but not panic
+				_ = s.Known.Check(field) // it may refuse, but not panic
 				got, err := s.expand(text, field)
-				if !strings.Contains(text, "{{") && !strings.Contains(text, "}}") && s.names().Used(field) == nil && (got != text || err != nil) {
+				if !strings.Contains(text, "{{") && !strings.Contains(text, "}}") && s.Known.Used(field) == nil && (got != text || err != nil) {
 					t.Errorf("%q has no placeholder, and became %q, %v", text, got, err)
 				}
 			}

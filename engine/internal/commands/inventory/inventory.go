@@ -43,7 +43,7 @@ func Inventory(ctx context.Context, s *run.Session) (*document.Document, error) 
 			Commands:     []document.Command{},
 			Trajectories: []document.Trajectory{},
 			Gaps:         []document.Gap{},
-			Dispositions: []document.SetAside{},
+			Dispositions: []document.DisposedJourney{},
 		},
 	}
 	b.addTrajectories()
@@ -115,7 +115,7 @@ func (b *builder) addTrajectories() {
 // alias. If the words are not exactly a command, it returns them as they are.
 func (b *builder) commandName(written string) string {
 	words := strings.Fields(written)
-	name := b.root.Runs(words)
+	name := b.root.Resolve(words)
 	if name == "" || len(strings.Fields(name)) != len(words) {
 		return strings.Join(words, " ")
 	}
@@ -169,7 +169,7 @@ func (b *builder) ownersByCommand() map[string][]journeyUsage {
 	for _, j := range b.journeys {
 		names := map[string]bool{}
 		for _, args := range j.calls {
-			names[b.root.Runs(args)] = true
+			names[b.root.Resolve(args)] = true
 		}
 		for name := range names {
 			owners[name] = append(owners[name], j)
@@ -216,7 +216,7 @@ func (b *builder) addJourneys() {
 		}
 		switch {
 		case j.Disposition != "":
-			b.doc.Dispositions = append(b.doc.Dispositions, document.SetAside{Journey: j.Name, Disposition: j.Disposition, Reason: j.Reason})
+			b.doc.Dispositions = append(b.doc.Dispositions, document.DisposedJourney{Journey: j.Name, Disposition: j.Disposition, Reason: j.Reason})
 		case j.TierLabel == "gold":
 			b.checkCaptures(j)
 		}

@@ -36,7 +36,7 @@ func addChanges(ctx context.Context, w *worker.Client, before baseline, seen *sc
 	}
 	if before.gitIndex != "" && before.gitIndex == gitIndexChecksum(ctx, w) {
 		// Nothing was staged. Whether git still rewrites the times in its index depends on the clock.
-		seen.Restless = []string{".git/index"}
+		seen.Ignored = []string{".git/index"}
 		changes = slices.DeleteFunc(changes, func(c box.Change) bool { return c.Path == "project/.git/index" })
 	}
 	files := w.Files(ctx)

@@ -56,7 +56,7 @@ func Observe(ctx context.Context, s *run.Session, c Call) (*scaffold.Seen, error
 func observeIn(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*scaffold.Seen, error) {
 	known := s.Catalogue.Names
 	seen := &scaffold.Seen{
-		Names:   scaffold.Names{Known: known, Otbox: known.OtboxSyntax()},
+		Names:   scaffold.Names{Known: known},
 		Stdin:   c.Stdin,
 		Timeout: c.Timeout,
 		Mask:    s.Mask,
@@ -120,5 +120,5 @@ func volatileValues(ctx context.Context, s *run.Session, e *row.Execution) map[s
 // startOf returns the first maxBytes of an output.
 func startOf(out result.Output) scaffold.Stream {
 	data := out.Data[:min(len(out.Data), maxBytes)]
-	return scaffold.Stream{Text: string(data), More: int64(len(data)) < out.Size}
+	return scaffold.Stream{Text: string(data), Truncated: int64(len(data)) < out.Size}
 }
