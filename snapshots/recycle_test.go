@@ -193,26 +193,28 @@ func recycleMany(t *testing.T, dir string, seed uint64, rounds int) {
 
 func TestARecycledBoxEqualsAFreshFork(t *testing.T) {
 	t.Parallel()
-	recycleMany(t, scratch(t), uint64(os.Getuid()), 200)
+	recycleMany(t, scratch(t), uint64(os.Getuid()), testkit.Rounds(50, 200))
 	alsoNotRoot(t)
 }
 
 func TestARecycledBoxEqualsAFreshForkOnTmpfs(t *testing.T) {
+	testkit.SkipIfShort(t, "it mounts a file system")
 	t.Parallel()
 	for _, options := range []string{"relatime", "noatime"} {
 		t.Run(options, func(t *testing.T) {
-			recycleMany(t, mounted(t, "-t", "tmpfs", "-o", "size=32m,"+options, "tmpfs"), 2, 200)
+			recycleMany(t, mounted(t, "-t", "tmpfs", "-o", "size=32m,"+options, "tmpfs"), 2, testkit.Rounds(50, 200))
 		})
 	}
 }
 
 // With inodes of 128 bytes, ext4 keeps times in whole seconds: every change falls in the tick of the fork.
 func TestARecycledBoxEqualsAFreshForkWithCoarseTimes(t *testing.T) {
+	testkit.SkipIfShort(t, "it mounts a file system")
 	t.Parallel()
 	testkit.Need(t, "mkfs.ext4")
 	r := Roots{Box: scratch(t)}
 	sh(t, r, "truncate -s 64M image; mkfs.ext4 -q -I 128 image")
-	recycleMany(t, mounted(t, "-o", "loop", r.Box+"/image"), 3, 150)
+	recycleMany(t, mounted(t, "-o", "loop", r.Box+"/image"), 3, testkit.Rounds(50, 200))
 }
 
 func TestRecyclingLeavesUnchangedFilesAlone(t *testing.T) {
@@ -237,6 +239,7 @@ func TestRecyclingLeavesUnchangedFilesAlone(t *testing.T) {
 }
 
 func TestForksShareBlocksWhereTheFileSystemHasReflinks(t *testing.T) {
+	testkit.SkipIfShort(t, "it mounts a file system")
 	t.Parallel()
 	testkit.Need(t, "mkfs.xfs")
 	image := Roots{Box: scratch(t)}
