@@ -157,7 +157,7 @@ func alsoNotRoot(t *testing.T) {
 	}
 }
 
-// mounted gives a folder with a file system of its own.
+// mounted returns a folder with a file system of its own.
 func mounted(t *testing.T, args ...string) string {
 	t.Helper()
 	dir := scratch(t)

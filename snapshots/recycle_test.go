@@ -225,7 +225,7 @@ func TestRecyclingLeavesUnchangedFilesAlone(t *testing.T) {
 	digest, _ := save(t, store, origin, "")
 	snap := open(t, store, digest)
 	var used *Baseline
-	testkit.Eventually(t, "a fork's files are older than its fence", func() bool {
+	testkit.Eventually(t, "a fork's files are older than its forkTime", func() bool {
 		time.Sleep(10 * time.Millisecond)
 		before := sh(t, to, "stat -c '%i %z' project/kept 2>&1 && echo c >project/changed || :")
 		var err error

@@ -49,7 +49,7 @@ func (x *extraction) finish(ctx context.Context, from, to Roots) error {
 	return nil
 }
 
-// applyHeaders returns the entries of t the modes and times that they should end with. It does not change the disk.
+// applyHeaders sets, in the entries of t, the modes and times that they should end with. It does not change the disk.
 func (x *extraction) applyHeaders(t *tree) {
 	for i, rel := range t.paths {
 		e := &t.entries[i]

@@ -84,7 +84,7 @@ func (t *tree) tarHeader(i int) *tar.Header {
 	switch e.Kind {
 	case folder:
 		h.Typeflag = tar.TypeDir
-		h.Name = h.Name + "/"
+		h.Name += "/"
 	case symlink:
 		h.Typeflag = tar.TypeSymlink
 		h.Linkname = e.Target

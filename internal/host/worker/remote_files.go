@@ -86,9 +86,9 @@ type limitedWriter struct {
 	left int64
 }
 
-func (t *limitedWriter) Write(p []byte) (int, error) {
-	n, err := t.w.Write(p[:min(int64(len(p)), max(t.left, 0))])
-	t.left -= int64(n)
+func (l *limitedWriter) Write(p []byte) (int, error) {
+	n, err := l.w.Write(p[:min(int64(len(p)), max(l.left, 0))])
+	l.left -= int64(n)
 	if err == nil && n < len(p) {
 		err = errLimitReached
 	}

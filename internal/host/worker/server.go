@@ -51,7 +51,7 @@ type activeCall struct {
 // signal comes. It then ends all that it started, and removes its boxes.
 func Serve(handlers ...Handler) (err error) {
 	// A child inherits an ignored signal, but not a handled one. So handling these
-	// also returns steps the default behaviour when journey was started with them ignored.
+	// also restores the default behaviour for steps when journey was started with them ignored.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
