@@ -13,6 +13,7 @@ import (
 	"github.com/journey/journey/internal/authoring/echoagent"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/stub"
 	"github.com/journey/journey/internal/kinds/terminal"
 )
@@ -59,11 +60,19 @@ var commands = []struct {
 
 // modes are what this binary does when we start it ourselves.
 var modes = map[string]func(args []string) int{
-	"__worker":          func([]string) int { return exitCode(os.Stderr, engine.Serve()) },
+	"__worker":          serveWorker,
 	box.ShellMode:       box.ShellMain,
 	"__guest":           drivers.GuestMain,
 	terminal.LaunchMode: terminal.Launch,
 	echoagent.Mode:      echoagent.Main,
+}
+
+// serveWorker makes this process a worker. A worker starts every step's process, so it
+// saves the most processor time by slowing the Go runtime's monitor thread.
+func serveWorker([]string) int {
+	restore := process.CalmMonitor()
+	defer restore()
+	return exitCode(os.Stderr, engine.Serve())
 }
 
 func main() {
