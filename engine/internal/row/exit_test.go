@@ -27,7 +27,7 @@ func TestExitIsCheckedAgainstWhatTheStepAccepts(t *testing.T) {
 		{name: "a listed code", res: denied, accepts: codes(1, 2)},
 		{name: "zero is not listed", accepts: codes(1, 2), want: "returncode 0, expected 1 or 2"},
 		{name: "any code", res: denied, accepts: anyCode},
-		{name: "a code that the kind has checked", res: result.Result{Returncode: 2, Judged: true}},
+		{name: "a code that the kind has checked", res: result.Result{Returncode: 2, ReturncodeChecked: true}},
 		{name: "the kind's own failure", res: result.Result{Failure: "no answer"}, accepts: anyCode, want: "no answer"},
 		{name: "a timeout is not any code", res: timedOut, accepts: anyCode, want: "timed out"},
 		{name: "a listed timeout", res: timedOut, accepts: codes(124)},
