@@ -10,12 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
-	"github.com/journey/journey/internal/authoring/echoagent"
-	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/host/process"
-	"github.com/journey/journey/internal/kinds/stub"
-	"github.com/journey/journey/internal/kinds/terminal"
 )
 
 // The groups of the help text.
@@ -58,29 +54,12 @@ var commands = []struct {
 	{groupStore, newGCCommand},
 }
 
-// modes are what this binary does when we start it ourselves.
-var modes = map[string]func(args []string) int{
-	"__worker":          serveWorker,
-	box.ShellMode:       box.ShellMain,
-	"__guest":           drivers.GuestMain,
-	terminal.LaunchMode: terminal.Launch,
-	echoagent.Mode:      echoagent.Main,
-}
-
-// serveWorker makes this process a worker. A worker starts every step's process, so it
-// saves the most processor time by slowing the Go runtime's monitor thread.
-func serveWorker([]string) int {
-	restore := process.CalmMonitor()
-	defer restore()
-	return exitCode(os.Stderr, engine.Serve())
-}
-
 func main() {
-	if code, isStub := stub.Main(); isStub {
-		os.Exit(code)
+	if len(os.Args) > 1 && os.Args[1] == drivers.WorkerMode {
+		process.CalmMonitor() // for as long as the worker lives
 	}
-	if len(os.Args) > 1 && modes[os.Args[1]] != nil {
-		os.Exit(modes[os.Args[1]](os.Args[2:]))
+	if code, done := engine.Main(); done {
+		os.Exit(code)
 	}
 	if os.Getenv("GOGC") == "" {
 		// A run's heap is small and short-lived, so collecting it early costs more than it saves.

@@ -185,7 +185,6 @@ func (f *sourceFile) checkPrinting(node ast.Node) {
 // mayChangeScheduler lists the library files that are exempt from checkScheduler.
 var mayChangeScheduler = []string{
 	"internal/host/process/monitor_linux.go", // It defines CalmMonitor.
-	"engine/schedule.go",
 }
 
 // checkScheduler keeps libraries from changing GOMAXPROCS, which belongs to the program that uses them.

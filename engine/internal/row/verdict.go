@@ -175,6 +175,3 @@ func AfterRerun(first, second *report.Row) *report.Row {
 	}
 	return second
 }
-
-// IsRed reports whether a row failed or met an error.
-func IsRed(out *report.Row) bool { return out.Verdict == report.Fail || out.Verdict == report.Error }

@@ -9,7 +9,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/journey/journey/engine/internal/plan"
-	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -63,7 +62,7 @@ func (s *Session) mergeHistory(rows []*plan.Row, reports []*report.Row) history 
 			continue
 		}
 		id := rows[i].ID
-		failed := row.IsRed(out) || out.Outcome == report.OutcomeFlaky && !s.Options.AllowFlaky
+		failed := report.IsRed(out) || out.Outcome == report.OutcomeFlaky && !s.Options.AllowFlaky
 		// One failure among the repeats of a row counts.
 		thisRun[id] = pastRow{Journey: out.Journey, Seconds: out.DurationS, Failed: failed || thisRun[id].Failed}
 	}

@@ -145,7 +145,7 @@ func (s *Session) playRow(ctx context.Context, r *plan.Row, v Variant) *report.R
 // playWithRerun runs a row, and under --rerun once more if it is red.
 func (s *Session) playWithRerun(ctx context.Context, r *plan.Row) *report.Row {
 	first := row.Play(ctx, s.Deps(), r, row.PlayOptions{})
-	if !s.Options.Rerun || !row.IsRed(first) || r.Box != nil || ctx.Err() != nil {
+	if !s.Options.Rerun || !report.IsRed(first) || r.Box != nil || ctx.Err() != nil {
 		return first
 	}
 	return row.AfterRerun(first, row.Play(ctx, s.Deps(), r, row.PlayOptions{}))

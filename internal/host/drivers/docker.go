@@ -192,7 +192,7 @@ func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 		command = slices.Concat(img.Config.Entrypoint, img.Config.Cmd)
 	}
 	args = append(args, d.config.Options...)
-	args = append(args, "--entrypoint", path.Join(containerDir, binary.name), img.ID, guestMode, holdVerb)
+	args = append(args, "--entrypoint", path.Join(containerDir, binary.name), img.ID, GuestMode, holdVerb)
 	return append(args, command...)
 }
 

@@ -142,7 +142,7 @@ func (d *docker) removeIfOurs(ctx context.Context, kind, id string, args []strin
 // since the product has usually removed the container by now.
 func (d *docker) removeUpload(ctx context.Context, guest Guest) {
 	if binary, found := d.uploaded.Lookup(uploadKey(guest)); found {
-		_, _ = d.tool.run(ctx, "exec", "--user", "0", guest.ID, binaryPath(guest, binary), guestMode, leaveVerb)
+		_, _ = d.tool.run(ctx, "exec", "--user", "0", guest.ID, binaryPath(guest, binary), GuestMode, leaveVerb)
 	}
 }
 

@@ -69,7 +69,7 @@ func (d *docker) uploadedEarlier(ctx context.Context, guest Guest, binary *build
 	if guest.Foreign {
 		return false
 	}
-	_, err := d.tool.run(ctx, "exec", guest.ID, binaryPath(guest, binary), guestMode, presentVerb)
+	_, err := d.tool.run(ctx, "exec", guest.ID, binaryPath(guest, binary), GuestMode, presentVerb)
 	return err == nil
 }
 

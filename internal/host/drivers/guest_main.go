@@ -13,10 +13,10 @@ import (
 	"github.com/journey/journey/internal/host/box"
 )
 
-// guestMode is the argument that makes this binary run GuestMain.
-const guestMode = "__guest"
+// GuestMode is the argument that makes this binary run GuestMain.
+const GuestMode = "__guest"
 
-// The subcommands of guestMode.
+// The subcommands of GuestMode.
 const (
 	holdVerb    = "hold"    // be a container's first process
 	presentVerb = "present" // do nothing, to show that this binary is there
@@ -41,7 +41,7 @@ func GuestMain(args []string) int {
 		err = leave()
 	case presentVerb:
 	default:
-		err = fmt.Errorf("%s has no verb %q", guestMode, verb)
+		err = fmt.Errorf("%s has no verb %q", GuestMode, verb)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "journey:", err)

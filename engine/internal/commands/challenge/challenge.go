@@ -162,7 +162,7 @@ func (r *runner) runHonestly(ctx context.Context, rows []*challengedRow) {
 		c.out.Honest = honest.Verdict
 		c.honestSeconds = honest.DurationS
 		switch {
-		case row.IsRed(honest):
+		case report.IsRed(honest):
 			c.out.Reason = "it does not pass honestly: " + honest.Reason
 			c.out.Rerun = r.session.RerunCommand(c.row)
 		case honest.Verdict == report.Skip:

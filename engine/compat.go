@@ -1,0 +1,6 @@
+package engine
+
+// The names in this file are kept for code that was written against a release. They are not for new use.
+
+// Serve makes this process a worker, until its standard input closes. Main does that, and more.
+func Serve() error { return serve() }
