@@ -51,7 +51,7 @@ func Run(t *testing.T, dir string) {
 	}
 	dependOnFiles(cat.Root)
 
-	results := &observer{t: t, waiting: map[string]chan *engine.RowReport{}}
+	results := &observer{t: t, waiting: map[int]chan *engine.RowReport{}}
 	session, err := engine.Open(cat, engine.Options{
 		Jobs:     testFlag[int]("test.parallel"),
 		FailFast: testFlag[bool]("test.failfast"),

@@ -10,14 +10,15 @@ import (
 
 // observer hands each finished row to the subtest that waits for it.
 type observer struct {
-	t       *testing.T
-	waiting map[string]chan *engine.RowReport // by the row's ID
+	t *testing.T
+	// waiting is keyed by a row's place in the whole plan, since two rows can have the same name.
+	waiting map[int]chan *engine.RowReport
 }
 
-// startSubtests starts a subtest for each row, and returns the rows that -run and -skip select.
+// startSubtests starts a subtest for each row of a whole plan, and returns the rows that -run and -skip select.
 // The engine schedules the rows, so that locks and checkpoints work as in any run, and each subtest only waits.
 func (o *observer) startSubtests(rows []*engine.Row, subtests *sync.WaitGroup) (selected []*engine.Row) {
-	for _, row := range rows {
+	for order, row := range rows {
 		result := make(chan *engine.RowReport, 1)
 		started := make(chan bool, 2)
 		subtests.Go(func() {
@@ -28,7 +29,7 @@ func (o *observer) startSubtests(rows []*engine.Row, subtests *sync.WaitGroup) (
 			started <- false // only seen if t.Run did not call the function
 		})
 		if <-started {
-			o.waiting[row.ID] = result
+			o.waiting[order] = result
 			selected = append(selected, row)
 		}
 	}
@@ -44,7 +45,7 @@ func (o *observer) abandonRest() {
 
 func (o *observer) Finished(row *engine.RowReport) {
 	snapshot := *row // the engine goes on to use the row while the subtest prints it
-	o.waiting[row.ID] <- &snapshot
+	o.waiting[row.Order] <- &snapshot
 }
 
 func (o *observer) Notice(text string) { o.t.Log(text) }

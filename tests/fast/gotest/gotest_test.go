@@ -88,3 +88,20 @@ func TestAForgottenMainIsAnError(t *testing.T) {
 		t.Errorf("processes are left: %q\n%s", left, out)
 	}
 }
+
+func TestRowsWithOneNameEachGetTheirOwnVerdict(t *testing.T) {
+	t.Parallel()
+	p := outsideModule(t)
+	// The first row and the last are both named "twins [x=a, y=b, y=c]".
+	p.Write(testkit.Files{"e2e/journeys/twins.toml": `[matrix]
+x = ["a, y=b", "a"]
+y = ["c", "b, y=c"]
+
+[[steps]]
+type = "shell"
+run = 'test "{x}" = a'
+`})
+	goTest(t, p, "-v -timeout 1m -run TestJourneys/twins .", false,
+		"--- FAIL: TestJourneys/twins_[x=a,_y=b,_y=c] ",
+		"--- PASS: TestJourneys/twins_[x=a,_y=b,_y=c]#01 ")
+}
