@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/base/shellword"
 	"github.com/journey/journey/internal/report/render"
 )
 
@@ -56,7 +58,6 @@ func Run(t *testing.T, dir string) {
 		Jobs:     testFlag[int]("test.parallel"),
 		FailFast: testFlag[bool]("test.failfast"),
 		Dir:      cat.Root,
-		Command:  func(name string) []string { return []string{"journey", "-C", cat.Root, "run", name} },
 		Observer: results,
 	})
 	if err != nil {
@@ -83,9 +84,13 @@ func Run(t *testing.T, dir string) {
 	if err != nil {
 		t.Fatal(session.Mask(err.Error()))
 	}
-	if report.ExitCode() != 0 && report.Reason != "" {
+	switch {
+	case report.ExitCode() == 0:
+	case report.Reason != "":
 		t.Errorf("%s: %s", report.Verdict, report.Reason)
-	} else if report.ExitCode() != 0 {
+	case report.FailCount+report.ErrorCount == 0:
+		t.Errorf("%s: no row ran, so nothing was checked", report.Verdict)
+	default:
 		t.Fail()
 	}
 }
@@ -112,6 +117,9 @@ func reportRow(t *testing.T, row *engine.RowReport) {
 	}
 	if row.Verdict == engine.Skip {
 		t.Skip(row.Reason)
+	}
+	if row.Verdict != engine.Pass {
+		row.Rerun = shellword.Join("go", "test", "-run", regexp.QuoteMeta(t.Name())+"$")
 	}
 	var text strings.Builder
 	render.RowText(&text, row, false)

@@ -7,8 +7,8 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-// This file is the only place that marks a row as skipped. The first rule that applies wins:
-// those of skipByFiles when the plan is made, and then those of ApplyLimits before it runs.
+// This file is the only place that marks a row as skipped. skipByFiles decides when the
+// plan is made, and ApplyLimits adds what is known only just before it runs.
 
 // Skip says why a row does not run.
 type Skip struct {
@@ -38,7 +38,7 @@ func skipByFiles(row *Row, noCheckpoint string, sel Selection, tier1 bool) *Skip
 	return nil
 }
 
-// Limits are what keeps rows from running that the files allow. Every field is optional.
+// Limits are further reasons to skip a row, which come from the command or the machine. Every field is optional.
 type Limits struct {
 	// NoManual is the reason of a command that never runs a manual journey, even a named one.
 	NoManual string

@@ -57,6 +57,7 @@ func TestEachRowIsASubtest(t *testing.T) {
 		"--- SKIP: TestJourneys/skips",
 		"--- FAIL: TestJourneys/fails",
 		"FAIL  fails",
+		"go test -run 'TestJourneys/fails$'",
 		"e2e/journeys/fails.toml:1",
 		"--- PASS: TestObserver")
 	if left := p.Processes(); len(left) > 0 {
