@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/journey/journey/internal/report"
 )
 
 // afterSensitiveStep returns a journey that starts with the sensitive step "login" and the ordinary step "open".
@@ -42,7 +44,7 @@ func TestReportNeverShowsASensitiveResult(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !IsRed(out) || strings.Contains(string(text), hidden) {
+			if !report.IsRed(out) || strings.Contains(string(text), hidden) {
 				t.Errorf("want a failure that hides %q, got %s", hidden, text)
 			}
 		})
@@ -57,7 +59,7 @@ func TestCheckThatCannotReachASensitiveResultKeepsItsMessage(t *testing.T) {
 		{assertions: `{kind = "expr", step = "login", expr = 'steps.open.stdout == "x"'}`},
 	} {
 		out, _ := playFake(t, afterSensitiveStep(c.steps, c.assertions), "", nil)
-		if !IsRed(out) || strings.Contains(out.Reason, redactedMessage) {
+		if !report.IsRed(out) || strings.Contains(out.Reason, redactedMessage) {
 			t.Errorf("%s%s: got %s: %s", c.steps, c.assertions, out.Outcome, out.Reason)
 		}
 	}
