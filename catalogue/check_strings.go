@@ -103,7 +103,7 @@ func (c *checker) checkExpression(at tomlfile.Location, source string, extraName
 	for _, name := range program.Names() {
 		switch {
 		case name == "request" && slices.Contains(extraNames, name): // In a filter, a mistyped member would silently match nothing.
-			known := []string{"method", "path", "query", "headers", "body", "json"}
+			known := []string{"method", "path", "query", "headers", "header_values", "body", "json", "at_ms", "status", "aborted"}
 			for _, member := range program.Members(name) {
 				if !slices.Contains(known, member) {
 					c.Errorf(at, "a request has no %q%s", member, suggestOrList(member, known))
@@ -129,6 +129,10 @@ func (c *checker) checkExpression(at tomlfile.Location, source string, extraName
 	}
 	for _, id := range program.Steps() {
 		c.checkStepRef(at, id, false)
+	}
+	mocks, _ := program.Mocks()
+	for _, id := range mocks {
+		c.checkMockRef(at, id)
 	}
 }
 

@@ -122,7 +122,8 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 
 // expressionEnv returns the environment of the expressions that are evaluated in the box.
 func (c *call) expressionEnv() expression.Env {
-	return expression.Env{Files: c.Box.Files(), Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
+	requests := func(id string) ([]map[string]any, error) { return c.Box.Records("requests", id) }
+	return expression.Env{Files: c.Box.Files(), Requests: requests, Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
 		value, found := c.Scope[name]
 		return value, found, nil
 	}}

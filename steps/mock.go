@@ -54,6 +54,9 @@ func (s *mockStep) Validate() error {
 	return errors.Join(errs...)
 }
 
+// RecordsRequests lets requests("ID") name this step.
+func (*mockStep) RecordsRequests() {}
+
 // runningMock is a mock's server. The box keeps it, so that a step that runs again reuses it.
 type runningMock struct {
 	server  *mock.Server

@@ -48,6 +48,7 @@ func stepRules() kindRules {
 			// Packages catalogue and checkpoints declare these privately.
 			reflect.TypeFor[interface{ ForksFrom() string }](),
 			reflect.TypeFor[interface{ NamesStep() (key, id string) }](),
+			reflect.TypeFor[interface{ RecordsRequests() }](),
 			reflect.TypeFor[interface{ UseOtboxBehaviour() }](),
 		},
 	}

@@ -74,7 +74,8 @@ func (f *callFrame) isSensitive(id string) bool {
 // namesSensitiveStep reports whether an expression can reach a sensitive step, given that there is one.
 // With a computed id, as in steps[name], it can reach any.
 func (f *callFrame) namesSensitiveStep(program *expression.Program) bool {
-	return program.UsesWhole("steps") || slices.ContainsFunc(program.Steps(), f.isSensitive)
+	mocks, anyMock := program.Mocks()
+	return program.UsesWhole("steps") || anyMock || slices.ContainsFunc(append(program.Steps(), mocks...), f.isSensitive)
 }
 
 // refersToSensitiveStep reports whether a key such as equals_var can reach a sensitive step, given that there is one.

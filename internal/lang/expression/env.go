@@ -21,6 +21,8 @@ type Env struct {
 	// Lookup returns a variable's value. If it is nil, there are no variables.
 	Lookup func(name string) (value any, found bool, err error)
 	Files  box.Files // nil where there is no box
+	// Requests returns what the mock with this id has recorded so far. It is nil where there is no box.
+	Requests func(id string) ([]map[string]any, error)
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
 }

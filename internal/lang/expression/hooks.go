@@ -35,6 +35,16 @@ var hooks = hookTable(map[string]hookFunc{
 		name := args[0].(string)
 		return e.call(name, args[1:])
 	},
+	"$requests": func(e *evaluation, args []any) (any, error) {
+		return e.requests(args[0])
+	},
+	"$hasHeader": func(e *evaluation, args []any) (any, error) {
+		name := args[0].(string)
+		if hasHeader(args[1], name) {
+			return true, nil
+		}
+		return e.compare("in", name, args[1])
+	},
 	"$compute": func(_ *evaluation, args []any) (any, error) {
 		operator := args[0].(string)
 		return compute(operator, args[1], args[2])
@@ -115,7 +125,7 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 		}
 	case map[string]any, []any:
 		value, err = values.Member(from, name)
-		if err != nil && headersExpr().MatchString(owner) {
+		if err != nil && (headersExpr().MatchString(owner) || mayBeHeaders(owner) && hasHeader(from, name)) {
 			value, err = values.Member(from, strings.ToLower(name))
 		}
 	case string:

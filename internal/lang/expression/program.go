@@ -34,6 +34,8 @@ type Program struct {
 	members map[string][]string // for each variable, the members that it reads by a constant name
 	// wholeUses counts, for each variable, its uses other than to read a member by a constant name.
 	wholeUses map[string]int
+	mocks     []string // the constant ids in requests("ID")
+	anyMock   bool     // it calls requests with a computed id
 }
 
 // clause is either a top-level && or || with its two sides, or compiled code. This package

@@ -192,6 +192,9 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 			}
 			return &ast.BinaryNode{Operator: "||", Left: has(name.Value), Right: has(strings.ToLower(name.Value))}
 		}
+		if constant && mayBeHeaders(n.Right.String()) {
+			return hook("$hasHeader", name, r.operand(n.Right))
+		}
 		fallthrough
 	case "==", "!=", "<", "<=", ">", ">=":
 		return hook("$compare", stringNode(n.Operator), r.operand(n.Left), r.operand(n.Right))
@@ -223,6 +226,9 @@ func (r *rewriter) checkRegexp(node ast.Node) {
 func (r *rewriter) call(n *ast.CallNode) ast.Node {
 	switch callee := n.Callee.(type) {
 	case *ast.IdentifierNode:
+		if callee.Value == "requests" {
+			return r.requests(n.Arguments)
+		}
 		return r.function(callee.Value, n.Arguments)
 	case *ast.MemberNode:
 		// Only dates and durations have methods. Those are Go's, so they start with a capital.
@@ -238,7 +244,7 @@ func (r *rewriter) call(n *ast.CallNode) ast.Node {
 func (r *rewriter) function(name string, args []ast.Node) ast.Node {
 	f, ok := functions[name]
 	if !ok {
-		known := slices.AppendSeq(slices.Clone(builtin.Names), maps.Keys(functions))
+		known := slices.AppendSeq(append([]string{"requests"}, builtin.Names...), maps.Keys(functions))
 		return r.fail("there is no function %q%s", name, suggest.Hint(name, known))
 	}
 	if len(args) != len(f.params) {

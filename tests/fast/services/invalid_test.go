@@ -24,6 +24,8 @@ func TestMistakesAreRefusedAtTheirLine(t *testing.T) {
 		{`type = "mock"|[[steps.routes]]|status = 42`, "200 to 599"},
 		{`type = "mock"|[[steps.routes]]|respond = "reqest.path"`, "reqest"},
 		{`type = "mock"|id = "m"|[[assertions]]|kind = "requested"|mock = "m"|where = 'request.pth == "/"'`, `did you mean "path"`},
+		{`type = "shell"|run = "true"|expect = 'len(requests("wbe")) == 0'`, `no earlier step has the id "wbe"`},
+		{`type = "shell"|run = "true"|expect = 'len(requests("web")) == 0'`, "records no requests"},
 		{`type = "socket"|address = "localhost:80"`, "not an address"},
 		{`type = "socket"|address = "service:wbe"`, `"web"`},
 		{`type = "socket"|address = "{tcp}"|await = "evnet.type"`, "evnet"},

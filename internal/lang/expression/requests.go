@@ -1,0 +1,63 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/lang/values"
+)
+
+// Mocks returns the constant ids in requests("ID"), and reports whether the expression also computes one.
+func (p *Program) Mocks() (ids []string, computed bool) { return slices.Clone(p.mocks), p.anyMock }
+
+// requests rewrites a call of requests, and collects its id.
+func (r *rewriter) requests(args []ast.Node) ast.Node {
+	if len(args) != 1 {
+		return r.fail(`requests takes 1, not %d arguments: write requests("ID")`, len(args))
+	}
+	id, constant := args[0].(*ast.StringNode)
+	if !constant {
+		r.program.anyMock = true
+	} else if !slices.Contains(r.program.mocks, id.Value) {
+		r.program.mocks = append(r.program.mocks, id.Value)
+	}
+	return hook("$requests", r.node(args[0]))
+}
+
+// requests returns the requests that a mock has had so far. A mock that has not started is an error, and not an
+// empty list.
+func (e *evaluation) requests(arg any) (any, error) {
+	id, isText := arg.(string)
+	if !isText {
+		return nil, fmt.Errorf("requests() takes text as its id, not %s", values.Kind(normalOrSelf(arg)))
+	}
+	if e.env.Requests == nil {
+		return nil, errors.New("requests() reads a box, and there is none here")
+	}
+	records, err := e.env.Requests(id)
+	if err != nil {
+		return nil, fmt.Errorf("requests(): %w", err)
+	}
+	list := make([]any, len(records))
+	for i, record := range records {
+		list[i] = record
+	}
+	return list, nil
+}
+
+// mayBeHeaders reports whether the source text of a value ends as HTTP headers do, as in requests("api")[0].headers.
+func mayBeHeaders(source string) bool {
+	return strings.HasSuffix(source, ".headers") || strings.HasSuffix(source, "header_values")
+}
+
+// hasHeader reports whether value is a table of HTTP headers with this one, in any case. Such a table has each
+// name both in lower case and in its canonical form, which tells it from JSON that happens to be called headers.
+func hasHeader(value any, name string) bool {
+	table, _ := value.(map[string]any)
+	return table[strings.ToLower(name)] != nil && table[textproto.CanonicalMIMEHeaderKey(name)] != nil
+}
