@@ -304,7 +304,8 @@ func (*runsAndDrives) Drive(context.Context)          {}
 func (firstRule) Validate() error                     { return nil }
 func (secondRule) Validate() error                    { return nil }
 
-var _ = (*privateMethod).validate
+// Only reflection looks at these, so the linter would call them unused.
+var _ = []any{(*privateMethod).validate, hiddenMethod{}.firstRule.Validate, hiddenMethod{}.secondRule.Validate}
 
 func TestAMistakeInAMethodIsFound(t *testing.T) {
 	private := privateMethods(t, "table_test.go")
