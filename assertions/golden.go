@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ type golden struct {
 	File   string      `toml:"file" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
 	Stream string      `toml:"stream" enum:"stdout,stderr" help:"Which of the step's streams to compare. By default stdout."`
 	Path   string      `toml:"path" help:"A file of the box to compare, in place of a stream."`
+	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
 	Scrub  []scrubRule `toml:"scrub" help:"What else differs from run to run. Box paths, ports and the nonce are scrubbed already."`
 }
 
@@ -49,7 +49,11 @@ func (a *golden) Check(_ context.Context, s Subject) error {
 	if err := a.Validate(); err != nil {
 		return err
 	}
-	actual, err := a.actual(s)
+	output, err := a.raw(s)
+	if err != nil {
+		return err
+	}
+	actual, err := a.storedForm(s, output)
 	if err != nil {
 		return err
 	}
@@ -59,43 +63,47 @@ func (a *golden) Check(_ context.Context, s Subject) error {
 		return goldens.queueUpdate(file, actual, s.Row())
 	}
 	name := filepath.Join("golden", file)
-	source := cmp.Or(a.Path, a.Stream, "stdout")
-	expected, err := goldens.read(file)
+	content, err := goldens.read(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return mismatch(name, show(s, actual), "%s does not exist: run again with --update to make it, then read it and commit it", name)
+		return mismatch(name, show(s, actual.text), "%s does not exist: run again with --update to make it, then read it and commit it", name)
 	case err != nil:
 		return err
-	case actual == expected:
+	case actual.matches(content):
+		return nil
+	case a.matchesLoosely(s, output, content):
 		return nil
 	}
-	how := ""
-	if slices.Equal(strings.Fields(actual), strings.Fields(expected)) {
-		how = " only in blanks or line ends, which an editor may have changed"
-	}
-	return &result.Mismatch{
-		Message:  fmt.Sprintf("%s differs from %s%s: if the change is right, run again with --update", source, name, how),
-		Expected: name,
-		Diff:     values.Mask(s.Mask).Diff(name, source, expected, actual),
-	}
+	return a.difference(s, name, content, actual)
 }
 
-// actual returns the text to compare, masked and scrubbed as it would be in a golden file.
-func (a *golden) actual(s Subject) (string, error) {
-	text, err := a.raw(s)
-	if err != nil {
-		return "", err
+// difference returns the failure for a golden file whose content is not the actual text.
+func (a *golden) difference(s Subject, name, content string, actual goldenText) *result.Mismatch {
+	source := cmp.Or(a.Path, a.Stream, "stdout")
+	if !actual.exact {
+		content = normalizeText(decodeByMark(content))
 	}
-	text = scrubVolatile(normalizeText(s.Mask(text)), s.Volatile())
-	for _, rule := range a.Scrub {
-		re, err := regexp.Compile(rule.Match)
-		if err != nil {
-			return "", err
+	m := &result.Mismatch{Expected: name}
+	binary := isBinary(content) || isBinary(actual.text)
+	how := ""
+	if !binary {
+		m.Diff = values.Mask(s.Mask).Diff(name, source, content, actual.text)
+		if slices.Equal(strings.Fields(actual.text), strings.Fields(content)) {
+			how = " only in blanks or line ends, which an editor may have changed"
 		}
-		text = re.ReplaceAllString(text, rule.With)
 	}
-	// A replacement can introduce a secret or a CRLF, so mask and normalize again.
-	return normalizeText(s.Mask(text)), nil
+	if binary || actual.exact {
+		// A diff would not show such bytes.
+		want, got := s.Mask(content), s.Mask(actual.text)
+		at := 0
+		for at < min(len(want), len(got)) && want[at] == got[at] {
+			at++
+		}
+		const shown = 16
+		how += fmt.Sprintf(", from byte %d on, where it has %+q and not %+q", at, got[at:min(len(got), at+shown)], want[at:min(len(want), at+shown)])
+	}
+	m.Message = fmt.Sprintf("%s differs from %s%s: if the change is right, run again with --update", source, name, how)
+	return m
 }
 
 // raw returns the file or the stream as the product wrote it.

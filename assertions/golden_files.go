@@ -12,10 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/journey/journey/internal/lang/values"
 )
 
@@ -29,7 +25,10 @@ type Goldens struct {
 }
 
 // pendingText is the text that a row wants a golden file to have.
-type pendingText struct{ text, row string }
+type pendingText struct {
+	goldenText
+	row string
+}
 
 // NewGoldens returns the golden files in dir, which is the catalogue's golden/. If update
 // is true, golden assertions do not compare. They queue their text for Finish to write.
@@ -37,7 +36,7 @@ func NewGoldens(dir string, update bool) *Goldens {
 	return &Goldens{dir: dir, update: update, pending: map[string][]pendingText{}}
 }
 
-// read returns a golden file's text, normalized. A byte order mark selects its encoding.
+// read returns a golden file's content.
 func (g *Goldens) read(file string) (string, error) {
 	root, err := os.OpenRoot(g.dir)
 	if err != nil {
@@ -48,22 +47,23 @@ func (g *Goldens) read(file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("reading a golden file: %w", err)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
-	return normalizeText(text), err
+	return string(data), nil
 }
 
 // queueUpdate records the text that row wants in file. Only one conflicting text is
 // kept, which is enough for Finish to show a diff.
-func (g *Goldens) queueUpdate(file, text, row string) error {
+func (g *Goldens) queueUpdate(file string, text goldenText, row string) error {
 	if err := g.refuseSymlinks(file); err != nil {
 		return err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	earlier := g.pending[file]
-	firstConflict := len(earlier) == 1 && earlier[0].text != text
-	if len(earlier) == 0 || firstConflict {
-		g.pending[file] = append(earlier, pendingText{text: text, row: row})
+	switch {
+	case len(earlier) == 0, len(earlier) == 1 && earlier[0].text != text.text:
+		g.pending[file] = append(earlier, pendingText{goldenText: text, row: row})
+	case text.exact:
+		earlier[0].exact = true // The file must satisfy the stricter of the two.
 	}
 	return nil
 }
@@ -96,7 +96,7 @@ func (g *Goldens) Finish() (updated []string, err error) {
 			continue
 		}
 		old, readErr := g.read(file)
-		if readErr == nil && old == first.text {
+		if readErr == nil && first.matches(old) {
 			continue
 		}
 		if writeErr := g.write(file, first.text); writeErr != nil {

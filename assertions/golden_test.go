@@ -53,7 +53,7 @@ func TestUpdateWritesWhatAnotherRowThenMatches(t *testing.T) {
 			t.Fatalf("updated %v, %v; want %v", updated, err, want)
 		}
 	}
-	if got, _ := os.ReadFile(filepath.Join(dir, "deep/a.txt")); string(got) != "{project}/a {box_root}/b :{port} 140123 x-{nonce} *** \xff\n" {
+	if got, _ := os.ReadFile(filepath.Join(dir, "deep/a.txt")); string(got) != "{project}/a {box_root}/b :{port} 140123 x-{nonce} {secret.TOKEN} \xff\r\r\n" {
 		t.Errorf("the file holds %q", got)
 	}
 	if entries, _ := os.ReadDir(filepath.Join(dir, "deep")); len(entries) != 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/report"
@@ -132,7 +133,10 @@ func (s *subject) Changes() ([]box.Change, error) {
 
 func (s *subject) Volatile() map[string]string { return s.frame.resolver(s.ctx, s.box).Volatile() }
 
-func (s *subject) Mask(text string) string { return s.frame.exec.deps.Project.Secrets.MaskOutput(text) }
+// Secrets returns the secrets that Mask hides, and for which a golden file holds tokens.
+func (s *subject) Secrets() *secrets.Set { return s.frame.exec.deps.Project.Secrets }
+
+func (s *subject) Mask(text string) string { return s.Secrets().MaskOutput(text) }
 
 // Goldens returns golden files that --update cannot rewrite if a step
 // failed, the product was intercepted, or the output is sensitive.
