@@ -12,6 +12,7 @@ import (
 
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -66,7 +67,7 @@ func (l *loader) checkFile(s *source) {
 // checkCheckpointName reports a name that is not that of a checkpoint. An empty name is allowed.
 func (c *checker) checkCheckpointName(at tomlfile.Location, name string) {
 	if name != "" && c.Checkpoints[name] == nil {
-		c.ErrorUnlessLenient(at, "there is no checkpoint %q%s", name, suggest.Hint(name, slices.Collect(maps.Keys(c.Checkpoints))))
+		c.ErrorUnlessLenient(at, warning.MissingReference, "there is no checkpoint %q%s", name, suggest.Hint(name, slices.Collect(maps.Keys(c.Checkpoints))))
 	}
 }
 
@@ -81,7 +82,7 @@ func (c *checker) checkFileExists(at tomlfile.Location, name string) {
 		if _, err := os.Stat(filepath.Join(c.Dir, "templates", name)); err == nil {
 			advice = " (did you mean " + strconv.Quote("templates/"+name) + "?)"
 		}
-		c.ErrorUnlessLenient(at, "there is no %s%s", c.relativePath(full), advice)
+		c.ErrorUnlessLenient(at, warning.MissingReference, "there is no %s%s", c.relativePath(full), advice)
 	}
 }
 

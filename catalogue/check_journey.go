@@ -6,6 +6,7 @@ import (
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -51,7 +52,7 @@ func (c *checker) checkJourney(j *Journey) {
 // checkVariableRef checks a key whose value is the name of a variable.
 func (c *checker) checkVariableRef(at tomlfile.Location, key, name string) {
 	if !c.names.Has(name) && !c.namesIncomplete {
-		c.ErrorUnlessLenient(at, "%s names %q, which is not a variable%s", key, name, suggest.Hint(name, c.names.All()))
+		c.ErrorUnlessLenient(at, warning.MissingReference, "%s names %q, which is not a variable%s", key, name, suggest.Hint(name, c.names.All()))
 	}
 }
 
@@ -59,7 +60,7 @@ func (c *checker) checkVariableRef(at tomlfile.Location, key, name string) {
 func (c *checker) checkNamedCheckpoints(j *Journey) {
 	c.checkCheckpointName(c.root.Key("seed"), j.Seed)
 	if j.Seed != "" && len(j.FromCheckpoints) > 0 {
-		c.ErrorUnlessLenient(c.root.Key("seed"), "seed and from_checkpoints both choose the checkpoint: keep one")
+		c.ErrorUnlessLenient(c.root.Key("seed"), warning.IgnoredKey, "seed and from_checkpoints both choose the checkpoint: keep one")
 	}
 	for i, name := range j.FromCheckpoints {
 		at := c.root.Key("from_checkpoints").Index(i)
@@ -67,7 +68,7 @@ func (c *checker) checkNamedCheckpoints(j *Journey) {
 		if name == "" {
 			c.Errorf(at, "from_checkpoints has an empty name")
 		} else if slices.Index(j.FromCheckpoints, name) < i {
-			c.ErrorUnlessLenient(at, "from_checkpoints has %q twice", name)
+			c.ErrorUnlessLenient(at, warning.RepeatedName, "from_checkpoints has %q twice", name)
 		}
 	}
 }
@@ -95,7 +96,7 @@ func (c *checker) checkAssertion(at tomlfile.Location, a *Assertion, j *Journey)
 		return
 	}
 	if _, stepless := a.Check.(assertions.Stepless); stepless && a.Step != "" {
-		c.ErrorUnlessLenient(at.Key("step"), "a %s assertion reads no step's result: remove step", a.Kind)
+		c.ErrorUnlessLenient(at.Key("step"), warning.IgnoredKey, "a %s assertion reads no step's result: remove step", a.Kind)
 		a.Step = ""
 	}
 	var step *Step
@@ -154,7 +155,7 @@ func (c *checker) checkPreconditions(j *Journey) {
 		case c.namesIncomplete, slices.ContainsFunc(provided, sameType):
 			// Some checkpoint may satisfy it.
 		case len(provided) > 0: // Asking for "3" where 3 is provided would skip every row.
-			c.ErrorUnlessLenient(at, "%s asks for %s, but checkpoints provide only such as %s: write both as one type", ask.Key, values.Kind(ask.Value), values.JSON(provided[0]))
+			c.ErrorUnlessLenient(at, warning.MissingReference, "%s asks for %s, but checkpoints provide only such as %s: write both as one type", ask.Key, values.Kind(ask.Value), values.JSON(provided[0]))
 		default:
 			// The suggestion is a key in the form that was written.
 			var spellings []string
@@ -162,7 +163,7 @@ func (c *checker) checkPreconditions(j *Journey) {
 				spellings = append(spellings, name, "min_"+name, "requires_"+name, "requires_"+name+"_min",
 					"requires_"+strings.TrimPrefix(name, "has_"))
 			}
-			c.ErrorUnlessLenient(at, "no checkpoint provides %q%s", names[len(names)-1], suggest.Hint(ask.Key, spellings))
+			c.ErrorUnlessLenient(at, warning.MissingReference, "no checkpoint provides %q%s", names[len(names)-1], suggest.Hint(ask.Key, spellings))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
@@ -76,13 +77,13 @@ func (c *checker) checkKind(at tomlfile.Location, step *Step) {
 	if _, ok := step.Kind.(steps.ProcessStarter); !ok {
 		for _, key := range processKeys() {
 			if at.Key(key).Exists() {
-				c.ErrorUnlessLenient(at.Key(key), "a %s step starts no process, so it takes no %s", step.Type, key)
+				c.ErrorUnlessLenient(at.Key(key), warning.IgnoredKey, "a %s step starts no process, so it takes no %s", step.Type, key)
 			}
 		}
 	}
 	hasProduct := len(c.Project.CLI.Argv) > 0 || c.options.Product
 	if !hasProduct && runsProduct(step) && c.needsProduct() {
-		c.ErrorUnlessLenient(at, `this step runs the product, but journey.toml gives none: add [cli] argv = ["PROGRAM"], or use type = "shell"`)
+		c.ErrorUnlessLenient(at, warning.MissingReference, `this step runs the product, but journey.toml gives none: add [cli] argv = ["PROGRAM"], or use type = "shell"`)
 	}
 	if reader, ok := step.Kind.(steps.Reader); ok {
 		for _, name := range reader.Reads() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -38,7 +39,7 @@ func (c *checker) checkPlaceholders(at tomlfile.Location, field variables.Field)
 	if field.As == "regexp" && !c.names.OtboxSyntax() {
 		for _, rest := range strings.Split(field.Text, "^{")[1:] {
 			if name, _, closed := strings.Cut(rest, "}"); closed && c.names.Has(name) {
-				c.Warnf(at, "a brace after ^ stays as written, so {%s} is not replaced: write ^(?:{%[1]s})", name)
+				c.Warnf(at, warning.BraceAfterCaret, "a brace after ^ stays as written, so {%s} is not replaced: write ^(?:{%[1]s})", name)
 			}
 		}
 	}

@@ -27,8 +27,10 @@ func (l *loader) decodeFile(s *source) {
 	switch m := s.model.(type) {
 	case *Project:
 		decode(projectFile)
+		applyAllow(&s.Decoder, s.root, m.Allow)
 	case *Journey:
 		decode("a journey")
+		applyAllow(&s.Decoder, s.root, m.Allow)
 		m.Path = s.displayPath
 		m.Name = cmp.Or(m.Name, defaultName)
 		m.Lane = cmp.Or(m.Lane, "core")

@@ -73,6 +73,9 @@ func (f kindsByName) decode(d *tomlfile.Decoder, v tomlfile.Value, common any, n
 	if len(d.Problems) == problemsBefore && len(d.PendingEnums) == pendingBefore {
 		validate(d, v.At, value)
 	}
+	if len(d.Problems) == problemsBefore {
+		recordKindWarnings(d, v.At, value)
+	}
 	return value
 }
 
@@ -80,6 +83,7 @@ func (k *kindDecoder) decodeStep(d *tomlfile.Decoder, v tomlfile.Value, ptr any)
 	step := ptr.(*Step)
 	step.Kind = k.steps.decode(d, v, step, "step", "type", defaultStepType)
 	step.Type = cmp.Or(step.Type, defaultStepType)
+	applyAllow(d, v.At, step.Allow)
 	table, _ := v.Raw.(map[string]any)
 	if timeout := table["timeout"]; timeout == int64(0) || timeout == 0.0 {
 		d.Errorf(v.At.Key("timeout"), "timeout cannot be 0: give the most that the step may take, or leave it out")
@@ -89,6 +93,7 @@ func (k *kindDecoder) decodeStep(d *tomlfile.Decoder, v tomlfile.Value, ptr any)
 func (k *kindDecoder) decodeAssertion(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 	assertion := ptr.(*Assertion)
 	assertion.Check, _ = k.assertions.decode(d, v, assertion, "assertion", "kind", "").(assertions.Kind)
+	applyAllow(d, v.At, assertion.Allow)
 }
 
 // stepAdvice returns a hint that names the step types which have key, because forgetting type is the most common mistake.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/tomlfile"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	Vars  []string // the names that --var gives
 	// Product is true if the command line names the product, so that journey.toml need not.
 	Product bool
+	// Strict makes every warning a problem, whatever journey.toml says.
+	Strict bool
 }
 
 // Problem is an error or a warning at a file and line.
@@ -116,14 +119,15 @@ func newLoader(o Options) *loader {
 
 // finish returns the catalogue, or the problems of all its files.
 func (l *loader) finish() (*Catalogue, error) {
-	var problems, warnings []Problem
+	var problems []Problem
+	var warnings []warning.Warning
 	digest := sha256.New()
 	for _, s := range l.sources {
 		problems = append(problems, s.Problems...)
-		warnings = append(warnings, s.Warnings...)
+		warnings = append(warnings, s.Warnings()...)
 		fmt.Fprintf(digest, "%s\x00%s", s.displayPath, s.sum[:])
 	}
-	l.Warnings = formatProblems(sortProblems(warnings))
+	problems = append(problems, l.settleWarnings(warnings)...)
 	if len(problems) > 0 {
 		return nil, &InvalidError{sortProblems(problems), l.Warnings}
 	}

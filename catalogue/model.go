@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
@@ -11,18 +12,19 @@ import (
 
 // Catalogue is a project's files, all valid.
 type Catalogue struct {
-	Root         string // {repo_root}, absolute
-	Dir          string // {catalogue}, absolute
-	Project      Project
-	Journeys     []*Journey // sorted by name
-	Checkpoints  map[string]*Checkpoint
-	Flows        map[string]*Flow
-	Scenarios    map[string]*Scenario
-	Trajectories *Trajectories // nil without the file
-	Warnings     []string      // each starts with file:line
-	Digest       string        // of the files' paths and contents
-	Expressions  *expression.Cache
-	Names        *variables.Names // the built-in variables, the project's, and those that checkpoints save
+	Root          string // {repo_root}, absolute
+	Dir           string // {catalogue}, absolute
+	Project       Project
+	Journeys      []*Journey // sorted by name
+	Checkpoints   map[string]*Checkpoint
+	Flows         map[string]*Flow
+	Scenarios     map[string]*Scenario
+	Trajectories  *Trajectories     // nil without the file
+	Warnings      []string          // each starts with file:line
+	NamedWarnings []warning.Warning // the same warnings, in their parts
+	Digest        string            // of the files' paths and contents
+	Expressions   *expression.Cache
+	Names         *variables.Names // the built-in variables, the project's, and those that checkpoints save
 
 	workDir string // the folder that relative paths on the command line start from
 }
@@ -33,6 +35,8 @@ type Project struct {
 	PassEnv      []string            `toml:"pass_env" help:"Host variables let into every box. A name may be a glob, such as AWS_*."`
 	Secrets      []string            `toml:"secrets" help:"Host variables let into boxes, usable as {env.NAME}, and masked everywhere."`
 	Dialect      string              `toml:"dialect" enum:"otbox" help:"Read an otbox catalogue as it is."`
+	Strict       bool                `toml:"strict" help:"Make every warning a failure. A later release may add a warning."`
+	Allow        []string            `toml:"allow" as:"literal" help:"Names of warnings to accept in the whole project."`
 	CLI          CLI                 `toml:"cli" help:"The product under test."`
 	Env          map[string]string   `toml:"env" help:"Environment variables set in every box."`
 	Vars         map[string]any      `toml:"vars" help:"More variables, which may use the built-in ones."`
@@ -87,6 +91,7 @@ type Journey struct {
 	Record          []string          `toml:"record" help:"Variables to show in reports."`
 	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Why it is not run. Needs a reason."`
 	Reason          string            `toml:"reason" help:"What explains the disposition."`
+	Allow           []string          `toml:"allow" as:"literal" help:"Names of warnings to accept in this journey."`
 	Preconditions   map[string]any    `toml:"preconditions" help:"What its checkpoint must provide."`
 	Matrix          Matrix            `toml:"matrix" help:"Variables with a list of values each: plain values, or tables with a name. A row for each combination."`
 	Declared        []Declared        `toml:"declared" help:"What is claimed of some rows. The rest claim full support."`
@@ -144,6 +149,7 @@ type Step struct {
 	Effects          []*Effect              `toml:"effects" as:"nested" help:"Independent reads before and after the step."`
 	Challenge        *bool                  `toml:"challenge" help:"false keeps journey challenge from replacing this step with a lie. Needs a reason."`
 	Reason           string                 `toml:"reason" as:"literal" help:"Why the step is not challenged."`
+	Allow            []string               `toml:"allow" as:"literal" help:"Names of warnings to accept in this step."`
 }
 
 // Returncodes are the return codes that a step accepts. The zero value means that the file names none.
@@ -185,11 +191,12 @@ type Assertion struct {
 	Pos   keys.Pos        `toml:"-"`
 	Check assertions.Kind `toml:"-"`
 
-	Kind string `toml:"kind" as:"literal" required:"true" help:"The assertion's kind."`
-	Step string `toml:"step" as:"literal" help:"The id of the step whose result it reads. Default: the last of steps."` // the default is filled in once loaded, but not for a stepless kind
-	If   string `toml:"if" as:"expr" help:"An expression. False skips the assertion."`
-	Hint Hints  `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
-	On   string `toml:"on" help:"The lab, or the named box, whose files it reads."`
+	Kind  string   `toml:"kind" as:"literal" required:"true" help:"The assertion's kind."`
+	Step  string   `toml:"step" as:"literal" help:"The id of the step whose result it reads. Default: the last of steps."` // the default is filled in once loaded, but not for a stepless kind
+	If    string   `toml:"if" as:"expr" help:"An expression. False skips the assertion."`
+	Hint  Hints    `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
+	On    string   `toml:"on" help:"The lab, or the named box, whose files it reads."`
+	Allow []string `toml:"allow" as:"literal" help:"Names of warnings to accept in this assertion."`
 }
 
 // Checkpoint is a named state of a box.

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+
+	"github.com/journey/journey/internal/base/warning"
 )
 
 // stepList is one list of steps in a file.
@@ -57,7 +59,7 @@ func (s *source) assignStepIDs() {
 				}
 			}
 			if first := taken[step.ID]; first != nil {
-				s.ErrorUnlessLenient(s.root.Key(list.key).Index(i).Key("id"),
+				s.ErrorUnlessLenient(s.root.Key(list.key).Index(i).Key("id"), warning.RepeatedName,
 					"the step on line %d already has the id %q: give each its own", first.Pos.Line, step.ID)
 			}
 			// Where a repeated id is only a warning, it keeps naming the first step.

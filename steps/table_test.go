@@ -17,6 +17,7 @@ import (
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/steps"
 )
@@ -45,6 +46,7 @@ func stepRules() kindRules {
 			reflect.TypeFor[steps.Reader](),
 			reflect.TypeFor[steps.FlowCaller](),
 			reflect.TypeFor[steps.Passive](),
+			reflect.TypeFor[warning.Source](),
 			// Packages catalogue and checkpoints declare these privately.
 			reflect.TypeFor[interface{ ForksFrom() string }](),
 			reflect.TypeFor[interface{ NamesStep() (key, id string) }](),
@@ -66,6 +68,7 @@ func assertionRules() kindRules {
 			reflect.TypeFor[assertions.MemoryReader](),
 			reflect.TypeFor[assertions.Reader](),
 			reflect.TypeFor[assertions.Referrer](),
+			reflect.TypeFor[warning.Source](),
 		},
 	}
 }

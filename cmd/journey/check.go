@@ -23,7 +23,7 @@ type checkDocument struct {
 }
 
 func newCheckCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var asJSON, strict bool
 	var vars []string
 	cmd := &cobra.Command{
 		Use:   "check [NAME|PATH...]",
@@ -32,7 +32,7 @@ func newCheckCommand(a *app) *cobra.Command {
 			"problem as file:line. It builds and runs nothing. It exits 2 when a file is invalid.",
 		Example: "  journey check\n  journey check draft.toml --json",
 		RunE: func(_ *cobra.Command, args []string) error {
-			options := catalogue.Options{Dir: a.dir, Paths: args}
+			options := catalogue.Options{Dir: a.dir, Paths: args, Strict: strict}
 			for _, v := range vars {
 				name, _, _ := strings.Cut(v, "=")
 				options.Vars = append(options.Vars, name)
@@ -53,6 +53,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
+	cmd.Flags().BoolVar(&strict, "strict", false, "make every warning a problem")
 	cmd.Flags().StringArrayVar(&vars, "var", nil, "a variable that runs will be given, as `K=V`")
 	return cmd
 }

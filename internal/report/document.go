@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
@@ -75,6 +76,9 @@ type Document struct {
 	Notices      []string  `json:"notices,omitempty"`
 	Updated      []string  `json:"updated,omitempty"` // golden files that --update rewrote
 
+	// Warnings are those of the files, and those of all the rows, each once.
+	Warnings []warning.Warning `json:"warnings,omitempty"`
+
 	Rows []*Row `json:"rows"`
 }
 
@@ -130,6 +134,9 @@ type Row struct {
 	Notices     []string       `json:"notices,omitempty"`
 	Errors      []string       `json:"errors,omitempty"`    // what went wrong in addition to Reason
 	FirstTry    *Row           `json:"first_try,omitempty"` // the failed first attempt, under --rerun
+
+	// Warnings are those that were raised while the row ran.
+	Warnings []warning.Warning `json:"warnings,omitempty"`
 }
 
 // CaptureMetadata says where a checkpoint's state came from: "artifact", "synthetic", or "" with no checkpoint.

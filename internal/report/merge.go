@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/report/escape"
 )
 
@@ -176,6 +177,7 @@ func join(shards []shardFile) *Document {
 		merged.Rows = append(merged.Rows, s.Rows...)
 		merged.Notices = appendNew(merged.Notices, s.Notices...)
 		merged.Updated = appendNew(merged.Updated, s.Updated...)
+		merged.Warnings = warning.Sorted(merged.Warnings, s.Warnings)
 		platforms = appendNew(platforms, s.Platform)
 		drivers = appendNew(drivers, s.Driver)
 		// A shard's verdict on its lies is dropped, because Tally works it out again for all the rows.

@@ -10,6 +10,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/report"
@@ -37,7 +38,8 @@ func (e *Execution) runAssertions(ctx context.Context, list []*catalogue.Asserti
 			redacted:  e.top.assertionReadsSensitive(a),
 		}
 		run.report.Pos = a.Pos
-		s := &subject{ctx: ctx, frame: e.top, assertion: a}
+		site := e.top.newWarningSite(a.Pos, a.Allow, run.redacted)
+		s := &subject{ctx: warning.WithReceiver(ctx, site.add), frame: e.top, assertion: a}
 		err := s.evaluate()
 		res, _ := s.Result("") // without a result, hints match the message
 		run.status = e.top.finishCheck(ctx, &run.report.Check, err, a.Hint, s.box, res)

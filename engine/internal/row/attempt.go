@@ -82,7 +82,7 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	e := f.exec
 	call.request.Timeout = e.limitWait(call.request.Timeout)
 	call.request.Secrets = e.secretValues()
-	e.started = append(e.started, stepStart{run.Step.ID, time.Now()})
+	e.started = append(e.started, stepStart{run.Step.ID, time.Now(), run.warnings})
 	run.children = nil
 
 	send := func() (*result.Result, error) { return f.send(ctx, run, call) }
@@ -143,6 +143,10 @@ func (e *Execution) absorbResult(ctx context.Context, run *StepRun) {
 	}
 	run.report.Evidence = slices.Clone(res.Evidence)
 	e.usedTerminal = e.usedTerminal || res.IsScreen
+	for _, w := range res.Warnings {
+		run.warnings.add(w)
+	}
+	res.Warnings = nil // a flow step shares the result of its last step
 	for name, value := range res.Vars {
 		e.vars.Save(name, value)
 	}

@@ -35,6 +35,8 @@ type Box interface {
 	Failed(ctx context.Context) ([]string, error)
 	// Check returns what went wrong in the background, such as a service that died.
 	Check(ctx context.Context) (failures, notices []string, err error)
+	// Warnings returns those about what earlier steps started, such as a mock.
+	Warnings(ctx context.Context) ([]box.LateWarning, error)
 	// Lost reports whether the worker has stopped answering.
 	Lost() bool
 }

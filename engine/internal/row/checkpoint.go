@@ -135,5 +135,5 @@ func (e *Execution) reachState(ctx context.Context, cp *catalogue.Checkpoint, b 
 	if err == nil && len(failures) > 0 {
 		err = fmt.Errorf("checkpoint %s: %s", cp.Name, failures[0])
 	}
-	return nil, err
+	return nil, errors.Join(err, e.AnnounceWarnings())
 }

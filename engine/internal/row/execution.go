@@ -84,14 +84,17 @@ type Execution struct {
 	restores []*effectRun // the effects to read again after cleanup
 	notices  []string
 
+	warningSites []*warningSite
+
 	evidence          []string // the collected files, relative to the run's folder
 	sensitiveEvidence []string // the files that must not be collected
 	usedTerminal      bool     // a step returned a screen
 }
 
 type stepStart struct {
-	id string
-	at time.Time
+	id       string
+	at       time.Time
+	warnings *warningSite
 }
 
 func newExecution(deps Deps, o OpenOptions) *Execution {

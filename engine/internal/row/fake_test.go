@@ -64,12 +64,13 @@ func (b *fakeBox) Step(ctx context.Context, kind steps.Kind, req steps.Request, 
 	return res, nil
 }
 
-func (b *fakeBox) Paths() box.Paths                                  { return box.Paths{ID: "fake", Project: "/project"} }
-func (b *fakeBox) Files(context.Context) box.Files                   { return nil }
-func (b *fakeBox) Mark(context.Context) (int, error)                 { return 0, nil }
-func (b *fakeBox) Failed(context.Context) ([]string, error)          { return nil, nil }
-func (b *fakeBox) Check(context.Context) ([]string, []string, error) { return nil, nil, nil }
-func (b *fakeBox) Lost() bool                                        { return false }
+func (b *fakeBox) Paths() box.Paths                                    { return box.Paths{ID: "fake", Project: "/project"} }
+func (b *fakeBox) Files(context.Context) box.Files                     { return nil }
+func (b *fakeBox) Mark(context.Context) (int, error)                   { return 0, nil }
+func (b *fakeBox) Failed(context.Context) ([]string, error)            { return nil, nil }
+func (b *fakeBox) Check(context.Context) ([]string, []string, error)   { return nil, nil, nil }
+func (b *fakeBox) Warnings(context.Context) ([]box.LateWarning, error) { return nil, nil }
+func (b *fakeBox) Lost() bool                                          { return false }
 
 func (b *fakeBox) Changes(context.Context, int) ([]box.Change, error) {
 	if b.state == "" {

@@ -25,6 +25,7 @@ type callFrame struct {
 	defaultBox string // where a step with no `on` runs
 	sensitive  bool
 	measured   bool
+	allow      []string // the names of the warnings that are accepted
 
 	byID map[string]*StepRun
 }

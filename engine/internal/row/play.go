@@ -36,6 +36,12 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	asserted := e.runJourney(ctx, row.Journey, v)
 	out.Record = e.recordedVariables(ctx, row.Journey)
 	v.compareWithDeclared(row.Declared)
+	out.Warnings = e.warnings(row.Journey.Allow)
+	if e.cat.Project.Strict {
+		for _, w := range out.Warnings {
+			v.add(Failed, strictReason(w))
+		}
+	}
 
 	failsOnLeak := row.Journey.Leaks == "fail"
 	closing := CloseOptions{Recycle: v.status == Passed}
@@ -191,7 +197,7 @@ func (e *Execution) CheckBackground(ctx context.Context) (failures, notices []st
 		moreFailures, moreNotices, checkErr := b.Check(ctx)
 		failures = append(failures, moreFailures...)
 		notices = append(notices, moreNotices...)
-		err = errors.Join(err, checkErr)
+		err = errors.Join(err, checkErr, e.collectBackgroundWarnings(ctx, b))
 	}
 	return failures, notices, err
 }

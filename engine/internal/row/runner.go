@@ -37,6 +37,7 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 		defaultBox: run.report.On,
 		sensitive:  run.Sensitive(),
 		measured:   caller.measured || run.Step.Measured,
+		allow:      run.warnings.allow,
 	}
 	outcome := inner.runSteps(ctx, flow.Steps)
 	run.children = outcome.Steps

@@ -10,6 +10,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
@@ -27,6 +28,7 @@ type StepRun struct {
 	compared bool       // the box was compared around the step, so changes is known
 	children []*StepRun // the steps of a flow
 	effects  []*effectRun
+	warnings *warningSite
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
 }
@@ -57,8 +59,9 @@ func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
 	run.report = report.Step{Index: index, StepID: step.ID, Type: step.Type, Phase: string(f.phase), Sensitive: step.Sensitive || f.sensitive}
 	run.report.Pos = step.Pos
 	run.redacted = run.Sensitive() || f.stepReadsSensitive(step)
+	run.warnings = f.newWarningSite(step.Pos, step.Allow, run.redacted)
 
-	err := f.performStep(ctx, run)
+	err := f.performStep(warning.WithReceiver(ctx, run.warnings.add), run)
 	if unset, ok := errors.AsType[*variables.UnsetError](err); ok && f.phase == PhaseCleanup {
 		err = Skip("it needs " + unset.Name + ", which was never saved")
 		f.exec.notices = append(f.exec.notices, fmt.Sprintf("%s: the cleanup step %q was skipped: %v", step.Pos, step.ID, err))
@@ -147,7 +150,10 @@ func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCal
 		return try()
 	}
 	var err error
+	sites, raised := len(f.exec.warningSites), len(run.warnings.raised)
 	f.exec.poll(ctx, retry.Within.Or(defaultRetryWithin), retry.Every.Or(defaultRetryEvery), func() bool {
+		// Only the last try's warnings count.
+		f.exec.warningSites, run.warnings.raised = f.exec.warningSites[:sites], run.warnings.raised[:raised]
 		run.report.Attempts++
 		err = try()
 		return StatusOf(err) != Failed

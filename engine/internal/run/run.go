@@ -192,6 +192,7 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 		}
 		s.recordRunInBoxes(p.Rows)
 	}
+	doc.Warnings = s.warnings(doc.Rows)
 	doc.Notices = s.Events.Notices()
 	doc.DurationS = row.Seconds(time.Since(doc.Started))
 	if s.folder != nil {

@@ -8,6 +8,8 @@ package result
 import (
 	"errors"
 	"time"
+
+	"github.com/journey/journey/internal/base/warning"
 )
 
 // The return codes for a process that has none of its own. They match timeout(1) and the shell.
@@ -46,6 +48,8 @@ type Result struct {
 	Screens []Screen `cbor:",omitempty"`
 	// Evidence names the files of the box's evidence that belong to this step.
 	Evidence []string `cbor:",omitempty"`
+	// Warnings are about this step. The runner gives them its position.
+	Warnings []warning.Warning `cbor:",omitempty"`
 
 	parsed *parsedJSON // set by the first call of JSON
 }

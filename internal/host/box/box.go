@@ -38,6 +38,7 @@ type Box struct {
 	records     map[recordKey]func() ([]map[string]any, error)
 	onClose     []func(context.Context)
 	onCheck     []func() (faults, notices []string)
+	onWarn      []warnHook
 	onFailure   []func(context.Context)
 	onStep      []func(id string, ago time.Duration)
 	spillFiles  []*os.File // output that was too long for memory

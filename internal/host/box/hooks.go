@@ -37,11 +37,11 @@ func (b *Box) OnStep(hook func(id string, ago time.Duration)) {
 	b.onStep = append(b.onStep, hook)
 }
 
-// HasHooks reports whether any OnCheck or OnFailure hook is registered.
+// HasHooks reports whether any OnCheck, OnWarn or OnFailure hook is registered.
 func (b *Box) HasHooks() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return len(b.onCheck)+len(b.onFailure) > 0
+	return len(b.onCheck)+len(b.onWarn)+len(b.onFailure) > 0
 }
 
 // Check runs the OnCheck hooks, and returns all that they report.

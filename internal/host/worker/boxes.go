@@ -15,7 +15,7 @@ type None struct{}
 // boxOps returns the ops that every worker serves.
 func boxOps() []Handler {
 	return []Handler{
-		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
+		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
 		statOp, readOp, globOp,
 	}
 }
@@ -144,6 +144,18 @@ func (c *Client) Check(ctx context.Context) (faults, notices []string, err error
 	}
 	resp, err := checkOp.Call(ctx, c, None{})
 	return resp.Faults, resp.Notices, err
+}
+
+var warningsOp = InBox("warnings", func(_ context.Context, b *box.Box, _ None) ([]box.LateWarning, error) {
+	return b.Warnings(), nil
+})
+
+// Warnings runs the box's OnWarn hooks.
+func (c *Client) Warnings(ctx context.Context) ([]box.LateWarning, error) {
+	if !c.hasHooks.Load() {
+		return nil, nil
+	}
+	return warningsOp.Call(ctx, c, None{})
 }
 
 var failedOp = InBox("failed", func(ctx context.Context, b *box.Box, _ None) ([]string, error) {

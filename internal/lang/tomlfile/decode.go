@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
@@ -19,10 +20,12 @@ type Decoder struct {
 	Lenient bool
 
 	Problems []Problem
-	Warnings []Problem
 	// PendingEnums are values that are not in their key's enum, but may hold a placeholder.
 	// The caller must check them once it knows the variables.
 	PendingEnums []EnumValue
+
+	warnings []locatedWarning
+	allowed  map[int32][]string // the names of warnings, by the node of the table that accepts them
 }
 
 // EnumValue is the text that a file has for a key with an enum tag.
@@ -58,20 +61,6 @@ type TableOptions struct {
 // Errorf records a problem.
 func (d *Decoder) Errorf(at Location, format string, args ...any) {
 	d.Problems = append(d.Problems, Problem{at.Pos(), fmt.Sprintf(format, args...)})
-}
-
-// Warnf records a warning.
-func (d *Decoder) Warnf(at Location, format string, args ...any) {
-	d.Warnings = append(d.Warnings, Problem{at.Pos(), fmt.Sprintf(format, args...)})
-}
-
-// ErrorUnlessLenient records a problem, or a warning if the decoder is lenient.
-func (d *Decoder) ErrorUnlessLenient(at Location, format string, args ...any) {
-	if d.Lenient {
-		d.Warnf(at, format, args...)
-	} else {
-		d.Errorf(at, format, args...)
-	}
 }
 
 // Decode fills what ptr points to.
@@ -148,7 +137,7 @@ func (d *Decoder) reportUnknownKey(v Value, options TableOptions, targets []targ
 	if advice == "" && !d.Lenient {
 		advice = ": its keys are " + strings.Join(names, ", ")
 	}
-	d.ErrorUnlessLenient(v.At, "unknown key %q in %s%s", v.Key, options.Name, advice)
+	d.ErrorUnlessLenient(v.At, warning.UnknownKey, "unknown key %q in %s%s", v.Key, options.Name, advice)
 	nearest, _ := suggest.Nearest(v.Key, names)
 	return nearest
 }

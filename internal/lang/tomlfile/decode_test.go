@@ -44,7 +44,10 @@ func decode(t *testing.T, text string, lenient bool) (s sample, problems, warnin
 		}
 		return texts
 	}
-	return s, texts(d.Problems), texts(d.Warnings)
+	for _, w := range d.Warnings() {
+		warnings = append(warnings, w.String())
+	}
+	return s, texts(d.Problems), warnings
 }
 
 func TestEveryShapeIsDecoded(t *testing.T) {
@@ -110,7 +113,7 @@ name = "b"
 func TestLenienceStillNeedsRequiredKeys(t *testing.T) {
 	_, problems, warnings := decode(t, "\nnamr = 'a'", true)
 	if !slices.Equal(problems, []string{`f:1: missing key "name" in a sample`}) ||
-		!slices.Equal(warnings, []string{`f:2: unknown key "namr" in a sample (did you mean "name"?)`}) {
+		!slices.Equal(warnings, []string{`f:2: unknown key "namr" in a sample (did you mean "name"?) [unknown-key]`}) {
 		t.Errorf("got %q and %q", problems, warnings)
 	}
 }

@@ -31,6 +31,12 @@ func (p *printer) summary(doc *report.Document, verbose bool) {
 		}
 		p.blankLine()
 	}
+	if len(doc.Warnings) > 0 {
+		for _, w := range doc.Warnings {
+			p.line("", p.keyword("warning"), escape.Line(w.String()))
+		}
+		p.blankLine()
+	}
 	shard := ""
 	if doc.Shard != nil {
 		shard = p.faint("shard " + doc.Shard.String())

@@ -54,7 +54,7 @@ func (p *printer) keyword(text string) string {
 		return p.paint(text, color.FgRed, color.Bold)
 	case string(report.Error), string(report.NothingChecked):
 		return p.paint(text, color.FgMagenta, color.Bold)
-	case string(report.Skip), report.OutcomeFlaky, "skipped", "notice", "leaked", "hint":
+	case string(report.Skip), report.OutcomeFlaky, "skipped", "notice", "warning", "leaked", "hint":
 		return p.paint(text, color.FgYellow)
 	case "PLAN", "CHANGED", "UPDATED":
 		return p.paint(text, color.FgCyan)

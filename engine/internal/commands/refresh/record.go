@@ -136,7 +136,7 @@ func (r *recorder) runTurns(ctx context.Context) error {
 	if len(failures) > 0 {
 		return errors.New(failures[0])
 	}
-	return err
+	return errors.Join(err, r.exec.AnnounceWarnings())
 }
 
 // verifyOutput returns an error unless the output of a turn's verify_command matches its verify_regex.

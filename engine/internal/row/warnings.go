@@ -1,0 +1,76 @@
+package row
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/keys"
+)
+
+// warningSite is a step or an assertion, as the place of the warnings that it raises.
+type warningSite struct {
+	pos      keys.Pos
+	allow    []string // its own, and those of the flow steps that led to it
+	redacted bool     // a message could reveal a sensitive result
+	raised   []warning.Warning
+}
+
+// newWarningSite returns a site whose warnings count towards the execution.
+func (f *callFrame) newWarningSite(pos keys.Pos, allow []string, redacted bool) *warningSite {
+	site := &warningSite{pos: pos, allow: slices.Concat(f.allow, allow), redacted: redacted}
+	f.exec.warningSites = append(f.exec.warningSites, site)
+	return site
+}
+
+func (s *warningSite) add(w warning.Warning) {
+	if slices.Contains(s.allow, string(w.Name)) {
+		return
+	}
+	w.File, w.Line, w.Key = s.pos.File, s.pos.Line, ""
+	if s.redacted {
+		w.Message = "the details are left out, since they could reveal a sensitive result"
+	}
+	s.raised = append(s.raised, w)
+}
+
+// collectBackgroundWarnings gives each step the warnings of what it started in a box, such as a mock.
+func (e *Execution) collectBackgroundWarnings(ctx context.Context, b *openBox) error {
+	late, err := b.Warnings(ctx)
+	for _, w := range late {
+		// The box has heard of the first stepsSeen steps.
+		e.started[max(0, b.stepsSeen-1-w.StepsAgo)].warnings.add(w.Warning)
+	}
+	return err
+}
+
+// warnings returns the masked warnings so far, except those that the project or allow accepts.
+func (e *Execution) warnings(allow []string) []warning.Warning {
+	var all []warning.Warning
+	for _, site := range e.warningSites {
+		for _, w := range site.raised {
+			if !slices.Contains(allow, string(w.Name)) && !slices.Contains(e.cat.Project.Allow, string(w.Name)) {
+				w.Message = e.maskForReport(w.Message)
+				all = append(all, w)
+			}
+		}
+	}
+	return warning.Sorted(all)
+}
+
+// AnnounceWarnings shows the warnings of an execution that is not a row, and so has no report.
+// In a strict project it returns them as an error instead.
+func (e *Execution) AnnounceWarnings() error {
+	var failures []error
+	for _, w := range e.warnings(nil) {
+		if e.cat.Project.Strict {
+			failures = append(failures, errors.New(strictReason(w)))
+		} else {
+			e.deps.Events.Notice("warning: " + w.String())
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func strictReason(w warning.Warning) string { return "strict refuses a warning: " + w.String() }

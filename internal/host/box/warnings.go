@@ -1,0 +1,35 @@
+package box
+
+import "github.com/journey/journey/internal/base/warning"
+
+// LateWarning is a warning about something that an earlier step started.
+type LateWarning struct {
+	Warning  warning.Warning
+	StepsAgo int // how many steps have begun since that one
+}
+
+type warnHook struct {
+	begun int // how many steps had begun when it was registered
+	find  func() []warning.Warning
+}
+
+// OnWarn registers a hook that runs after the assertions. Its warnings belong to the step that is running now.
+func (b *Box) OnWarn(hook func() []warning.Warning) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook})
+}
+
+// Warnings runs the OnWarn hooks, and returns all that they report.
+func (b *Box) Warnings() []LateWarning {
+	b.mu.Lock()
+	hooks, begun := b.onWarn, len(b.begunSteps)
+	b.mu.Unlock()
+	var all []LateWarning
+	for _, hook := range hooks {
+		for _, w := range hook.find() {
+			all = append(all, LateWarning{w, begun - hook.begun})
+		}
+	}
+	return all
+}
