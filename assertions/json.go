@@ -106,9 +106,11 @@ func (a *jsonSet) Check(_ context.Context, s Subject) error {
 		if slices.ContainsFunc(slices.Concat(members, wanted), isCollection) {
 			return mismatch(expectation, show(s, got), "%s and the expected list must hold only scalars: for others, use an expr assertion", name)
 		}
-		missing := slices.DeleteFunc(slices.Clone(wanted), func(w any) bool {
-			return slices.ContainsFunc(members, func(member any) bool { return values.Equal(member, w) })
-		})
+		var present values.Set
+		for _, member := range members {
+			present.Add(member)
+		}
+		missing := slices.DeleteFunc(slices.Clone(wanted), present.Has)
 		if len(missing) > 0 {
 			return mismatch(expectation, show(s, got), "%s lacks %s", name, show(s, missing))
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
@@ -146,10 +147,15 @@ func spacedJSON(r *result.Result, path string) (string, error) {
 	var compact bytes.Buffer
 	err = json.Compact(&compact, raw)
 	return stringOrSeparator().ReplaceAllStringFunc(compact.String(), func(token string) string {
-		if value, err := result.ParseJSON(token); err == nil {
-			return values.JSON(value) // Encoding it again drops the optional escapes.
+		value, _ := result.ParseJSON(token)
+		text, isText := value.(string)
+		switch {
+		case !isText:
+			return token + " "
+		case !utf8.ValidString(text):
+			return token // Encoding it would replace those bytes.
 		}
-		return token + " "
+		return values.JSON(text) // Encoding it again drops the optional escapes.
 	}), err
 }
 

@@ -123,7 +123,7 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 // expressionEnv returns the environment of the expressions that are evaluated in the box.
 func (c *call) expressionEnv() expression.Env {
 	requests := func(id string) ([]map[string]any, error) { return c.Box.Records("requests", id) }
-	return expression.Env{Files: c.Box.Files(), Requests: requests, Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
+	return expression.Env{Timeout: max(c.Timeout, time.Second), Files: c.Box.Files(), Requests: requests, Mask: c.Box.Mask, Lookup: func(name string) (any, bool, error) {
 		value, found := c.Scope[name]
 		return value, found, nil
 	}}

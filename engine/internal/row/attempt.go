@@ -115,6 +115,15 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	return nil
 }
 
+// expressionTimeout returns limit, or what is left of the journey's timeout if that is less.
+// It is at least a second, so that the assertions after a step that timed out still say what they see.
+func (e *Execution) expressionTimeout(limit time.Duration) time.Duration {
+	if !e.deadline.IsZero() {
+		limit = min(limit, time.Until(e.deadline))
+	}
+	return max(limit, time.Second)
+}
+
 // send hands a step to its box.
 func (f *callFrame) send(ctx context.Context, run *StepRun, call stepCall) (*result.Result, error) {
 	e, b := f.exec, run.box

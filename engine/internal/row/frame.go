@@ -102,6 +102,7 @@ func (f *callFrame) resolver(ctx context.Context, b *openBox) scope.Resolver {
 // env returns what an expression sees in a box. If res is not nil, its fields are names too.
 func (f *callFrame) env(ctx context.Context, b *openBox, res *result.Result) expression.Env {
 	env := f.resolver(ctx, b).Env().With("steps", f)
+	env.Timeout = f.exec.expressionTimeout(DefaultTimeout)
 	env.Requests = func(id string) ([]map[string]any, error) { return b.Records(ctx, "requests", id) }
 	if res != nil {
 		env = env.Over(res)

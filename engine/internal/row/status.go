@@ -66,7 +66,8 @@ func StatusOf(err error) Status {
 		return Skipped
 	case errors.Is(err, result.ErrUnavailable):
 		return Unavailable
-	case is[harnessError](err), is[*scope.SecretError](err), is[*scope.CycleError](err), errors.Is(err, worker.ErrLost):
+	case is[harnessError](err), is[*scope.SecretError](err), is[*scope.CycleError](err), is[*scope.LimitError](err),
+		errors.Is(err, worker.ErrLost):
 		return Errored
 	}
 	return Failed

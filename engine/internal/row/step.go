@@ -170,6 +170,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		return nil
 	}
 	env := f.env(ctx, run.box, run.Result)
+	env.Timeout = f.exec.expressionTimeout(run.Step.Timeout.Or(DefaultTimeout))
 	for _, source := range run.Step.Expect {
 		if err := f.expect(env, source); err != nil {
 			return err

@@ -23,6 +23,8 @@ type Resolver struct {
 
 	// expanding lists the variables whose placeholders are being replaced, outermost first.
 	expanding []definition
+	// expansion is the work done for the outermost of them.
+	expansion *expansion
 }
 
 // definition is a variable as one layer defines it.
@@ -55,10 +57,18 @@ func (r Resolver) Lookup(name string) (any, bool, error) {
 		if !found || slices.Contains(r.expanding, definition{name, at}) {
 			continue
 		}
+		if r.expansion != nil {
+			if err := r.expansion.count(value); err != nil {
+				return nil, true, err
+			}
+		}
 		if !l.hasPlaceholders {
 			return value, true, nil
 		}
 		inner := r
+		if inner.expansion == nil {
+			inner.expansion = &expansion{name: name}
+		}
 		inner.expanding = append(slices.Clip(r.expanding), definition{name, at})
 		inner.Params = nil // the definition is outside the flow
 		value, err := inner.Placeholders().Data(value)
@@ -72,7 +82,7 @@ func (r Resolver) Lookup(name string) (any, bool, error) {
 
 // Env returns what an expression sees, except for the results of steps.
 func (r Resolver) Env() expression.Env {
-	env := expression.Env{Lookup: r.lookupInExpression, Mask: r.Scope.project.Secrets.MaskOutput}
+	env := expression.Env{Ctx: r.Ctx, Lookup: r.lookupInExpression, Mask: r.Scope.project.Secrets.MaskOutput}
 	if r.Box != nil {
 		env.Files = r.Box.Files(r.Ctx)
 	}

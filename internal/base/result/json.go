@@ -1,10 +1,7 @@
 package result
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
-	"strconv"
 	"strings"
 )
 
@@ -14,11 +11,18 @@ const jsonMarker = "---OPENTRACES_JSON---"
 // ErrNoJSON means that a step's output holds no JSON.
 var ErrNoJSON = errors.New("the output is not JSON")
 
+// Ignored is what had to be passed over to read an output as JSON.
+type Ignored struct {
+	Before   string   // the text before the JSON, unless jsonMarker ends it
+	Repeated []string // the names that an object gives twice
+}
+
 // parsedJSON caches the outcome of Result.JSON.
 type parsedJSON struct {
-	value any
-	text  string
-	err   error
+	value   any
+	text    string
+	ignored Ignored
+	err     error
 }
 
 // JSON returns the JSON value in standard output. It takes the first of these that parses:
@@ -37,68 +41,58 @@ func (r *Result) JSONText() (string, error) {
 	return r.parsed.text, err
 }
 
+// JSONIgnored returns what JSON passed over.
+func (r *Result) JSONIgnored() Ignored {
+	_, _ = r.JSON() // Output that is not JSON has nothing ignored.
+	return r.parsed.ignored
+}
+
 func (r *Result) findJSON() *parsedJSON {
+	parse := func(before, text string) *parsedJSON {
+		value, repeated, err := parseJSON(text)
+		return &parsedJSON{value: value, text: text, ignored: Ignored{Before: before, Repeated: repeated}, err: err}
+	}
 	if r.RawJSON != nil {
-		value, err := ParseJSON(string(r.RawJSON))
-		return &parsedJSON{value: value, text: string(r.RawJSON), err: err}
+		return parse("", string(r.RawJSON))
 	}
 	text, err := r.Stdout.Whole()
 	if err != nil {
 		return &parsedJSON{err: err}
 	}
-	candidates := []string{text}
+	if p := parse("", text); p.err == nil {
+		return p
+	}
 	if _, after, found := strings.Cut(text, jsonMarker); found {
-		candidates = append(candidates, after)
+		if p := parse("", after); p.err == nil {
+			return p
+		}
 	}
-	start := strings.IndexByte(text, '{')
-	if start < 0 {
-		start = strings.IndexByte(text, '[')
-	}
-	if start > 0 {
-		candidates = append(candidates, text[start:])
-	}
-	for _, candidate := range candidates {
-		if value, err := ParseJSON(candidate); err == nil {
-			return &parsedJSON{value: value, text: candidate}
+	if start := jsonStart(text); start > 0 {
+		if p := parse(strings.TrimPrefix(text[:start], "\uFEFF"), text[start:]); p.err == nil {
+			return p
 		}
 	}
 	return &parsedJSON{err: ErrNoJSON}
 }
 
-// ParseJSON parses exactly one JSON value. Integers stay exact: they become int64, or uint64 if they are too large for that.
-func ParseJSON(text string) (any, error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
+// jsonStart returns where JSON may start after some prose, or -1.
+func jsonStart(text string) int {
+	if start := strings.IndexByte(text, '{'); start >= 0 {
+		before := strings.TrimSpace(text[:start])
+		inList := strings.Contains(before, "[")
+		if strings.HasSuffix(before, "[") || inList && strings.HasSuffix(before, ",") {
+			return -1 // The object is the last member of a list that was cut short.
+		}
+		return start
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, ErrNoJSON
+	start := strings.IndexByte(text, '[')
+	if start < 0 {
+		return -1
 	}
-	return exactNumbers(value), nil
-}
-
-// exactNumbers replaces each json.Number in value with an int64, a uint64 or a float64.
-func exactNumbers(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		if n, err := v.Int64(); err == nil {
-			return n
-		}
-		if n, err := strconv.ParseUint(v.String(), 10, 64); err == nil {
-			return n
-		}
-		n, _ := v.Float64() // A number out of range becomes ±Inf, which is the nearest value.
-		return n
-	case []any:
-		for i := range v {
-			v[i] = exactNumbers(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = exactNumbers(v[key])
-		}
+	// Brackets are common in prose, so a list must start its line or follow a label.
+	before := strings.TrimRight(text[:start], " \t\uFEFF")
+	if before != "" && !strings.ContainsAny(before[len(before)-1:], "\r\n:=") {
+		return -1
 	}
-	return value
+	return start
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"bufio"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -41,6 +42,17 @@ const (
 	flagNotExist                // the error is fs.ErrNotExist
 )
 
+// wireTags marks a json.Number, which would otherwise arrive as a string.
+func wireTags() cbor.TagSet {
+	const numberTag = 80_000 // Both ends are this program, so any unassigned tag will do.
+	tags := cbor.NewTagSet()
+	options := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}
+	if err := tags.Add(options, reflect.TypeFor[json.Number](), numberTag); err != nil {
+		panic(err) // the options are constants
+	}
+	return tags
+}
+
 // decoding decodes integers as int64 and maps as map[string]any, as variables have them.
 // It accepts strings that are not UTF-8, since programs print those.
 var decoding = sync.OnceValue(func() cbor.DecMode {
@@ -51,7 +63,7 @@ var decoding = sync.OnceValue(func() cbor.DecMode {
 		MaxNestedLevels:  1024,
 		MaxArrayElements: maxFrame,
 		MaxMapPairs:      maxFrame,
-	}.DecMode()
+	}.DecModeWithTags(wireTags())
 	if err != nil {
 		panic(err) // the options are constants
 	}
@@ -59,7 +71,7 @@ var decoding = sync.OnceValue(func() cbor.DecMode {
 })
 
 var encoding = sync.OnceValue(func() cbor.EncMode {
-	mode, err := cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	mode, err := cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncModeWithTags(wireTags())
 	if err != nil {
 		panic(err) // the options are constants
 	}

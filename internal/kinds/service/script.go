@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/base/shellscript"
 )
 
 // ExecLast puts exec before the last command of a shell script, so that the service's pid
 // is the program's and signals reach it. Some shells do this themselves, but Debian's sh
 // does not. It returns the script unchanged if exec could alter what the script does.
 func ExecLast(script string, isProgram func(name string) bool) string {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := shellscript.Parse(script)
 	if err != nil {
 		return script
 	}

@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"context"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
+	"time"
 )
 
 // Object is a value whose members are computed only when an expression reads them.
@@ -25,6 +27,9 @@ type Env struct {
 	Requests func(id string) ([]map[string]any, error)
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
+
+	Ctx     context.Context // ends an evaluation; may be nil
+	Timeout time.Duration   // bounds each evaluation, unless it is 0
 }
 
 // With returns a copy of the environment with one more variable.

@@ -1,10 +1,12 @@
 package expression
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
@@ -27,6 +29,7 @@ type evaluation struct {
 	filter       bool      // a missing member means no match, and no operands are recorded
 	operands     []operand // the values to show if the expression fails
 	unequalSides []any     // the two sides of the last ==, if it was false
+	loopsBegan   time.Time // when a predicate first ran
 	hookErr      error     // the last hook's error, kept here because expr-lang rewords it
 }
 
@@ -42,6 +45,21 @@ func (e *evaluation) record(name string, value any) any {
 		e.operands = append(e.operands, operand{name, value})
 	}
 	return value
+}
+
+// checkTime returns an error if the evaluation must end. It is called for each member that
+// a predicate visits, since nothing else in the language repeats.
+func (e *evaluation) checkTime() error {
+	if e.loopsBegan.IsZero() {
+		e.loopsBegan = time.Now()
+	}
+	switch {
+	case e.env.Ctx != nil && e.env.Ctx.Err() != nil:
+		return context.Cause(e.env.Ctx)
+	case e.env.Timeout > 0 && time.Since(e.loopsBegan) > e.env.Timeout:
+		return fmt.Errorf("the expression timed out after %v: simplify it, or raise the timeout", e.env.Timeout.Round(time.Millisecond))
+	}
+	return nil
 }
 
 // Value evaluates the program. Its error wraps both a *result.Mismatch and the cause.

@@ -91,7 +91,7 @@ func TestWhatCannotBeEvaluatedDoesNotPass(t *testing.T) {
 		`steps.first != nil`:               "name one of its members",
 		`read("b.txt") == ""`:              "there is no file b.txt",
 		`sha256(count) != ""`:              "takes text",
-		`json.big + 1 > 0`:                 "does not fit",
+		`json.big + 1 == 0`:                "is false",
 		`count % 0 == 0`:                   "division by zero",
 		`stdout`:                           "gives text, not true or false",
 		`count && true`:                    "gives a number",

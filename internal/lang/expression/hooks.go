@@ -49,6 +49,22 @@ var hooks = hookTable(map[string]hookFunc{
 		operator := args[0].(string)
 		return compute(operator, args[1], args[2])
 	},
+	"$builtin": func(_ *evaluation, args []any) (any, error) {
+		name := args[0].(string)
+		return callBuiltin(name, args[1:])
+	},
+	"$sum": func(_ *evaluation, args []any) (any, error) {
+		return sum(args[0].([]any))
+	},
+	"$approximate": func(_ *evaluation, args []any) (any, error) {
+		return approximate(args[0])
+	},
+	"$sortKey": func(_ *evaluation, args []any) (any, error) {
+		return sortKey(args[0])
+	},
+	"$inTime": func(e *evaluation, args []any) (any, error) {
+		return args[0], e.checkTime()
+	},
 	"$negate": func(_ *evaluation, args []any) (any, error) {
 		return negate(args[0])
 	},

@@ -1,7 +1,7 @@
 // Package expression compiles and evaluates the expressions of a catalogue.
 //
 // The language is expr-lang's, made stricter where it would let a mistake pass. Reading
-// a missing member is an error unless ?. is next to it, and integers are exact to 64 bits.
+// a missing member is an error unless ?. is next to it, and integers are exact.
 // A name before "(" is a function, and any other name is a variable.
 //
 // [Compile] parses the source with expr-lang, and rewrites the tree so that variables,

@@ -108,10 +108,7 @@ func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 	case *ast.CallNode:
 		return r.call(n)
 	case *ast.BuiltinNode:
-		if n.Name == "fromJSON" {
-			return r.function(n.Name, n.Arguments)
-		}
-		return &ast.BuiltinNode{Name: n.Name, Arguments: r.nodes(n.Arguments)}
+		return r.builtin(n)
 	case *ast.BinaryNode:
 		return r.binary(n)
 	case *ast.UnaryNode:
@@ -123,7 +120,7 @@ func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 		wasInPredicate := r.inPredicate
 		defer func() { r.inPredicate = wasInPredicate }()
 		r.inPredicate = true
-		return &ast.PredicateNode{Node: r.node(n.Node)}
+		return &ast.PredicateNode{Node: hook("$inTime", r.node(n.Node))}
 	case *ast.VariableDeclaratorNode:
 		value := r.node(n.Value)
 		r.bound = append(r.bound, n.Name)
@@ -200,6 +197,8 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		return hook("$compare", stringNode(n.Operator), r.operand(n.Left), r.operand(n.Right))
 	case "+", "-", "*", "%":
 		return hook("$compute", stringNode(n.Operator), r.node(n.Left), r.node(n.Right))
+	case "/", "**", "^":
+		return &ast.BinaryNode{Operator: n.Operator, Left: hook("$approximate", r.node(n.Left)), Right: hook("$approximate", r.node(n.Right))}
 	case "matches":
 		r.checkRegexp(n.Right)
 		fallthrough
@@ -212,6 +211,26 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		return &ast.BinaryNode{Operator: n.Operator, Left: hook("$text", operator, r.operand(n.Left)), Right: right}
 	}
 	return &ast.BinaryNode{Operator: n.Operator, Left: r.node(n.Left), Right: r.node(n.Right)}
+}
+
+// builtin rewrites a call of one of expr-lang's functions.
+func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
+	if n.Name == "fromJSON" {
+		return r.function(n.Name, n.Arguments)
+	}
+	args := r.nodes(n.Arguments)
+	switch {
+	case exactBuiltins[n.Name] != nil:
+		return hook("$builtin", append([]ast.Node{stringNode(n.Name)}, args...)...)
+	case n.Name == "sum":
+		if len(args) == 1 {
+			args = append(args, &ast.PredicateNode{Node: &ast.PointerNode{}})
+		}
+		return hook("$sum", &ast.BuiltinNode{Name: "map", Arguments: args})
+	case n.Name == "sortBy" && len(args) > 1:
+		args[1] = hook("$sortKey", args[1])
+	}
+	return &ast.BuiltinNode{Name: n.Name, Arguments: args}
 }
 
 // checkRegexp fails if node is a constant that is not a valid regular expression.

@@ -2,6 +2,7 @@ package values
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"math/big"
@@ -33,6 +34,11 @@ func Compare(a, b any) (order int, ok bool) {
 		if b, ok := b.(int64); ok {
 			return cmp.Compare(a, b), true
 		}
+	}
+	_, aIsWide := a.(json.Number)
+	_, bIsWide := b.(json.Number)
+	if aIsWide || bIsWide {
+		return compareDecimals(a, b)
 	}
 	x, y := toBigFloat(a), toBigFloat(b)
 	if x == nil || y == nil {

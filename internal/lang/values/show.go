@@ -3,6 +3,8 @@ package values
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -15,23 +17,52 @@ const (
 	shownBytes = 600
 	// diffLines is how many lines of a diff a message shows.
 	diffLines = 200
+	// indentedLevels is how many levels Indented spreads over lines. Indentation grows with the square of the depth.
+	indentedLevels = 32
 )
 
 // JSON returns a value as compact JSON.
-func JSON(v any) string { return encode(v, "") }
-
-// Indented returns a value as JSON with a line for each member.
-func Indented(v any) string { return encode(v, "  ") + "\n" }
-
-func encode(v any, indent string) string {
+func JSON(v any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
 	if err := encoder.Encode(v); err != nil {
 		return fmt.Sprint(v) // JSON cannot hold an infinity or NaN.
 	}
 	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// Indented returns a value as JSON with a line for each member, down to indentedLevels.
+func Indented(v any) string {
+	var out strings.Builder
+	writeIndented(&out, v, 0)
+	return out.String() + "\n"
+}
+
+func writeIndented(out *strings.Builder, v any, level int) {
+	list, _ := v.([]any)
+	object, _ := v.(map[string]any)
+	if len(list)+len(object) == 0 || level == indentedLevels {
+		out.WriteString(JSON(v))
+		return
+	}
+	before, end := "[", "]"
+	if object != nil {
+		before, end = "{", "}"
+	}
+	newLine := "\n" + strings.Repeat("  ", level)
+	write := func(label string, member any) {
+		out.WriteString(before + newLine + "  " + label)
+		writeIndented(out, member, level+1)
+		before = ","
+	}
+	for _, member := range list {
+		write("", member)
+	}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		write(JSON(name)+": ", object[name])
+	}
+	out.WriteString(newLine + end)
 }
 
 // Mask hides secrets in a text. Its methods apply it before they shorten anything, because

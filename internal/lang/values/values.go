@@ -1,14 +1,17 @@
 // Package values compares and formats the data in variables, JSON and expressions.
 //
-// A value is a string, bool, int64, uint64 (only above the largest int64), float64, nil,
-// []any or map[string]any. [Normalize] converts other Go data to that form, and the other
+// A value is a string, bool, int64, uint64 (only above the largest int64), float64,
+// json.Number (only for a number that none of those can hold), nil, []any or map[string]any.
+// [Normalize] converts other Go data to that form, and the other
 // functions expect it. [Mask] formats values for failure messages, with secrets hidden.
 package values
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"reflect"
 	"slices"
 	"strconv"
@@ -29,6 +32,11 @@ func Normalize(v any) (any, error) {
 		return v.Format(time.RFC3339Nano), nil
 	case time.Duration:
 		return v.String(), nil
+	case big.Int: // A uint64 arrives from a worker as this.
+		if v.IsUint64() {
+			return Normalize(v.Uint64())
+		}
+		return json.Number(v.String()), nil
 	}
 	r := reflect.ValueOf(v)
 	switch {
@@ -69,8 +77,10 @@ func Normalize(v any) (any, error) {
 // isNormal reports whether v needs no conversion, so that Normalize need not copy it.
 func isNormal(v any) bool {
 	switch v := v.(type) {
-	case nil, string, bool, int64, float64:
+	case nil, string, bool, int64, float64, json.Number:
 		return true
+	case uint64:
+		return v > math.MaxInt64
 	case []any:
 		return !slices.ContainsFunc(v, func(member any) bool { return !isNormal(member) })
 	case map[string]any:
@@ -93,7 +103,7 @@ func Kind(v any) string {
 		return "text"
 	case bool:
 		return "a boolean"
-	case int, int64, uint64, float64:
+	case int, int64, uint64, float64, json.Number:
 		return "a number"
 	case []any:
 		return "a list"

@@ -1,8 +1,10 @@
 package variables
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/values"
@@ -27,11 +29,14 @@ func ParseAs(text string, like any) (any, error) {
 	switch like.(type) {
 	case nil, string:
 		return text, nil
-	case int64, uint64:
+	case int64, uint64, json.Number:
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return n, nil
 		}
 		if n, ok := parsed.(uint64); ok {
+			return n, nil
+		}
+		if n, ok := parsed.(json.Number); ok && !strings.ContainsAny(text, ".eE") {
 			return n, nil
 		}
 		want = "an integer"

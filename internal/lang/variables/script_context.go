@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/shellscript"
 )
 
 // A marker stands in for a placeholder while a script is parsed. It is the placeholder's index between two
@@ -62,7 +63,7 @@ func findContexts(marked, shell string, count int) (shellContexts, error) {
 	if shell == "" || shell == "sh" || shell == "dash" {
 		language = syntax.LangPOSIX
 	}
-	file, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).Parse(strings.NewReader(marked), "")
+	file, err := shellscript.Parse(marked, syntax.Variant(language), syntax.KeepComments(true))
 	if err != nil {
 		advice := ""
 		if errors.As(err, new(syntax.LangError)) && language == syntax.LangPOSIX {

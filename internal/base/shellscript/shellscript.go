@@ -1,0 +1,34 @@
+// Package shellscript parses shell scripts, and refuses one that is nested too deeply to parse quickly.
+package shellscript
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxFrames is how deep the parser may recurse. It takes about ten calls for each level of a script.
+const maxFrames = 20_000
+
+// ErrTooDeep is the error for a script with more than about a thousand levels.
+var ErrTooDeep = errors.New("it is nested more than 1,000 deep: put it in a file, and run that")
+
+// Parse parses a script.
+func Parse(script string, options ...syntax.ParserOption) (*syntax.File, error) {
+	return syntax.NewParser(options...).Parse(shallowReader{strings.NewReader(script)}, "")
+}
+
+// shallowReader fails when it is called from too deep a stack. The parser has no limit of its own, and
+// only it knows which brackets and keywords nest. It reads in small pieces, so it is stopped in time.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, ErrTooDeep
+	}
+	return r.Reader.Read(p)
+}
