@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
@@ -44,7 +45,7 @@ func (a *golden) Validate() error {
 	return nil
 }
 
-func (a *golden) Check(_ context.Context, s Subject) error {
+func (a *golden) Check(ctx context.Context, s Subject) error {
 	// Validate again, now that the placeholders have been replaced.
 	if err := a.Validate(); err != nil {
 		return err
@@ -72,6 +73,8 @@ func (a *golden) Check(_ context.Context, s Subject) error {
 	case actual.matches(content):
 		return nil
 	case a.matchesLoosely(s, output, content):
+		warning.Raise(ctx, warning.LooseGolden, "%s matches only if secrets are masked, or tokens, line ends or the encoding are ignored: "+
+			"if the output is right, run again with --update, and read what changes", name)
 		return nil
 	}
 	return a.difference(s, name, content, actual)

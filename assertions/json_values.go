@@ -101,6 +101,7 @@ func valueAt(s Subject, step, path string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.WarnOfJSON(s.Env().Context())
 	whole, err := r.JSON()
 	if errors.Is(err, result.ErrNoJSON) {
 		return nil, mismatch("JSON on stdout", showOutput(s, r.Stdout), "%v", err)
@@ -138,14 +139,15 @@ func spacedJSON(r *result.Result, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	raw := json.RawMessage(text)
-	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		if raw, err = rawMember(raw, name); err != nil {
-			return "", err
+	if path != "" {
+		for name := range strings.SplitSeq(path, ".") {
+			if text, err = result.MemberText(text, name); err != nil {
+				return "", err
+			}
 		}
 	}
 	var compact bytes.Buffer
-	err = json.Compact(&compact, raw)
+	err = json.Compact(&compact, []byte(text))
 	return stringOrSeparator().ReplaceAllStringFunc(compact.String(), func(token string) string {
 		value, _ := result.ParseJSON(token)
 		text, isText := value.(string)
@@ -157,23 +159,4 @@ func spacedJSON(r *result.Result, path string) (string, error) {
 		}
 		return values.JSON(text) // Encoding it again drops the optional escapes.
 	}), err
-}
-
-// rawMember returns a member of a JSON object or list without decoding it.
-func rawMember(raw json.RawMessage, name string) (json.RawMessage, error) {
-	var object map[string]json.RawMessage
-	if json.Unmarshal(raw, &object) == nil {
-		return object[name], nil
-	}
-	var items []json.RawMessage
-	if err := json.Unmarshal(raw, &items); err != nil {
-		return nil, err
-	}
-	members := make([]any, len(items))
-	for i, item := range items {
-		members[i] = item
-	}
-	member, err := values.Member(members, name)
-	raw, _ = member.(json.RawMessage)
-	return raw, err
 }

@@ -66,7 +66,7 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if s.Since != "" && !c.Box.HasBegun(s.Since) {
 		return &result.Result{Failure: fmt.Sprintf("since names step %q, which did not run", s.Since)}, nil
 	}
-	exchange, err := s.exchange(c)
+	exchange, err := s.exchange(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +94,10 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 }
 
 // exchange compiles the step's expressions and encodes what it sends.
-func (s *socketStep) exchange(c *call) (socket.Exchange, error) {
+func (s *socketStep) exchange(ctx context.Context, c *call) (socket.Exchange, error) {
 	var errs []error
 	env := c.expressionEnv()
+	env.Ctx = ctx
 	withEvent := func(event socket.Event) expression.Env {
 		return env.With("event", event.Value).With("line", event.Line)
 	}

@@ -111,7 +111,7 @@ func (s *subject) resultField(name string) (any, bool, error) {
 	if err != nil {
 		return nil, true, err
 	}
-	return res.Member(name)
+	return expression.Fields(s.ctx, res).Member(name)
 }
 
 func (s *subject) Compile(source string) (*expression.Program, error) { return s.frame.compile(source) }

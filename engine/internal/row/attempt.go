@@ -150,6 +150,7 @@ func (e *Execution) absorbResult(ctx context.Context, run *StepRun) {
 			out.Fetch = run.box.Fetch(context.WithoutCancel(ctx))
 		}
 	}
+	res.ProseFirst = e.cat.Project.Otbox()
 	run.report.Evidence = slices.Clone(res.Evidence)
 	e.usedTerminal = e.usedTerminal || res.IsScreen
 	for _, w := range res.Warnings {

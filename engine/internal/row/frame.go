@@ -105,7 +105,7 @@ func (f *callFrame) env(ctx context.Context, b *openBox, res *result.Result) exp
 	env.Timeout = f.exec.expressionTimeout(DefaultTimeout)
 	env.Requests = func(id string) ([]map[string]any, error) { return b.Records(ctx, "requests", id) }
 	if res != nil {
-		env = env.Over(res)
+		env = env.Over(expression.Fields(ctx, res))
 	}
 	return env
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // ParseJSON parses exactly one JSON value, and loses nothing that tells two values apart.
@@ -26,6 +28,21 @@ func parseJSON(text string) (value any, repeated []string, err error) {
 	r := jsonReader{rest: text}
 	value = r.value()
 	return value, r.repeated, nil
+}
+
+// MemberText returns the text of a member of an object or a list. text must be valid JSON.
+func MemberText(text, name string) (string, error) {
+	r := jsonReader{rest: text}
+	var members any
+	switch r.peek() {
+	case '{':
+		members = r.object(r.valueText)
+	case '[':
+		members = r.list(r.valueText)
+	}
+	member, err := values.Member(members, name)
+	text, _ = member.(string)
+	return text, err
 }
 
 // jsonReader builds the value of a text that is known to be valid JSON. Package json would
@@ -50,15 +67,9 @@ func (r *jsonReader) take(n int) string {
 func (r *jsonReader) value() any {
 	switch r.peek() {
 	case '{':
-		return r.object()
+		return r.object(r.value)
 	case '[':
-		r.take(1)
-		list := []any{}
-		for r.peek() != ']' {
-			list = append(list, r.value())
-		}
-		r.take(1)
-		return list
+		return r.list(r.value)
 	case '"':
 		return r.text()
 	case 't':
@@ -75,7 +86,25 @@ func (r *jsonReader) value() any {
 	return number(r.take(len(r.rest) - len(after)))
 }
 
-func (r *jsonReader) object() map[string]any {
+// valueText reads a value, and returns it as it is written.
+func (r *jsonReader) valueText() any {
+	r.peek()
+	start := r.rest
+	r.value()
+	return start[:len(start)-len(r.rest)]
+}
+
+func (r *jsonReader) list(member func() any) []any {
+	r.take(1)
+	list := []any{}
+	for r.peek() != ']' {
+		list = append(list, member())
+	}
+	r.take(1)
+	return list
+}
+
+func (r *jsonReader) object(member func() any) map[string]any {
 	r.take(1)
 	object := map[string]any{}
 	for r.peek() != '}' {
@@ -83,7 +112,7 @@ func (r *jsonReader) object() map[string]any {
 		if _, given := object[name]; given {
 			r.repeated = append(r.repeated, name)
 		}
-		object[name] = r.value()
+		object[name] = member()
 	}
 	r.take(1)
 	return object

@@ -34,6 +34,8 @@ type Result struct {
 
 	// RawJSON, if set, is parsed as the json field in place of Stdout.
 	RawJSON []byte `cbor:",omitempty"`
+	// ProseFirst is true if lines of text before the JSON are expected, as in the otbox dialect.
+	ProseFirst bool `cbor:"-"`
 	// Fields are the step type's own fields for expressions, such as status and headers.
 	Fields map[string]any `cbor:",omitempty"`
 	// Failure, if set, fails the step. It describes what the product did wrong.

@@ -58,6 +58,7 @@ func wireTags() cbor.TagSet {
 var decoding = sync.OnceValue(func() cbor.DecMode {
 	mode, err := cbor.DecOptions{
 		IntDec:           cbor.IntDecConvertSignedOrBigInt,
+		BigIntDec:        cbor.BigIntDecodePointer, // Only the pointer is written as a number in JSON.
 		UTF8:             cbor.UTF8DecodeInvalid,
 		DefaultMapType:   reflect.TypeFor[map[string]any](),
 		MaxNestedLevels:  1024,

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"context"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
 	"time"
@@ -28,7 +29,7 @@ type Env struct {
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
 
-	Ctx     context.Context // ends an evaluation; may be nil
+	Ctx     context.Context // ends an evaluation, and takes its warnings; may be nil
 	Timeout time.Duration   // bounds each evaluation, unless it is 0
 }
 
@@ -49,6 +50,24 @@ func (e Env) Over(o Object) Env {
 		return outer.lookup(name)
 	}
 	return e
+}
+
+// Context returns e.Ctx, or a context that never ends if there is none.
+func (e Env) Context() context.Context {
+	if e.Ctx == nil {
+		return context.Background()
+	}
+	return e.Ctx
+}
+
+// Fields returns a result as an expression reads it under ctx, where json may raise a warning.
+func Fields(ctx context.Context, r *result.Result) Object {
+	return ObjectFunc(func(name string) (any, bool, error) {
+		if name == "json" {
+			r.WarnOfJSON(ctx)
+		}
+		return r.Member(name)
+	})
 }
 
 func (e Env) lookup(name string) (any, bool, error) {

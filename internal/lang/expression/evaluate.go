@@ -54,7 +54,7 @@ func (e *evaluation) checkTime() error {
 		e.loopsBegan = time.Now()
 	}
 	switch {
-	case e.env.Ctx != nil && e.env.Ctx.Err() != nil:
+	case e.env.Context().Err() != nil:
 		return context.Cause(e.env.Ctx)
 	case e.env.Timeout > 0 && time.Since(e.loopsBegan) > e.env.Timeout:
 		return fmt.Errorf("the expression timed out after %v: simplify it, or raise the timeout", e.env.Timeout.Round(time.Millisecond))

@@ -17,7 +17,7 @@ import (
 type function struct {
 	params   []string // the parameters' names, for messages
 	needsBox bool
-	run      func(files box.Files, args []string) (any, error)
+	run      func(env Env, args []string) (any, error)
 }
 
 var functions = map[string]function{
@@ -30,26 +30,26 @@ var functions = map[string]function{
 	"fromJSON": {params: []string{"text"}, run: fromJSONFunc},
 }
 
-func existsFunc(files box.Files, args []string) (any, error) {
-	_, found, err := files.Stat(args[0])
+func existsFunc(env Env, args []string) (any, error) {
+	_, found, err := env.Files.Stat(args[0])
 	return found && args[0] != "", err
 }
 
-func readFunc(files box.Files, args []string) (any, error) { return ReadText(files, args[0]) }
+func readFunc(env Env, args []string) (any, error) { return ReadText(env.Files, args[0]) }
 
-func globFunc(files box.Files, args []string) (any, error) {
-	paths, err := files.Glob("", args[0], false)
+func globFunc(env Env, args []string) (any, error) {
+	paths, err := env.Files.Glob("", args[0], false)
 	return normalOrSelf(paths), err
 }
 
-func sha256Func(_ box.Files, args []string) (any, error) {
+func sha256Func(_ Env, args []string) (any, error) {
 	sum := sha256.Sum256([]byte(args[0]))
 	return hex.EncodeToString(sum[:]), nil
 }
 
 // captureFunc returns the first group of the first match, or the whole match if the
 // pattern has no group. It returns nil if nothing matches.
-func captureFunc(_ box.Files, args []string) (any, error) {
+func captureFunc(_ Env, args []string) (any, error) {
 	pattern, text := args[0], args[1]
 	re, err := regexp.Compile(pattern)
 	if err != nil {
@@ -72,7 +72,9 @@ func captureFunc(_ box.Files, args []string) (any, error) {
 	return nil, nil
 }
 
-func fromJSONFunc(_ box.Files, args []string) (any, error) { return result.ParseJSON(args[0]) }
+func fromJSONFunc(env Env, args []string) (any, error) {
+	return result.ReadJSON(env.Context(), args[0])
+}
 
 // call checks the arguments of one of the functions above, and runs it.
 func (e *evaluation) call(name string, args []any) (any, error) {
@@ -88,7 +90,7 @@ func (e *evaluation) call(name string, args []any) (any, error) {
 		}
 		texts[i] = text
 	}
-	value, err := f.run(e.env.Files, texts)
+	value, err := f.run(e.env, texts)
 	if err != nil {
 		return nil, fmt.Errorf("%s(): %w", name, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 
 	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/values"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -75,9 +76,13 @@ var hooks = hookTable(map[string]hookFunc{
 	"$absentToNil": func(_ *evaluation, args []any) (any, error) {
 		return absentToNil(args[0]), nil
 	},
-	"$member": func(_ *evaluation, args []any) (any, error) {
+	"$member": func(e *evaluation, args []any) (any, error) {
 		optional, owner := args[2].(bool), args[3].(string)
-		return member(args[0], args[1], optional, owner)
+		from := args[0]
+		if r, isResult := from.(*result.Result); isResult {
+			from = Fields(e.env.Context(), r)
+		}
+		return member(from, args[1], optional, owner)
 	},
 })
 

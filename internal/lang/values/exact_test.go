@@ -36,7 +36,7 @@ func TestNumbersOfAnySizeAreOrdered(t *testing.T) {
 }
 
 func TestAnIntegerFromAWorkerIsAValue(t *testing.T) {
-	if got, err := Normalize(*new(big.Int).SetUint64(1<<64 - 1)); got != uint64(1<<64-1) {
+	if got, err := Normalize(new(big.Int).SetUint64(1<<64 - 1)); got != uint64(1<<64-1) {
 		t.Errorf("got %#v, %v", got, err)
 	}
 }

@@ -32,7 +32,7 @@ func Normalize(v any) (any, error) {
 		return v.Format(time.RFC3339Nano), nil
 	case time.Duration:
 		return v.String(), nil
-	case big.Int: // A uint64 arrives from a worker as this.
+	case *big.Int: // A uint64 arrives from a worker as this.
 		if v.IsUint64() {
 			return Normalize(v.Uint64())
 		}
