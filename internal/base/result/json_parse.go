@@ -13,8 +13,9 @@ import (
 
 // ParseJSON parses exactly one JSON value, and loses nothing that tells two values apart.
 //
-// An integer becomes an int64, or else a uint64. One that is larger still, and any number
-// beyond the range of a float64, stays a json.Number. Strings keep bytes that are not UTF-8.
+// An integer becomes an int64, or else a uint64. One that is larger still stays a json.Number, as does
+// a number beyond the range of a float64, or a fraction that one would round to an integer.
+// Strings keep bytes that are not UTF-8.
 func ParseJSON(text string) (any, error) {
 	value, _, err := parseJSON(text)
 	return value, err
@@ -162,8 +163,11 @@ func number(text string) any {
 		return integer(text)
 	}
 	n, _ := strconv.ParseFloat(text, 64) // A number out of range becomes ±Inf or 0.
+	isWhole := strings.Trim(fraction, "0") == ""
 	switch {
-	case !hasExponent && strings.Trim(fraction, "0") == "" && math.Abs(n) >= 1<<53:
+	case !hasExponent && !isWhole && n == math.Trunc(n):
+		return json.Number(text) // A float64 would equal an integer, and this does not.
+	case !hasExponent && isWhole && math.Abs(n) >= 1<<53:
 		return integer(whole) // A float64 has gaps between such integers.
 	case math.IsInf(n, 0), n == 0 && strings.ContainsAny(mantissa, "123456789"):
 		return json.Number(text)

@@ -53,7 +53,7 @@ func exactInt(_ string, args []any) (any, error) {
 		if n := toBigInt(v); n != nil {
 			return fromBigInt(n)
 		}
-		return nil, fmt.Errorf("int(): %s is out of range", values.Shorten(fmt.Sprint(v)))
+		return nil, fmt.Errorf("int(): %s is out of range, or too precise", values.Shorten(fmt.Sprint(v)))
 	case string:
 		if n := toBigInt(json.Number(v)); n != nil {
 			return fromBigInt(n)

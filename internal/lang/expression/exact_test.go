@@ -31,6 +31,7 @@ func TestNumbersAndBytesAreExact(t *testing.T) {
 		`max(duration("1h"), duration("1m")) == duration("1h")`,
 		`sort([json.top, 1, json.a]) == [1, json.top, json.a] && sort([1, 2], "desc") == [2, 1] && sort(["b", "a"]) == ["a", "b"]`,
 		`len(uniq([json.top, -1, json.odd, 9007199254740992.0, json.a, json.b])) == 6 && uniq([1, 1.0, [2], [2], "1"]) == [1, [2], "1"]`,
+		`fromJSON("1.0000000000000000001") > 1 && fromJSON("0.99999999999999999999") < 1 && fromJSON("0.10000000000000000555") == 0.1`,
 		`len(uniq(1..40000)) == 40000`,
 		`json.ff != json.fe && upper(json.ff + "é") == json.ff + "É" && lower(json.ff) != lower(json.fe) && json.ff[0] == json.ff`,
 	} {
