@@ -8,6 +8,9 @@
 // A kind may also have a method Validate() error, which checks its keys when the file
 // is loaded, and may implement the optional interfaces in this file. It has no other
 // exported methods: a test in package steps treats one as a typo.
+//
+// Every kind must be able to fail. Each of its keys that holds a text has an operand tag, and it says what
+// it reads: see [Inspector] and [Vacuous]. tests/fast/checks tries every kind and key of the table.
 package assertions
 
 import (
@@ -76,4 +79,25 @@ type Reader interface{ Reads() []string }
 type Referrer interface {
 	// Refers returns that key, and the step's id or the variable's name. Both are empty if the key is not set.
 	Refers() (key, step, variable string)
+}
+
+// Inspector says what a kind reads of its step's result. Every kind is one, unless it is Stepless or holds an expression.
+type Inspector interface {
+	// Inspects returns the field, as expressions name it. finds is true if the kind only asks
+	// that something be there, so that more output could not change its answer.
+	Inspects() (field string, finds bool)
+}
+
+// FileReader is a kind that takes a step, and may read a file of the box in place of that step's result.
+// If a journey names the step, Subject.Files shows the file as that step left it.
+type FileReader interface {
+	// ReadsFile returns the path, or "" if the kind reads none.
+	ReadsFile() string
+}
+
+// Vacuous is a kind that some values, other than an empty text, make always true. The loader asks it,
+// and so does the engine once the placeholders are replaced.
+type Vacuous interface {
+	// AlwaysHolds returns the key that has such a value, and what to write instead. Both are empty if none has.
+	AlwaysHolds() (key, why string)
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -52,18 +54,23 @@ func (file boxFile) missing() error {
 
 // pathExists checks that a file or folder exists or, if negated, that it does not.
 type pathExists struct {
-	Path string `toml:"path" required:"true" help:"The file or folder. A relative path is under the project."`
+	Path string `toml:"path" as:"path" operand:"true" required:"true" help:"The file or folder. A relative path is under the project."`
 
 	negated bool
 }
 
 func (*pathExists) ReadsNoStep() {}
 
-func (a *pathExists) Check(_ context.Context, s Subject) error {
+func (a *pathExists) Check(ctx context.Context, s Subject) error {
 	file, err := statFile(s, a.Path)
 	switch {
 	case err != nil:
 		return err
+	case !file.found && a.negated:
+		if w, found := expression.DoubtAbsence(file.files, a.Path); found {
+			warning.Raise(ctx, w.Name, "%s", w.Message)
+		}
+		return nil
 	case file.found != a.negated:
 		return nil
 	case !file.found:
@@ -76,15 +83,22 @@ func (a *pathExists) Check(_ context.Context, s Subject) error {
 
 // fileCount checks that enough files under a folder match a glob.
 type fileCount struct {
-	Path string `toml:"path" required:"true" help:"The folder. A missing one has no files."`
+	Path string `toml:"path" as:"path" operand:"true" required:"true" help:"The folder. A missing one has no files."`
 	Min  any    `toml:"min" as:"data" required:"true" help:"The least number of files."`
-	Glob string `toml:"glob" help:"Which files count. By default **/*, all of them."`
+	Glob string `toml:"glob" operand:"true" help:"Which files count. By default **/*, all of them."`
 }
 
 func (*fileCount) ReadsNoStep() {}
 
 func (a *fileCount) Validate() error {
 	return errors.Join(validateNumber("min", a.Min), validateGlob("glob", a.Glob))
+}
+
+func (a *fileCount) AlwaysHolds() (key, why string) {
+	if n, ok := parseNumber(a.Min); ok && atLeast(int64(0), n) {
+		return "min", fmt.Sprintf("min = %v always holds: for no file, write len(glob(…)) == 0 in an expr assertion", n)
+	}
+	return "", ""
 }
 
 func validateGlob(key, glob string) error {
@@ -119,8 +133,8 @@ func (a *fileCount) Check(_ context.Context, s Subject) error {
 
 // fileContains checks that a file of any size contains a text.
 type fileContains struct {
-	Path  string `toml:"path" required:"true" help:"The file. A relative path is under the project."`
-	Value string `toml:"value" required:"true" help:"The text to look for."`
+	Path  string `toml:"path" as:"path" operand:"true" required:"true" help:"The file. A relative path is under the project."`
+	Value string `toml:"value" operand:"true" required:"true" help:"The text to look for."`
 }
 
 func (*fileContains) ReadsNoStep() {}

@@ -49,8 +49,16 @@ func (a *filesChanged) Validate() (err error) {
 	return err
 }
 
+func (a *filesChanged) AlwaysHolds() (key, why string) {
+	ignoresAll := slices.ContainsFunc(a.Ignore, func(glob string) bool { return slices.Contains([]string{"*", "**", "**/*"}, path.Clean(glob)) })
+	if ignoresAll && len(a.Created)+len(a.Modified)+len(a.Deleted) == 0 {
+		return "ignore", "every change is ignored and none is asked for, so this checks nothing: list what the step must change"
+	}
+	return "", ""
+}
+
 func (c changeGlob) validate() error {
-	if path.IsAbs(c.glob) || strings.HasPrefix(c.glob+"/", "../") {
+	if path.IsAbs(c.glob) || strings.HasPrefix(c.glob, "~/") || strings.HasPrefix(c.glob+"/", "../") {
 		return keys.Invalid(c.kind, "%s is outside the project, and files_changed looks only there: use path_exists or an effect", c.glob)
 	}
 	return validateGlob(c.kind, c.glob)
@@ -170,3 +178,5 @@ func projectChanges(s Subject) (changes []box.Change, implied map[box.Change]boo
 	}
 	return changes, implied, nil
 }
+
+func (*filesChanged) Inspects() (field string, finds bool) { return "", false }

@@ -19,20 +19,29 @@ import (
 
 // golden compares a step's output, or a file of the box, with a file under golden/.
 type golden struct {
-	File   string      `toml:"file" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
+	File   string      `toml:"file" operand:"true" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
 	Stream string      `toml:"stream" enum:"stdout,stderr" help:"Which of the step's streams to compare. By default stdout."`
-	Path   string      `toml:"path" help:"A file of the box to compare, in place of a stream."`
+	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream."`
 	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
 	Scrub  []scrubRule `toml:"scrub" help:"What else differs from run to run. Box paths, ports and the nonce are scrubbed already."`
 }
 
 // scrubRule replaces text that differs from run to run, before the comparison.
 type scrubRule struct {
-	Match string `toml:"match" as:"regexp" required:"true" help:"A regular expression."`
-	With  string `toml:"with" help:"What replaces each match. ${1} is its first group, and $$ a dollar sign."`
+	Match string `toml:"match" as:"regexp" operand:"false" required:"true" help:"A regular expression."`
+	With  string `toml:"with" operand:"false" help:"What replaces each match. ${1} is its first group, and $$ a dollar sign."`
 }
 
 func (a *golden) Reads() []string { return []string{filepath.Join("golden", a.File)} }
+
+func (a *golden) ReadsFile() string { return a.Path }
+
+func (a *golden) Inspects() (field string, finds bool) {
+	if a.Path != "" {
+		return "", false
+	}
+	return cmp.Or(a.Stream, "stdout"), false
+}
 
 func (a *golden) Validate() error {
 	if a.Stream != "" && a.Path != "" {

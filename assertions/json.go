@@ -13,7 +13,7 @@ import (
 
 // jsonValue checks that a value equals the expected one. With none expected, it must exist and not be null.
 type jsonValue struct {
-	Path string `toml:"path" help:"A dotted path into the JSON, such as items.-1.id. By default the whole JSON."`
+	Path string `toml:"path" operand:"false" help:"A dotted path into the JSON, such as items.-1.id. By default the whole JSON."`
 	expectedValue
 }
 
@@ -27,6 +27,8 @@ func (a *jsonValue) Check(_ context.Context, s Subject) error {
 	}
 	return err
 }
+
+func (*jsonValue) Inspects() (field string, finds bool) { return "json", false }
 
 // requireEqual returns a failure unless got equals want. name is what the message calls got.
 func requireEqual(s Subject, name string, got, want any) error {
@@ -46,7 +48,7 @@ func requireEqual(s Subject, name string, got, want any) error {
 // jsonEqualsVar is jsonValue with both path and equals_var required.
 type jsonEqualsVar struct {
 	jsonPath
-	EqualsVar string `toml:"equals_var" required:"true" help:"A variable's name, or \"step-id:path\" for a value in a step's JSON."`
+	EqualsVar string `toml:"equals_var" operand:"true" required:"true" help:"A variable's name, or \"step-id:path\" for a value in a step's JSON."`
 }
 
 func (a *jsonEqualsVar) Refers() (key, step, variable string) {
@@ -95,11 +97,23 @@ type jsonSet struct {
 
 func (a *jsonSet) Validate() error { return a.validateList() }
 
+func (a *jsonSet) AlwaysHolds() (key, why string) {
+	if want, _ := values.Normalize(a.literal()); collectionLength(want) == 0 {
+		return "equals", emptySet
+	}
+	return "", ""
+}
+
+const emptySet = "every list has all the members of an empty one: to ask for an empty list, use stdout_json_array_equals"
+
 func (a *jsonSet) Check(_ context.Context, s Subject) error {
 	return compareJSON(s, a.Path, a.expectedValue, func(s Subject, name string, got, want any) error {
 		members, wanted, err := requireLists(s, name, got, want)
 		if err != nil {
 			return err
+		}
+		if len(wanted) == 0 && a.EqualsVar != "" {
+			return errors.New(emptySet)
 		}
 		expectation := "a list with all of " + show(s, want)
 		isCollection := func(member any) bool { return collectionLength(member) >= 0 }
@@ -157,25 +171,11 @@ func (a *jsonLength) Check(_ context.Context, s Subject) error {
 	})
 }
 
-// jsonAbsent checks that the step printed JSON, and that a path is not in it.
-type jsonAbsent struct{ jsonPath }
-
-func (a *jsonAbsent) Check(_ context.Context, s Subject) error {
-	whole, err := valueAt(s, "", "")
-	if err != nil {
-		return err
-	}
-	if got, err := values.At(whole, a.Path); err == nil {
-		return mismatch("no "+pathLabel(a.Path), show(s, got), "%s is there", pathLabel(a.Path))
-	}
-	return nil
-}
-
 // jsonAtLeast checks that a number is not below a minimum.
 type jsonAtLeast struct {
 	jsonPath
 	expectedValue
-	Min any `toml:"min" as:"data" help:"The least value, where neither equals nor equals_var gives it."`
+	Min any `toml:"min" as:"data" help:"The least value. equals or equals_var can give it too."`
 }
 
 func (a *jsonAtLeast) Validate() error {
@@ -186,31 +186,35 @@ func (a *jsonAtLeast) Validate() error {
 }
 
 func (a *jsonAtLeast) Check(_ context.Context, s Subject) error {
-	least := a.expectedValue
-	if !least.given() {
-		least.Equals = &a.Min
-	}
-	return compareJSON(s, a.Path, least, func(s Subject, name string, got, want any) error {
-		want, err := requireNumber("the least value", want)
-		if err != nil {
+	if a.Min != nil {
+		if err := compareJSON(s, a.Path, expectedValue{Equals: &a.Min}, requireAtLeast); err != nil || !a.given() {
 			return err
 		}
-		expectation := fmt.Sprintf("at least %v", want)
-		n, ok := parseNumber(got)
-		switch {
-		case !ok:
-			return mismatch(expectation, show(s, got), "%s is not a number", name)
-		case !atLeast(n, want):
-			return mismatch(expectation, show(s, got), "%s is %v, less than %v", name, n, want)
-		}
-		return nil
-	})
+	}
+	return compareJSON(s, a.Path, a.expectedValue, requireAtLeast)
+}
+
+// requireAtLeast returns a failure unless got is a number that is not below want.
+func requireAtLeast(s Subject, name string, got, want any) error {
+	want, err := requireNumber("the least value", want)
+	if err != nil {
+		return err
+	}
+	expectation := fmt.Sprintf("at least %v", want)
+	n, ok := parseNumber(got)
+	switch {
+	case !ok:
+		return mismatch(expectation, show(s, got), "%s is not a number", name)
+	case !atLeast(n, want):
+		return mismatch(expectation, show(s, got), "%s is %v, less than %v", name, n, want)
+	}
+	return nil
 }
 
 // jsonContains checks that a string contains a text. For any other value, it searches the value's JSON.
 type jsonContains struct {
 	jsonPath
-	Value string `toml:"value" required:"true" help:"The text to look for. JSON is written with \", \" and \": \"."`
+	Value string `toml:"value" operand:"true" required:"true" help:"The text to look for. JSON is written with \", \" and \": \"."`
 }
 
 func (a *jsonContains) Check(_ context.Context, s Subject) error {

@@ -17,14 +17,16 @@ import (
 
 // jsonPath is the required path key, which most JSON assertions embed.
 type jsonPath struct {
-	Path string `toml:"path" required:"true" help:"A dotted path into the JSON, such as items.-1.id."`
+	Path string `toml:"path" operand:"false" required:"true" help:"A dotted path into the JSON, such as items.-1.id."`
 }
+
+func (jsonPath) Inspects() (field string, finds bool) { return "json", false }
 
 // expectedValue holds the keys that give a JSON assertion its expected value.
 type expectedValue struct {
 	// Equals is a pointer to tell a missing key from a placeholder whose value is null.
 	Equals    *any   `toml:"equals" as:"data" help:"The expected value."`
-	EqualsVar string `toml:"equals_var" help:"In place of equals: a variable's name, or \"step-id:path\" for a value in a step's JSON."`
+	EqualsVar string `toml:"equals_var" operand:"true" help:"In place of equals: a variable's name, or \"step-id:path\" for a value in a step's JSON."`
 }
 
 func (e expectedValue) given() bool { return e.Equals != nil || e.EqualsVar != "" }
@@ -55,7 +57,7 @@ func (e expectedValue) validateList() error {
 }
 
 func (e expectedValue) Refers() (key, step, variable string) {
-	if e.Equals != nil || mayBePlaceholder(e.EqualsVar) {
+	if mayBePlaceholder(e.EqualsVar) {
 		return "equals_var", "", ""
 	}
 	if step, _, ok := strings.Cut(e.EqualsVar, ":"); ok {
@@ -117,7 +119,14 @@ func valueAt(s Subject, step, path string) (any, error) {
 }
 
 // compareJSON looks up the value at path and the expected value, and passes both to check.
+// If equals and equals_var are both given, it checks each.
 func compareJSON(s Subject, path string, e expectedValue, check func(s Subject, name string, got, want any) error) error {
+	if e.Equals != nil && e.EqualsVar != "" {
+		if err := compareJSON(s, path, expectedValue{Equals: e.Equals}, check); err != nil {
+			return err
+		}
+		e.Equals = nil
+	}
 	got, err := valueAt(s, "", path)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/expression"
 )
 
 // stepOutput returns the stream "stdout" or "stderr" of the assertion's step.
@@ -23,7 +24,7 @@ func stepOutput(s Subject, stream string) (result.Output, error) {
 
 // contains checks that a stream contains a text or, if negated, that it does not.
 type contains struct {
-	Value string `toml:"value" required:"true" help:"The text to look for."`
+	Value string `toml:"value" operand:"true" required:"true" help:"The text to look for."`
 
 	stream  string
 	negated bool
@@ -105,8 +106,14 @@ func (a *matches) Check(_ context.Context, s Subject) error {
 
 // matchOutput reports whether re matches in out, which may be in memory or on disk.
 func matchOutput(out result.Output, re *regexp.Regexp) (bool, error) {
-	if out.Spill == "" && !out.Cut {
+	if out.Spill == "" && !out.Cut && out.Uncollected == "" {
 		return re.Match(out.Data), nil
 	}
 	return matchStream(out.Copy, re)
+}
+
+func (a *contains) Inspects() (field string, finds bool) { return a.stream, !a.negated }
+
+func (a *matches) Inspects() (field string, finds bool) {
+	return a.stream, !expression.NeedsEnd(a.Value)
 }

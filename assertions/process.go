@@ -23,7 +23,11 @@ func (a *returncode) Check(_ context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	if values.Equal(int64(r.Returncode), want) {
+	code, err := r.Code()
+	if err != nil {
+		return err
+	}
+	if values.Equal(int64(code), want) {
 		return nil
 	}
 	m := mismatch(fmt.Sprint(want), fmt.Sprint(r.Returncode), "the return code is %d, not %v", r.Returncode, want)
@@ -86,3 +90,9 @@ func atMost(measured float64, limit any, unit, what string) error {
 	actual := fmt.Sprintf("%.1f %s", measured, unit)
 	return mismatch(fmt.Sprintf("at most %v %s", limit, unit), actual, "%s %s, more than %v", what, actual, limit)
 }
+
+func (*returncode) Inspects() (field string, finds bool) { return "returncode", false }
+
+func (*maxDuration) Inspects() (field string, finds bool) { return "duration_ms", false }
+
+func (*maxMemory) Inspects() (field string, finds bool) { return "", false }

@@ -12,7 +12,7 @@ import (
 
 // ran checks how often a stubbed program was called.
 type ran struct {
-	Program string `toml:"program" required:"true" help:"The program, as its stub step names it."`
+	Program string `toml:"program" operand:"true" required:"true" help:"The program, as its stub step names it."`
 	countKeys
 	Where string `toml:"where" as:"expr" sees:"argv,cwd,stdin,returncode,path" help:"Count only the calls for which this is true. It sees argv, cwd, stdin, returncode and path."`
 }
@@ -35,7 +35,7 @@ func bindCall(env expression.Env, call map[string]any) expression.Env {
 
 // requested checks how many requests a mock received.
 type requested struct {
-	Mock string `toml:"mock" as:"step" required:"true" help:"The id of the mock step."`
+	Mock string `toml:"mock" as:"step" operand:"true" required:"true" help:"The id of the mock step."`
 	countKeys
 	Where string `toml:"where" as:"expr" sees:"request" help:"Count only the requests for which this is true. It sees request.method, .path, .query, .headers, .body and .json."`
 }
@@ -65,13 +65,17 @@ func (c countKeys) Validate() error {
 	if c.Times != nil && c.Min != nil {
 		return keys.Invalid("min", "give times or min, not both")
 	}
-	if n, ok := parseNumber(c.Min); ok && atLeast(int64(0), n) {
-		return keys.Invalid("min", "min = %v always holds: for never, write times = 0", n)
-	}
 	if n, ok := parseNumber(c.Times); ok && !atLeast(n, int64(0)) {
 		return keys.Invalid("times", "times cannot be negative")
 	}
 	return errors.Join(validateNumber("times", c.Times), validateNumber("min", c.Min))
+}
+
+func (c countKeys) AlwaysHolds() (key, why string) {
+	if n, ok := parseNumber(c.Min); ok && atLeast(int64(0), n) {
+		return "min", fmt.Sprintf("min = %v always holds: for never, write times = 0", n)
+	}
+	return "", ""
 }
 
 // checkCount counts the records that match the expression where, and compares that with

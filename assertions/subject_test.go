@@ -93,6 +93,11 @@ func (r *row) check(t testing.TB, kind, keys string) string {
 	if v, ok := a.(interface{ Validate() error }); ok && v.Validate() != nil {
 		return "invalid: " + v.Validate().Error()
 	}
+	if v, ok := a.(Vacuous); ok {
+		if key, why := v.AlwaysHolds(); key != "" {
+			return "invalid: " + why
+		}
+	}
 	known := variables.Builtin()
 	for name := range r.vars {
 		known = known.With(name)

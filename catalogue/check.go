@@ -26,7 +26,8 @@ type checker struct {
 	ownNames *variables.Names
 	// earlierSteps holds, by id, the steps checked so far. They are those that run before the one being checked.
 	earlierSteps   map[string]*Step
-	decodeProblems int // how many problems the file had before checking began
+	decodeProblems int  // how many problems the file had before checking began
+	inAssertion    bool // an assertion is being checked
 }
 
 // maxProblems limits the problems that are looked for in one file, because each suggestion searches all its names.

@@ -104,6 +104,10 @@ func (c *checker) checkAssertion(at tomlfile.Location, a *Assertion, j *Journey)
 		step = c.earlierSteps[a.Step]
 		if step != nil {
 			markNeeds(step, a.Check)
+			if reader, ok := a.Check.(assertions.FileReader); ok && reader.ReadsFile() != "" && at.Key("step").Exists() && !isLastStep(step, j) {
+				step.FileChecks = append(step.FileChecks, a)
+				a.AfterItsStep = true
+			}
 		} else if j.Disposition == "" {
 			c.reportUnknownStep(at.Key("step"), a.Step)
 		}
@@ -118,7 +122,14 @@ func (c *checker) checkAssertion(at tomlfile.Location, a *Assertion, j *Journey)
 	}
 	resultFields := c.resultFields(step)
 	c.checkStrings(at, a, resultFields)
+	c.inAssertion = true
 	c.checkStrings(at, a.Check, resultFields)
+	c.inAssertion = false
+	c.checkAssertionMeaning(at, a, step, j)
+}
+
+func isLastStep(step *Step, j *Journey) bool {
+	return len(j.Steps) > 0 && step == j.Steps[len(j.Steps)-1]
 }
 
 // markNeeds records on a step what an assertion on its result needs when the step runs.

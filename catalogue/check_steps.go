@@ -61,6 +61,7 @@ func (c *checker) checkStep(at tomlfile.Location, step *Step, extraNames []strin
 	for i, effect := range step.Effects {
 		c.checkEffect(at.Key("effects").Index(i), effect, step)
 	}
+	c.checkIgnoredStepKeys(at, step)
 	if step.Kind != nil {
 		c.checkKind(at, step)
 	}
@@ -168,8 +169,8 @@ func (c *checker) checkEffect(at tomlfile.Location, e *Effect, owner *Step) {
 	}
 }
 
-// resultFields returns the fields of a step's result. The step may be nil.
-func (c *checker) resultFields(step *Step) []string {
+// resultStep returns the step whose result a step has. The step may be nil.
+func (c *checker) resultStep(step *Step) *Step {
 	// A flow's result is its last step's. The bound ends a cycle of flows, which link has reported.
 	for hops := len(c.Flows); step != nil && hops > 0; hops-- {
 		flow := c.calledFlow(step)
@@ -178,6 +179,12 @@ func (c *checker) resultFields(step *Step) []string {
 		}
 		step = flow.Steps[len(flow.Steps)-1]
 	}
+	return step
+}
+
+// resultFields returns the fields of a step's result. The step may be nil.
+func (c *checker) resultFields(step *Step) []string {
+	step = c.resultStep(step)
 	names := result.FieldNames()
 	if step == nil {
 		return names

@@ -17,6 +17,7 @@ import (
 // extraNames are the names, besides variables, that its expressions may use.
 func (c *checker) checkStrings(at tomlfile.Location, ptr any, extraNames []string) {
 	for field := range variables.Fields(ptr) {
+		problemsBefore := len(c.Problems)
 		switch {
 		case c.tooManyProblems():
 			return
@@ -28,6 +29,9 @@ func (c *checker) checkStrings(at tomlfile.Location, ptr any, extraNames []strin
 			c.checkExpression(at.Path(field.Key), field.Text, extraNames)
 		case field.As == "regexp" || strings.Contains(field.Text, "{"):
 			c.checkPlaceholders(at.Path(field.Key), field)
+		}
+		if len(c.Problems) == problemsBefore {
+			c.checkMeaning(at, field)
 		}
 	}
 }

@@ -238,7 +238,7 @@ refusal = "STALE"
 expect_returncode = [0, 1] # ! cannot hold 0
 [[steps.effects]]
 read = { type = "shell", run = "ls {hom}" } # ! (did you mean {home}?)
-after = "true" # ! every effect unchanged
+after = 'stdout == ""' # ! every effect unchanged
 `})
 }
 

@@ -26,6 +26,8 @@ type Options struct {
 	Product bool
 	// Strict makes every warning a problem, whatever journey.toml says.
 	Strict bool
+	// WantJourneys warns of a catalogue that has none.
+	WantJourneys bool
 }
 
 // Problem is an error or a warning at a file and line.
@@ -59,6 +61,8 @@ type loader struct {
 	kinds   *kindDecoder
 	dialect dialect
 	sources []*source
+	// fileWarnings are about whole files, which may not be among the sources.
+	fileWarnings []warning.Warning
 
 	// The rest is set by link, and is read-only while files are checked.
 	byModel map[any]*source
@@ -120,7 +124,7 @@ func newLoader(o Options) *loader {
 // finish returns the catalogue, or the problems of all its files.
 func (l *loader) finish() (*Catalogue, error) {
 	var problems []Problem
-	var warnings []warning.Warning
+	warnings := l.fileWarnings
 	digest := sha256.New()
 	for _, s := range l.sources {
 		problems = append(problems, s.Problems...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 )
 
 const (
@@ -134,12 +135,13 @@ func (l *loader) listFiles(namedFiles []string) error {
 		if !hasProject && (folder.name == "journeys" || folder.name == "scenarios") {
 			continue
 		}
-		err := walkTOML(filepath.Join(l.Dir, folder.name), nil, func(path string) { l.addSource(path, folder.model()) })
+		err := walkTOML(filepath.Join(l.Dir, folder.name), nil, func(path string) { l.addSource(path, folder.model()) }, l.noteOtherFile)
 		if err != nil {
 			return fmt.Errorf("listing the catalogue: %w", err)
 		}
 	}
 	if hasProject {
+		l.findMisplacedFiles(namedFiles)
 		path := filepath.Join(l.Dir, "trajectories.toml")
 		if _, err := os.Lstat(path); err == nil {
 			l.Trajectories = new(Trajectories)
@@ -150,6 +152,13 @@ func (l *loader) listFiles(namedFiles []string) error {
 		if !slices.ContainsFunc(l.sources, func(s *source) bool { return s.path == path }) {
 			l.addSource(path, new(Journey)).outside = true
 		}
+	}
+	isJourney := func(s *source) bool {
+		_, ok := s.model.(*Journey)
+		return ok
+	}
+	if l.options.WantJourneys && !slices.ContainsFunc(l.sources, isJourney) {
+		l.warnOfFile(l.sources[0].path, warning.NoJourneys, "there is no journey in "+l.relativePath(l.Dir+"/journeys/")+": write one with `journey new`, or correct catalogue")
 	}
 	return nil
 }
@@ -167,8 +176,8 @@ func (c *Catalogue) relativePath(path string) string {
 
 // walkTOML visits the .toml files under dir in order of name, except hidden ones such as editors leave.
 // It follows links to folders, because a run that silently skipped a journey would look green.
-// ancestors are the folders being walked, so that a link cannot make it loop.
-func walkTOML(dir string, ancestors []fs.FileInfo, visit func(path string)) error {
+// ancestors are the folders being walked, so that a link cannot make it loop. other gets the remaining files.
+func walkTOML(dir string, ancestors []fs.FileInfo, visit, other func(path string)) error {
 	info, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -190,9 +199,11 @@ func walkTOML(dir string, ancestors []fs.FileInfo, visit func(path string)) erro
 		case isTOML(path) && !entry.IsDir():
 			visit(path)
 		case !entry.Type().IsRegular():
-			if err := walkTOML(path, append(ancestors, info), visit); err != nil {
+			if err := walkTOML(path, append(ancestors, info), visit, other); err != nil {
 				return err
 			}
+		default:
+			other(path)
 		}
 	}
 	return nil

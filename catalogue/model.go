@@ -113,7 +113,7 @@ type Axis struct {
 // Declared is what a journey claims of some of its rows.
 type Declared struct {
 	Pos     keys.Pos `toml:"-"`
-	When    string   `toml:"when" as:"expr" help:"An expression over the row's variables that picks the rows. Default: all."`
+	When    string   `toml:"when" as:"expr" operand:"false" help:"An expression over the row's variables that picks the rows. Default: all."`
 	Support string   `toml:"support" required:"true" enum:"full,partial,none" help:"full must pass, partial must fail at fails_at, none is not attempted."`
 	FailsAt string   `toml:"fails_at" as:"literal" help:"The id of the step at which a partial row must fail."`
 	Reason  string   `toml:"reason" help:"Why, for the report."`
@@ -129,17 +129,19 @@ type Step struct {
 	Lenient bool `toml:"-"`
 	// Measured is true if an assertion reads its peak memory.
 	Measured bool `toml:"-"`
+	// FileChecks are the assertions that read a file as this step leaves it.
+	FileChecks []*Assertion `toml:"-"`
 
 	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
 	ID               string                 `toml:"id" as:"literal" help:"Its name, unique in the file. Default: the type, a hyphen and its index from 0."` // never empty once loaded
 	Timeout          keys.Duration          `toml:"timeout" help:"Running out fails the step, with return code 124. Default: 120 seconds for most types."`
 	Env              map[string]string      `toml:"env" help:"More environment variables, for a step that starts a process."`
-	Cwd              string                 `toml:"cwd" help:"Where its process starts. Default: {project}."`
+	Cwd              string                 `toml:"cwd" as:"path" help:"Where its process starts. Default: {project}."`
 	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
 	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass. Default: 0, or any where a returncode assertion names this step."`
 	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
 	Save             map[string]string      `toml:"save" as:"expr" help:"Variables for later steps, each from an expression. A nil value fails the step."`
-	If               string                 `toml:"if" as:"expr" help:"An expression. False skips the step."`
+	If               string                 `toml:"if" as:"expr" operand:"false" help:"An expression. False skips the step."`
 	Retry            *Retry                 `toml:"retry" help:"Repeat the step until it passes."`
 	Soft             bool                   `toml:"soft" help:"A failure still fails the row, but the next step runs."`
 	Hint             Hints                  `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
@@ -170,7 +172,7 @@ type Hints []Hint
 
 // Hint is what the author tells the reader of a failure.
 type Hint struct {
-	Match   string `toml:"match" as:"regexp" help:"A regular expression over the output. Default: any output."`
+	Match   string `toml:"match" as:"regexp" operand:"false" help:"A regular expression over the output. Default: any output."`
 	Say     string `toml:"say" required:"true" help:"The text to show."`
 	Outcome string `toml:"outcome" enum:"fail,error" help:"error blames the environment, not the product. Default: fail."`
 }
@@ -190,10 +192,12 @@ type Effect struct {
 type Assertion struct {
 	Pos   keys.Pos        `toml:"-"`
 	Check assertions.Kind `toml:"-"`
+	// AfterItsStep is true if it is among the FileChecks of its step.
+	AfterItsStep bool `toml:"-"`
 
 	Kind  string   `toml:"kind" as:"literal" required:"true" help:"The assertion's kind."`
 	Step  string   `toml:"step" as:"literal" help:"The id of the step whose result it reads. Default: the last of steps."` // the default is filled in once loaded, but not for a stepless kind
-	If    string   `toml:"if" as:"expr" help:"An expression. False skips the assertion."`
+	If    string   `toml:"if" as:"expr" operand:"false" help:"An expression. False skips the assertion."`
 	Hint  Hints    `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
 	On    string   `toml:"on" help:"The lab, or the named box, whose files it reads."`
 	Allow []string `toml:"allow" as:"literal" help:"Names of warnings to accept in this assertion."`

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
@@ -24,6 +25,11 @@ func applyAllow(d *tomlfile.Decoder, table tomlfile.Location, names []string) {
 
 // recordKindWarnings records what a step's or an assertion's kind has to say of its own keys.
 func recordKindWarnings(d *tomlfile.Decoder, at tomlfile.Location, kind any) {
+	if check, ok := kind.(assertions.Vacuous); ok {
+		if key, why := check.AlwaysHolds(); key != "" {
+			d.ErrorUnlessLenient(at.Path(key), warning.AlwaysTrue, "%s", why)
+		}
+	}
 	if source, ok := kind.(warning.Source); ok {
 		for _, w := range source.Warnings() {
 			d.Warnf(at.Path(w.Key), w.Name, "%s", w.Message)

@@ -22,3 +22,5 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 func (s *cliStep) ProductArgs() ([]string, bool) { return s.Argv, true }
 func (*cliStep) IsProductCall()                  {}
 func (*cliStep) StartsProcess()                  {}
+
+func (*cliStep) Collects() (stdout, stderr bool) { return true, true }

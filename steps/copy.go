@@ -170,3 +170,5 @@ func boxPlace(ctx context.Context, r Runner, own *worker.Client, place string) (
 	}
 	return transfer.Place{Worker: other, Path: path}, nil
 }
+
+func (*copyStep) Collects() (stdout, stderr bool) { return false, false }

@@ -265,3 +265,7 @@ func replaceEvidence(b *box.Box, name string, data []byte) error {
 	}
 	return errors.Join(err, file.Close())
 }
+
+func (s *desktopStep) Collects() (stdout, stderr bool) {
+	return s.Action == "read" || s.Action == "launch", s.Action == "launch"
+}

@@ -21,3 +21,6 @@ func (s *flowStep) Calls() (string, map[string]any) { return s.Name, s.With }
 
 // DefaultTimeout returns no timeout, because each step of the flow has its own.
 func (*flowStep) DefaultTimeout() time.Duration { return 0 }
+
+// Collects leaves the streams as the flow's last step has them.
+func (*flowStep) Collects() (stdout, stderr bool) { return true, true }

@@ -54,6 +54,8 @@ func (s *httpStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	return s.exchange(ctx, c, "2xx", result.TextLimit)
 }
 
+func (*httpStep) Collects() (stdout, stderr bool) { return true, false }
+
 func (*httpStep) Defines(string) (variables, fields []string) {
 	return nil, []string{"status", "headers"}
 }

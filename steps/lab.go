@@ -28,7 +28,7 @@ type labStep struct {
 	From    string     `toml:"from" help:"up: the checkpoint that it is forked from."`
 	Mounts  []LabMount `toml:"mounts" help:"up: paths of the host to show in it."`
 	Command []string   `toml:"command" as:"argv" help:"up: what the container runs each time that it starts. Default: the image's command."`
-	Ready   string     `toml:"ready" as:"script" help:"up: a script that is run in it until it exits 0, after up and after each start."`
+	Ready   string     `toml:"ready" as:"script" operand:"true" help:"up: a script that is run in it until it exits 0, after up and after each start."`
 	Target  string     `toml:"target" help:"attach: the container, the ssh destination or the Lima machine."`
 	User    string     `toml:"user" help:"attach: the user that steps run as."`
 }
@@ -163,3 +163,5 @@ func (s *labStep) waitUntilReady(ctx context.Context, r Runner, lab *worker.Clie
 		}
 	}
 }
+
+func (*labStep) Collects() (stdout, stderr bool) { return true, false }

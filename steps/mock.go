@@ -57,6 +57,8 @@ func (s *mockStep) Validate() error {
 // RecordsRequests lets requests("ID") name this step.
 func (*mockStep) RecordsRequests() {}
 
+func (*mockStep) Collects() (stdout, stderr bool) { return true, false }
+
 // runningMock is a mock's server. The box keeps it, so that a step that runs again reuses it.
 type runningMock struct {
 	server  *mock.Server

@@ -90,7 +90,7 @@ func (s *ptyRunner) Run(ctx context.Context, c *call) (*result.Result, error) {
 			r.Failure = ""
 		}
 	} else if codeIsVerdict {
-		r.Returncode = 0
+		r.Returncode, r.CodeIsStandIn = 0, false
 	}
 	transcript, err := readOutput(r.Stdout)
 	if err != nil {

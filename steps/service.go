@@ -26,10 +26,10 @@ type serviceStep struct {
 	Script       string        `toml:"run" as:"script" help:"A script. A program that ends it takes the shell's place, so signals reach it."`
 	Shell        string        `toml:"shell" as:"literal" enum:"sh,bash" help:"The shell of the script."`
 	Kind         string        `toml:"kind" as:"literal" enum:"cli,shell" help:"Whether argv is appended to the product (cli, the default) or is the whole command."`
-	ReadyURL     string        `toml:"ready_url" as:"url" help:"Ready when a GET of this is answered with a status below 400."`
+	ReadyURL     string        `toml:"ready_url" as:"url" operand:"true" help:"Ready when a GET of this is answered with a status below 400."`
 	ReadyPort    any           `toml:"ready_port" as:"data" help:"Ready when this TCP port of the loopback takes a connection."`
 	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when its output matches this regular expression."`
-	ReadyPath    string        `toml:"ready_path" help:"Ready when it has made or touched this file or socket."`
+	ReadyPath    string        `toml:"ready_path" as:"path" operand:"true" help:"Ready when it has made or touched this file or socket."`
 	ReadyTimeout keys.Duration `toml:"ready_timeout" help:"How long it may take to get ready. Default 20 seconds."`
 
 	Service string `toml:"service" as:"step" help:"The id of the step that started the service to act on."`
@@ -196,6 +196,7 @@ func runService(ctx context.Context, c *call, argv []string, ready func(context.
 func startService(ctx context.Context, s *service.Service) (*result.Result, error) {
 	err := s.Start(ctx)
 	r := serviceResult(s)
+	r.OutputSoFar = r.NoReturncode
 	r.Vars = map[string]any{"pid." + s.ID: int64(s.PID())}
 	if errors.Is(err, process.ErrNotFound) {
 		setNotFound(r, err)
@@ -222,6 +223,7 @@ func serviceResult(s *service.Service) *result.Result {
 		Returncode:        exit.Code,
 		MaxRSS:            exit.MaxRSS,
 		ReturncodeChecked: true,
+		NoReturncode:      !ended,
 		Stdout:            s.Stdout.Output(),
 		Stderr:            s.Stderr.Output(),
 		Fields:            map[string]any{"running": !ended && s.PID() != 0},
@@ -292,3 +294,5 @@ func (s *serviceStep) Defines(id string) (variables, fields []string) {
 
 func (*serviceStep) StartsProcess() {}
 func (*serviceStep) IsPassive()     {}
+
+func (*serviceStep) Collects() (stdout, stderr bool) { return true, true }

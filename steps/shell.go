@@ -48,3 +48,5 @@ func endedOnMissingProgram(r *result.Result) bool {
 }
 
 func (*shellStep) StartsProcess() {}
+
+func (*shellStep) Collects() (stdout, stderr bool) { return true, true }

@@ -60,6 +60,8 @@ func (s *socketStep) NamesStep() (key, id string) {
 	return "", ""
 }
 
+func (s *socketStep) Collects() (stdout, stderr bool) { return s.Await != "", false }
+
 func (s *socketStep) DefaultTimeout() time.Duration { return 120*time.Second + time.Duration(s.Quiet) }
 
 func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {

@@ -80,6 +80,10 @@ type ProductCall interface{ IsProductCall() }
 // ProcessStarter is a kind that accepts the keys env, cwd and stdin.
 type ProcessStarter interface{ StartsProcess() }
 
+// Collector says which streams a kind's result has. Every kind is one. A check on another stream fails,
+// and does not take it for empty.
+type Collector interface{ Collects() (stdout, stderr bool) }
+
 // Timed is a kind whose default timeout is not 120 seconds. Zero means no timeout.
 type Timed interface{ DefaultTimeout() time.Duration }
 

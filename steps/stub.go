@@ -60,3 +60,5 @@ func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	c.Box.Record("calls", s.Program, func() ([]map[string]any, error) { return dir.Calls(s.Program) })
 	return &result.Result{Command: "stub " + s.Program}, nil
 }
+
+func (*stubStep) Collects() (stdout, stderr bool) { return false, false }

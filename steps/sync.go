@@ -31,3 +31,5 @@ func (s *syncStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	}
 	return jsonResult("sync", synced)
 }
+
+func (*syncStep) Collects() (stdout, stderr bool) { return true, false }

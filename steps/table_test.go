@@ -46,6 +46,7 @@ func stepRules() kindRules {
 			reflect.TypeFor[steps.Reader](),
 			reflect.TypeFor[steps.FlowCaller](),
 			reflect.TypeFor[steps.Passive](),
+			reflect.TypeFor[steps.Collector](),
 			reflect.TypeFor[warning.Source](),
 			// Packages catalogue and checkpoints declare these privately.
 			reflect.TypeFor[interface{ ForksFrom() string }](),
@@ -68,6 +69,9 @@ func assertionRules() kindRules {
 			reflect.TypeFor[assertions.MemoryReader](),
 			reflect.TypeFor[assertions.Reader](),
 			reflect.TypeFor[assertions.Referrer](),
+			reflect.TypeFor[assertions.Inspector](),
+			reflect.TypeFor[assertions.FileReader](),
+			reflect.TypeFor[assertions.Vacuous](),
 			reflect.TypeFor[warning.Source](),
 		},
 	}
@@ -208,9 +212,10 @@ var (
 		"toml":     regexp.MustCompile(`^(-|[a-z][a-z0-9_]*)$`),
 		"help":     regexp.MustCompile(`.*`),
 		"required": regexp.MustCompile(`^true$`),
+		"operand":  regexp.MustCompile(`^(true|false)$`),
 		"enum":     regexp.MustCompile(`^` + nameList + `$`),
 		"sees":     regexp.MustCompile(`^` + nameList + `$`),
-		"as":       regexp.MustCompile(`^(argv|data|expr|literal|nested|regexp|script|step|url)$`),
+		"as":       regexp.MustCompile(`^(argv|data|expr|literal|nested|path|regexp|script|step|url)$`),
 	}
 )
 

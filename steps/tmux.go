@@ -206,6 +206,8 @@ func (s *tmux) fillResult(c *call, r *result.Result, state terminal.State) {
 		r.Fields["exit_code"] = int64(state.Exit.Code)
 	case r.Failure != "":
 		r.Returncode = 1
+	default:
+		r.CodeIsStandIn = true
 	}
 }
 
@@ -237,3 +239,5 @@ func (*tmux) Defines(string) (variables, fields []string) {
 }
 
 func (*tmux) StartsProcess() {}
+
+func (*tmux) Collects() (stdout, stderr bool) { return true, false }

@@ -13,7 +13,7 @@ import (
 
 // writeFile puts a file in the box.
 type writeFile struct {
-	Path    string    `toml:"path" required:"true" help:"Where to write, under the project. Folders are made."`
+	Path    string    `toml:"path" as:"path" required:"true" help:"Where to write, under the project. Folders are made."`
 	Content string    `toml:"content" help:"The file's text."`
 	Mode    keys.Mode `toml:"mode" help:"Permissions, such as \"0755\"."`
 }
@@ -52,3 +52,5 @@ func (s *writeFile) write(path string) error {
 }
 
 func (*writeFile) IsPassive() {}
+
+func (*writeFile) Collects() (stdout, stderr bool) { return false, false }

@@ -32,7 +32,7 @@ func newCheckCommand(a *app) *cobra.Command {
 			"problem as file:line. It builds and runs nothing. It exits 2 when a file is invalid.",
 		Example: "  journey check\n  journey check draft.toml --json",
 		RunE: func(_ *cobra.Command, args []string) error {
-			options := catalogue.Options{Dir: a.dir, Paths: args, Strict: strict}
+			options := catalogue.Options{Dir: a.dir, Paths: args, Strict: strict, WantJourneys: true}
 			for _, v := range vars {
 				name, _, _ := strings.Cut(v, "=")
 				options.Vars = append(options.Vars, name)

@@ -82,11 +82,20 @@ func (s *subject) evaluate() error {
 		// Not wrapped, so that it is no ERROR of its own: the step that should have made the lab is to blame.
 		return fmt.Errorf("it cannot be checked: %s", boxErr.Error())
 	}
-	kind, err := s.frame.resolver(s.ctx, s.box).Placeholders().Struct(s.assertion.Check)
+	placeholders := s.frame.resolver(s.ctx, s.box).Placeholders()
+	kind, err := placeholders.Struct(s.assertion.Check)
 	if err != nil {
 		return err
 	}
-	return kind.(assertions.Kind).Check(s.ctx, s)
+	if err := s.frame.checkOperands(s.ctx, placeholders, s.assertion.Check, kind); err != nil {
+		return err
+	}
+	check := kind.(assertions.Kind)
+	if err := check.Check(s.ctx, s); err != nil {
+		return err
+	}
+	s.warnOfUnfinished(check)
+	return nil
 }
 
 func (s *subject) Result(id string) (*result.Result, error) {
@@ -116,7 +125,17 @@ func (s *subject) resultField(name string) (any, bool, error) {
 
 func (s *subject) Compile(source string) (*expression.Program, error) { return s.frame.compile(source) }
 
-func (s *subject) Files() (box.Files, error) { return s.box.Files(s.ctx), nil }
+func (s *subject) Files() (box.Files, error) {
+	if !s.assertion.AfterItsStep {
+		return s.box.Files(s.ctx), nil
+	}
+	run, err := s.frame.find(s.assertion.Step)
+	if err != nil {
+		return nil, err
+	}
+	kept := run.kept[s.assertion]
+	return kept, kept.err
+}
 
 func (s *subject) Records(ctx context.Context, kind, name string) ([]map[string]any, error) {
 	return s.box.Records(ctx, kind, name)

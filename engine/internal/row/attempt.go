@@ -36,6 +36,9 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 	if err != nil {
 		return stepCall{}, err
 	}
+	if err := f.checkOperands(ctx, placeholders, step.Kind, kind); err != nil {
+		return stepCall{}, err
+	}
 	timeout := DefaultTimeout
 	if timed, ok := kind.(steps.Timed); ok {
 		timeout = timed.DefaultTimeout()
@@ -93,6 +96,7 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 		run.Result, err = send()
 	}
 	if run.Result != nil {
+		markUncollected(run, call.kind)
 		e.absorbResult(ctx, run)
 	}
 	if _, isFlow := call.kind.(steps.FlowCaller); !isFlow && f.phase == PhaseSteps {
@@ -102,6 +106,8 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	switch {
 	case ctx.Err() != nil:
 		return AsError(context.Cause(ctx))
+	case StatusOf(err) == Skipped && checksResult(run.Step):
+		return errors.New(err.Error() + ", so there is nothing to check: give this step the same if")
 	case StatusOf(err) == Skipped:
 		return err
 	case err != nil:

@@ -44,7 +44,10 @@ type fingerprint struct {
 func fingerprintOf(res *result.Result) (fingerprint, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, res.Stdout.Size)
-	err := errors.Join(res.Stdout.Copy(hash), res.Stderr.Copy(hash))
+	err := res.Stdout.Copy(hash)
+	if res.Stderr.Uncollected == "" {
+		err = errors.Join(err, res.Stderr.Copy(hash))
+	}
 	return fingerprint{code: res.Returncode, sum: [sha256.Size]byte(hash.Sum(nil))}, err
 }
 
@@ -84,7 +87,7 @@ func (e *effectRun) mustStaySame() bool { return e.effect.Unchanged || e.step.St
 // read runs the effect's read in its step's box. With anyCode the read may fail, as `cat` does before its file exists.
 func (e *effectRun) read(ctx context.Context, anyCode bool) (*StepRun, fingerprint, error) {
 	f := e.frame
-	inner := &callFrame{exec: f.exec, parent: f, names: f.names, params: f.params, phase: phaseRead, defaultBox: e.step.report.On, sensitive: e.step.Sensitive()}
+	inner := &callFrame{exec: f.exec, parent: f, names: f.names, params: f.params, phase: phaseRead, defaultBox: e.step.report.On, sensitive: e.step.Sensitive(), allow: e.step.warnings.allow}
 	step := *e.effect.Read
 	step.Timeout = cmp.Or(step.Timeout, e.step.Step.Timeout)
 	run := &StepRun{Step: &step, anyCode: anyCode}

@@ -68,6 +68,7 @@ type Execution struct {
 	cat   *catalogue.Catalogue
 	label string
 	vars  *scope.Scope
+	axes  map[string]any // the row's matrix values
 	box   *openBox
 	labs  labSet
 	top   *callFrame

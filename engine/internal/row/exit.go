@@ -60,6 +60,9 @@ func checkRefusal(res *result.Result, text string) error {
 		return &result.Mismatch{Message: fmt.Sprintf("it did not refuse: signal %d ended it", res.Returncode-128), Expected: expected}
 	}
 	for _, stream := range []result.Output{res.Stderr, res.Stdout} {
+		if stream.Uncollected != "" {
+			continue
+		}
 		whole, err := stream.Whole()
 		if err != nil || strings.Contains(whole, text) {
 			return err

@@ -18,6 +18,7 @@ type callFrame struct {
 	parent *callFrame
 	names  *variables.Names // the variables that the file may use
 	params map[string]any   // the flow's parameters
+	with   map[string]any   // those that this call gave, as they are written
 	phase  Phase
 	path   string // the ids of the flow steps that led here, each followed by a slash
 
@@ -102,6 +103,7 @@ func (f *callFrame) resolver(ctx context.Context, b *openBox) scope.Resolver {
 // env returns what an expression sees in a box. If res is not nil, its fields are names too.
 func (f *callFrame) env(ctx context.Context, b *openBox, res *result.Result) expression.Env {
 	env := f.resolver(ctx, b).Env().With("steps", f)
+	env.OnEmpty = func(names []string, why string) error { return f.refuseVacuous(ctx, names, why) }
 	env.Timeout = f.exec.expressionTimeout(DefaultTimeout)
 	env.Requests = func(id string) ([]map[string]any, error) { return b.Records(ctx, "requests", id) }
 	if res != nil {

@@ -30,6 +30,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		out.DurationS = Seconds(time.Since(began))
 		return out
 	}
+	e.axes = row.Params
 	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Root
 
 	v := &verdict{}

@@ -39,6 +39,9 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 		measured:   caller.measured || run.Step.Measured,
 		allow:      run.warnings.allow,
 	}
+	if call, ok := run.Step.Kind.(steps.FlowCaller); ok {
+		_, inner.with = call.Calls()
+	}
 	outcome := inner.runSteps(ctx, flow.Steps)
 	run.children = outcome.Steps
 

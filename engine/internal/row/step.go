@@ -29,6 +29,7 @@ type StepRun struct {
 	children []*StepRun // the steps of a flow
 	effects  []*effectRun
 	warnings *warningSite
+	kept     map[*catalogue.Assertion]*keptFile
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
 }
@@ -68,6 +69,9 @@ func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
 	}
 	run.Status = f.finishCheck(ctx, &run.report.Check, err, step.Hint, run.box, run.Result)
 
+	if run.Result != nil {
+		f.keepFiles(ctx, run)
+	}
 	if run.failed() && run.box != nil && f.phase != phaseRead && len(run.children) == 0 {
 		added, _ := run.box.Failed(ctx) // the failure stands without its evidence
 		run.report.Evidence = append(run.report.Evidence, added...)
@@ -166,6 +170,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 	if err := checkExit(run, call.refusal); err != nil {
 		return err
 	}
+	warnOfListedCode(ctx, run)
 	if len(run.Step.Expect)+len(run.Step.Save) == 0 {
 		return nil
 	}
@@ -175,6 +180,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		if err := f.expect(env, source); err != nil {
 			return err
 		}
+		f.warnOfUnfinishedIn(ctx, run.Result, source)
 	}
 	// All are evaluated before any is saved, so that their order cannot matter.
 	saved := make(map[string]any, len(run.Step.Save))

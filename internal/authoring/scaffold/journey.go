@@ -49,7 +49,7 @@ func (j Journey) Of(seen *Seen) (string, error) {
 	g := newGenerator(seen)
 	j.Description = seen.Mask(j.Description)
 	file := j.header()
-	assertions := &tomlBuilder{} // these go after the step's keys
+	assertions := &tomlBuilder{known: seen.Known} // these go after the step's keys
 	file.line("\n[[steps]]\nargv = %s", formatList(g.arguments()))
 	if seen.Stdin != nil {
 		file.line("stdin = %s", tomlfile.FormatMultiline(g.input(*seen.Stdin)))
@@ -132,7 +132,7 @@ func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Str
 	switch {
 	case text == "" || fitsExpression:
 		return []string{name + " == " + quoted}
-	case isPlain && brief:
+	case isPlain && brief && written != "\n":
 		assertions.assertion(name+"_contains", "value", strings.TrimSuffix(written, "\n"))
 	case isPlain:
 		assertions.assertion(name+"_contains", "value", written)

@@ -69,7 +69,8 @@ func Recognise(ctx context.Context, dir string) (*Project, error) {
 func (p *Project) TOML(schema string) string {
 	f := &tomlBuilder{}
 	f.schema(schema)
-	f.line("# Journeys are in e2e/journeys. `journey matrix` runs them all, each in a private box.\n\n[cli]")
+	f.line("# Journeys are in e2e/journeys. `journey matrix` runs them all, each in a private box.\n")
+	f.line("# Every warning is a failure. A later release of journey may add a warning.\nstrict = true\n\n[cli]")
 	f.line("# The product. A step's argv is appended to this.")
 	f.setList("argv", p.argv)
 	if len(p.build) > 0 {

@@ -2,13 +2,19 @@ package scaffold
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // tomlBuilder builds the text of a TOML file.
-type tomlBuilder struct{ strings.Builder }
+type tomlBuilder struct {
+	strings.Builder
+	known *variables.Names // the variables that its assertions may use
+}
 
 // line writes one line, formatted as by fmt.Printf.
 func (b *tomlBuilder) line(format string, args ...any) { fmt.Fprintf(b, format+"\n", args...) }
@@ -28,12 +34,23 @@ func (b *tomlBuilder) setList(key string, values []string) {
 }
 
 // assertion starts an assertion of the given kind. Keys and values alternate in pairs.
+// It accepts the warnings that their texts would get, since the product really gave those.
 func (b *tomlBuilder) assertion(kind string, pairs ...string) {
 	b.line("\n[[assertions]]")
 	b.set("kind", kind)
+	var allow []string
 	for i := 0; i < len(pairs); i += 2 {
-		b.set(pairs[i], pairs[i+1])
+		key, value := pairs[i], pairs[i+1]
+		b.set(key, value)
+		if len(b.known.Unknown(variables.Field{Text: value})) > 0 {
+			allow = append(allow, string(warning.UnknownPlaceholder))
+		}
+		if w, found := warning.OfPath(value); found && key == "path" {
+			allow = append(allow, string(w.Name))
+		}
 	}
+	slices.Sort(allow)
+	b.setList("allow", slices.Compact(allow))
 }
 
 // schema writes the comment by which editors find a JSON Schema, unless path is empty.

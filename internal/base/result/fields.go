@@ -7,7 +7,10 @@ var commonFields = []struct {
 	name string
 	get  func(*Result) (any, error)
 }{
-	{"returncode", func(r *Result) (any, error) { return int64(r.Returncode), nil }},
+	{"returncode", func(r *Result) (any, error) {
+		code, err := r.Code()
+		return int64(code), err
+	}},
 	{"stdout", func(r *Result) (any, error) { return r.Stdout.Whole() }},
 	{"stderr", func(r *Result) (any, error) { return r.Stderr.Whole() }},
 	{"json", (*Result).JSON},

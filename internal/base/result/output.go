@@ -28,6 +28,9 @@ type Output struct {
 	Spill string `cbor:",omitempty"` // the path, in the box, of the file with the whole stream
 	Cut   bool   `cbor:",omitempty"` // part of the stream was not kept
 
+	// Uncollected, if set, says that the step has no such stream. Reading it is then an error with this text.
+	Uncollected string `cbor:"-"`
+
 	// Fetch copies the first size bytes of a file in the box to w. The runner sets it.
 	Fetch func(path string, size int64, w io.Writer) error `cbor:"-"`
 }
@@ -40,6 +43,9 @@ func Text(text string) Output { return Bytes([]byte(text)) }
 
 // Copy writes the whole stream to w, however long it is.
 func (o Output) Copy(w io.Writer) error {
+	if o.Uncollected != "" {
+		return errors.New(o.Uncollected)
+	}
 	if o.Cut {
 		return ErrCut
 	}
@@ -55,7 +61,7 @@ func (o Output) Copy(w io.Writer) error {
 
 // Whole returns the stream as text, unless it was cut or is longer than TextLimit.
 func (o Output) Whole() (string, error) {
-	if o.Spill == "" && !o.Cut {
+	if o.Spill == "" && !o.Cut && o.Uncollected == "" {
 		return string(o.Data), nil
 	}
 	if o.Size > TextLimit {

@@ -42,6 +42,12 @@ type Result struct {
 	Failure string `cbor:",omitempty"`
 	// ReturncodeChecked is true if the kind has checked Returncode itself, so it need not be 0.
 	ReturncodeChecked bool `cbor:",omitempty"`
+	// NoReturncode is true if the program still runs, so that a check of Returncode fails.
+	NoReturncode bool `cbor:",omitempty"`
+	// CodeIsStandIn is like NoReturncode, for a type whose manual promises 0 until the program exits. Such a check warns.
+	CodeIsStandIn bool `cbor:",omitempty"`
+	// OutputSoFar is true if the step ended while the program was only starting to write.
+	OutputSoFar bool `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.
 	Vars map[string]any `cbor:",omitempty"`
 	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.

@@ -5,14 +5,26 @@ type Name string
 
 // The names, in alphabetical order.
 const (
-	BraceAfterCaret  Name = "brace-after-caret"
-	IgnoredKey       Name = "ignored-key"
-	LooseGolden      Name = "loose-golden"
-	MissingReference Name = "missing-reference"
-	RepeatedJSONKey  Name = "repeated-json-key"
-	RepeatedName     Name = "repeated-name"
-	TextBeforeJSON   Name = "text-before-json"
-	UnknownKey       Name = "unknown-key"
+	AbsentParent       Name = "absent-parent"
+	AlwaysTrue         Name = "always-true"
+	BraceAfterCaret    Name = "brace-after-caret"
+	EmptyValue         Name = "empty-value"
+	IgnoredFailure     Name = "ignored-failure"
+	IgnoredKey         Name = "ignored-key"
+	IgnoredShebang     Name = "ignored-shebang"
+	LiteralPath        Name = "literal-path"
+	LooseGolden        Name = "loose-golden"
+	MisplacedAssertion Name = "misplaced-assertion"
+	MissingReference   Name = "missing-reference"
+	NearlyEqual        Name = "nearly-equal"
+	NoJourneys         Name = "no-journeys"
+	RepeatedJSONKey    Name = "repeated-json-key"
+	RepeatedName       Name = "repeated-name"
+	StillRunning       Name = "still-running"
+	StrayFile          Name = "stray-file"
+	TextBeforeJSON     Name = "text-before-json"
+	UnknownKey         Name = "unknown-key"
+	UnknownPlaceholder Name = "unknown-placeholder"
 )
 
 // Entry is a warning's row in the manual.
@@ -25,14 +37,26 @@ type Entry struct {
 // Table returns every warning.
 func Table() []Entry {
 	return []Entry{
+		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Correct the path, or end it at the part that should be absent."},
+		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*` and `all` of an empty list do. Compare the result with what it should be."},
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
+		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
+		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
+		{IgnoredShebang, "A script starts with a `#!` line, which does not choose its shell. Write `shell = \"bash\"`."},
+		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},
 		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
+		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`."},
 		{MissingReference, "In the otbox dialect, a file names a checkpoint, precondition, template, variable or product that the project lacks. Add it, or correct the name."},
+		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
+		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
+		{StillRunning, "A check reads the output so far of a service's start, other than to find something in it, or the return code of a terminal whose program has not exited. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
+		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing. Remove it, or correct its spelling."},
+		{UnknownPlaceholder, "An assertion or a path has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 	}
 }
 

@@ -28,7 +28,7 @@ type Files interface {
 	// Read copies a regular file to w.
 	Read(path string, w io.Writer) error
 	// Glob returns the matches below dir, relative to it and sorted. A missing dir has none.
-	// An absolute pattern returns absolute paths.
+	// A pattern that is absolute or starts with ~/ returns absolute paths.
 	Glob(dir, pattern string, filesOnly bool) ([]string, error)
 }
 
@@ -69,6 +69,13 @@ func (f localFiles) Read(path string, w io.Writer) error {
 func (f localFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) {
 	// An fs.FS cannot leave its root, so the fixed start of such a pattern becomes part of the root.
 	prefix := ""
+	if rest, inHome := strings.CutPrefix(pattern, "~/"); inHome {
+		matches, err := f.Glob("~", rest, filesOnly)
+		for i := range matches {
+			matches[i] = filepath.Join(f.Home, matches[i])
+		}
+		return matches, err
+	}
 	pattern = filepath.Clean(pattern)
 	if filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "../") {
 		prefix, pattern = doublestar.SplitPattern(pattern)

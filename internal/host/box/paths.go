@@ -34,8 +34,12 @@ type Paths struct {
 	Stage, RepoRoot              string
 }
 
-// Path resolves a relative path against the project folder. An absolute path is returned as it is.
+// Path resolves a relative path against the project folder, or against the home if it starts with ~.
+// An absolute path is returned as it is.
 func (p Paths) Path(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(p.Home, path[1:])
+	}
 	if filepath.IsAbs(path) {
 		return path
 	}

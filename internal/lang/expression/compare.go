@@ -29,6 +29,9 @@ func (e *evaluation) compare(operator string, a, b any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if operator == "==" || operator == "!=" {
+		e.warnIfNearlyEqual(operator, a, b)
+	}
 	switch operator {
 	case "!=":
 		return !values.Equal(a, b), nil

@@ -28,6 +28,9 @@ type Env struct {
 	Requests func(id string) ([]map[string]any, error)
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
+	// OnEmpty decides what becomes of a check that looks for an empty text, which the named variables gave.
+	// If it is nil, or returns an error, the check fails.
+	OnEmpty func(names []string, why string) error
 
 	Ctx     context.Context // ends an evaluation, and takes its warnings; may be nil
 	Timeout time.Duration   // bounds each evaluation, unless it is 0

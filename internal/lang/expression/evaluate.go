@@ -26,6 +26,7 @@ const (
 // evaluation is the state of one run of a program.
 type evaluation struct {
 	env          Env
+	checking     bool      // it is a check, as opposed to a condition or a value
 	filter       bool      // a missing member means no match, and no operands are recorded
 	operands     []operand // the values to show if the expression fails
 	unequalSides []any     // the two sides of the last ==, if it was false
@@ -79,7 +80,7 @@ func (p *Program) Value(env Env) (any, error) {
 // Check returns nil if the program is true. Otherwise it returns a *result.Mismatch that
 // shows the operands. If evaluation failed, the error also wraps the cause.
 func (p *Program) Check(env Env) error {
-	e := &evaluation{env: env}
+	e := &evaluation{env: env, checking: true}
 	holds, err := e.runBool(p.root)
 	if err != nil {
 		return evalError{e.mismatch(p, err.Error()), err}

@@ -55,7 +55,7 @@ func TestTrueExpressions(t *testing.T) {
 		`"name" in json && "typo" not in json && "first" in steps && "other" not in steps`,
 		`steps["first"].stdout startsWith "v" && steps.first.stdout matches '^v\\d' && stdout not contains "zzz"`,
 		`capture('v(\\d+)', steps.first.stdout) == "1" && capture('\\d+$', "a12") == "12" && capture("z", "a") == nil && capture("(a)|(b)", "b") == "b"`,
-		`exists("a.txt") && !exists("b.txt") && !exists("") && read("a.txt") == "one\ntwo\n" && glob("*.txt") == ["a.txt"] && glob("*.md") == []`,
+		`exists("a.txt") && !exists("b.txt") && read("a.txt") == "one\ntwo\n" && glob("*.txt") == ["a.txt"] && glob("*.md") == []`,
 		`glob(project + "/*") == [project + "/a.txt"]`,
 		`sha256("") == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"`,
 		`let n = count * 2; n % 3 == 1 && 1 < count <= 2 && -count == 0 - 2 && count / 4 == 0.5 && (true ? "a" : "b") < "b"`,

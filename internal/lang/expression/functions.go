@@ -94,6 +94,9 @@ func (e *evaluation) call(name string, args []any) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s(): %w", name, err)
 	}
+	if name == "exists" || name == "glob" {
+		return value, e.checkPathArgument(name, texts[0], value)
+	}
 	return value, nil
 }
 

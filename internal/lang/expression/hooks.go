@@ -66,6 +66,13 @@ var hooks = hookTable(map[string]hookFunc{
 	"$inTime": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.checkTime()
 	},
+	"$sought": func(e *evaluation, args []any) (any, error) {
+		return args[0], e.checkSought(args[0], args[1].(string), args[2:])
+	},
+	"$allOf": func(e *evaluation, args []any) (any, error) {
+		e.warnIfEmpty(args[0], args[1].(string))
+		return args[0], nil
+	},
 	"$negate": func(_ *evaluation, args []any) (any, error) {
 		return negate(args[0])
 	},

@@ -28,10 +28,11 @@ import (
 
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
-	source  string
-	root    *clause
-	names   []string            // the variables that it reads
-	members map[string][]string // for each variable, the members that it reads by a constant name
+	source     string
+	root       *clause
+	inspection func() Inspection
+	names      []string            // the variables that it reads
+	members    map[string][]string // for each variable, the members that it reads by a constant name
 	// wholeUses counts, for each variable, its uses other than to read a member by a constant name.
 	wholeUses map[string]int
 	mocks     []string // the constant ids in requests("ID")
@@ -73,6 +74,7 @@ func Compile(source string) (*Program, error) {
 		return nil, withPosition(err)
 	}
 	p := &Program{source: source, wholeUses: map[string]int{}}
+	p.inspection = sync.OnceValue(func() Inspection { return inspect(tree.Node) })
 	r := &rewriter{program: p}
 	rewritten := r.node(tree.Node)
 	if r.err != nil {

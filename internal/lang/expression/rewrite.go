@@ -205,8 +205,8 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	case "contains", "startsWith", "endsWith":
 		operator := stringNode(n.Operator)
 		right := r.operand(n.Right)
-		if _, constant := right.(*ast.StringNode); !constant {
-			right = hook("$text", operator, right)
+		if constant, ok := right.(*ast.StringNode); !ok || constant.Value == "" {
+			right = r.sought(n.Operator, n.Right, hook("$text", operator, right))
 		}
 		return &ast.BinaryNode{Operator: n.Operator, Left: hook("$text", operator, r.operand(n.Left)), Right: right}
 	}
@@ -227,6 +227,8 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 			args = append(args, &ast.PredicateNode{Node: &ast.PointerNode{}})
 		}
 		return hook("$sum", &ast.BuiltinNode{Name: "map", Arguments: args})
+	case n.Name == "all" && len(args) > 0 && !r.inPredicate && r.err == nil:
+		args[0] = hook("$allOf", args[0], stringNode(n.Arguments[0].String()))
 	case n.Name == "sortBy" && len(args) > 1:
 		args[1] = hook("$sortKey", args[1])
 	}

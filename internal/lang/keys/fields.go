@@ -11,6 +11,7 @@ type Key struct {
 	Help     string
 	As       string
 	Required bool
+	Operand  bool // see IsOperand
 	Enum     []string
 	Type     reflect.Type
 	Index    []int // for reflect.Value.FieldByIndex
@@ -32,6 +33,7 @@ func Of(t reflect.Type) []Key {
 				Name: name, Help: field.Tag.Get("help"), As: field.Tag.Get("as"),
 				Required: field.Tag.Get("required") == "true", Type: field.Type, Index: field.Index,
 			}
+			key.Operand = IsOperand(key.As, field.Tag.Get("operand"))
 			if enum := field.Tag.Get("enum"); enum != "" {
 				key.Enum = strings.Split(enum, ",")
 			}

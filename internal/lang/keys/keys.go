@@ -8,6 +8,9 @@
 //	required:"true"   it must be given
 //	enum:"a,b"        the values it may take
 //	as:"…"            how its strings take placeholders and are checked; see package variables
+//	operand:"true"    a check looks for this text, so it is refused if it is empty, as written or once
+//	                  its placeholders are replaced. That is the default for as:"regexp" and as:"expr".
+//	operand:"false"   an empty one means something
 package keys
 
 import (

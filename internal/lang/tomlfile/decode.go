@@ -101,6 +101,9 @@ func (d *Decoder) decodeStructs(v Value, options TableOptions, targets ...target
 				known = true
 				d.decode(member, target.dest.FieldByIndex(field.Index), field.info)
 				d.checkEnum(member, &field.Key)
+				if field.Operand && raw == "" {
+					d.ErrorUnlessLenient(member.At, warning.AlwaysTrue, "%s is empty, so it checks nothing: give it a value, or leave it out", name)
+				}
 			}
 		}
 		if !known {

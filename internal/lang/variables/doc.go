@@ -11,6 +11,7 @@
 // A struct field's `as` tag says what its strings are:
 //
 //	(none)   plain text
+//	path     plain text that names a file of the box
 //	argv     a command line: a list is spliced in
 //	script   a script for the shell that the sibling field Shell names
 //	regexp   a regular expression: values match literally

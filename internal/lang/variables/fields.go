@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // Field is one string of a struct.
@@ -16,13 +18,18 @@ type Field struct {
 	Sees  string // its `sees` tag
 	Shell string // for a script, its shell
 	Text  string
+
+	operand string // its `operand` tag
 }
+
+// IsOperand reports whether a check looks for the field's text, so that an empty one would check nothing.
+func (f Field) IsOperand() bool { return keys.IsOperand(f.As, f.operand) }
 
 // structField is a field of a struct type that can hold strings.
 type structField struct {
-	index         int
-	key, as, sees string
-	shell         []int // for a script, the index of the struct's Shell field
+	index                  int
+	key, as, sees, operand string
+	shell                  []int // for a script, the index of the struct's Shell field
 }
 
 // stringFieldCache holds the result of stringFields for each type. That depends on the type alone.
@@ -36,7 +43,7 @@ func stringFields(t reflect.Type) []structField {
 	var fields []structField
 	for i := range t.NumField() {
 		field := t.Field(i)
-		m := structField{index: i, as: field.Tag.Get("as"), sees: field.Tag.Get("sees")}
+		m := structField{index: i, as: field.Tag.Get("as"), sees: field.Tag.Get("sees"), operand: field.Tag.Get("operand")}
 		m.key, _, _ = strings.Cut(field.Tag.Get("toml"), ",")
 		reachable := field.IsExported() || (field.Anonymous && field.Type.Kind() == reflect.Struct)
 		isNumberOrBool := field.Type.Kind() <= reflect.Complex128
@@ -59,6 +66,7 @@ func (f Field) child(v reflect.Value, m structField) Field {
 	if m.as != "" {
 		f.As, f.Sees = m.as, m.sees
 	}
+	f.operand = m.operand
 	if m.shell != nil {
 		f.Shell = v.FieldByIndex(m.shell).String()
 	}
@@ -121,7 +129,7 @@ func visit(v reflect.Value, f Field, yield func(Field) bool) bool {
 
 // sortedKeys returns the keys of a map in order, so that every run reports the same error first.
 func sortedKeys(table reflect.Value) []reflect.Value {
-	keys := table.MapKeys()
-	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-	return keys
+	list := table.MapKeys()
+	slices.SortFunc(list, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	return list
 }

@@ -1,0 +1,162 @@
+package catalogue
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/scriptcheck"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
+	"github.com/journey/journey/steps"
+)
+
+// This file finds what is valid, but cannot fail or does not mean what it seems to.
+
+// checkMeaning checks one string, of a step or an assertion, that has no mistake of syntax.
+func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
+	at := table.Path(field.Key)
+	switch field.As {
+	case "script":
+		for _, w := range scriptcheck.Warnings(field.Text, field.Shell) {
+			c.Warnf(at, w.Name, "%s", w.Message)
+		}
+	case "path":
+		if w, found := warning.OfPath(field.Text); found {
+			c.Warnf(at, w.Name, "%s", w.Message)
+		}
+	case "expr":
+		// These keys are the checks. The others choose, compute or filter.
+		if key, _, _ := strings.Cut(field.Key, "."); slices.Contains([]string{"expect", "expr", "before", "after"}, key) {
+			c.checkExpressionCanFail(at, field.Text)
+		}
+	case "regexp":
+		if !field.IsOperand() || !keys.MatchesAnything(field.Text) {
+			break
+		}
+		const message = "%q matches in any text, so it checks nothing: make it ask for at least one character"
+		if c.inAssertion {
+			c.ErrorUnlessLenient(at, warning.AlwaysTrue, message, field.Text)
+		} else {
+			c.Warnf(at, warning.AlwaysTrue, message, field.Text)
+		}
+	}
+	if c.inAssertion || field.As == "path" {
+		c.warnOfUnknownNames(at, field)
+	}
+}
+
+func (c *checker) warnOfUnknownNames(at tomlfile.Location, field variables.Field) {
+	if c.namesIncomplete || !strings.Contains(field.Text, "{") {
+		return
+	}
+	for _, name := range c.names.Unknown(field) {
+		c.Warnf(at, warning.UnknownPlaceholder, "{%s} is not a variable%s, so it stays as written: name a variable, or allow this if the braces are meant",
+			name, suggest.Hint(name, c.names.All()))
+	}
+}
+
+func (c *checker) checkExpressionCanFail(at tomlfile.Location, source string) {
+	program, err := c.Expressions.Compile(source)
+	if err != nil {
+		return
+	}
+	inspection := program.Inspection()
+	if inspection.Fixed != "" {
+		c.Warnf(at, warning.AlwaysTrue, "this does not depend on what happened, since %s: compare the result with what it should be", inspection.Fixed)
+	}
+	for _, text := range inspection.Absent {
+		c.warnOfUnknownNames(at, variables.Field{Text: text})
+	}
+}
+
+// checkIgnoredStepKeys warns of the keys that every step has, where they do nothing.
+func (c *checker) checkIgnoredStepKeys(at tomlfile.Location, step *Step) {
+	if step.Expect != nil && len(step.Expect) == 0 {
+		c.Warnf(at.Key("expect"), warning.IgnoredKey, "expect is an empty list, so it checks nothing: add an expression, or remove it")
+	}
+	_, isJourney := c.model.(*Journey)
+	_, isFlow := c.model.(*Flow)
+	for i, effect := range step.Effects {
+		if effect.Restored && !isJourney && !isFlow {
+			c.Warnf(at.Key("effects").Index(i).Key("restored"), warning.IgnoredKey, "only a journey has a cleanup after which to read again: remove restored")
+		}
+	}
+}
+
+// checkAssertionMeaning checks that an assertion looks at the step that it seems to. step is nil if it has none.
+func (c *checker) checkAssertionMeaning(at tomlfile.Location, a *Assertion, step *Step, j *Journey) {
+	if a.Check == nil || len(j.Steps) == 0 {
+		return
+	}
+	readsResult, readsBox := c.subjectsOf(a, step)
+	if a.On != "" && !readsBox && !c.usesPlaceholders(a) {
+		c.Warnf(at.Key("on"), warning.IgnoredKey, "a %s assertion reads a step's result, wherever that ran: remove on, and name the step with step", a.Kind)
+	}
+	last := j.Steps[len(j.Steps)-1]
+	if at.Key("step").Exists() {
+		_, readsFile := a.Check.(assertions.FileReader)
+		if step != nil && step != last && !readsResult && !readsFile && a.If == "" && len(a.Hint) == 0 {
+			c.Warnf(at.Key("step"), warning.IgnoredKey, "this reads nothing of step %q, and is checked after the last step: remove step, or make it an expect of that step", step.ID)
+		}
+		return
+	}
+	if readsResult && step != nil {
+		last = step
+	}
+	isBetween := j.Steps[0].Pos.Line < a.Pos.Line && a.Pos.Line < last.Pos.Line
+	switch {
+	case isBetween && readsResult:
+		c.Warnf(at, warning.MisplacedAssertion, `this reads the last step, %q, and not the one above it: give that one an id, and write step = "ID"`, last.ID)
+	case isBetween:
+		c.Warnf(at, warning.MisplacedAssertion, "this is checked after the last step, %q, and not where it stands: move it to the end, or make it an expect of the step above it", last.ID)
+	case readsResult && step != nil && len(j.Steps) > 1 && c.collectsNothing(step):
+		c.Warnf(at, warning.MisplacedAssertion, `this reads the last step, %q, which runs no program: write step = "ID" for the one that is meant`, step.ID)
+	}
+}
+
+// subjectsOf reports whether an assertion reads the result of its step, and whether it can read a box.
+func (c *checker) subjectsOf(a *Assertion, step *Step) (readsResult, readsBox bool) {
+	if _, stepless := a.Check.(assertions.Stepless); stepless {
+		return false, true
+	}
+	if reader, ok := a.Check.(assertions.FileReader); ok && reader.ReadsFile() != "" {
+		return false, true
+	}
+	for field := range variables.Fields(a.Check) {
+		if field.As != "expr" {
+			continue
+		}
+		program, err := c.Expressions.Compile(field.Text)
+		if err != nil {
+			return true, true
+		}
+		fields := append(c.resultFields(step), result.FieldNames()...)
+		return slices.ContainsFunc(program.Names(), func(name string) bool { return slices.Contains(fields, name) }), true
+	}
+	_, readsCatalogue := a.Check.(assertions.Reader)
+	return true, readsCatalogue || a.If != ""
+}
+
+// usesPlaceholders reports whether an assertion names a variable, whose value may depend on the box.
+func (c *checker) usesPlaceholders(a *Assertion) bool {
+	for field := range variables.Fields(a.Check) {
+		if len(c.names.Used(field)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) collectsNothing(step *Step) bool {
+	collector, ok := c.resultStep(step).Kind.(steps.Collector)
+	if !ok {
+		return false
+	}
+	stdout, stderr := collector.Collects()
+	return !stdout && !stderr
+}

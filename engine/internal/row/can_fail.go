@@ -1,0 +1,168 @@
+package row
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/variables"
+	"github.com/journey/journey/steps"
+)
+
+// This file keeps a check from passing without having looked, for all kinds at once.
+
+// markUncollected makes the streams that a step's type does not collect unreadable, so that they do not pass for empty.
+// A stream in which the step explains its own failure stays readable.
+func markUncollected(run *StepRun, kind steps.Kind) {
+	var stdout, stderr bool
+	if collector, ok := kind.(steps.Collector); ok {
+		stdout, stderr = collector.Collects()
+	}
+	res := run.Result
+	mark := func(out *result.Output, name string) {
+		if out.Size == 0 || res.Stdout.Cut {
+			out.Uncollected = fmt.Sprintf("the %s step %q collects no %s, so that cannot be checked", run.Step.Type, run.Step.ID, name)
+		}
+	}
+	if !stdout {
+		mark(&res.Stdout, "stdout")
+	}
+	if !stderr {
+		mark(&res.Stderr, "stderr")
+	}
+}
+
+// checkOperands returns an error if replacing the placeholders of written has made its check always true.
+// resolved is the kind after that. A matrix may mean such a value for some of its rows, so that only warns.
+func (f *callFrame) checkOperands(ctx context.Context, placeholders variables.Scope, written, resolved any) error {
+	vacuousKey, why := "", ""
+	if kind, ok := resolved.(assertions.Vacuous); ok {
+		vacuousKey, why = kind.AlwaysHolds()
+	}
+	for field := range variables.Fields(written) {
+		if field.Key == vacuousKey && vacuousKey != "" {
+			return f.refuseVacuous(ctx, f.names.Used(field), why)
+		}
+		if !field.IsOperand() {
+			continue
+		}
+		used := f.names.Used(field)
+		if len(used) == 0 {
+			continue
+		}
+		if isVacuous(placeholders, field) {
+			why := fmt.Sprintf("%s = %q has an empty value in this row, so it checks nothing", field.Key, field.Text)
+			if err := f.refuseVacuous(ctx, used, why); err != nil {
+				return err
+			}
+		}
+	}
+	if why != "" {
+		return f.refuseVacuous(ctx, nil, why)
+	}
+	return nil
+}
+
+// isVacuous reports whether an operand's placeholders make it empty, or make it match anything.
+func isVacuous(placeholders variables.Scope, field variables.Field) bool {
+	if field.As == "regexp" {
+		pattern, err := placeholders.Regexp(field.Text)
+		return err == nil && keys.MatchesAnything(pattern) && !keys.MatchesAnything(field.Text)
+	}
+	text, err := placeholders.Text(field.Text)
+	return err == nil && text == ""
+}
+
+// refuseVacuous returns why as an error, unless the variables that are to blame all come from the matrix.
+func (f *callFrame) refuseVacuous(ctx context.Context, blamed []string, why string) error {
+	if !f.allFromMatrix(blamed) {
+		return &result.Mismatch{Message: why}
+	}
+	warning.Raise(ctx, warning.EmptyValue, "%s: skip it for this row with if", why)
+	return nil
+}
+
+// allFromMatrix reports whether there are names, and each is an axis or a flow's parameter that was given one.
+func (f *callFrame) allFromMatrix(names []string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !f.isFromMatrix(name) })
+}
+
+func (f *callFrame) isFromMatrix(name string) bool {
+	if _, isParam := f.params[name]; !isParam {
+		_, isAxis := f.exec.axes[name]
+		return isAxis
+	}
+	written, given := f.with[name]
+	if !given {
+		return f.parent.isFromMatrix(name)
+	}
+	text, _ := written.(string)
+	return f.parent.allFromMatrix(f.parent.names.Used(variables.Field{Text: text}))
+}
+
+// warnOfUnfinished warns of each read of something that a program which still runs could yet change.
+// own is the result that a read with no step means, and may be nil.
+func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, reads ...result.Read) {
+	for _, read := range reads {
+		res := own
+		if read.Step != "" {
+			run, err := f.find(read.Step)
+			if err != nil {
+				continue
+			}
+			res = run.Result
+		}
+		switch {
+		case res == nil:
+		case read.Field == "returncode" && res.CodeIsStandIn:
+			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
+		case res.OutputSoFar && !read.Finds && slices.Contains([]string{"stdout", "stderr", "json"}, read.Field):
+			warning.Raise(ctx, warning.StillRunning, `this reads only the %s that the service had written when it got ready: check a later step with action = "logs" or "stop"`, read.Field)
+		}
+	}
+}
+
+// warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
+func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
+	isUnfinished := func(res *result.Result) bool { return res != nil && (res.CodeIsStandIn || res.OutputSoFar) }
+	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
+		return
+	}
+	if program, err := f.compile(source); err == nil {
+		f.warnOfUnfinished(ctx, own, program.Inspection().Reads...)
+	}
+}
+
+// warnOfUnfinished warns of what the assertion has read too early.
+func (s *subject) warnOfUnfinished(kind assertions.Kind) {
+	own, _ := s.Result("") // an assertion need not have a step
+	if inspector, ok := kind.(assertions.Inspector); ok {
+		field, finds := inspector.Inspects()
+		s.frame.warnOfUnfinished(s.ctx, own, result.Read{Field: field, Finds: finds})
+	}
+	for field := range variables.Fields(kind) {
+		if field.As == "expr" {
+			s.frame.warnOfUnfinishedIn(s.ctx, own, field.Text)
+		}
+	}
+}
+
+// warnOfListedCode warns of an expect_returncode = 0 that a program met only by not having exited.
+func warnOfListedCode(ctx context.Context, run *StepRun) {
+	res := run.Result
+	hasNone := cmp.Or(res.NoReturncode, res.CodeIsStandIn) && res.Returncode == 0
+	if hasNone && slices.Equal(run.Step.ExpectReturncode.Codes, []int{0}) {
+		warning.Raise(ctx, warning.StillRunning, "the program had not exited, so expect_returncode checked nothing: wait for its end, or remove that key")
+	}
+}
+
+// checksResult reports whether a step has a key that says what its result must be.
+func checksResult(step *catalogue.Step) bool {
+	return len(step.Expect)+len(step.Effects)+len(step.ExpectReturncode.Codes) > 0
+}

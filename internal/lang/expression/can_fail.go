@@ -1,0 +1,115 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/values"
+	"github.com/journey/journey/internal/lang/variables"
+)
+
+// This file notices, while a check or a filter is evaluated, that a part of it could not have come out otherwise.
+
+// sought wraps the rewritten right side of contains, or of an operator like it, so that it cannot be empty.
+// The members that a predicate visits are the product's, and may be.
+func (r *rewriter) sought(operator string, original, rewritten ast.Node) ast.Node {
+	if r.err != nil {
+		return rewritten
+	}
+	args := []ast.Node{rewritten, stringNode(operator + " " + original.String())}
+	visitsMember := ast.Find(original, func(node ast.Node) bool {
+		if name, ok := node.(*ast.IdentifierNode); ok {
+			args = append(args, stringNode(name.Value))
+		}
+		_, isPointer := node.(*ast.PointerNode)
+		return isPointer
+	}) != nil
+	if visitsMember {
+		return rewritten
+	}
+	return hook("$sought", args...)
+}
+
+// checkSought returns an error if a check looks for the empty text. names are the variables that gave it.
+func (e *evaluation) checkSought(value any, source string, names []any) error {
+	if value != "" || !e.checking && !e.filter {
+		return nil
+	}
+	why := fmt.Sprintf("%s looks for an empty text, so it checks nothing", source)
+	if e.env.OnEmpty == nil {
+		return errors.New(why)
+	}
+	blamed := make([]string, len(names))
+	for i, name := range names {
+		blamed[i] = name.(string)
+	}
+	return e.env.OnEmpty(blamed, why)
+}
+
+// warnIfEmpty warns of a check that asks something of all the members of a list that has none.
+func (e *evaluation) warnIfEmpty(list any, source string) {
+	if members, ok := normalOrSelf(list).([]any); ok && len(members) == 0 && e.checking {
+		warning.Raise(e.env.Context(), warning.AlwaysTrue, "%s is empty, so all() holds of it whatever is asked: check its len() too, or write none()", source)
+	}
+}
+
+// warnIfNearlyEqual warns of two unequal values that would look the same to a reader.
+func (e *evaluation) warnIfNearlyEqual(operator string, a, b any) {
+	if _, isText := a.(string); !isText {
+		a, b = b, a
+	}
+	text, isText := a.(string)
+	if !isText || !e.checking && !e.filter {
+		return
+	}
+	switch other := b.(type) {
+	case string:
+		if operator == "!=" && (text == other+"\n" || other == text+"\n") && text != "" && other != "" {
+			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of != differ only by a newline at the end: compare after trim()")
+		}
+	case bool, int64, uint64, float64:
+		if strings.TrimSpace(text) == variables.Format(other) {
+			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of %s differ only in that one is text and the other %s: write both as one type", operator, values.Kind(other))
+		}
+	}
+}
+
+// checkPathArgument looks at the path of exists or glob, where a check has found nothing.
+func (e *evaluation) checkPathArgument(name, path string, value any) error {
+	matches, isList := value.([]any)
+	foundNothing := value == false || isList && len(matches) == 0
+	if !e.checking || !foundNothing {
+		return nil
+	}
+	if path == "" {
+		return fmt.Errorf("%s() was given an empty path, which names nothing", name)
+	}
+	w, found := warning.OfPath(strings.NewReplacer("*", "", "?", "").Replace(path))
+	if !found && name == "exists" {
+		w, found = DoubtAbsence(e.env.Files, path)
+	}
+	if found {
+		warning.Raise(e.env.Context(), w.Name, "%s", w.Message)
+	}
+	return nil
+}
+
+// DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written.
+func DoubtAbsence(files box.Files, path string) (warning.Warning, bool) {
+	if path != strings.TrimSpace(path) {
+		return warning.New(warning.LiteralPath, "the path %q has a blank or a line end around it: save it with trim()", path), true
+	}
+	if !strings.ContainsAny(path, "*?[{") {
+		return warning.Warning{}, false
+	}
+	matches, _ := files.Glob("", path, false) // a path need not be a valid glob
+	if len(matches) == 0 {
+		return warning.Warning{}, false
+	}
+	return warning.New(warning.LiteralPath, "the path %q is one name, but as a glob it would match %s: for a pattern, use glob() in an expression", path, matches[0]), true
+}

@@ -1,0 +1,196 @@
+package expression
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/keys"
+)
+
+// Inspection is what the text of an expression shows about it as a check.
+type Inspection struct {
+	// Reads are its variables, and the fields of other steps' results.
+	Reads []result.Read
+	// Fixed says why it is true whatever happened, or why a part of it is. It is "" if nothing shows that.
+	Fixed string
+	// Absent are the constant texts and paths that it asks not to find.
+	Absent []string
+}
+
+// Inspection returns what the program's text shows. The caller must not change its lists.
+func (p *Program) Inspection() Inspection { return p.inspection() }
+
+// polarity is the value that a part of an expression should have for the whole to be true.
+type polarity int
+
+const (
+	wantsFalse polarity = iota - 1
+	wantsEither
+	wantsTrue
+)
+
+func inspect(root ast.Node) Inspection {
+	var in Inspection
+	in.visit(root, wantsTrue)
+	looks := ast.Find(root, func(node ast.Node) bool {
+		_, isName := node.(*ast.IdentifierNode)
+		builtin, isBuiltin := node.(*ast.BuiltinNode)
+		return isName || isBuiltin && builtin.Name == "now"
+	})
+	if looks == nil {
+		if value, isBool := root.(*ast.BoolNode); !isBool || value.Value {
+			in.Fixed = "it reads no variable, result or file"
+		}
+	}
+	return in
+}
+
+func (in *Inspection) visit(node ast.Node, wants polarity) {
+	switch n := node.(type) {
+	case *ast.UnaryNode:
+		if n.Operator == "!" || n.Operator == "not" {
+			in.visit(n.Node, -wants)
+			return
+		}
+	case *ast.BinaryNode:
+		in.visitBinary(n, wants)
+		return
+	case *ast.CallNode:
+		if wants == wantsFalse {
+			in.noteAbsent(n.Arguments...)
+		}
+		for _, argument := range n.Arguments {
+			in.noteReads(argument, false)
+		}
+		return
+	}
+	in.noteReads(node, false)
+}
+
+func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
+	switch n.Operator {
+	case "&&", "and", "||", "or":
+		isOr := n.Operator == "||" || n.Operator == "or"
+		for _, side := range []ast.Node{n.Left, n.Right} {
+			if value, ok := side.(*ast.BoolNode); ok && value.Value == isOr && isOr == (wants == wantsTrue) {
+				in.Fixed = fmt.Sprintf("%s %t hides the other side", n.Operator, isOr)
+			}
+			in.visit(side, wants)
+		}
+		return
+	case "contains", "startsWith", "endsWith", "matches":
+		pattern, isConstant := n.Right.(*ast.StringNode)
+		isRegexp := n.Operator == "matches"
+		if isConstant && wants == wantsTrue && (pattern.Value == "" || isRegexp && keys.MatchesAnything(pattern.Value)) {
+			in.Fixed = fmt.Sprintf("every text %s %q", n.Operator, pattern.Value)
+		}
+		if wants == wantsFalse && !isRegexp {
+			in.noteAbsent(n.Right)
+		}
+		needsEnd := n.Operator == "endsWith" || isRegexp && isConstant && NeedsEnd(pattern.Value)
+		in.noteReads(n.Left, wants == wantsTrue && !needsEnd)
+		in.noteReads(n.Right, false)
+		return
+	case "==", "!=", "<", "<=", ">", ">=":
+		if value, why := fixedComparison(n); why != "" && value == (wants == wantsTrue) {
+			in.Fixed = why
+		}
+		if n.Operator == "!=" && wants == wantsTrue {
+			in.noteAbsent(n.Left, n.Right)
+		}
+	}
+	in.noteReads(n, false)
+}
+
+// NeedsEnd reports whether a regular expression may ask for the end of the whole text.
+func NeedsEnd(pattern string) bool {
+	endsLine := strings.Contains(pattern, "(?m")
+	return strings.Contains(pattern, `\z`) || !endsLine && strings.Contains(strings.ReplaceAll(pattern, `\$`, ""), "$")
+}
+
+// fixedComparison returns the value of a comparison that can have only one, and the reason. That is "" for any other.
+func fixedComparison(n *ast.BinaryNode) (value bool, why string) {
+	left, right := staticKind(n.Left), staticKind(n.Right)
+	isEquality := n.Operator == "==" || n.Operator == "!="
+	switch {
+	case n.Left.String() == n.Right.String():
+		return slices.Contains([]string{"==", "<=", ">="}, n.Operator), fmt.Sprintf("it compares %s with itself", n.Left)
+	case isEquality && left != "" && right != "" && left != right:
+		return n.Operator == "!=", fmt.Sprintf("%s is %s, which never equals %s", n.Left, left, right)
+	case isCount(n.Left) && n.Right.String() == "0" && (n.Operator == ">=" || n.Operator == "<"):
+		return n.Operator == ">=", fmt.Sprintf("%s is never below 0", n.Left)
+	}
+	return false, ""
+}
+
+func isCount(node ast.Node) bool {
+	builtin, ok := node.(*ast.BuiltinNode)
+	return ok && (builtin.Name == "len" || builtin.Name == "count")
+}
+
+// staticKind returns the type that a node always has, as values.Kind words it, or "" if that is not known.
+func staticKind(node ast.Node) string {
+	switch node.(type) {
+	case *ast.StringNode:
+		return "text"
+	case *ast.IntegerNode, *ast.FloatNode:
+		return "a number"
+	case *ast.BoolNode:
+		return "a boolean"
+	case *ast.NilNode:
+		return "null"
+	}
+	read, _ := readOf(node)
+	switch {
+	case read.Field == "stdout" || read.Field == "stderr":
+		return "text"
+	case isCount(node) || read.Field == "duration_ms" || read.Field == "returncode":
+		return "a number"
+	}
+	return ""
+}
+
+// readOf returns what a node reads, and reports whether it is a variable or steps.ID.FIELD.
+func readOf(node ast.Node) (result.Read, bool) {
+	if name, ok := node.(*ast.IdentifierNode); ok {
+		return result.Read{Field: name.Value}, true
+	}
+	step, field := constantMember(node)
+	owner, id := constantMember(step)
+	if name, ok := owner.(*ast.IdentifierNode); ok && name.Value == "steps" {
+		return result.Read{Step: id, Field: field}, true
+	}
+	return result.Read{}, false
+}
+
+// constantMember splits owner.name. The owner is nil for any other node.
+func constantMember(node ast.Node) (owner ast.Node, name string) {
+	if member, ok := node.(*ast.MemberNode); ok {
+		if key, ok := member.Property.(*ast.StringNode); ok {
+			return member.Node, key.Value
+		}
+	}
+	return nil, ""
+}
+
+func (in *Inspection) noteReads(root ast.Node, finds bool) {
+	ast.Find(root, func(node ast.Node) bool {
+		if read, ok := readOf(node); ok {
+			read.Finds = finds
+			in.Reads = append(in.Reads, read)
+		}
+		return false
+	})
+}
+
+func (in *Inspection) noteAbsent(nodes ...ast.Node) {
+	for _, node := range nodes {
+		if text, ok := node.(*ast.StringNode); ok {
+			in.Absent = append(in.Absent, text.Value)
+		}
+	}
+}
