@@ -6,6 +6,7 @@ import (
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/scriptcheck"
 )
 
 // shellStep runs any program, or a script.
@@ -37,6 +38,9 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		r.Command = s.Script
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true
+		}
+		if r.Returncode == 0 {
+			r.Warnings = append(r.Warnings, scriptcheck.AfterSuccess(s.Script, r.Stderr.Data)...)
 		}
 	}
 	return r, err

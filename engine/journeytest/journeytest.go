@@ -84,6 +84,9 @@ func Run(t *testing.T, dir string) {
 	if err != nil {
 		t.Fatal(session.Mask(err.Error()))
 	}
+	for _, w := range report.Warnings {
+		t.Log("warning:", w)
+	}
 	switch {
 	case report.ExitCode() == 0:
 	case report.Reason != "":

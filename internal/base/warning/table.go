@@ -8,6 +8,7 @@ const (
 	AbsentParent       Name = "absent-parent"
 	AlwaysTrue         Name = "always-true"
 	BraceAfterCaret    Name = "brace-after-caret"
+	CouldNotLook       Name = "could-not-look"
 	EmptyValue         Name = "empty-value"
 	IgnoredFailure     Name = "ignored-failure"
 	IgnoredKey         Name = "ignored-key"
@@ -40,6 +41,7 @@ func Table() []Entry {
 		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Correct the path, or end it at the part that should be absent."},
 		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*` and `all` of an empty list do. Compare the result with what it should be."},
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
+		{CouldNotLook, "A script has `! command`, and the command failed because it is missing, or because `grep` could not read its file. Correct the command or the path."},
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
 		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},

@@ -32,6 +32,9 @@ func WriteAnnotations(w io.Writer, doc *report.Document, workspace string) error
 			a.addRow("warning", row, try)
 		}
 	}
+	for _, w := range doc.Warnings {
+		a.add("warning", keys.Pos{File: w.File, Line: w.Line}, string(w.Name), escape.Text(w.Message))
+	}
 	note := report.VerdictNote(doc)
 	if doc.ExitCode() != 0 && note != "" {
 		a.add("error", keys.Pos{}, "journey: "+string(doc.Verdict), escape.Text(note))

@@ -83,6 +83,9 @@ func viewRun(doc *report.Document) runView {
 	for _, text := range doc.Notices {
 		view.Notes.add("notice", text)
 	}
+	for _, w := range doc.Warnings {
+		view.Notes.add("warning", w.String())
+	}
 	view.Notes.add("updated", strings.Join(doc.Updated, "\n"))
 	return view
 }

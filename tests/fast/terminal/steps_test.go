@@ -216,7 +216,7 @@ func TestManyTerminalJourneysInParallelLeaveNoServer(t *testing.T) {
 	shapes := []string{
 		script("tmux", `while read l; do echo "got $l"; done`) + turn("{nonce}", "^got {nonce}$") + turn("{nonce}", "^got {nonce}$"),
 		script("tmux", "PS1='$ ' exec bash --norc") + "cols = 20\nwait_exit = true\nexpect_returncode = 9\n[[steps.turns]]\nexpect_regex = '^\\$ $'\n" +
-			turn("echo a line that wraps: $((6 * 7))", `wraps: 42\n\$ $`) + turn("exit 9", ""),
+			turn("echo a line that wraps: $((6 * 7))", `wraps: 42\n\$ $`) + "[[steps.turns]]\nprompt = 'exit 9'\n",
 		script("pty_runner", "seq 500 >lines; less lines") + "wait_exit = true\n[[steps.turns]]\nexpect_regex = '^lines'\n" + turn("/400", "^401$") + "[[steps.turns]]\nkeys = ['q']\n",
 		script("tmux", "seq 2000; exit 3") + "wait_exit = true\nexpect_returncode = 3\nexpect = 'stdout startsWith \"1\\n\" and stdout endsWith \"\\n2000\\n\"'\n",
 		"[[steps]]\ntype = 'pty_runner'\nagent = 'echo'\n" + turn("Add a helper", "I'll add") + turn("yes", "Done") + turn("exit", "Goodbye"),

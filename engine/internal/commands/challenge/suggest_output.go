@@ -8,6 +8,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // maxLineLength is the length of the longest line that a suggested check quotes.
@@ -66,7 +67,7 @@ func (r *runner) commonLine(j *catalogue.Journey, first, second *recording, stre
 		if line == "" || !isPrintable(line) || unstableText().MatchString(first.placeholders.strip(line)) {
 			continue
 		}
-		if j.Names.OtboxSyntax() && strings.ContainsAny(line, "{}") {
+		if j.Names.OtboxSyntax() && strings.ContainsAny(line, "{}") || len(j.Names.Unknown(variables.Field{Text: line})) > 0 {
 			continue
 		}
 		line = first.placeholders.insert(line)

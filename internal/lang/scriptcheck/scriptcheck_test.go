@@ -1,0 +1,55 @@
+package scriptcheck
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOnlyALostFailureIsWarnedOf(t *testing.T) {
+	for script, want := range map[string]string{
+		"! grep -q a f\ntrue":                         "line 1",
+		"true\n! a | b; true":                         "line 2",
+		"test -f a && test -f b\ntrue":                "&&",
+		"tool init && tool add\ntrue":                 "&&",
+		"cd a && tool list | grep -q b\ntrue":         "&&",
+		"for f in a b; do ! grep -q x $f; done":       "after !",
+		"if true; then ! a; fi\ntrue":                 "after !",
+		"f() { ! a; b; }\nf":                          "after !",
+		"{ ! a; }\ntrue":                              "after !",
+		"#!/bin/bash\ntrue":                           `shell = "bash"`,
+		"\n  #!/usr/bin/env -S python3 -u\nprint(1)":  "write_file",
+		"#!/bin/sh\ntrue":                             "",
+		"true\n! grep -q a f\n# done":                 "",
+		"true\ntest -f a && test -f b":                "",
+		"! grep -q a f || exit 1\ntrue":               "",
+		"if ! a && b; then c; fi\ntrue":               "",
+		"if true; then ! a; fi":                       "",
+		"( ! a )\ntrue":                               "",
+		"test -f a && rm a\ntrue":                     "",
+		"mkdir a && cd a\ntrue":                       "",
+		"while true; do tool ping && break; done\nls": "",
+		"a && b\necho $?":                             "",
+		"set +e\na && b\ntrue":                        "",
+		"cat <<E\n! a\nE\ntrue":                       "",
+		"! ( a":                                       "",
+	} {
+		got := ""
+		for _, w := range Warnings(script, "") {
+			got += w.Message
+		}
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q: got %q, want %q", script, got, want)
+		}
+	}
+}
+
+func FuzzWarnings(f *testing.F) {
+	f.Add("! a\nb && c <<E\nE\nd")
+	f.Fuzz(func(t *testing.T, script string) {
+		for _, w := range Warnings(script, "") {
+			if w.Name == "" || w.Message == "" {
+				t.Errorf("got %+v", w)
+			}
+		}
+	})
+}
