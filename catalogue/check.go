@@ -13,6 +13,7 @@ import (
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -28,6 +29,7 @@ type checker struct {
 	earlierSteps   map[string]*Step
 	decodeProblems int  // how many problems the file had before checking began
 	inAssertion    bool // an assertion is being checked
+	inRawStep      bool // the step being checked has raw = true
 }
 
 // maxProblems limits the problems that are looked for in one file, because each suggestion searches all its names.
@@ -59,6 +61,7 @@ func (l *loader) checkFile(s *source) {
 	case *Trajectories:
 		c.checkTrajectories(m)
 	}
+	c.checkFiles()
 	c.checkPendingEnums()
 	if c.tooManyProblems() {
 		c.Errorf(c.root, "checking stopped after %d problems in this file: mend them, and check again for the rest", maxProblems)
@@ -96,7 +99,10 @@ func (c *checker) checkGlobs(at tomlfile.Location, patterns []string) {
 }
 
 func (c *checker) checkEnvNames(at tomlfile.Location, env map[string]string) {
-	for name := range env {
+	for name, value := range env {
+		if name == "PATH" && value == keys.Unset {
+			c.Errorf(at.Key(name), "PATH cannot be unset, since programs are found by it: give it the folders to keep")
+		}
 		if !isEnvName(name) {
 			c.Errorf(at.Key(name), "%q cannot be the name of an environment variable", name)
 		}

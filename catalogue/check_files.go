@@ -62,7 +62,7 @@ func (c *checker) checkCheckpoint(cp *Checkpoint) {
 // checkCacheable reports the steps of a checkpoint that use something which its cache key does not cover.
 func (c *checker) checkCacheable(cp *Checkpoint) {
 	withoutProduct := cp.UsesCLI != nil && !*cp.UsesCLI
-	for step := range c.Walk(cp.Steps, cp.Audit) {
+	for step := range c.Walk(c.stepsOfFiles(), cp.Steps, cp.Audit) {
 		report := func(message string) {
 			pos := step.Pos
 			if pos.File != c.displayPath {

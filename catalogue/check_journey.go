@@ -135,7 +135,7 @@ func isLastStep(step *Step, j *Journey) bool {
 // markNeeds records on a step what an assertion on its result needs when the step runs.
 func markNeeds(step *Step, check assertions.Kind) {
 	_, checksReturncode := check.(assertions.ReturncodeJudge)
-	if checksReturncode && step.ExpectReturncode.Codes == nil && !step.ExpectReturncode.Any {
+	if checksReturncode && !step.ExpectReturncode.Given() {
 		step.ExpectReturncode.Any = true
 		step.Lenient = true
 	}

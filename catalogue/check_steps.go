@@ -26,6 +26,9 @@ func (c *checker) checkStep(at tomlfile.Location, step *Step, extraNames []strin
 	if c.tooManyProblems() {
 		return
 	}
+	defer func(outer bool) { c.inRawStep = outer }(c.inRawStep)
+	c.inRawStep = step.Raw
+	c.checkShortKeys(at, step)
 	if step.If != "" {
 		c.checkExpression(at.Key("if"), step.If, nil)
 	}

@@ -97,7 +97,7 @@ func (c *checker) checkHostVariable(at tomlfile.Location, name string) {
 }
 
 func (c *checker) checkExpression(at tomlfile.Location, source string, extraNames []string) {
-	if c.checkSyntax(at, variables.Field{As: "expr", Text: source}) != nil {
+	if !c.inRawStep && c.checkSyntax(at, variables.Field{As: "expr", Text: source}) != nil {
 		return
 	}
 	program, err := c.Expressions.Compile(source)

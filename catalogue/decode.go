@@ -15,13 +15,23 @@ import (
 
 // decodeFile decodes one file into its model, and fills in its defaults.
 func (l *loader) decodeFile(s *source) {
+	table := l.parse(s)
+	if _, isJourney := s.model.(*Journey); isJourney && table["cases"] != nil {
+		l.splitCases(s, tomlfile.Value{Raw: table, At: s.root})
+	} else {
+		l.decodeTable(s, table)
+	}
+}
+
+// decodeTable decodes the top-level table of a file or of one case.
+func (l *loader) decodeTable(s *source, table map[string]any) {
 	s.Types = l.kinds.types
 	s.Lenient = l.dialect.lenient
-	table := l.parse(s)
+	var files filesKey
 	defaultName := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
-	decode := func(noun string) {
+	decode := func(noun string, shorthand ...any) {
 		if s.parsed {
-			s.DecodeTable(tomlfile.Value{Raw: table, At: s.root}, tomlfile.TableOptions{Name: noun}, s.model)
+			s.DecodeTable(tomlfile.Value{Raw: table, At: s.root}, tomlfile.TableOptions{Name: noun}, append([]any{s.model}, shorthand...)...)
 		}
 	}
 	switch m := s.model.(type) {
@@ -29,7 +39,7 @@ func (l *loader) decodeFile(s *source) {
 		decode(projectFile)
 		applyAllow(&s.Decoder, s.root, m.Allow)
 	case *Journey:
-		decode("a journey")
+		decode("a journey", &files, new(casesKey))
 		applyAllow(&s.Decoder, s.root, m.Allow)
 		m.Path = s.displayPath
 		m.Name = cmp.Or(m.Name, defaultName)
@@ -39,7 +49,7 @@ func (l *loader) decodeFile(s *source) {
 			m.Definition = canonicalDefinition(s, table)
 		}
 	case *Checkpoint:
-		decode("a checkpoint")
+		decode("a checkpoint", &files)
 		m.Path = s.displayPath
 		m.Name = cmp.Or(m.Name, defaultName)
 		m.Definition = canonicalDefinition(s, table)
@@ -58,6 +68,7 @@ func (l *loader) decodeFile(s *source) {
 		decode("trajectories.toml")
 		m.Path = s.displayPath
 	}
+	l.expandFiles(s, files.Files)
 	s.assignStepIDs()
 	l.dialect.complete(s)
 }

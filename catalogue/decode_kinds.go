@@ -81,6 +81,7 @@ func (f kindsByName) decode(d *tomlfile.Decoder, v tomlfile.Value, common any, n
 
 func (k *kindDecoder) decodeStep(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 	step := ptr.(*Step)
+	v = k.expandCmd(d, v)
 	step.Kind = k.steps.decode(d, v, step, "step", "type", defaultStepType)
 	step.Type = cmp.Or(step.Type, defaultStepType)
 	applyAllow(d, v.At, step.Allow)
@@ -98,11 +99,15 @@ func (k *kindDecoder) decodeAssertion(d *tomlfile.Decoder, v tomlfile.Value, ptr
 
 // stepAdvice returns a hint that names the step types which have key, because forgetting type is the most common mistake.
 func (k *kindDecoder) stepAdvice(key string) string {
-	types := k.typesByKey()[key]
+	meant, types := shortKeyAdvice(key), k.typesByKey()[key]
 	if len(types) == 0 {
-		return topLevelAdvice(key)
+		return cmp.Or(meant, topLevelAdvice(key))
 	}
-	return fmt.Sprintf("it belongs to a step whose type is %s", strings.ReplaceAll(quoteAll(types), ", ", " or "))
+	elsewhere := fmt.Sprintf("it belongs to a step whose type is %s", strings.ReplaceAll(quoteAll(types), ", ", " or "))
+	if meant != "" {
+		return meant + "; as written, " + elsewhere
+	}
+	return elsewhere
 }
 
 func (k *kindDecoder) findTypesByKey() map[string][]string {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/tomlfile"
 )
@@ -17,6 +18,7 @@ func customDecoders(k *kindDecoder) map[reflect.Type]func(*tomlfile.Decoder, tom
 		reflect.TypeFor[Hints]():       decodeHints,
 		reflect.TypeFor[Matrix]():      decodeMatrix,
 		reflect.TypeFor[Returncodes](): decodeReturncodes,
+		reflect.TypeFor[fileEntry]():   decodeFileEntry,
 	}
 }
 
@@ -46,19 +48,28 @@ func decodeMatrix(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 // WrittenAs returns the form of a matrix, for the schema.
 func (Matrix) WrittenAs() []any { return []any{map[string][]any{}} }
 
+var lonePlaceholder = lazy.Regexp(`^\{[^{}]+\}$`)
+
 func decodeReturncodes(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 	codes := ptr.(*Returncodes)
 	members, isList := v.Raw.([]any)
+	text, _ := v.Raw.(string)
 	_, isNumber := v.Raw.(int64)
 	switch {
 	case v.Raw == "any":
 		codes.Any = true
+	case v.Raw == "nonzero":
+		codes.Nonzero = true
+	case lonePlaceholder().MatchString(text):
+		codes.Placeholder = text
 	case isNumber, isList && len(members) > 0:
 		d.Decode(v, (*keys.OneOrMany[int])(&codes.Codes))
 	default:
-		d.Errorf(v.At, `%s must be a number without quotes, a list of numbers or "any"`, v.Key)
+		d.Errorf(v.At, `%s must be a number without quotes, a list of numbers, "nonzero" or "any"`, v.Key)
 	}
 }
 
 // WrittenAs returns the forms of return codes, for the schema.
-func (Returncodes) WrittenAs() []any { return []any{0, []int{}, keys.Word("any")} }
+func (Returncodes) WrittenAs() []any {
+	return []any{0, []int{}, keys.Word("nonzero"), keys.Word("any"), keys.Placeholder("")}
+}

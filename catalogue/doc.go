@@ -5,7 +5,8 @@
 //
 //  1. Find the project and list its files (locate.go).
 //  2. Decode each file by itself, in parallel, and fill in defaults (decode.go).
-//     Files in the otbox dialect are translated here (otbox.go).
+//     Files in the otbox dialect are translated here (otbox.go), and shorthand is
+//     expanded (cases.go, files.go, short_keys.go).
 //  3. Index the files by name, refuse cycles, and work out each file's variables (link.go).
 //  4. Check each file against the others, in parallel (check*.go).
 //

@@ -12,7 +12,7 @@ import (
 // link runs between decoding and checking. It indexes the files by name, reports cycles,
 // and works out the variables of each file.
 func (l *loader) link() {
-	journeys := make(map[string]*Journey, len(l.sources))
+	l.nameJourneys()
 	for _, s := range l.sources {
 		l.byModel[s.model] = s
 		switch m := s.model.(type) {
@@ -20,9 +20,6 @@ func (l *loader) link() {
 			l.projectInvalid = len(s.Problems) > 0
 		case *Journey:
 			l.Journeys = append(l.Journeys, m)
-			if !s.outside {
-				register(l, s, "journey", journeys, m.Name)
-			}
 		case *Checkpoint:
 			register(l, s, "checkpoint", l.Checkpoints, m.Name)
 			l.namesIncomplete = l.namesIncomplete || !s.parsed

@@ -61,16 +61,20 @@ func (l *loader) assignNames() {
 		switch m := s.model.(type) {
 		case *Journey:
 			m.Names = allNames.With(s.ownVariables()...)
+			s.escapeRawSteps(m.Names)
 		case *Checkpoint:
 			m.Names = checkpointNames
+			s.escapeRawSteps(m.Names)
 		case *Flow:
 			names := slices.Clone(m.Params)
 			for _, caller := range l.callers[m] {
 				names = append(names, caller.ownVariables()...)
 			}
 			m.Names = allNames.With(names...)
+			s.escapeRawSteps(m.Names)
 		case *Scenario:
 			m.Names = allNames
+			s.escapeRawSteps(m.Names)
 		case *Trajectories:
 			m.Names = l.Names
 		}

@@ -51,7 +51,10 @@ type source struct {
 	parsed           bool // false if it could not be read, or is not valid TOML
 	outside          bool // it is not in the catalogue, and was named by its path
 	// model is a *Project, *Journey, *Checkpoint, *Flow, *Scenario or *Trajectories.
-	model any
+	// It is nil for a file with [[cases]], each of which is a source of its own.
+	model     any
+	cases     []*source
+	fileSteps []fileStep
 }
 
 // loader holds the state of one call of Load.
@@ -99,8 +102,12 @@ func Load(o Options) (*Catalogue, error) {
 		return nil, err
 	}
 	inParallel(l.sources[alreadyDecoded:], l.decodeFile)
+	l.sources = withCases(l.sources)
 	l.link()
 	inParallel(l.sources, l.checkFile)
+	for _, s := range l.sources {
+		s.putFilesFirst()
+	}
 	return l.finish()
 }
 

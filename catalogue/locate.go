@@ -83,8 +83,12 @@ func resolveNamedFiles(workDir string, args []string) (files []string, root stri
 		if !IsPath(arg) {
 			continue
 		}
+		arg, _ = cutCase(arg)
 		path := paths.Resolve(workDir, arg)
 		info, err := os.Stat(path)
+		if err != nil && mayBeName(arg) {
+			continue
+		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, "", fmt.Errorf("there is no file %s%s", arg, suggestFile(path))
 		}

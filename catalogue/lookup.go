@@ -5,28 +5,53 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/steps"
 )
 
-// Find returns a journey by its name, or by a path that is in the catalogue or was given to Load.
+// Find returns the one journey that FindAll returns. It is an error if there are several.
 func (c *Catalogue) Find(nameOrPath string) (*Journey, error) {
-	if IsPath(nameOrPath) {
-		path := c.relativePath(paths.Resolve(c.workDir, nameOrPath))
-		if i := slices.IndexFunc(c.Journeys, func(j *Journey) bool { return j.Path == path }); i >= 0 {
-			return c.Journeys[i], nil
+	found, err := c.FindAll(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) > 1 {
+		return nil, fmt.Errorf("%s has %d cases: name one, such as %s", nameOrPath, len(found), found[0].Name)
+	}
+	return found[0], nil
+}
+
+// FindAll returns a journey, or all the cases of a file. It takes a name, with or without its
+// folders, or a path that is in the catalogue or was given to Load. PATH/CASE is one case.
+func (c *Catalogue) FindAll(nameOrPath string) ([]*Journey, error) {
+	i, isName := slices.BinarySearchFunc(c.Journeys, nameOrPath, func(j *Journey, name string) int { return cmp.Compare(j.Name, name) })
+	if isName {
+		return c.Journeys[i : i+1 : i+1], nil
+	}
+	file, oneCase := cutCase(nameOrPath)
+	path := c.relativePath(paths.Resolve(c.workDir, file))
+	var found []*Journey
+	var names, inFolders []string
+	for _, j := range c.Journeys {
+		fileName, fullFileName := strings.TrimSuffix(j.Name, "/"+j.Case), strings.TrimSuffix(j.FullName, "/"+j.Case)
+		hasPath := IsPath(nameOrPath) && j.Path == path && (oneCase == "" || oneCase == j.Case)
+		if hasPath || nameOrPath == j.FullName || nameOrPath == fileName || nameOrPath == fullFileName {
+			found = append(found, j)
+		} else if strings.HasSuffix(j.Name, "/"+nameOrPath) || strings.HasSuffix(fileName, "/"+nameOrPath) {
+			inFolders = append(inFolders, j.Name)
 		}
+		names = append(names, j.Name)
+	}
+	switch {
+	case len(found) > 0:
+		return found, nil
+	case file != nameOrPath || IsPath(nameOrPath) && !mayBeName(nameOrPath):
 		return nil, fmt.Errorf("%s is not a journey: `journey list` shows them", nameOrPath)
-	}
-	i, found := slices.BinarySearchFunc(c.Journeys, nameOrPath, func(j *Journey, name string) int { return cmp.Compare(j.Name, name) })
-	if found {
-		return c.Journeys[i], nil
-	}
-	names := make([]string, len(c.Journeys))
-	for i, j := range c.Journeys {
-		names[i] = j.Name
+	case len(inFolders) > 0:
+		return nil, fmt.Errorf("no journey is named just %q: give the whole name, such as %s", nameOrPath, strings.Join(inFolders[:min(len(inFolders), 3)], " or "))
 	}
 	return nil, fmt.Errorf("no journey is named %q%s", nameOrPath, cmp.Or(suggest.Hint(nameOrPath, names), ": `journey list` shows them"))
 }

@@ -38,7 +38,7 @@ type Project struct {
 	Strict       bool                `toml:"strict" help:"Make every warning a failure. A later release may add a warning."`
 	Allow        []string            `toml:"allow" as:"literal" help:"Names of warnings to accept in the whole project."`
 	CLI          CLI                 `toml:"cli" help:"The product under test."`
-	Env          map[string]string   `toml:"env" help:"Environment variables set in every box."`
+	Env          map[string]string   `toml:"env" unsets:"true" help:"Environment variables set in every box. false unsets one."`
 	Vars         map[string]any      `toml:"vars" help:"More variables, which may use the built-in ones."`
 	Capabilities map[string][]string `toml:"capabilities" help:"Names for requires. Each holds when its command exits 0."`
 	Drivers      drivers.Config      `toml:"drivers" help:"Settings of the drivers that boxes live on."`
@@ -68,7 +68,12 @@ type File struct {
 
 // Journey is one test.
 type Journey struct {
-	File            `toml:"-"`
+	File `toml:"-"`
+	// FullName is FOLDER/FILE, or FOLDER/FILE/CASE, below journeys/. Name has the folders only if it needs them to be unique.
+	FullName string `toml:"-"`
+	// Case is the name of its [[cases]] table, if it is one.
+	Case string `toml:"-"`
+
 	Name            string            `toml:"name" help:"What commands and reports call it. Default: the file's name without .toml."`
 	Description     string            `toml:"description" help:"What it proves."`
 	Lane            string            `toml:"lane" enum:"core,extended,diagnostic" help:"For --lane. Default: core."` // never empty once loaded
@@ -83,7 +88,7 @@ type Journey struct {
 	Seed            string            `toml:"seed" help:"The one checkpoint to run on."`
 	Timeout         keys.Duration     `toml:"timeout" help:"The most that one row may take."`
 	Vars            map[string]any    `toml:"vars" help:"Its own variables."`
-	Env             map[string]string `toml:"env" help:"Environment variables of all its steps."`
+	Env             map[string]string `toml:"env" unsets:"true" help:"Environment variables of all its steps. false unsets one."`
 	Covers          []string          `toml:"covers" help:"Globs of the repository's files that it tests, for --changed-since."`
 	Locks           []string          `toml:"locks" help:"Names that no two rows hold at once, across runs too."`
 	Leaks           string            `toml:"leaks" enum:"report,fail" help:"What to do when a process outlives the cleanup. Default: report."`
@@ -131,15 +136,22 @@ type Step struct {
 	Measured bool `toml:"-"`
 	// FileChecks are the assertions that read a file as this step leaves it.
 	FileChecks []*Assertion `toml:"-"`
+	// Texts are those of ExpectStdout, ExpectStderr and ExpectFiles, with their places in the file.
+	Texts []ExpectedText `toml:"-"`
 
 	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
 	ID               string                 `toml:"id" as:"literal" help:"Its name, unique in the file. Default: the type, a hyphen and its index from 0."` // never empty once loaded
+	Cmd              string                 `toml:"cmd" as:"literal" help:"Its argv as one text, split as a shell would split it. No shell runs."`
+	Raw              bool                   `toml:"raw" help:"Its strings take no placeholders."`
 	Timeout          keys.Duration          `toml:"timeout" help:"Running out fails the step, with return code 124. Default: 120 seconds for most types."`
-	Env              map[string]string      `toml:"env" help:"More environment variables, for a step that starts a process."`
 	Cwd              string                 `toml:"cwd" as:"path" help:"Where its process starts. Default: {project}."`
+	Env              map[string]string      `toml:"env" unsets:"true" help:"More environment variables, for a step that starts a process. false unsets one."`
 	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
-	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass. Default: 0, or any where a returncode assertion names this step."`
+	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure but a crash. Default: 0, or any where expect or a returncode assertion gives the code."`
 	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
+	ExpectStdout     *string                `toml:"expect_stdout" help:"Its whole standard output. [..] is any text within a line, and a line of ... any lines. --update rewrites it."`
+	ExpectStderr     *string                `toml:"expect_stderr" help:"Its whole standard error, written as expect_stdout is."`
+	ExpectFiles      map[string]string      `toml:"expect_files" help:"The whole text of files after it, by their paths, written as expect_stdout is."`
 	Save             map[string]string      `toml:"save" as:"expr" help:"Variables for later steps, each from an expression. A nil value fails the step."`
 	If               string                 `toml:"if" as:"expr" operand:"false" help:"An expression. False skips the step."`
 	Retry            *Retry                 `toml:"retry" help:"Repeat the step until it passes."`
@@ -159,6 +171,15 @@ type Step struct {
 type Returncodes struct {
 	Any   bool
 	Codes []int
+	// Nonzero accepts any failure that is not a crash.
+	Nonzero bool
+	// Placeholder, such as {case.rc}, stands for one of the others.
+	Placeholder string
+}
+
+// Given reports whether any codes are named.
+func (r Returncodes) Given() bool {
+	return r.Any || r.Nonzero || len(r.Codes) > 0 || r.Placeholder != ""
 }
 
 // Retry repeats a step until it passes.

@@ -32,13 +32,26 @@ func Schema(kind string) ([]byte, error) {
 	return f.JSON(f.Files[i])
 }
 
+// journeyFile and checkpointFile have the keys of a model, and the shorthand that the loader expands.
+type (
+	journeyFile struct {
+		Journey
+		filesKey
+		casesKey
+	}
+	checkpointFile struct {
+		Checkpoint
+		filesKey
+	}
+)
+
 func schemaFiles() []schema.File {
 	return []schema.File{
 		{Name: "project", Where: projectFile, Type: reflect.TypeFor[Project](),
 			Help: "The product, and what every box gets. Its folder is {repo_root}."},
-		{Name: "journey", Where: "e2e/journeys/**/NAME.toml", Type: reflect.TypeFor[Journey](),
+		{Name: "journey", Where: "e2e/journeys/**/NAME.toml", Type: reflect.TypeFor[journeyFile](),
 			Help: "One test: preconditions, steps and assertions."},
-		{Name: "checkpoint", Where: "e2e/checkpoints/NAME.toml", Type: reflect.TypeFor[Checkpoint](),
+		{Name: "checkpoint", Where: "e2e/checkpoints/NAME.toml", Type: reflect.TypeFor[checkpointFile](),
 			Help: "A named state of a box, built once and forked for each row."},
 		{Name: "flow", Where: "e2e/flows/NAME.toml", Type: reflect.TypeFor[Flow](),
 			Help: "Steps that journeys share."},
@@ -55,6 +68,9 @@ func schemaFormat() *schema.Format {
 		kind := schema.Kind{Name: t.Name, Help: t.Help, Type: reflect.TypeOf(t.New()).Elem()}
 		if _, ok := t.New().(steps.ProcessStarter); !ok {
 			kind.Without = processKeys()
+		}
+		if !hasKey(kind.Type, "argv") {
+			kind.Without = append(kind.Without, "cmd")
 		}
 		step.Kinds = append(step.Kinds, kind)
 	}

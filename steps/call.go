@@ -24,6 +24,9 @@ type call struct {
 	Box *box.Box
 	Request
 	live io.Writer // if set, gets a copy of the process's output as it is written
+
+	stdinFile  *os.File  // if set, is the process's standard input
+	stdoutCopy *fileCopy // if set, gets a copy of its standard output
 }
 
 // spec describes a process that runs argv with the box's environment and the step's env and cwd.
@@ -98,6 +101,10 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 		outWriter = io.MultiWriter(stdout, muxWriter{w: c.live, stream: stdoutStream})
 		errWriter = io.MultiWriter(stderr, muxWriter{w: c.live, stream: stderrStream})
 	}
+	if c.stdoutCopy != nil {
+		outWriter = io.MultiWriter(outWriter, c.stdoutCopy)
+	}
+	spec.Stdin = c.stdinFile
 	start := time.Now()
 	exit, err := process.Run(ctx, spec, stdin, outWriter, errWriter)
 	r := &result.Result{

@@ -2,13 +2,27 @@ package steps
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // cliStep runs the product.
 type cliStep struct {
-	Argv []string `toml:"argv" as:"argv" help:"The arguments, appended to the product's argv in journey.toml."`
+	Argv    []string `toml:"argv" as:"argv" help:"The arguments, appended to the product's argv in journey.toml."`
+	Program *string  `toml:"program" help:"Another of the product's binaries, to run in place of that argv: a name in {stage} or beside the product, or a path."`
+	redirects
+}
+
+func (s *cliStep) Validate() error {
+	if s.Program != nil && *s.Program == "" {
+		return keys.Invalid("program", "program needs the name of a binary: give one, or leave it out")
+	}
+	return nil
 }
 
 func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
@@ -16,11 +30,37 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.run(ctx, argv)
+	if s.Program != nil {
+		argv = append([]string{c.otherProgram(*s.Program, argv[0])}, s.Argv...)
+	}
+	return c.runRedirected(ctx, argv, s.redirects)
 }
 
-func (s *cliStep) ProductArgs() ([]string, bool) { return s.Argv, true }
-func (*cliStep) IsProductCall()                  {}
-func (*cliStep) StartsProcess()                  {}
+// otherProgram returns the path of another of the product's binaries. PATH is
+// not searched, where an installed copy would pass for one that was not built.
+func (c *call) otherProgram(name, product string) string {
+	if strings.Contains(name, "/") {
+		return name
+	}
+	staged := filepath.Join(c.Box.Stage, name)
+	if _, err := os.Stat(staged); err == nil && c.Box.Stage != "" {
+		return staged
+	}
+	if found, err := process.LookPath(product, c.Box.Environ(nil), c.Box.Project); err == nil {
+		product = found
+	}
+	return filepath.Dir(product) + "/" + name
+}
+
+// ProductArgs puts another program's name first, so that its arguments are not taken for the product's commands.
+func (s *cliStep) ProductArgs() ([]string, bool) {
+	if s.Program != nil {
+		return append([]string{*s.Program}, s.Argv...), true
+	}
+	return s.Argv, true
+}
+
+func (*cliStep) IsProductCall() {}
+func (*cliStep) StartsProcess() {}
 
 func (*cliStep) Collects() (stdout, stderr bool) { return true, true }

@@ -14,6 +14,7 @@ type shellStep struct {
 	Argv   []string `toml:"argv" as:"argv" help:"A program and its arguments, run with no shell."`
 	Script string   `toml:"run" as:"script" help:"A script, which ends at its first failing command."`
 	Shell  string   `toml:"shell" as:"literal" enum:"sh,bash" help:"The shell of the script. Only bash has pipefail."`
+	redirects
 }
 
 func (s *shellStep) Validate() error {
@@ -33,7 +34,7 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.run(ctx, argv)
+	r, err := c.runRedirected(ctx, argv, s.redirects)
 	if r != nil {
 		r.Command = s.Script
 		if s.Script != "" && endedOnMissingProgram(r) {

@@ -61,14 +61,16 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		return err
 	}
 	for _, glob := range args {
-		if catalogue.IsPath(glob) {
-			j, err := cat.Find(glob)
-			if err != nil {
-				return err
-			}
-			glob = j.Name
+		found, err := cat.FindAll(glob)
+		switch {
+		case err != nil && catalogue.IsPath(glob) && !strings.ContainsAny(glob, "*?["):
+			return err
+		case err != nil:
+			selection.Journeys = append(selection.Journeys, glob)
 		}
-		selection.Journeys = append(selection.Journeys, glob)
+		for _, j := range found {
+			selection.Journeys = append(selection.Journeys, j.Name)
+		}
 	}
 	options.Command = f.rerunCommand(a, cmd.Root())
 	// A row has no result until all its lies have run, so only progress and notices are shown on the way, as under --json.

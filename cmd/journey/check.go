@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/paths"
 )
 
 // checkDocument is what check --json prints.
@@ -71,10 +73,10 @@ func checkCatalogue(options catalogue.Options) (*checkDocument, error) {
 		return nil, err
 	}
 	for _, arg := range options.Paths {
-		if catalogue.IsPath(arg) {
+		if _, err := os.Stat(paths.Resolve(options.Dir, arg)); err == nil && catalogue.IsPath(arg) {
 			continue // Load has read it
 		}
-		if _, err := c.Find(arg); err != nil {
+		if _, err := c.FindAll(arg); err != nil {
 			return nil, err
 		}
 	}

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine/internal/pool"
@@ -57,7 +59,10 @@ func (r *Row) JourneyRowCount() int {
 // SelectingArgs returns the journey's name or path, and the flags that pick this one of its rows.
 func (r *Row) SelectingArgs() (journey string, flags []string) {
 	journey = r.Journey.Name
-	if catalogue.IsPath(r.askedAs) {
+	switch isFile := strings.EqualFold(filepath.Ext(r.askedAs), ".toml"); {
+	case isFile && r.Journey.Case != "":
+		journey = r.askedAs + "/" + r.Journey.Case
+	case catalogue.IsPath(r.askedAs) && (r.Journey.Case == "" || strings.Contains(r.askedAs, ".toml/")):
 		journey = r.askedAs
 	}
 	if r.Journey.Tier == 1 {

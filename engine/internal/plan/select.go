@@ -38,8 +38,10 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 	askedAs := map[*catalogue.Journey]string{}
 	var errs []error
 	for _, name := range sel.Names {
-		j, err := cat.Find(name)
-		askedAs[j] = name
+		found, err := cat.FindAll(name)
+		for _, j := range found {
+			askedAs[j] = name
+		}
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -39,6 +39,9 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 	if err := f.checkOperands(ctx, placeholders, step.Kind, kind); err != nil {
 		return stepCall{}, err
 	}
+	if err := resolveReturncodes(run, placeholders); err != nil {
+		return stepCall{}, err
+	}
 	timeout := DefaultTimeout
 	if timed, ok := kind.(steps.Timed); ok {
 		timeout = timed.DefaultTimeout()
@@ -56,7 +59,7 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 		Timeout:   step.Timeout.Or(timeout),
 		Otbox:     f.exec.cat.Project.Otbox(),
 		Sensitive: run.Sensitive(),
-		OwnCodes:  step.ExpectReturncode.Any || len(step.ExpectReturncode.Codes) > 0,
+		OwnCodes:  step.ExpectReturncode.Given(),
 		Refusal:   step.Refusal != "",
 		Measured:  step.Measured || f.measured,
 	}}

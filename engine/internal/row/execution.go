@@ -33,6 +33,8 @@ type Deps struct {
 
 	// Goldens rewrites golden files under --update. ReadOnlyGoldens never does.
 	Goldens, ReadOnlyGoldens *assertions.Goldens
+	// TextUpdates is nil without --update.
+	TextUpdates *TextUpdates
 
 	// RunName and RunDir are empty outside a run. No box and no evidence is kept then.
 	RunName, RunDir string
@@ -64,6 +66,8 @@ const (
 
 // Execution is one use of a box by steps.
 type Execution struct {
+	updatesTexts bool // an expected text that differs is rewritten, if the row passes
+
 	deps  Deps
 	cat   *catalogue.Catalogue
 	label string

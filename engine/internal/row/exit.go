@@ -13,7 +13,7 @@ import (
 
 // checkExit checks how a step ended: its return code, and the text of its refusal if it expects one.
 func checkExit(run *StepRun, refusal string) error {
-	res, want := run.Result, run.Step.ExpectReturncode
+	res, want := run.Result, run.returncodes()
 	codeIsListed := slices.Contains(want.Codes, res.Returncode)
 	switch {
 	case (res.TimedOut || res.NotFound) && codeIsListed && refusal == "":
@@ -23,6 +23,11 @@ func checkExit(run *StepRun, refusal string) error {
 	case res.NotFound:
 		lines := strings.Split(strings.TrimSpace(string(res.Stderr.Data)), "\n")
 		return errors.New(cmp.Or(lines[len(lines)-1], "its program was not found"))
+	case want.Nonzero && res.Failure == "":
+		if err := checkNonzero(res); err != nil || refusal == "" {
+			return err
+		}
+		return checkRefusal(res, refusal)
 	case run.anyCode && len(want.Codes) == 0 && res.Returncode != result.NotFoundCode:
 		return nil
 	case res.Failure != "":

@@ -5,9 +5,13 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/tomlfile"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -50,4 +54,27 @@ func hintMatches(pattern string, res *result.Result, message string) bool {
 	}
 	texts := [][]byte{res.Stdout.Data, res.Stdout.Tail, res.Stderr.Data, res.Stderr.Tail, []byte(res.Failure)}
 	return pattern == "" || slices.ContainsFunc(texts, func(text []byte) bool { return len(text) > 0 && re.Match(text) })
+}
+
+// commandLine matches what looks like a command and its arguments.
+var commandLine = lazy.Regexp(`^[\w./-]+( \S+)+$`)
+
+// unsplitArgvHint returns advice for a step that failed with a whole command line as its one argument, or "".
+func unsplitArgvHint(run *StepRun) string {
+	res := run.Result
+	if res == nil || res.Returncode == 0 || res.TimedOut || run.Step.Cmd != "" {
+		return ""
+	}
+	var argv []string
+	for field := range variables.Fields(run.Step.Kind) {
+		if field.As == "argv" {
+			argv = append(argv, field.Text)
+		}
+	}
+	// A product such as sh -c takes a whole command line.
+	followsFlag := len(res.Argv) > 1 && strings.HasPrefix(res.Argv[len(res.Argv)-2], "-")
+	if len(argv) != 1 || followsFlag || !commandLine().MatchString(argv[0]) {
+		return ""
+	}
+	return "argv has one argument, with spaces in it: to split it as a shell would, write cmd = " + tomlfile.FormatString(argv[0])
 }

@@ -33,6 +33,8 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	e.axes = row.Params
 	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Root
 
+	// A row that is declared to fail would otherwise make its failure the expected text.
+	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial"
 	v := &verdict{}
 	asserted := e.runJourney(ctx, row.Journey, v)
 	out.Record = e.recordedVariables(ctx, row.Journey)
@@ -58,6 +60,10 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	}
 	if err != nil {
 		v.add(Errored, err.Error())
+	}
+
+	if e.updatesTexts && v.status == Passed {
+		deps.TextUpdates.add(e.finished)
 	}
 
 	out.Leaks = closed.Leaks

@@ -32,6 +32,10 @@ type StepRun struct {
 	kept     map[*catalogue.Assertion]*keptFile
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
+
+	rowCodes    *catalogue.Returncodes // what a placeholder in expect_returncode stands for
+	texts       []wantedText           // what its expected texts must be for it to pass
+	textDiffers bool                   // one of those is not what the file has
 }
 
 // Sensitive reports whether the step's output must stay out of reports.
@@ -68,6 +72,9 @@ func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
 		f.exec.notices = append(f.exec.notices, fmt.Sprintf("%s: the cleanup step %q was skipped: %v", step.Pos, step.ID, err))
 	}
 	run.Status = f.finishCheck(ctx, &run.report.Check, err, step.Hint, run.box, run.Result)
+	if run.failed() && run.report.Hint == "" && !run.redacted {
+		run.report.Hint = unsplitArgvHint(run)
+	}
 
 	if run.Result != nil {
 		f.keepFiles(ctx, run)
@@ -144,10 +151,11 @@ func (f *callFrame) runAndCompare(ctx context.Context, run *StepRun, call stepCa
 // runWithRetry runs and checks a step once, or with a `retry` key until it passes.
 func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCall) error {
 	try := func() error {
+		run.textDiffers = false
 		if err := f.attempt(ctx, run, call); err != nil {
 			return err
 		}
-		return f.checkResult(ctx, run, call)
+		return f.checkResult(ctx, run, call, run.Step.Retry == nil)
 	}
 	retry := run.Step.Retry
 	if retry == nil {
@@ -162,15 +170,22 @@ func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCal
 		err = try()
 		return StatusOf(err) != Failed
 	})
+	if StatusOf(err) == Failed && run.textDiffers && ctx.Err() == nil && f.mayUpdateTexts(run) {
+		return f.checkResult(ctx, run, call, true)
+	}
 	return err
 }
 
 // checkResult checks a result against the step's keys, and then saves the variables that it asks for.
-func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall) error {
+// Only the last try of a step may update its expected texts.
+func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall, lastTry bool) error {
 	if err := checkExit(run, call.refusal); err != nil {
 		return err
 	}
 	warnOfListedCode(ctx, run)
+	if err := f.checkTexts(ctx, run, lastTry && f.mayUpdateTexts(run)); err != nil {
+		return err
+	}
 	if len(run.Step.Expect)+len(run.Step.Save) == 0 {
 		return nil
 	}

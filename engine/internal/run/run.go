@@ -177,7 +177,7 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 	var err error
 	doc.Product, err = s.VerifyProduct()
 	if err == nil && s.folder != nil && !doc.Interrupted {
-		doc.Updated, err = s.writeGoldens()
+		doc.Updated, err = s.writeUpdates()
 	}
 	if err != nil {
 		doc.Reason = s.Mask(err.Error())
@@ -202,12 +202,16 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 	}
 }
 
-// writeGoldens writes the golden files that --update changes, and returns their paths from the repository's root.
-func (s *Session) writeGoldens() ([]string, error) {
+// writeUpdates writes the golden files and journeys that --update changes, and returns their paths from the repository's root.
+func (s *Session) writeUpdates() ([]string, error) {
 	names, err := s.goldens.Finish()
 	var updated []string
 	for _, name := range names {
 		updated = append(updated, strings.TrimPrefix(filepath.Join(s.goldenDir(), name), s.Catalogue.Root+"/"))
 	}
-	return updated, err
+	if s.textUpdates == nil {
+		return updated, err
+	}
+	journeys, textErr := s.textUpdates.Write(s.Catalogue.Root)
+	return append(updated, journeys...), errors.Join(err, textErr)
 }

@@ -68,7 +68,8 @@ type Session struct {
 	Cache *checkpoints.Cache
 
 	goldens, readOnlyGoldens *assertions.Goldens
-	folder                   *Folder // nil outside a run
+	textUpdates              *row.TextUpdates // nil without --update
+	folder                   *Folder          // nil outside a run
 
 	prepareOnce sync.Once
 	prepareErr  error
@@ -102,6 +103,7 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	s.goldens = s.readOnlyGoldens
 	if o.Update {
 		s.goldens = assertions.NewGoldens(s.goldenDir(), true)
+		s.textUpdates = &row.TextUpdates{}
 	}
 	return s, nil
 }
@@ -134,6 +136,7 @@ func (s *Session) Deps() row.Deps {
 		Events:          s.Events,
 		Goldens:         s.goldens,
 		ReadOnlyGoldens: s.readOnlyGoldens,
+		TextUpdates:     s.textUpdates,
 		Keep:            s.Options.Keep,
 		Abort:           s.Options.Abort,
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // BasePath returns the PATH of a box, without the product's stage in front.
@@ -59,7 +61,9 @@ func (b *Box) Environ(extra map[string]string) []string {
 func sortedPairs(env map[string]string) []string {
 	list := make([]string, 0, len(env))
 	for name, value := range env {
-		list = append(list, name+"="+value)
+		if value != keys.Unset {
+			list = append(list, name+"="+value)
+		}
 	}
 	slices.Sort(list)
 	return list
@@ -69,6 +73,9 @@ func sortedPairs(env map[string]string) []string {
 func (b *Box) Getenv(name string) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.env[name] == keys.Unset {
+		return ""
+	}
 	return b.env[name]
 }
 

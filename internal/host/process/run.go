@@ -35,6 +35,9 @@ func Run(ctx context.Context, spec Spec, stdin []byte, stdout, stderr io.Writer)
 		return Exit{}, err
 	}
 	defer closeInput()
+	if spec.Stdin != nil {
+		input = spec.Stdin.Fd()
+	}
 	const readEnd, writeEnd = 0, 1
 	var outPipe, errPipe [2]int
 	if err := pipe(&outPipe); err != nil {

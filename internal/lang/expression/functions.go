@@ -21,11 +21,12 @@ type function struct {
 }
 
 var functions = map[string]function{
-	"exists":  {params: []string{"path"}, needsBox: true, run: existsFunc},
-	"read":    {params: []string{"path"}, needsBox: true, run: readFunc},
-	"glob":    {params: []string{"pattern"}, needsBox: true, run: globFunc},
-	"sha256":  {params: []string{"text"}, run: sha256Func},
-	"capture": {params: []string{"regex", "text"}, run: captureFunc},
+	"exists":        {params: []string{"path"}, needsBox: true, run: existsFunc},
+	"read":          {params: []string{"path"}, needsBox: true, run: readFunc},
+	"glob":          {params: []string{"pattern"}, needsBox: true, run: globFunc},
+	"sha256":        {params: []string{"text"}, run: sha256Func},
+	"capture":       {params: []string{"regex", "text"}, run: captureFunc},
+	"count_matches": {params: []string{"regex", "text"}, run: countMatchesFunc},
 	// This replaces expr-lang's fromJSON, which reads every number as a float.
 	"fromJSON": {params: []string{"text"}, run: fromJSONFunc},
 }
@@ -70,6 +71,15 @@ func captureFunc(_ Env, args []string) (any, error) {
 		}
 	}
 	return nil, nil
+}
+
+// countMatchesFunc returns how many matches there are that do not overlap.
+func countMatchesFunc(_ Env, args []string) (any, error) {
+	re, err := regexp.Compile(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return int64(len(re.FindAllStringIndex(args[1], -1))), nil
 }
 
 func fromJSONFunc(env Env, args []string) (any, error) {

@@ -114,6 +114,9 @@ func withPosition(err error) error {
 	if !errors.As(err, &at) {
 		return err
 	}
+	if strings.Contains(at.Message, "char escape") {
+		at.Message += " (a regular expression goes in backticks, as in `\\d+`, where a backslash stays as written)"
+	}
 	if at.Line > 1 {
 		return fmt.Errorf("%s, at line %d, column %d of the expression", at.Message, at.Line, at.Column+1)
 	}

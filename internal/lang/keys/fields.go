@@ -12,6 +12,7 @@ type Key struct {
 	As       string
 	Required bool
 	Operand  bool // see IsOperand
+	Unsets   bool
 	Enum     []string
 	Type     reflect.Type
 	Index    []int // for reflect.Value.FieldByIndex
@@ -32,6 +33,7 @@ func Of(t reflect.Type) []Key {
 			key := Key{
 				Name: name, Help: field.Tag.Get("help"), As: field.Tag.Get("as"),
 				Required: field.Tag.Get("required") == "true", Type: field.Type, Index: field.Index,
+				Unsets: field.Tag.Get("unsets") == "true",
 			}
 			key.Operand = IsOperand(key.As, field.Tag.Get("operand"))
 			if enum := field.Tag.Get("enum"); enum != "" {
@@ -52,3 +54,6 @@ type Shaped interface{ WrittenAs() []any }
 
 // Word is an example value for Shaped that stands for exactly this string, such as "any".
 type Word string
+
+// Placeholder is an example value for Shaped that stands for a string which is one placeholder.
+type Placeholder string

@@ -6,6 +6,7 @@
 //	toml:"name"       the key
 //	help:"Text."      its entry in the schema and the reference
 //	required:"true"   it must be given
+//	unsets:"true"     in this table of strings, false is read as Unset
 //	enum:"a,b"        the values it may take
 //	as:"…"            how its strings take placeholders and are checked; see package variables
 //	operand:"true"    a check looks for this text, so it is refused if it is empty, as written or once

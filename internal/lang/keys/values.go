@@ -90,3 +90,6 @@ func (OneOrMany[T]) oneOrMany() {}
 func IsOneOrMany(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Implements(reflect.TypeFor[interface{ oneOrMany() }]())
 }
+
+// Unset is the value of an environment variable that is to be removed. No real one can hold a NUL.
+const Unset = "\x00unset"

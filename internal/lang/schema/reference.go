@@ -44,11 +44,15 @@ func (f *Format) writeTable(page *strings.Builder, t reflect.Type) {
 func (f *Format) writeRows(page *strings.Builder, prefix string, t reflect.Type) {
 	for _, key := range keys.Of(t) {
 		value := f.describeValue(key.Type, key)
+		if key.Unsets {
+			value += " or `false`"
+		}
 		if key.Required {
 			value += ", **required**"
 		}
 		fmt.Fprintf(page, "| `%s%s` | %s | %s |\n", prefix, key.Name, value, strings.ReplaceAll(escapeMarkdown(key.Help), "|", `\|`))
-		if inner := f.nestedStruct(key.Type); inner != nil {
+		// A struct with no name is put together from others, whose keys are listed already.
+		if inner := f.nestedStruct(key.Type); inner != nil && inner.Name() != "" {
 			f.writeRows(page, prefix+key.Name+".", inner)
 		}
 	}
@@ -86,6 +90,9 @@ func (f *Format) describeValue(t reflect.Type, key keys.Key) string {
 	}
 	if t == reflect.TypeFor[keys.Duration]() {
 		return "duration"
+	}
+	if t == reflect.TypeFor[keys.Placeholder]() {
+		return "placeholder"
 	}
 	if list := writtenForms(t); list != nil {
 		var words []string

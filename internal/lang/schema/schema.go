@@ -128,6 +128,9 @@ func (b builder) typeSchema(t reflect.Type) *node {
 	if list := writtenForms(t); list != nil {
 		return b.anyOf(list)
 	}
+	if t == reflect.TypeFor[keys.Placeholder]() {
+		return &node{Type: "string", Pattern: `^\{.+\}$`}
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return b.typeSchema(t.Elem())
@@ -180,6 +183,9 @@ func (b builder) keySchema(key keys.Key) *node {
 		n = &node{AnyOf: []*node{n}} // Draft 4 ignores a description that is next to a $ref.
 	}
 	n.Description = key.Help
+	if key.Unsets {
+		n.Additional = &node{AnyOf: []*node{{Type: "string"}, {Enum: []any{false}}}}
+	}
 	enumNode := n
 	if n.Items != nil {
 		enumNode = n.Items

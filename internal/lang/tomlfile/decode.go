@@ -2,6 +2,7 @@ package tomlfile
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -99,6 +100,9 @@ func (d *Decoder) decodeStructs(v Value, options TableOptions, targets ...target
 		for _, target := range targets {
 			if field := target.info.byName[name]; field != nil {
 				known = true
+				if field.Unsets {
+					member.Raw = withUnset(raw)
+				}
 				d.decode(member, target.dest.FieldByIndex(field.Index), field.info)
 				d.checkEnum(member, &field.Key)
 				if field.Operand && raw == "" {
@@ -123,6 +127,21 @@ func (d *Decoder) decodeStructs(v Value, options TableOptions, targets ...target
 			}
 		}
 	}
+}
+
+// withUnset returns a table with keys.Unset in place of each false.
+func withUnset(raw any) any {
+	table, ok := raw.(map[string]any)
+	if !ok {
+		return raw
+	}
+	table = maps.Clone(table)
+	for name, value := range table {
+		if value == false {
+			table[name] = keys.Unset
+		}
+	}
+	return table
 }
 
 // reportUnknownKey reports a key that no target has, and returns the one that was probably meant.

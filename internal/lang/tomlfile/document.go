@@ -4,6 +4,8 @@
 // A Location finds the line of any key in a Document. A Decoder fills tagged structs (see package
 // keys), and collects unknown keys and wrong types as Problems, each with its file and line.
 //
+// A View puts a document's values together in another way, and ReplaceStrings edits a file in place.
+//
 // FormatString, FormatMultiline, FormatKey and FormatValue write TOML that is easy to read.
 package tomlfile
 
@@ -44,6 +46,11 @@ type Document struct {
 	Table map[string]any
 	name  string
 	*outline
+	source *string
+
+	// These are set in a View.
+	rootNode   int32                      // the node whose line the top-level table has
+	rearranged map[int32]map[string]int32 // the tables and lists whose members are not the outline's
 }
 
 // Read returns the text of the file at path as an editor shows it: with no byte
@@ -57,11 +64,17 @@ func Read(path, name string) ([]byte, *Problem) {
 		}
 		return nil, &Problem{keys.Pos{File: name, Line: 1}, err.Error()}
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	return asEditorShows(data), nil
+}
+
+const byteOrderMark = "\ufeff"
+
+func asEditorShows(data []byte) []byte {
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	}
-	return data, nil
+	return data
 }
 
 func readBounded(path string) ([]byte, error) {
@@ -102,7 +115,7 @@ func Parse(text []byte, name string) (*Document, *Problem) {
 		return nil, &Problem{keys.Pos{File: name, Line: s.duplicateLine}, s.duplicateError}
 	}
 	root, _ := table.(map[string]any)
-	return &Document{Table: root, name: name, outline: &s.outline}, nil
+	return &Document{Table: root, name: name, outline: &s.outline, source: &s.text}, nil
 }
 
 // syntaxProblem converts an error of the parser.

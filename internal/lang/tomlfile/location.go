@@ -1,6 +1,7 @@
 package tomlfile
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,9 @@ func (d *Document) Root() Location { return Location{doc: d} }
 // Key returns a key of this table.
 func (loc Location) Key(name string) Location {
 	node, ok := loc.doc.children[edge{loc.node, name}]
+	if members, isRearranged := loc.doc.rearranged[loc.node]; isRearranged {
+		node, ok = members[name]
+	}
 	if !ok || loc.missing {
 		return Location{loc.doc, loc.node, true}
 	}
@@ -48,13 +52,11 @@ func (loc Location) Exists() bool { return !loc.missing }
 
 // TopKey returns the top-level key that the location is under.
 func (loc Location) TopKey() string {
-	top := loc.node
-	for loc.doc.nodes[top].depth > 1 {
-		top = loc.doc.nodes[top].parent
-	}
-	for name := range loc.doc.Table {
-		if loc.doc.children[edge{0, name}] == top {
-			return name
+	for node := loc.node; node != 0; node = loc.doc.nodes[node].parent {
+		for name := range loc.doc.Table {
+			if loc.doc.Root().Key(name).node == node {
+				return name
+			}
 		}
 	}
 	return ""
@@ -65,5 +67,5 @@ func (loc Location) Compare(other Location) int { return int(loc.node - other.no
 
 // Pos returns the file and line.
 func (loc Location) Pos() keys.Pos {
-	return keys.Pos{File: loc.doc.name, Line: int(loc.doc.nodes[loc.node].line)}
+	return keys.Pos{File: loc.doc.name, Line: int(loc.doc.nodes[cmp.Or(loc.node, loc.doc.rootNode)].line)}
 }

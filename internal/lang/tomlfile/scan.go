@@ -31,6 +31,8 @@ type node struct {
 	depth  int32
 	length int32 // of its dotted path, in bytes
 	tables int32 // how many [[headers]] have named it
+
+	start, end int32 // the offsets of its value, if that is a string
 }
 
 // scanner builds the outline of a file in one pass, because the parser does not expose the lines of keys.
@@ -109,7 +111,9 @@ func (s *scanner) scanPair(table int32) {
 func (s *scanner) scanValue(parent int32) {
 	switch s.peek() {
 	case '"', '\'':
+		start := s.offset
 		s.skipString()
+		s.nodes[parent].start, s.nodes[parent].end = int32(start), int32(s.offset)
 	case '{':
 		for s.offset++; s.skipBlank() && !s.accept('}'); {
 			if !s.accept(',') {

@@ -16,6 +16,8 @@ type Lookup func(name string) (value any, found bool, err error)
 type Scope struct {
 	Known  *Names
 	Lookup Lookup
+
+	escapes bool // strings are escaped, and not expanded
 }
 
 // UnsetError is a known variable that has no value in this row.
@@ -73,6 +75,9 @@ func (s Scope) expandTyped(text string) (any, error) {
 	if !hasBrace(text) {
 		return text, nil
 	}
+	if s.escapes {
+		return s.Known.Escape(text), nil
+	}
 	t := parse(text, s.Known, false)
 	if t.isLonePlaceholder() {
 		return s.value(t.names[0])
@@ -83,6 +88,9 @@ func (s Scope) expandTyped(text string) (any, error) {
 func (s Scope) expand(text string, f Field) (string, error) {
 	if !hasBrace(text) {
 		return text, nil
+	}
+	if s.escapes {
+		return s.Known.Escape(text), nil
 	}
 	return render(parse(text, s.Known, false), f, s.formattedValue)
 }

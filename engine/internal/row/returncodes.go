@@ -1,0 +1,67 @@
+package row
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/variables"
+)
+
+// returncodes returns the codes that the step accepts in this row.
+func (r *StepRun) returncodes() catalogue.Returncodes {
+	if r.rowCodes != nil {
+		return *r.rowCodes
+	}
+	return r.Step.ExpectReturncode
+}
+
+// resolveReturncodes reads the variable that a step's expect_returncode names, if it names one.
+func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
+	written := run.Step.ExpectReturncode.Placeholder
+	if written == "" {
+		return nil
+	}
+	words, err := placeholders.Argv([]string{written})
+	if err != nil {
+		return err
+	}
+	codes := &catalogue.Returncodes{Any: slices.Equal(words, []string{"any"}), Nonzero: slices.Equal(words, []string{"nonzero"})}
+	for _, word := range words {
+		if code, err := strconv.Atoi(word); err == nil {
+			codes.Codes = append(codes.Codes, code)
+		}
+	}
+	if !codes.Any && !codes.Nonzero && (len(words) == 0 || len(codes.Codes) < len(words)) {
+		return AsError(fmt.Errorf(`expect_returncode: %s is %q in this row, and must be a number, a list of numbers, "nonzero" or "any"`, written, words))
+	}
+	run.rowCodes = codes
+	return nil
+}
+
+// runtimeCrash matches what Go, Python and Rust print when a program dies of an error that it did not handle.
+var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at )`)
+
+// checkNonzero requires that a program ended by itself, with an error.
+func checkNonzero(res *result.Result) error {
+	// A shell, or a wrapper script, reports its child's signal as 128 and the signal's number.
+	fatal := []syscall.Signal{syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGKILL, syscall.SIGSEGV}
+	why := ""
+	switch code := res.Returncode; {
+	case code == 0:
+		why = "returncode 0, expected a failure"
+	case res.Killed || slices.Contains(fatal, syscall.Signal(code-128)):
+		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
+	case code == 126 || code == result.NotFoundCode:
+		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
+	case runtimeCrash().Match(res.Stderr.Data) || runtimeCrash().Match(res.Stderr.Tail):
+		why = fmt.Sprintf("it printed a stack trace, which is a crash and not a failure: if that is meant, write expect_returncode = %d", code)
+	default:
+		return nil
+	}
+	return &result.Mismatch{Message: why, Expected: "a failure: a returncode other than 0, and no crash", Actual: "returncode " + strconv.Itoa(res.Returncode)}
+}

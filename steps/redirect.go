@@ -1,0 +1,85 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/journey/journey/internal/base/result"
+)
+
+// redirects are the keys that connect a process to files of the box.
+type redirects struct {
+	StdinFile *string `toml:"stdin_file" help:"A file to read standard input from. A relative path is under the project."`
+	StdoutTo  *string `toml:"stdout_to" help:"A file that gets a copy of standard output. A relative path is under the project."`
+}
+
+// runRedirected is like run, with the files that r names.
+func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*result.Result, error) {
+	if r.StdinFile != nil {
+		input, err := openRegular(c.Box.Path(*r.StdinFile), os.O_RDONLY)
+		if err != nil {
+			// An earlier step may have had to write it, so the product can be to blame.
+			return &result.Result{Argv: argv, Returncode: 1, Failure: "stdin_file: " + err.Error()}, nil
+		}
+		defer input.Close()
+		c.stdinFile = input
+	}
+	if r.StdoutTo == nil {
+		return c.run(ctx, argv)
+	}
+	output, err := c.createOutput(c.Box.Path(*r.StdoutTo))
+	if err != nil {
+		return nil, fmt.Errorf("stdout_to: %w", err)
+	}
+	c.stdoutCopy = &fileCopy{file: output}
+	res, err := c.run(ctx, argv)
+	if copyErr := errors.Join(c.stdoutCopy.err, output.Close()); copyErr != nil && err == nil {
+		err = fmt.Errorf("stdout_to: %w", copyErr)
+	}
+	return res, err
+}
+
+func (c *call) createOutput(path string) (*os.File, error) {
+	if !c.Box.CanWrite(path) {
+		return nil, fmt.Errorf("%s is outside the box, where nothing would remove it: write under {project}, {home} or {tmp}", path)
+	}
+	if existing, err := os.Stat(path); err == nil && c.stdinFile != nil {
+		if input, err := c.stdinFile.Stat(); err == nil && os.SameFile(input, existing) {
+			return nil, fmt.Errorf("%s is the step's stdin_file too, and would be emptied before it is read: write to another file", path)
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	return openRegular(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+}
+
+func openRegular(path string, flags int) (*os.File, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for its other end.
+	file, err := os.OpenFile(path, flags|syscall.O_NONBLOCK, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return file, nil
+}
+
+// fileCopy writes to a file and keeps the first error, so that a full disk does not cut the step's own output.
+type fileCopy struct {
+	file *os.File
+	err  error
+}
+
+func (f *fileCopy) Write(p []byte) (int, error) {
+	if f.err == nil {
+		_, f.err = f.file.Write(p)
+	}
+	return len(p), nil
+}
