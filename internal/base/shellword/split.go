@@ -61,6 +61,9 @@ func Split(line string) ([]string, error) {
 
 // startsExpansion reports whether a $ before rest is more than a dollar sign.
 func startsExpansion(rest string, quote byte) bool {
+	for strings.HasPrefix(rest, "\\\n") {
+		rest = rest[2:]
+	}
 	if rest == "" {
 		return false
 	}
