@@ -306,7 +306,8 @@ func TestFilesAreCheckedAgainstEachOther(t *testing.T) {
 		"e2e/flows/commit.toml":       "params = ['message']\n[[steps]]\nexpect = 'message != branch'\nif = 'nobody' # ! unknown name",
 		"e2e/templates/app/main.c":    "",
 		"e2e/journeys/one/a.toml":     oneStep,
-		"e2e/journeys/two/a.toml":     "# ! e2e/journeys/one/a.toml is already named\n" + oneStep,
+		"e2e/journeys/one/b.toml":     "name = 'a' # ! e2e/journeys/one/a.toml is already named\n" + oneStep,
+		"e2e/journeys/two/a.toml":     oneStep,
 		"e2e/journeys/b.toml": `from_checkpoints = ["base",
   "bas"] # ! (did you mean "base"?)
 seed = "base" # ! keep one

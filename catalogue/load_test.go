@@ -64,7 +64,7 @@ path = "x"
 		{j.Matrix, "[{z [1]} {a [2]} {m [3]}]"},
 		{[]any{first.Pos, second.Pos, j.Assertions[1].Pos.Line}, "[e2e/journeys/deep/a.toml:4 e2e/journeys/deep/a.toml:8 13]"},
 		{first.Hint, "[{ look }]"},
-		{[]Returncodes{first.ExpectReturncode, second.ExpectReturncode, last.ExpectReturncode}, "[{false [1 2]} {false []} {true []}]"},
+		{[]Returncodes{first.ExpectReturncode, second.ExpectReturncode, last.ExpectReturncode}, "[{false [1 2] false } {false [] false } {true [] false }]"},
 		{[]bool{first.Compared, second.Compared}, "[false true]"},
 		{[]string{j.Assertions[0].Step, j.Assertions[3].Step}, "[cli-2 ]"},
 		{c.Scenarios["s"].Capture.ArtifactDir, "s"},
