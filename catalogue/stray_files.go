@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	stepsKey = lazy.Regexp(`(?m)^\s*(\[\[steps\]\]|steps\s*=\s*\[)`)
+	stepsKey = lazy.Regexp(`(?m)^\s*(\[\[(steps|cases)\]\]|steps\s*=\s*\[)`)
 	// nearTOML matches the endings that a file has if .toml was mistyped, forgotten or added to by an editor.
 	nearTOML = lazy.Regexp(`(?i)^[^.]*$|\.([toml]{2,5} ?|txt|ya?ml)$`)
 )

@@ -13,8 +13,8 @@ import (
 
 // redirects are the keys that connect a process to files of the box.
 type redirects struct {
-	StdinFile *string `toml:"stdin_file" help:"A file to read standard input from. A relative path is under the project."`
-	StdoutTo  *string `toml:"stdout_to" help:"A file that gets a copy of standard output. A relative path is under the project."`
+	StdinFile *string `toml:"stdin_file" as:"path" help:"A file to read standard input from. A relative path is under the project."`
+	StdoutTo  *string `toml:"stdout_to" as:"path" help:"A file that gets a copy of standard output. A relative path is under the project."`
 }
 
 // runRedirected is like run, with the files that r names.

@@ -157,12 +157,13 @@ func (s *subject) warnOfUnfinished(kind assertions.Kind) {
 func warnOfListedCode(ctx context.Context, run *StepRun) {
 	res := run.Result
 	hasNone := cmp.Or(res.NoReturncode, res.CodeIsStandIn) && res.Returncode == 0
-	if hasNone && slices.Equal(run.Step.ExpectReturncode.Codes, []int{0}) {
+	if hasNone && slices.Equal(run.returncodes().Codes, []int{0}) {
 		warning.Raise(ctx, warning.StillRunning, "the program had not exited, so expect_returncode checked nothing: wait for its end, or remove that key")
 	}
 }
 
 // checksResult reports whether a step has a key that says what its result must be.
 func checksResult(step *catalogue.Step) bool {
-	return len(step.Expect)+len(step.Effects)+len(step.ExpectReturncode.Codes) > 0
+	return len(step.Expect)+len(step.Effects)+len(step.ExpectReturncode.Codes)+len(step.Texts) > 0 ||
+		step.ExpectReturncode.Nonzero || step.ExpectReturncode.Placeholder != ""
 }

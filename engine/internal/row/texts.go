@@ -39,6 +39,9 @@ func (f *callFrame) checkTexts(ctx context.Context, run *StepRun, update bool) e
 		if err != nil {
 			return err
 		}
+		if expected.Key != "expect_files" {
+			f.warnOfUnfinished(ctx, run.Result, result.Read{Field: source})
+		}
 		wanted := wantedText{ExpectedText: expected, text: expected.Written, row: f.exec.label}
 		if !pattern.Matches(actual) {
 			run.textDiffers = true
