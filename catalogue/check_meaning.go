@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/assertions"
-	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
@@ -19,6 +18,9 @@ import (
 
 // checkMeaning checks one string, of a step or an assertion, that has no mistake of syntax.
 func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
+	if field.As == "" && !c.inAssertion {
+		return
+	}
 	at := table.Path(field.Key)
 	switch field.As {
 	case "script":
@@ -68,6 +70,16 @@ func (c *checker) checkExpressionCanFail(at tomlfile.Location, source string) {
 	inspection := program.Inspection()
 	if inspection.Fixed != "" {
 		c.Warnf(at, warning.AlwaysTrue, "this does not depend on what happened, since %s: compare the result with what it should be", inspection.Fixed)
+	}
+	for _, read := range inspection.Reads {
+		// With ?. before it, a mistyped field would be nil. The fields of a flow depend on which of its steps run.
+		step := c.earlierSteps[read.Step]
+		if step == nil || step.Kind == nil || c.calledFlow(step) != nil {
+			continue
+		}
+		if fields := c.resultFields(step); !slices.Contains(fields, read.Field) {
+			c.Warnf(at, warning.MissingReference, "the result of step %q has no %s%s", step.ID, read.Field, suggestOrList(read.Field, fields))
+		}
 	}
 	for _, text := range inspection.Absent {
 		c.warnOfUnknownNames(at, variables.Field{Text: text})
@@ -135,7 +147,7 @@ func (c *checker) subjectsOf(a *Assertion, step *Step) (readsResult, readsBox bo
 		if err != nil {
 			return true, true
 		}
-		fields := append(c.resultFields(step), result.FieldNames()...)
+		fields := c.resultFields(step)
 		return slices.ContainsFunc(program.Names(), func(name string) bool { return slices.Contains(fields, name) }), true
 	}
 	_, readsCatalogue := a.Check.(assertions.Reader)

@@ -1,10 +1,10 @@
 package row
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
@@ -41,14 +41,7 @@ func markUncollected(run *StepRun, kind steps.Kind) {
 // checkOperands returns an error if replacing the placeholders of written has made its check always true.
 // resolved is the kind after that. A matrix may mean such a value for some of its rows, so that only warns.
 func (f *callFrame) checkOperands(ctx context.Context, placeholders variables.Scope, written, resolved any) error {
-	vacuousKey, why := "", ""
-	if kind, ok := resolved.(assertions.Vacuous); ok {
-		vacuousKey, why = kind.AlwaysHolds()
-	}
 	for field := range variables.Fields(written) {
-		if field.Key == vacuousKey && vacuousKey != "" {
-			return f.refuseVacuous(ctx, f.names.Used(field), why)
-		}
 		if !field.IsOperand() {
 			continue
 		}
@@ -63,10 +56,21 @@ func (f *callFrame) checkOperands(ctx context.Context, placeholders variables.Sc
 			}
 		}
 	}
-	if why != "" {
-		return f.refuseVacuous(ctx, nil, why)
+	kind, ok := resolved.(assertions.Vacuous)
+	if !ok {
+		return nil
 	}
-	return nil
+	key, why := kind.AlwaysHolds()
+	if key == "" {
+		return nil
+	}
+	var blamed []string
+	for field := range variables.Fields(written) {
+		if field.Key == key {
+			blamed = f.names.Used(field)
+		}
+	}
+	return f.refuseVacuous(ctx, blamed, why)
 }
 
 // isVacuous reports whether an operand's placeholders make it empty, or make it match anything.
@@ -76,7 +80,15 @@ func isVacuous(placeholders variables.Scope, field variables.Field) bool {
 		return err == nil && keys.MatchesAnything(pattern) && !keys.MatchesAnything(field.Text)
 	}
 	text, err := placeholders.Text(field.Text)
-	return err == nil && text == ""
+	namesOnlyItsFolder := field.As == "path" && strings.HasSuffix(text, "/") && endsInEmptyValue(placeholders, field.Text)
+	return err == nil && (text == "" || namesOnlyItsFolder)
+}
+
+// endsInEmptyValue reports whether the last part of a path, as it is written, is a placeholder with an empty value.
+func endsInEmptyValue(placeholders variables.Scope, path string) bool {
+	last := path[strings.LastIndexByte(path, '/')+1:]
+	text, err := placeholders.Text(last)
+	return err == nil && last != "" && text == ""
 }
 
 // refuseVacuous returns why as an error, unless the variables that are to blame all come from the matrix.
@@ -156,7 +168,7 @@ func (s *subject) warnOfUnfinished(kind assertions.Kind) {
 // warnOfListedCode warns of an expect_returncode = 0 that a program met only by not having exited.
 func warnOfListedCode(ctx context.Context, run *StepRun) {
 	res := run.Result
-	hasNone := cmp.Or(res.NoReturncode, res.CodeIsStandIn) && res.Returncode == 0
+	hasNone := (res.NoReturncode || res.CodeIsStandIn) && res.Returncode == 0
 	if hasNone && slices.Equal(run.returncodes().Codes, []int{0}) {
 		warning.Raise(ctx, warning.StillRunning, "the program had not exited, so expect_returncode checked nothing: wait for its end, or remove that key")
 	}

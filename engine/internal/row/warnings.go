@@ -32,7 +32,9 @@ func (s *warningSite) add(w warning.Warning) {
 	if s.redacted {
 		w.Message = "the details are left out, since they could reveal a sensitive result"
 	}
-	s.raised = append(s.raised, w)
+	if !slices.Contains(s.raised, w) { // a loop may raise one many times
+		s.raised = append(s.raised, w)
+	}
 }
 
 // collectBackgroundWarnings gives each step the warnings of what it started in a box, such as a mock.

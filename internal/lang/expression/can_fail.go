@@ -64,7 +64,7 @@ func (e *evaluation) warnIfNearlyEqual(operator string, a, b any) {
 		a, b = b, a
 	}
 	text, isText := a.(string)
-	if !isText || !e.checking && !e.filter {
+	if !isText {
 		return
 	}
 	switch other := b.(type) {
@@ -77,6 +77,17 @@ func (e *evaluation) warnIfNearlyEqual(operator string, a, b any) {
 			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of %s differ only in that one is text and the other %s: write both as one type", operator, values.Kind(other))
 		}
 	}
+}
+
+// isIn evaluates the operator in.
+func (e *evaluation) isIn(item, collection any) (bool, error) {
+	found, err := contains(collection, item)
+	if members, isList := collection.([]any); isList && !found {
+		for _, member := range members {
+			e.warnIfNearlyEqual("in", item, member)
+		}
+	}
+	return found, err
 }
 
 // checkPathArgument looks at the path of exists or glob, where a check has found nothing.

@@ -16,7 +16,7 @@ import (
 // compare evaluates a comparison operator, or in. Numbers are compared exactly.
 func (e *evaluation) compare(operator string, a, b any) (any, error) {
 	if operator == "in" {
-		return contains(b, a)
+		return e.isIn(a, b)
 	}
 	if isTime(a) || isTime(b) {
 		return compareTimes(operator, a, b), nil

@@ -227,6 +227,8 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 			args = append(args, &ast.PredicateNode{Node: &ast.PointerNode{}})
 		}
 		return hook("$sum", &ast.BuiltinNode{Name: "map", Arguments: args})
+	case len(args) == 2 && slices.Contains([]string{"hasPrefix", "hasSuffix", "indexOf", "lastIndexOf"}, n.Name):
+		args[1] = r.sought(n.Name, n.Arguments[1], args[1])
 	case n.Name == "all" && len(args) > 0 && !r.inPredicate && r.err == nil:
 		args[0] = hook("$allOf", args[0], stringNode(n.Arguments[0].String()))
 	case n.Name == "sortBy" && len(args) > 1:

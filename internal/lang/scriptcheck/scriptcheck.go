@@ -2,6 +2,7 @@
 //
 // A script runs under the shell's -e, which ignores the status of a command after ! and of
 // all but the last command of an && list. Those count only where they end the script.
+// Warnings finds such lines when a file is loaded, and AfterSuccess finds what only running shows.
 package scriptcheck
 
 import (
@@ -12,7 +13,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/shellscript"
 	"github.com/journey/journey/internal/base/warning"
 )
@@ -35,45 +35,6 @@ func Warnings(script, shell string) []warning.Warning {
 		c.checkList(file.Stmts, true)
 	}
 	return c.found
-}
-
-// couldNotLook matches what a shell prints for a missing program, and grep for a file that it cannot read.
-var couldNotLook = lazy.Regexp(`(?m)^(?:[^:\n]+: (?:line )?\d+: (\S+): (?:command )?not found|(grep): .*: (?:No such file or directory|Permission denied|Is a directory))$`)
-
-// AfterSuccess returns a warning if a script that exited 0 negates a command which, by stderr, could not do its work.
-// The shell's ! takes that for the answer no.
-func AfterSuccess(script string, stderr []byte) []warning.Warning {
-	if !strings.Contains(script, "!") {
-		return nil
-	}
-	complaints := couldNotLook().FindAllSubmatch(stderr, 10)
-	if complaints == nil {
-		return nil
-	}
-	file, err := shellscript.Parse(script)
-	if err != nil {
-		return nil
-	}
-	for _, complaint := range complaints {
-		if program := string(complaint[1]) + string(complaint[2]); negates(file, program) {
-			return []warning.Warning{warning.New(warning.CouldNotLook, "! took a failure of %s for the answer no, but it could not look (%s): correct the command or its file", program, complaint[0])}
-		}
-	}
-	return nil
-}
-
-// negates reports whether a script runs a program under !.
-func negates(file *syntax.File, program string) bool {
-	for node := range syntax.Preorder(file) {
-		if negated, ok := node.(*syntax.Stmt); ok && negated.Negated {
-			for inner := range syntax.Preorder(negated) {
-				if stmt, ok := inner.(*syntax.Stmt); ok && runs(stmt, program) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // interpreter returns the program in a script's #! line, and reports whether it has one.

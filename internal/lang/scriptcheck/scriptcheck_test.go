@@ -43,6 +43,28 @@ func TestOnlyALostFailureIsWarnedOf(t *testing.T) {
 	}
 }
 
+func TestACommandThatCouldNotLookIsWarnedOf(t *testing.T) {
+	const noFile, noProgram = "grep: f: No such file or directory\n", "sh: 1: tool: not found\n"
+	for _, c := range []struct {
+		script, stderr string
+		warns          bool
+	}{
+		{"! grep -q a f", noFile, true},
+		{"! grep -q a f || exit 1", noFile, true},
+		{"if grep -q a f; then exit 1; fi", noFile, true},
+		{`test -z "$(tool list)"`, noProgram, true},
+		{"tool list | wc -l", "bash: line 1: tool: command not found\n", true},
+		{"if [[ -f a ]]; then exit 1; fi", "sh: 1: [[: not found\n", true},
+		{"grep a f || true", noFile, false},
+		{"! product", noProgram, false},
+		{"! grep -q a f", "", false},
+	} {
+		if got := AfterSuccess(c.script, []byte(c.stderr)); len(got) > 0 != c.warns {
+			t.Errorf("%q with %q: got %v", c.script, c.stderr, got)
+		}
+	}
+}
+
 func FuzzWarnings(f *testing.F) {
 	f.Add("! a\nb && c <<E\nE\nd")
 	f.Fuzz(func(t *testing.T, script string) {

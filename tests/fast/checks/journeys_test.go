@@ -49,6 +49,8 @@ func examples() []example {
 		{"empty-probe", "fail: checks nothing", empty + step("service", `run = "sleep 600"`, `ready_log = "{v}"`)},
 		{"empty-path-probe", "fail: checks nothing", empty + step("service", `run = "sleep 600"`, `ready_path = "{v}"`)},
 		{"empty-path-in-an-expression", "fail: empty path", empty + run("true", `expect = '!exists(v)'`)},
+		{"empty-name-in-a-path", "fail: checks nothing", empty + run("true") + assert("path_exists", `path = "{project}/{v}"`)},
+		{"empty-in-a-function", "fail: checks nothing", empty + run("true", `expect = 'hasPrefix(stdout, v)'`)},
 		{"empty-set", "fail: all the members", empty + run("echo []") + assert("stdout_json_set_contains", `path = ""`, `equals = "{l}"`)},
 		{"zero-variable", "fail: always holds", empty + run("true") + assert("file_count_min", `path = "."`, `min = "{n}"`)},
 		{"empty-axis", "empty-value", axis + run("true") + assert("stdout_contains", `value = "{v}"`)},
@@ -61,6 +63,9 @@ func examples() []example {
 		{"or-true", "always-true", run("true", `expect = 'stdout == "a" || true'`)},
 		{"all-of-none", "always-true", run("echo []", `expect = 'all(json, .ok)'`)},
 		{"number-as-text", "nearly-equal", items + `expect = 'json.n != "1"'`},
+		{"number-as-text-in-a-list", "nearly-equal", run("echo [1]", `expect = '"1" not in json'`)},
+		{"number-as-text-in-a-condition", "nearly-equal", empty + run("true") + run("false", `if = 'n == "0"'`)},
+		{"mistyped-field", "missing-reference", run("echo a", `id = "a"`) + run("true", `expect = 'steps.a?.stdot == nil'`)},
 		{"only-a-newline", "nearly-equal", run("echo bad", `expect = 'stdout != "bad"'`)},
 		{"no-expressions", "ignored-key", run("true", `expect = []`)},
 
