@@ -3,6 +3,7 @@ package assertions
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,11 +18,12 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// golden compares a step's output, or a file of the box, with a file under golden/.
+// golden compares a step's output, a file of the box or an expression's value with a file under golden/.
 type golden struct {
 	File   string      `toml:"file" operand:"true" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
 	Stream string      `toml:"stream" enum:"stdout,stderr" help:"Which of the step's streams to compare. By default stdout."`
 	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream."`
+	Expr   string      `toml:"expr" as:"expr" help:"An expression whose value to compare, in place of a stream. A list or a table is stored as JSON."`
 	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
 	Scrub  []scrubRule `toml:"scrub" help:"What else differs from run to run. Box paths, ports and the nonce are scrubbed already."`
 }
@@ -46,6 +48,9 @@ func (a *golden) Inspects() (field string, finds bool) {
 func (a *golden) Validate() error {
 	if a.Stream != "" && a.Path != "" {
 		return keys.Invalid("stream", "give stream or path, not both")
+	}
+	if a.Expr != "" && (a.Stream != "" || a.Path != "") {
+		return keys.Invalid("expr", "give one of stream, path and expr")
 	}
 	hasDotDot := slices.Contains(strings.Split(a.File, "/"), "..")
 	if hasDotDot || !filepath.IsLocal(a.File) || filepath.Clean(a.File) == "." {
@@ -91,7 +96,7 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 
 // difference returns the failure for a golden file whose content is not the actual text.
 func (a *golden) difference(s Subject, name, content string, actual goldenText) *result.Mismatch {
-	source := cmp.Or(a.Path, a.Stream, "stdout")
+	source := cmp.Or(a.Expr, a.Path, a.Stream, "stdout")
 	if !actual.exact {
 		content = normalizeText(decodeByMark(content))
 	}
@@ -118,8 +123,35 @@ func (a *golden) difference(s Subject, name, content string, actual goldenText) 
 	return m
 }
 
-// raw returns the file or the stream as the product wrote it.
+// value returns the value of expr: text as it is, and anything else as JSON with a line for each member.
+func (a *golden) value(s Subject) (string, error) {
+	program, err := s.Compile(a.Expr)
+	if err != nil {
+		return "", err
+	}
+	value, err := program.Value(maskedEnv(s))
+	if err != nil {
+		return "", err
+	}
+	switch value := value.(type) {
+	case nil:
+		return "", fmt.Errorf("%s is null, so there is nothing to compare", a.Expr)
+	case string:
+		return value, nil
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err = encoder.Encode(value)
+	return text.String(), err
+}
+
+// raw returns the file, the stream or the value as the product gave it.
 func (a *golden) raw(s Subject) (string, error) {
+	if a.Expr != "" {
+		return a.value(s)
+	}
 	if a.Path != "" {
 		file, err := statFile(s, a.Path)
 		if err != nil {
