@@ -39,7 +39,7 @@ func (a *golden) Reads() []string { return []string{filepath.Join("golden", a.Fi
 func (a *golden) ReadsFile() string { return a.Path }
 
 func (a *golden) Inspects() (field string, finds bool) {
-	if a.Path != "" {
+	if a.Path != "" || a.Expr != "" {
 		return "", false
 	}
 	return cmp.Or(a.Stream, "stdout"), false

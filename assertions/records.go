@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
@@ -22,7 +23,7 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	return a.checkCount(s, a.Program+" ran", a.Where, calls, bindCall)
+	return a.checkCount(ctx, s, a.Program+" ran", a.Where, calls, bindCall)
 }
 
 // bindCall lets an expression read each field of a call as a variable.
@@ -37,7 +38,7 @@ func bindCall(env expression.Env, call map[string]any) expression.Env {
 type requested struct {
 	Mock string `toml:"mock" as:"step" operand:"true" required:"true" help:"The id of the mock step."`
 	countKeys
-	Where string `toml:"where" as:"expr" sees:"request" help:"Count only the requests for which this is true. It sees request.method, .path, .query, .headers, .body and .json."`
+	Where string `toml:"where" as:"expr" sees:"request" help:"Count only the requests for which this is true. It sees request.method, .path, .query, .headers, .header_values, .body, .json, .at_ms, .status and .aborted."`
 }
 
 func (a *requested) Check(ctx context.Context, s Subject) error {
@@ -45,12 +46,12 @@ func (a *requested) Check(ctx context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	return a.checkCount(s, fmt.Sprintf("mock %q was requested", a.Mock), a.Where, requests, bindRequest)
+	return a.checkCount(ctx, s, fmt.Sprintf("mock %q was requested", a.Mock), a.Where, requests, bindRequest)
 }
 
 // bindRequest lets an expression read a request as the variable request.
 func bindRequest(env expression.Env, request map[string]any) expression.Env {
-	return env.With("request", request)
+	return env.With("request", expression.Request(request))
 }
 
 // countKeys holds the keys that say how many calls or requests there must be.
@@ -81,9 +82,11 @@ func (c countKeys) AlwaysHolds() (key, why string) {
 // checkCount counts the records that match the expression where, and compares that with
 // times or min. bind adds a record to the expression's environment. A failure's message
 // starts with what.
-func (c countKeys) checkCount(s Subject, what, where string, records []map[string]any, bind func(expression.Env, map[string]any) expression.Env) error {
+func (c countKeys) checkCount(ctx context.Context, s Subject, what, where string, records []map[string]any, bind func(expression.Env, map[string]any) expression.Env) error {
 	matched := int64(len(records))
 	condition := ""
+	env := maskedEnv(s)
+	env.Misses = new(expression.Misses)
 	if where != "" {
 		condition = " where " + where
 		filter, err := s.Compile(where)
@@ -91,7 +94,7 @@ func (c countKeys) checkCount(s Subject, what, where string, records []map[strin
 			return err
 		}
 		for _, record := range records {
-			ok, err := filter.Matches(bind(maskedEnv(s), record))
+			ok, err := filter.Matches(bind(env, record))
 			if err != nil {
 				return err
 			}
@@ -103,6 +106,11 @@ func (c countKeys) checkCount(s Subject, what, where string, records []map[strin
 	allowed, expected, err := c.allows(matched)
 	if err != nil {
 		return err
+	}
+	if allowed && c.Times != nil { // Only an upper bound is helped by a filter that matches too little.
+		for _, w := range env.Misses.Warnings("where") {
+			warning.Raise(ctx, w.Name, "%s", w.Message)
+		}
 	}
 	if allowed {
 		return nil
@@ -135,7 +143,7 @@ func formatTimes(n any) string {
 func showRecords(s Subject, records []map[string]any) string {
 	lines := make([]string, len(records))
 	for i, record := range records[:min(len(records), maxListed)] {
-		for _, name := range []string{"argv", "method", "path", "query", "body", "stdin", "returncode", "cwd", "headers"} {
+		for _, name := range []string{"argv", "method", "path", "query", "status", "body", "stdin", "returncode", "cwd", "headers"} {
 			value, _ := values.Normalize(record[name])
 			empty := value == nil || value == "" || collectionLength(value) == 0
 			if !empty {

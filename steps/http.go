@@ -1,17 +1,13 @@
 package steps
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,18 +23,19 @@ import (
 
 // httpStep makes one HTTP request. Its return code is the status, and its stdout is the body.
 type httpStep struct {
-	URL          string            `toml:"url" as:"url" required:"true" help:"Where to send the request. Placeholders are escaped for where they stand."`
-	Method       string            `toml:"method" help:"Default GET, or POST with json, form or body."`
-	Headers      map[string]string `toml:"headers" help:"Headers of the request."`
-	Query        map[string]any    `toml:"query" as:"data" help:"Parameters to add to the URL. A list repeats its name."`
-	JSON         any               `toml:"json" as:"data" help:"A value to send as JSON."`
-	Form         map[string]any    `toml:"form" as:"data" help:"Fields to send as a URL-encoded form."`
-	Body         *string           `toml:"body" help:"Text to send as it is."`
-	ExpectStatus any               `toml:"expect_status" as:"data" help:"A status, a class such as \"4xx\", a list of those, or \"any\". Default any 2xx; for http_get, 200."`
-	Follow       *bool             `toml:"follow" help:"Whether to follow redirects. Default true, unless expect_status names a 3xx."`
-	MaxBytes     *int64            `toml:"max_bytes" help:"How much of the body to read; the rest is cut. Default 16 MiB; for http_get, 65536."`
-	UnixSocket   string            `toml:"unix_socket" help:"A Unix socket to connect to, in place of the URL's host."`
-	CAFile       string            `toml:"ca_file" help:"A PEM file of the certificates to trust, in place of the system's."`
+	URL          string         `toml:"url" as:"url" required:"true" help:"Where to send the request. Placeholders are escaped for where they stand."`
+	Method       string         `toml:"method" help:"Default GET, or POST with a body."`
+	Query        map[string]any `toml:"query" as:"data" help:"Parameters to add to the URL. A list repeats its name."`
+	JSON         any            `toml:"json" as:"data" help:"A value to send as JSON."`
+	Form         map[string]any `toml:"form" as:"data" help:"Fields to send as a URL-encoded form."`
+	Multipart    map[string]any `toml:"multipart" help:"Fields to send as a multipart form. Each is text, a table of file or content with filename and type, or a list of those."`
+	Body         *string        `toml:"body" help:"Text to send as it is."`
+	BodyFile     *string        `toml:"body_file" as:"path" help:"A file of the box to send as it is."`
+	ExpectStatus any            `toml:"expect_status" as:"data" help:"A status, a class such as \"4xx\", a list of those, or \"any\". Default any 2xx; for http_get, 200."`
+	Follow       *bool          `toml:"follow" help:"Whether to follow redirects. Default true, unless expect_status names a 3xx."`
+	MaxBytes     *int64         `toml:"max_bytes" help:"How much of the body to read; the rest is cut. Default 16 MiB; for http_get, 65536."`
+	UnixSocket   string         `toml:"unix_socket" help:"A Unix socket to connect to, in place of the URL's host."`
+	clientKeys
 }
 
 // httpGet is an httpStep with otbox's defaults: status 200, a 64 KiB body and 10 seconds.
@@ -57,7 +54,7 @@ func (s *httpStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 func (*httpStep) Collects() (stdout, stderr bool) { return true, false }
 
 func (*httpStep) Defines(string) (variables, fields []string) {
-	return nil, []string{"status", "headers"}
+	return nil, []string{"status", "headers", "header_values", "url", "redirects"}
 }
 
 func (s *httpStep) Validate() error {
@@ -65,12 +62,7 @@ func (s *httpStep) Validate() error {
 	if s.URL != "" && !s.isSocketPath() {
 		errs = append(errs, validateURL("url", s.URL))
 	}
-	if s.bodyCount() > 1 {
-		errs = append(errs, keys.Invalid("", "a request takes one of json, form and body"))
-	}
-	if err := web.CheckHeaders(s.Headers); err != nil {
-		errs = append(errs, keys.Invalid("headers", "%v", err))
-	}
+	errs = append(errs, s.validateBody(), s.validateClient())
 	_, err := s.statuses()
 	if err != nil && !slices.ContainsFunc(asList(s.ExpectStatus), isPlaceholderText) {
 		errs = append(errs, keys.Invalid("expect_status", "%v", err))
@@ -84,17 +76,6 @@ func (s *httpStep) Validate() error {
 // isSocketPath reports whether the URL is only a path, which is allowed with unix_socket.
 func (s *httpStep) isSocketPath() bool {
 	return s.UnixSocket != "" && strings.HasPrefix(s.URL, "/")
-}
-
-// bodyCount returns how many of the keys json, form and body are given.
-func (s *httpStep) bodyCount() int {
-	count := 0
-	for _, given := range []bool{s.JSON != nil, s.Form != nil, s.Body != nil} {
-		if given {
-			count++
-		}
-	}
-	return count
 }
 
 // asList returns value if it is a list, and otherwise a list that holds only value.
@@ -145,15 +126,14 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 	if err != nil {
 		return nil, fmt.Errorf("expect_status: %w", err)
 	}
-	request, err := s.request(ctx)
-	if err != nil {
-		return nil, err
-	}
 	client, err := s.client(c.Box, accepted)
 	if err != nil {
 		return nil, err
 	}
-	defer client.CloseIdleConnections()
+	request, err := s.request(ctx, c.Box)
+	if err != nil {
+		return nil, err
+	}
 	r := &result.Result{Command: request.Method + " " + request.URL.String(), ReturncodeChecked: true}
 	response, err := client.Do(request)
 	if err != nil {
@@ -162,8 +142,8 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 	}
 	defer response.Body.Close()
 	r.Returncode = response.StatusCode
-	r.Fields = map[string]any{"status": int64(response.StatusCode), "headers": web.Headers(response.Header)}
-	r.Stdout, err = readBody(c.Box, response.Body, maxBytes)
+	r.Fields = responseFields(response)
+	r.Stdout, err = readBody(c.Box, response, maxBytes)
 
 	fits := func(pattern string) bool { return statusMatches(pattern, response.StatusCode) }
 	// An unusual status may be accepted only because a returncode assertion checks it.
@@ -172,13 +152,54 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 	if !slices.ContainsFunc(accepted, fits) {
 		r.Failure = fmt.Sprintf("the status is %s, and expect_status is %s", response.Status, strings.Join(accepted, " or "))
 	} else if err != nil {
-		r.Failure = fmt.Sprintf("the body broke off after %d bytes: %v", r.Stdout.Size, err)
+		r.Failure = fmt.Sprintf("the body broke off after %d bytes, or is not what its headers declare: %v", r.Stdout.Size, err)
 	}
 	return r, nil
 }
 
-// readBody reads up to limit bytes, and marks the output as cut if the body is longer.
-func readBody(b *box.Box, body io.Reader, limit int64) (result.Output, error) {
+// responseFields returns the fields that a response adds to the step's result.
+func responseFields(response *http.Response) map[string]any {
+	header := response.Header.Clone()
+	if len(response.TransferEncoding) > 0 {
+		header["Transfer-Encoding"] = response.TransferEncoding
+	}
+	redirects := []any{}
+	for to := response.Request; to.Response != nil; to = to.Response.Request {
+		redirects = append(redirects, map[string]any{
+			"url":           to.Response.Request.URL.String(),
+			"status":        int64(to.Response.StatusCode),
+			"headers":       web.Headers(to.Response.Header),
+			"header_values": web.HeaderValues(to.Response.Header),
+		})
+	}
+	slices.Reverse(redirects)
+	return map[string]any{
+		"status":        int64(response.StatusCode),
+		"headers":       web.Headers(header),
+		"header_values": web.HeaderValues(header),
+		"url":           response.Request.URL.String(),
+		"redirects":     redirects,
+	}
+}
+
+// readBody decodes a response's body, and reads up to limit bytes of that. No check passes on a body that is
+// longer, or whose encoding is unknown.
+func readBody(b *box.Box, response *http.Response, limit int64) (result.Output, error) {
+	body, err := web.Decode(response.Header, response.Body)
+	_, unknown := errors.AsType[*web.UnknownEncodingError](err)
+	if err != nil && !unknown {
+		return result.Output{}, err
+	}
+	out, readErr := readUpTo(b, body, limit)
+	if unknown {
+		out.Cut = true
+		out.Unreadable = "the body cannot be checked: " + err.Error()
+	}
+	return out, readErr
+}
+
+// readUpTo reads up to limit bytes, and marks the output as cut if there are more.
+func readUpTo(b *box.Box, body io.Reader, limit int64) (result.Output, error) {
 	collector := b.NewOutput()
 	_, err := io.Copy(collector, io.LimitReader(body, limit))
 	out := collector.Output()
@@ -190,13 +211,10 @@ func readBody(b *box.Box, body io.Reader, limit int64) (result.Output, error) {
 }
 
 // request builds the request from the step's keys.
-func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
-	if err := web.CheckHeaders(s.Headers); err != nil {
-		return nil, err
-	}
-	body, contentType, err := s.body()
+func (s *httpStep) request(ctx context.Context, b *box.Box) (*http.Request, error) {
+	body, contentType, err := s.body(b)
 	if err != nil {
-		return nil, fmt.Errorf("json: %w", err)
+		return nil, err
 	}
 	method := http.MethodGet
 	if contentType != "" {
@@ -206,7 +224,7 @@ func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	if s.isSocketPath() {
 		target = "http://localhost" + target
 	}
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(s.Method, method)), target, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(s.Method, method)), target, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -219,60 +237,22 @@ func (s *httpStep) request(ctx context.Context) (*http.Request, error) {
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
-	for name, value := range s.Headers {
-		request.Header.Set(name, value)
-	}
+	s.Headers.SetIn(request.Header)
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	return request, nil
 }
 
-// body returns the request's body and its content type. Both are empty if there is no body.
-func (s *httpStep) body() (text, contentType string, err error) {
-	switch {
-	case s.JSON != nil:
-		text, err = web.JSON(s.JSON)
-		return text, "application/json", err
-	case s.Form != nil:
-		return encodeFields(s.Form), "application/x-www-form-urlencoded", nil
-	case s.Body != nil:
-		return *s.Body, "text/plain; charset=utf-8", nil
-	}
-	return "", "", nil
-}
-
-// encodeFields encodes a query or a form. A list repeats its name.
-func encodeFields(fields map[string]any) string {
-	encoded := url.Values{}
-	for name, given := range fields {
-		for _, value := range asList(given) {
-			encoded.Add(name, variables.Format(value))
-		}
-	}
-	return encoded.Encode()
-}
-
-// client returns a client for this step. All steps in a box share their cookies.
+// client returns a client for this step.
 func (s *httpStep) client(b *box.Box, accepted []string) (*http.Client, error) {
 	socket := s.UnixSocket
 	if socket != "" {
 		socket = b.Path(socket)
 	}
-	transport := web.Transport(socket)
-	if s.CAFile != "" {
-		pem, err := os.ReadFile(b.Path(s.CAFile))
-		if err != nil {
-			return nil, fmt.Errorf("ca_file: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", s.CAFile)
-		}
+	transport, err := s.withKeys(b, web.Transport(socket))
+	if err != nil {
+		return nil, err
 	}
-	jar := box.State(b, "cookies", func() http.CookieJar {
-		jar, _ := cookiejar.New(nil) // New never returns an error.
-		return jar
-	})
-	client := &http.Client{Transport: transport, Jar: jar}
+	client := &http.Client{Transport: transport}
 	if !s.followsRedirects(accepted) {
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}

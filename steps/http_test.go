@@ -9,13 +9,13 @@ import (
 func TestTheRequestIsBuiltFromTheKeys(t *testing.T) {
 	for keys, want := range map[string]string{
 		`url = "http://a/b"`: "GET http://a/b host=a type= body=",
-		`url = "http://a/?x=1 2", query = {k = [1, "a&b"]}`:                "GET http://a/?x=1%202&k=1&k=a%26b host=a type= body=",
-		`url = "/b", unix_socket = "s", headers = {host = "c"}`:            "GET http://localhost/b host=c type= body=",
-		`url = "http://a", json = {n = 1}`:                                 `POST http://a host=a type=application/json body={"n":1}`,
-		`url = "http://a", form = {k = "a b"}, method = "put"`:             "PUT http://a host=a type=application/x-www-form-urlencoded body=k=a+b",
-		`url = "http://a", body = "", headers = {content-type = "text/x"}`: "POST http://a host=a type=text/x body=",
+		`url = "http://a/?x=1 2", query = {k = [1, "a&b"]}`:                  "GET http://a/?x=1%202&k=1&k=a%26b host=a type= body=",
+		`url = "/b", unix_socket = "s", headers = {host = ["c"]}`:            "GET http://localhost/b host=c type= body=",
+		`url = "http://a", json = {n = 1}`:                                   `POST http://a host=a type=application/json body={"n":1}`,
+		`url = "http://a", form = {k = "a b"}, method = "put"`:               "PUT http://a host=a type=application/x-www-form-urlencoded body=k=a+b",
+		`url = "http://a", body = "", headers = {content-type = ["text/x"]}`: "POST http://a host=a type=text/x body=",
 	} {
-		request, err := decode(t, "http", keys).(*httpStep).request(t.Context())
+		request, err := decode(t, "http", keys).(*httpStep).request(t.Context(), nil)
 		if err != nil {
 			t.Fatalf("%s: %v", keys, err)
 		}

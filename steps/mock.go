@@ -3,15 +3,21 @@ package steps
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/kinds/mock"
 	"github.com/journey/journey/internal/kinds/web"
@@ -23,15 +29,17 @@ import (
 type mockStep struct {
 	Routes []mockRoute `toml:"routes" help:"What it answers. The first route that matches a request, and is not used up, answers it."`
 	Listen string      `toml:"listen" help:"The address to listen on, such as \"0.0.0.0\", or with a port of your own. Default 127.0.0.1."`
+	TLS    bool        `toml:"tls" help:"Serves HTTPS, with a certificate that later steps trust."`
 }
 
 // mockRoute is one entry of routes: which requests it matches, and how it answers them.
 type mockRoute struct {
 	Method string `toml:"method" help:"The method that it matches. Default any."`
-	Path   string `toml:"path" help:"The path that it matches, with no query: * is one segment and ** several. Default any."`
+	Path   string `toml:"path" as:"glob" help:"The path that it matches, with no query: * is one segment and ** several. Default any."`
+	When   string `toml:"when" as:"expr" sees:"request" help:"An expression over request that must be true of what it matches."`
 	Times  *int   `toml:"times" help:"How many requests it answers. Default any number."`
 	mock.Response
-	Respond string `toml:"respond" as:"expr" sees:"request" help:"An expression over request that gives a table of status, headers, json, body, events and delay."`
+	Respond string `toml:"respond" as:"expr" sees:"request" help:"An expression over request that gives a table of status, headers, json, body, body_file, events, delay and fault."`
 }
 
 func (s *mockStep) Validate() error {
@@ -42,7 +50,7 @@ func (s *mockStep) Validate() error {
 		case route.Path != "" && !strings.ContainsAny(route.Path[:1], "/*{"):
 			errs = append(errs, keys.Invalid(prefix+"path", "the path %q would never match: begin it with /", route.Path))
 		case strings.Contains(route.Path, "?"):
-			errs = append(errs, keys.Invalid(prefix+"path", "a path has no query: read request.query in respond, or in a requested assertion"))
+			errs = append(errs, keys.Invalid(prefix+"path", "a path has no query: read request.query in when"))
 		case !doublestar.ValidatePattern(route.Path):
 			errs = append(errs, keys.Invalid(prefix+"path", "%q is not a pattern: a [ or { is not closed", route.Path))
 		}
@@ -54,6 +62,29 @@ func (s *mockStep) Validate() error {
 	return errors.Join(errs...)
 }
 
+// Warnings finds the routes that no request can reach, and the bodies that cannot be sent.
+func (s *mockStep) Warnings() []warning.Warning {
+	var all []warning.Warning
+	for i, route := range s.Routes {
+		key := "routes." + strconv.Itoa(i)
+		if first := slices.IndexFunc(s.Routes[:i], route.isHiddenBy); first >= 0 {
+			all = append(all, warning.New(warning.UnusedRoute, "route %d takes every request that this one could: put this one first, or give that one times or when", first+1).At(key))
+		}
+		hasBody := route.JSON != nil || route.Body != nil && *route.Body != "" || route.BodyFile != nil || route.Events != nil
+		if hasBody && route.Respond == "" && (route.Status == http.StatusNoContent || route.Status == http.StatusNotModified) {
+			all = append(all, warning.New(warning.IgnoredKey, "an answer with status %d has no body: remove it, or change the status", route.Status).At(key))
+		}
+	}
+	return all
+}
+
+// isHiddenBy reports whether an earlier route takes all the requests that r matches.
+func (r mockRoute) isHiddenBy(earlier mockRoute) bool {
+	return earlier.Times == nil && earlier.When == "" &&
+		(earlier.Method == "" || strings.EqualFold(earlier.Method, r.Method)) &&
+		(earlier.Path == "" || earlier.Path == r.Path)
+}
+
 // RecordsRequests lets requests("ID") name this step.
 func (*mockStep) RecordsRequests() {}
 
@@ -63,6 +94,7 @@ func (*mockStep) Collects() (stdout, stderr bool) { return true, false }
 type runningMock struct {
 	server  *mock.Server
 	address *net.TCPAddr
+	caFile  string // with tls, the certificate of the authority
 }
 
 func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
@@ -83,8 +115,15 @@ func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	if running.address.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	url := "http://" + net.JoinHostPort(host, strconv.Itoa(running.address.Port))
-	json, err := web.JSON(map[string]any{"url": url, "port": running.address.Port})
+	scheme := "http://"
+	facts := map[string]any{"port": running.address.Port}
+	if s.TLS {
+		scheme = "https://"
+		facts["ca_file"] = running.caFile
+	}
+	url := scheme + net.JoinHostPort(host, strconv.Itoa(running.address.Port))
+	facts["url"] = url
+	json, err := web.JSON(facts)
 	return &result.Result{
 		Command: "mock at " + running.address.String(),
 		Stdout:  result.Text(url + "\n"),
@@ -94,7 +133,7 @@ func (s *mockStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	}, err
 }
 
-// routes converts the step's routes for the server, and compiles their respond expressions.
+// routes converts the step's routes for the server, and compiles their expressions.
 func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 	routes := make([]mock.Route, len(s.Routes))
 	for i, given := range s.Routes {
@@ -106,6 +145,15 @@ func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 		if given.Times != nil {
 			routes[i].Times = *given.Times
 		}
+		if given.When != "" {
+			filter, err := expression.Compile(given.When)
+			if err != nil {
+				return nil, err
+			}
+			routes[i].When = func(request map[string]any) (bool, error) {
+				return filter.Matches(env.With("request", expression.Request(request)))
+			}
+		}
 		if given.Respond == "" {
 			continue
 		}
@@ -114,7 +162,7 @@ func (s *mockStep) routes(env expression.Env) ([]mock.Route, error) {
 			return nil, err
 		}
 		routes[i].Respond = func(request map[string]any) (any, error) {
-			return program.Value(env.With("request", request))
+			return program.Value(env.With("request", expression.Request(request)))
 		}
 	}
 	return routes, nil
@@ -143,16 +191,51 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	if err != nil {
 		return runningMock{}, err
 	}
+	var running runningMock
+	if s.TLS {
+		running.caFile, err = shareAuthority(c.Box)
+		if err != nil {
+			return runningMock{}, fmt.Errorf("making the mock's certificate: %w", err)
+		}
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return runningMock{}, fmt.Errorf("starting the mock: %w", err)
 	}
-	server := mock.Serve(c.ID, listener, routes)
+	if s.TLS {
+		listener = tls.NewListener(listener, web.AuthorityOf(c.Box).ServerConfig())
+	}
+	server := mock.Serve(c.ID, listener, routes, c.Box.Path)
 	c.Box.OnClose(func(context.Context) { server.Close() })
 	c.Box.OnCheck(server.Findings)
+	c.Box.OnWarn(server.Warnings)
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.OnFailure(func(context.Context) { saveMockLog(c, server.TakeHistory()) })
-	return runningMock{server: server, address: listener.Addr().(*net.TCPAddr)}, nil
+	running.server, running.address = server, listener.Addr().(*net.TCPAddr)
+	return running, nil
+}
+
+// shareAuthority writes the certificate of the row's authority to a file, and returns its path. It names that
+// file in the variables that common TLS libraries read, except where the journey has set them.
+func shareAuthority(b *box.Box) (string, error) {
+	certificate, err := web.AuthorityOf(b).Create()
+	if err != nil {
+		return "", err
+	}
+	dir, err := b.PrivateDir("tls")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "ca.pem")
+	if b.Getenv("SSL_CERT_FILE") != path { // An earlier mock's file may be in use.
+		err = os.WriteFile(path, certificate, 0o644)
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"} {
+		if b.Getenv(name) == "" {
+			b.Setenv(name, path)
+		}
+	}
+	return path, err
 }
 
 // saveMockLog keeps a mock's requests as evidence of a failure.

@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/service"
+	"github.com/journey/journey/internal/kinds/web"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -31,6 +33,7 @@ type serviceStep struct {
 	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when its output matches this regular expression."`
 	ReadyPath    string        `toml:"ready_path" as:"path" operand:"true" help:"Ready when it has made or touched this file or socket."`
 	ReadyTimeout keys.Duration `toml:"ready_timeout" help:"How long it may take to get ready. Default 20 seconds."`
+	web.TLS                    // for ready_url
 
 	Service string `toml:"service" as:"step" help:"The id of the step that started the service to act on."`
 	Action  string `toml:"action" as:"literal" enum:"stop,restart,wait,signal,logs" help:"What to do to that service."`
@@ -66,6 +69,8 @@ func (s *serviceStep) validateStart() error {
 		return keys.Invalid("kind", `run is a script: give the product's arguments as argv, or leave out kind = "cli"`)
 	case s.Shell != "" && s.Script == "":
 		return keys.Invalid("shell", "argv is run with no shell: write the command as run")
+	case s.TLS != web.TLS{} && (s.ReadyURL == "" || strings.HasPrefix(s.ReadyURL, "http://")):
+		return keys.Invalid("", "ca_file, cert_file, key_file and insecure are for a ready_url that begins with https://")
 	}
 	if s.ReadyPort != nil && !isPlaceholderText(s.ReadyPort) {
 		if _, err := parsePort(s.ReadyPort); err != nil {
@@ -73,14 +78,14 @@ func (s *serviceStep) validateStart() error {
 		}
 	}
 	if s.ReadyURL != "" {
-		return validateURL("ready_url", s.ReadyURL)
+		return errors.Join(validateURL("ready_url", s.ReadyURL), web.CheckTLS(s.TLS))
 	}
 	return nil
 }
 
 func (s *serviceStep) validateAction() error {
 	hasCommandKey := s.Argv != nil || s.Script != "" || s.Shell != "" || s.Kind != ""
-	hasReadyKey := s.ReadyURL != "" || s.ReadyLog != "" || s.ReadyPath != "" || s.ReadyPort != nil || s.ReadyTimeout != 0
+	hasReadyKey := s.ReadyURL != "" || s.ReadyLog != "" || s.ReadyPath != "" || s.ReadyPort != nil || s.ReadyTimeout != 0 || s.TLS != web.TLS{}
 	switch {
 	case s.Service == "":
 		return keys.Invalid("", "say which service to act on: service is the id of the step that started it")
@@ -161,7 +166,8 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 		config.Probes = append(config.Probes, service.Port(port))
 	}
 	if s.ReadyURL != "" {
-		config.Probes = append(config.Probes, service.URL(s.ReadyURL))
+		secure := func() (*tls.Config, error) { return web.ClientConfig(c.Box, s.TLS) }
+		config.Probes = append(config.Probes, service.URL(s.ReadyURL, secure))
 	}
 	config.Spec, err = c.spec(argv)
 	return config, err

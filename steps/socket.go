@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/kinds/socket"
 	"github.com/journey/journey/internal/kinds/web"
 	"github.com/journey/journey/internal/lang/expression"
@@ -16,32 +19,38 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// socketStep sends a line to an address, waits for a line from it, or both.
-// All steps in a box share one connection to each address.
+// socketStep sends a message to an address, waits for one from it, or both.
+// The steps in a box share their connections.
 type socketStep struct {
-	Address string        `toml:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, or service:ID for a service's standard streams."`
-	Send    any           `toml:"send" as:"data" help:"A table to send as one line of JSON, or text to send as a line."`
-	Await   string        `toml:"await" as:"expr" sees:"event,line" help:"Waits for the first event that matches, and that no earlier await took."`
-	Never   string        `toml:"never" as:"expr" sees:"event,line" help:"Fails when an event matches, up to the awaited one and for quiet more seconds."`
-	Since   string        `toml:"since" as:"step" help:"The step from whose start to look. Default this one if it sends, else the last that sent to this address."`
-	Quiet   keys.Duration `toml:"quiet" help:"How long to go on watching. Default 0, or 1 second for never or replies with no await."`
-	Replies []socketReply `toml:"replies" help:"Answers to give while the step waits."`
+	Address    string        `toml:"address" as:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, service:ID for a service's standard streams, sse:URL, or a ws:// or wss:// URL."`
+	Framing    string        `toml:"framing" as:"literal" enum:"lines,content-length" help:"How unix, tcp and service addresses divide messages. Default as in the first step at this address, or lines."`
+	Send       any           `toml:"send" as:"data" help:"The message: text, or a table to send as JSON."`
+	Await      string        `toml:"await" as:"expr" sees:"event,line,sse_event,sse_id" help:"Waits for the first event that matches, and that no earlier await took."`
+	Never      string        `toml:"never" as:"expr" sees:"event,line,sse_event,sse_id" help:"Fails when an event matches, up to the awaited one and for quiet more seconds."`
+	Since      string        `toml:"since" as:"step" help:"The step from whose start to look. Default this one if it sends, else the last that sent to this address."`
+	Quiet      keys.Duration `toml:"quiet" help:"How long to go on watching. Default 0, or 1 second for never or replies with no await."`
+	Replies    []socketReply `toml:"replies" help:"Answers to give while the step waits."`
+	clientKeys               // for sse, ws and wss
 }
 
 // socketReply is an answer that the step sends to matching events while it waits.
 type socketReply struct {
-	When    string `toml:"when" as:"expr" sees:"event,line" required:"true" help:"The events to answer, each once."`
+	When    string `toml:"when" as:"expr" sees:"event,line,sse_event,sse_id" required:"true" help:"The events to answer, each once."`
 	Send    any    `toml:"send" as:"data" help:"The answer: a table or text."`
-	Respond string `toml:"respond" as:"expr" sees:"event,line" help:"An expression that gives the answer, for one that repeats the event's id."`
+	Respond string `toml:"respond" as:"expr" sees:"event,line,sse_event,sse_id" help:"An expression that gives the answer, for one that repeats the event's id."`
 }
 
 func (s *socketStep) Validate() error {
 	var errs []error
-	startsWithPlaceholder := strings.HasPrefix(s.Address, "{") || strings.HasPrefix(s.Address, "tcp:{")
+	startsWithPlaceholder := strings.HasPrefix(s.Address, "{") || strings.HasPrefix(s.Address, "tcp:{") || strings.HasPrefix(s.Address, "sse:{")
 	if s.Address != "" && !startsWithPlaceholder {
 		if _, _, err := socket.ParseAddress(s.Address); err != nil {
 			errs = append(errs, keys.Invalid("address", "%v", err))
 		}
+	}
+	errs = append(errs, s.validateClient())
+	if s.Address != "" && s.Address[0] != '{' {
+		errs = append(errs, s.validateForAddress())
 	}
 	for i, reply := range s.Replies {
 		if (reply.Send == nil) == (reply.Respond == "") {
@@ -49,6 +58,33 @@ func (s *socketStep) Validate() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// validateForAddress returns an error for a key that this kind of address would ignore.
+func (s *socketStep) validateForAddress() error {
+	overHTTP := socket.OverHTTP(s.Address)
+	switch {
+	case overHTTP && s.Framing != "":
+		return keys.Invalid("framing", "server-sent events and WebSockets divide their messages themselves: remove framing")
+	case !overHTTP && s.hasClientKeys():
+		return keys.Invalid("address", "headers, jar and the keys for TLS are for sse:, ws:// and wss:// addresses")
+	}
+	return nil
+}
+
+// Warnings finds a since that nothing reads.
+func (s *socketStep) Warnings() []warning.Warning {
+	if s.Since != "" && s.Await == "" && s.Never == "" && len(s.Replies) == 0 {
+		return []warning.Warning{warning.New(warning.IgnoredKey, "since says where await, never and replies begin, and this step has none of them: remove it").At("since")}
+	}
+	return nil
+}
+
+func (s *socketStep) Defines(string) (variables, fields []string) {
+	if socket.OverHTTP(s.Address) || strings.HasPrefix(s.Address, "{") {
+		fields = []string{"status", "headers", "header_values", "sse_event", "sse_id"}
+	}
+	return nil, fields
 }
 
 // NamesStep returns the ID of the address service:ID, so that the loader can check it.
@@ -68,11 +104,12 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if s.Since != "" && !c.Box.HasBegun(s.Since) {
 		return &result.Result{Failure: fmt.Sprintf("since names step %q, which did not run", s.Since)}, nil
 	}
-	exchange, err := s.exchange(ctx, c)
+	var misses expression.Misses
+	exchange, err := s.exchange(ctx, c, &misses)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := socket.Open(c.Box, s.Address)
+	conn, err := s.open(c.Box)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +123,8 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		r.Failure = err.Error()
 		return r, nil
 	}
+	r.Warnings = misses.Warnings("never")
+	r.Fields = conn.Fields(event)
 	if event == nil {
 		return r, nil
 	}
@@ -95,31 +134,66 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	return r, err
 }
 
-// exchange compiles the step's expressions and encodes what it sends.
-func (s *socketStep) exchange(ctx context.Context, c *call) (socket.Exchange, error) {
+func (s *socketStep) isSSE() bool { return strings.HasPrefix(s.Address, "sse:") }
+
+// open returns the connection that the step's keys name.
+func (s *socketStep) open(b *box.Box) (*socket.Conn, error) {
+	// Validate again, now that the placeholders have been replaced.
+	err := s.validateForAddress()
+	if err != nil {
+		return nil, err
+	}
+	options := socket.Options{Framing: s.Framing, Header: s.Headers}
+	if socket.OverHTTP(s.Address) {
+		transport := web.Transport("")
+		transport.DialContext = web.Dial
+		options.Transport, err = s.withKeys(b, transport)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if s.hasClientKeys() {
+		options.Client = fmt.Sprintf("%#v", s.clientKeys)
+	}
+	return socket.Open(b, s.Address, options)
+}
+
+// exchange compiles the step's expressions and encodes what it sends. misses is told what never reads.
+func (s *socketStep) exchange(ctx context.Context, c *call, misses *expression.Misses) (socket.Exchange, error) {
 	var errs []error
 	env := c.expressionEnv()
 	env.Ctx = ctx
 	withEvent := func(event socket.Event) expression.Env {
-		return env.With("event", event.Value).With("line", event.Line)
+		env := env.With("event", event.Value).With("line", event.Line)
+		if s.isSSE() {
+			env = env.With("sse_event", event.Name).With("sse_id", event.ID)
+		}
+		return env
 	}
 	compile := func(source string) *expression.Program {
 		program, err := expression.Compile(source)
 		errs = append(errs, err)
+		if err == nil && !s.isSSE() && (slices.Contains(program.Names(), "sse_event") || slices.Contains(program.Names(), "sse_id")) {
+			errs = append(errs, errors.New("only the events of an sse: address have sse_event and sse_id"))
+		}
 		return program
 	}
-	filter := func(source string) *socket.Filter {
+	filter := func(source string, misses *expression.Misses) *socket.Filter {
 		if source == "" {
 			return nil
 		}
 		program := compile(source)
-		matches := func(event socket.Event) (bool, error) { return program.Matches(withEvent(event)) }
+		matches := func(event socket.Event) (bool, error) {
+			env := withEvent(event)
+			env.Misses = misses
+			return program.Matches(env)
+		}
 		return &socket.Filter{Source: source, Matches: matches}
 	}
 
 	e := socket.Exchange{
-		Await:     filter(s.Await),
-		Never:     filter(s.Never),
+		Await:     filter(s.Await, nil),
+		Never:     filter(s.Never, misses),
 		Since:     s.Since,
 		Quiet:     time.Duration(s.Quiet),
 		Sensitive: c.Sensitive,
@@ -145,7 +219,7 @@ func (s *socketStep) exchange(ctx context.Context, c *call) (socket.Exchange, er
 				return web.TextOrJSON(value)
 			}
 		}
-		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When), Answer: answer})
+		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When, nil), Answer: answer})
 	}
 	return e, errors.Join(errs...)
 }

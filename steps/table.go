@@ -11,7 +11,7 @@ var table = []Type{
 	boxKind[httpStep]("http", "Makes an HTTP request."),
 	boxKind[httpGet]("http_get", "Makes an HTTP request that must give 200."),
 	boxKind[mockStep]("mock", "Starts an HTTP server that answers from its routes and records requests."),
-	boxKind[socketStep]("socket", "Sends and awaits lines on a socket or a service."),
+	boxKind[socketStep]("socket", "Sends and awaits messages on a socket, a service, a WebSocket or an event stream."),
 	boxKind[stubStep]("stub", "Fakes a program, or spies on the real one."),
 	boxKind[tmux]("tmux", "Runs a program in a terminal, and plays turns with it."),
 	boxKind[ptyRunner]("pty_runner", "A terminal whose returncode says whether every turn matched."),

@@ -215,7 +215,7 @@ var (
 		"operand":  regexp.MustCompile(`^(true|false)$`),
 		"enum":     regexp.MustCompile(`^` + nameList + `$`),
 		"sees":     regexp.MustCompile(`^` + nameList + `$`),
-		"as":       regexp.MustCompile(`^(argv|data|expr|literal|nested|path|regexp|script|step|url)$`),
+		"as":       regexp.MustCompile(`^(address|argv|data|expr|glob|literal|nested|path|regexp|script|step|url)$`),
 	}
 )
 

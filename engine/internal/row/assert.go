@@ -107,7 +107,7 @@ func (s *subject) Result(id string) (*result.Result, error) {
 }
 
 func (s *subject) Env() expression.Env {
-	return s.frame.env(s.ctx, s.box, nil).Over(expression.ObjectFunc(s.resultField))
+	return withFields(s.ctx, s.frame.env(s.ctx, s.box, nil), expression.ObjectFunc(s.resultField))
 }
 
 // resultField looks a name up in the result of the assertion's step.
@@ -163,7 +163,7 @@ func (s *subject) Mask(text string) string { return s.Secrets().MaskOutput(text)
 // failed, the product was intercepted, or the output is sensitive.
 func (s *subject) Goldens() *assertions.Goldens {
 	e := s.frame.exec
-	if e.interceptor != nil || slices.ContainsFunc(e.finished, (*StepRun).failed) || s.frame.isSensitive(s.assertion.Step) {
+	if e.interceptor != nil || slices.ContainsFunc(e.finished, (*StepRun).failed) || s.frame.isSensitive(s.assertion.Step) || s.frame.assertionReadsSensitive(s.assertion) {
 		return e.deps.ReadOnlyGoldens
 	}
 	return e.deps.Goldens

@@ -8,6 +8,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -107,9 +108,25 @@ func (f *callFrame) env(ctx context.Context, b *openBox, res *result.Result) exp
 	env.Timeout = f.exec.expressionTimeout(DefaultTimeout)
 	env.Requests = func(id string) ([]map[string]any, error) { return b.Records(ctx, "requests", id) }
 	if res != nil {
-		env = env.Over(expression.Fields(ctx, res))
+		env = withFields(ctx, env, expression.Fields(ctx, res))
 	}
 	return env
+}
+
+// withFields returns an environment in which the fields of a result are names too.
+func withFields(ctx context.Context, env expression.Env, fields expression.Object) expression.Env {
+	return env.Over(expression.ObjectFunc(func(name string) (any, bool, error) {
+		field, isField, err := fields.Member(name)
+		if !isField || !result.YieldsToVariable(name) {
+			return field, isField, err
+		}
+		variable, isVariable, variableErr := env.Lookup(name)
+		if !isVariable {
+			return field, true, err
+		}
+		warning.Raise(ctx, warning.HiddenField, "%s is the variable here, and not the step's field of that name: rename the variable, or write steps.ID.%[1]s for the field", name)
+		return variable, true, variableErr
+	}))
 }
 
 // boxFor returns the box that an `on` key names, and that name.

@@ -26,6 +26,12 @@ func FieldNames() []string {
 	return names
 }
 
+// YieldsToVariable reports whether a variable of this name hides the result's field. Other fields hide
+// variables, but files had variables with these names before there were such fields.
+func YieldsToVariable(field string) bool {
+	return field == "url" || field == "redirects" || field == "header_values"
+}
+
 // DurationMS returns the step's duration in milliseconds, to the microsecond.
 func (r *Result) DurationMS() float64 { return float64(r.Duration.Microseconds()) / 1000 }
 

@@ -27,6 +27,8 @@ type Output struct {
 	Size  int64  `cbor:",omitempty"` // the length of the whole stream
 	Spill string `cbor:",omitempty"` // the path, in the box, of the file with the whole stream
 	Cut   bool   `cbor:",omitempty"` // part of the stream was not kept
+	// Unreadable, if set with Cut, says why the stream is not what the product said.
+	Unreadable string `cbor:",omitempty"`
 
 	// Uncollected, if set, says that the step has no such stream. Reading it is then an error with this text.
 	Uncollected string `cbor:"-"`
@@ -45,6 +47,9 @@ func Text(text string) Output { return Bytes([]byte(text)) }
 func (o Output) Copy(w io.Writer) error {
 	if o.Uncollected != "" {
 		return errors.New(o.Uncollected)
+	}
+	if o.Unreadable != "" {
+		return errors.New(o.Unreadable)
 	}
 	if o.Cut {
 		return ErrCut

@@ -10,12 +10,14 @@ const (
 	BraceAfterCaret    Name = "brace-after-caret"
 	CouldNotLook       Name = "could-not-look"
 	EmptyValue         Name = "empty-value"
+	HiddenField        Name = "hidden-field"
 	IgnoredFailure     Name = "ignored-failure"
 	IgnoredKey         Name = "ignored-key"
 	IgnoredShebang     Name = "ignored-shebang"
 	LiteralPath        Name = "literal-path"
 	LooseGolden        Name = "loose-golden"
 	MisplacedAssertion Name = "misplaced-assertion"
+	MissingMember      Name = "missing-member"
 	MissingReference   Name = "missing-reference"
 	NearlyEqual        Name = "nearly-equal"
 	NoJourneys         Name = "no-journeys"
@@ -26,6 +28,8 @@ const (
 	TextBeforeJSON     Name = "text-before-json"
 	UnknownKey         Name = "unknown-key"
 	UnknownPlaceholder Name = "unknown-placeholder"
+	UnroutedRequest    Name = "unrouted-request"
+	UnusedRoute        Name = "unused-route"
 )
 
 // Entry is a warning's row in the manual.
@@ -43,12 +47,14 @@ func Table() []Entry {
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
 		{CouldNotLook, "A script exited 0, though a program was missing, or `grep` or `cat` could not read its file: `!`, `if`, a pipe or `$(…)` took that for an answer. Correct the command or the path, or end it with `|| true`."},
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
+		{HiddenField, "An expression names `url`, `redirects` or `header_values`, which is both a variable and a field of the step's result. It gets the variable. Rename that, or write `steps.ID.url` for the field."},
 		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
 		{IgnoredShebang, "A script starts with a `#!` line, which does not choose its shell. Write `shell = \"bash\"`."},
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},
 		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
 		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`."},
+		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, so it could not match. Correct the name, or write `?.name` if it may be missing."},
 		{MissingReference, "An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
@@ -59,6 +65,8 @@ func Table() []Entry {
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion or a path has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
+		{UnroutedRequest, "A mock got a request that no route took, and answered 404. Add a route for it, with `status = 404` if that is meant."},
+		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Correct `times` or the order, or remove the route."},
 	}
 }
 

@@ -1,13 +1,9 @@
 package mock
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -21,12 +17,14 @@ import (
 
 // Response is what a route answers.
 type Response struct {
-	Status  int               `toml:"status" help:"The status. Default 200."`
-	Headers map[string]string `toml:"headers" help:"Headers of the response."`
-	JSON    any               `toml:"json" as:"data" help:"A value to answer with, as JSON."`
-	Body    *string           `toml:"body" help:"Text to answer with."`
-	Events  []any             `toml:"events" as:"data" help:"Server-sent events: each is its data (text, or a table as JSON), or a table of data, event, id, retry and delay."`
-	Delay   keys.Duration     `toml:"delay" help:"How long to wait before answering."`
+	Status   int           `toml:"status" help:"The status. Default 200."`
+	Headers  web.Header    `toml:"headers" help:"Headers of the response. A list repeats its name."`
+	JSON     any           `toml:"json" as:"data" help:"A value to answer with, as JSON."`
+	Body     *string       `toml:"body" help:"Text to answer with."`
+	BodyFile *string       `toml:"body_file" as:"path" help:"A file of the box to answer with, read when the request comes."`
+	Events   []any         `toml:"events" as:"data" help:"Server-sent events: each is its data (text, or a table as JSON), or a table of data, event, id, retry and delay."`
+	Delay    keys.Duration `toml:"delay" help:"How long to wait before answering."`
+	Fault    string        `toml:"fault" as:"literal" enum:"reset" help:"Resets the connection, after what the other keys give of an answer."`
 }
 
 // Validate returns an error for each invalid or conflicting key. prefix is put before the key names.
@@ -36,15 +34,18 @@ func (r *Response) Validate(prefix string) error {
 		problems = append(problems, keys.Invalid(prefix+"status", "status %d is not one from 200 to 599", r.Status))
 	}
 	bodies := 0
-	for _, isSet := range []bool{r.JSON != nil, r.Body != nil, r.Events != nil} {
+	for _, isSet := range []bool{r.JSON != nil, r.Body != nil, r.BodyFile != nil, r.Events != nil} {
 		if isSet {
 			bodies++
 		}
 	}
 	if bodies > 1 {
-		problems = append(problems, keys.Invalid(strings.TrimSuffix(prefix, "."), "a route takes one of json, body and events"))
+		problems = append(problems, keys.Invalid(strings.TrimSuffix(prefix, "."), "a route takes one of json, body, body_file and events"))
 	}
-	if err := web.CheckHeaders(r.Headers); err != nil {
+	if r.BodyFile != nil && *r.BodyFile == "" {
+		problems = append(problems, keys.Invalid(prefix+"body_file", "body_file names no file"))
+	}
+	if err := r.Headers.Check(); err != nil {
 		problems = append(problems, keys.Invalid(prefix+"headers", "%v", err))
 	}
 	if _, err := r.chunks(); err != nil {
@@ -59,8 +60,8 @@ func (r Response) override(overrides any) (*Response, error) {
 	if !isTable {
 		return nil, fmt.Errorf(`it gave %s, not a table such as {"json": …}`, values.Kind(overrides))
 	}
-	if table["json"] != nil || table["body"] != nil || table["events"] != nil {
-		r.JSON, r.Body, r.Events = nil, nil, nil
+	if table["json"] != nil || table["body"] != nil || table["body_file"] != nil || table["events"] != nil {
+		r.JSON, r.Body, r.BodyFile, r.Events = nil, nil, nil, nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		value := table[key]
@@ -73,28 +74,49 @@ func (r Response) override(overrides any) (*Response, error) {
 		case "headers":
 			var headers map[string]any
 			headers, ok = value.(map[string]any)
-			merged := map[string]string{}
-			maps.Copy(merged, r.Headers)
-			for name, value := range headers {
-				merged[name] = variables.Format(value)
-			}
-			r.Headers = merged
+			r.Headers = mergeHeaders(r.Headers, headers)
 		case "json":
 			r.JSON = value
 		case "body":
 			r.Body = new(variables.Format(value))
+		case "body_file":
+			r.BodyFile = new(variables.Format(value))
+		case "fault":
+			if value != nil && value != "reset" {
+				return nil, errors.New(`its fault must be "reset" or nil`)
+			}
+			r.Fault, _ = value.(string)
 		case "events":
 			r.Events, ok = value.([]any)
 		case "delay":
 			ok = r.Delay.UnmarshalTOML(value) == nil
 		default:
-			return nil, fmt.Errorf("it gave the unknown key %q%s", key, suggest.Hint(key, []string{"status", "headers", "json", "body", "events", "delay"}))
+			return nil, fmt.Errorf("it gave the unknown key %q%s", key, suggest.Hint(key, []string{"status", "headers", "json", "body", "body_file", "events", "delay", "fault"}))
 		}
 		if !ok {
 			return nil, fmt.Errorf("its %s cannot be %s", key, values.Kind(value))
 		}
 	}
 	return &r, r.Validate("")
+}
+
+// mergeHeaders returns a route's headers, overridden by those that its Respond function gave.
+func mergeHeaders(own web.Header, given map[string]any) web.Header {
+	merged := web.Header{}
+	maps.Copy(merged, own)
+	for name := range given {
+		maps.DeleteFunc(merged, func(other string, _ keys.OneOrMany[string]) bool { return strings.EqualFold(name, other) })
+	}
+	for name, value := range given {
+		list, isList := value.([]any)
+		if !isList {
+			list = []any{value}
+		}
+		for _, member := range list {
+			merged[name] = append(merged[name], variables.Format(member))
+		}
+	}
+	return merged
 }
 
 // chunk is a piece of a response body, sent after a delay.
@@ -163,41 +185,4 @@ func isEventTable(table map[string]any) bool {
 		}
 	}
 	return table["data"] != nil || table["event"] != nil
-}
-
-// write sends the response, which must have passed Validate. It stops if the client disconnects.
-func (r *Response) write(ctx context.Context, w http.ResponseWriter) {
-	chunks, _ := r.chunks()
-	switch {
-	case r.JSON != nil:
-		w.Header().Set("Content-Type", "application/json")
-	case r.Events != nil:
-		w.Header().Set("Content-Type", "text/event-stream")
-		w.Header().Set("Cache-Control", "no-cache")
-	}
-	for name, value := range r.Headers {
-		w.Header().Set(name, value)
-	}
-	sleepOrAbort(ctx, time.Duration(r.Delay))
-	w.WriteHeader(cmp.Or(r.Status, http.StatusOK))
-	for _, c := range chunks {
-		if r.Events != nil {
-			_ = http.NewResponseController(w).Flush() // sleepOrAbort notices a client that has left
-		}
-		sleepOrAbort(ctx, c.delay)
-		_, _ = io.WriteString(w, c.text)
-	}
-}
-
-// sleepOrAbort waits. If ctx ends first, it aborts the connection, so that a partial response does not look
-// complete.
-func sleepOrAbort(ctx context.Context, length time.Duration) {
-	if length == 0 {
-		return
-	}
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-		panic(http.ErrAbortHandler)
-	}
 }

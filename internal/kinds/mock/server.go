@@ -2,15 +2,17 @@
 //
 // Each request is answered by the first Route that matches it and is not used up. A request
 // without a route gets a 404 and is reported as a notice. One that is too large, or whose
-// Respond function fails, is reported as a failure. See Server.Findings.
+// When or Respond function fails, is reported as a failure. See Server.Findings.
 package mock
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,45 +21,69 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/kinds/web"
+	"github.com/journey/journey/internal/base/warning"
 )
 
 // Route is a response, and the requests that it answers.
 type Route struct {
 	Method, Path string // empty matches any; Path may be a glob
 	Times        int    // how many requests it answers; zero means no limit
-	Response     Response
+	// When, if set, reports whether the route is for a request.
+	When     func(request map[string]any) (bool, error)
+	Response Response
 	// Respond, if set, returns a table whose keys override those of Response.
 	Respond func(request map[string]any) (any, error)
 
 	used int
 }
 
-func (r *Route) matches(request *http.Request) bool {
-	path := request.URL.Path
-	methodMatches := r.Method == "" || strings.EqualFold(r.Method, request.Method)
+func (r *Route) matches(request map[string]any) (bool, error) {
+	method, path := request["method"].(string), request["path"].(string)
+	methodMatches := r.Method == "" || strings.EqualFold(r.Method, method)
 	pathMatches := r.Path == "" || r.Path == path || doublestar.MatchUnvalidated(r.Path, path)
-	return methodMatches && pathMatches
+	if methodMatches && pathMatches && r.When != nil {
+		return r.When(request)
+	}
+	return methodMatches && pathMatches, nil
 }
 
 // Server is a running mock.
 type Server struct {
-	id   string
-	http *http.Server
+	id      string
+	http    *http.Server
+	began   time.Time
+	resolve func(path string) string
+
+	// routing is held while a request is recorded and routed, so that both happen in one order. It is taken
+	// before mu, which a route's When may take to read the requests.
+	routing sync.Mutex
+	routes  []Route
 
 	mu                sync.Mutex
-	routes            []Route
-	requests          []map[string]any
+	requests          []map[string]any // a change replaces the map, since readers share it
 	history           []string
 	failures, notices []string
+	unrouted          []string // about the requests that no route took
 }
 
-// Serve starts a mock that serves listener in the background until Close.
-func Serve(id string, listener net.Listener, routes []Route) *Server {
-	s := &Server{id: id, routes: routes}
-	s.http = &http.Server{Handler: s, ErrorLog: log.New(io.Discard, "", 0)}
+// Serve starts a mock that serves listener in the background until Close. resolve returns where a body_file is.
+func Serve(id string, listener net.Listener, routes []Route, resolve func(path string) string) *Server {
+	s := &Server{id: id, routes: routes, began: time.Now(), resolve: resolve}
+	s.http = &http.Server{Handler: s, ErrorLog: log.New(handshakeLog{s}, "", 0), DisableGeneralOptionsHandler: true}
 	go func() { _ = s.http.Serve(listener) }() // it ends at Close
 	return s
+}
+
+// handshakeLog takes the log of the HTTP server, which is the only place where a failed TLS handshake shows.
+type handshakeLog struct{ server *Server }
+
+func (l handshakeLog) Write(line []byte) (int, error) {
+	_, rest, found := strings.Cut(strings.TrimSpace(string(line)), "TLS handshake error from ")
+	_, reason, _ := strings.Cut(rest, ": ")
+	if found && reason != "EOF" { // A probe of the port connects and leaves.
+		l.server.note(&l.server.notices, "had a client that failed the TLS handshake: "+reason)
+	}
+	return len(line), nil
 }
 
 // Close stops listening, and drops the requests that are under way.
@@ -65,8 +91,8 @@ func (s *Server) Close() { s.http.Close() }
 
 // Reroute replaces the routes, and keeps what was recorded.
 func (s *Server) Reroute(routes []Route) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.routing.Lock()
+	defer s.routing.Unlock()
 	s.routes = routes
 }
 
@@ -85,6 +111,25 @@ func (s *Server) Findings() (failures, notices []string) {
 	return slices.Clone(s.failures), slices.Clone(s.notices)
 }
 
+// Warnings returns one for each request that had no route, and for each route that got fewer than its Times.
+func (s *Server) Warnings() []warning.Warning {
+	s.routing.Lock()
+	defer s.routing.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []warning.Warning
+	for _, message := range s.unrouted {
+		all = append(all, warning.New(warning.UnroutedRequest, "%s: add a route for it, with status = 404 if that is meant", message))
+	}
+	for i, route := range s.routes {
+		if route.used < route.Times {
+			all = append(all, warning.New(warning.UnusedRoute, "route %d of mock %q has times = %d, but answered %d: correct times, or remove it if the route is optional",
+				i+1, s.id, route.Times, route.used))
+		}
+	}
+	return all
+}
+
 // TakeHistory returns the requests since it was last called, as text for the evidence.
 func (s *Server) TakeHistory() []string {
 	s.mu.Lock()
@@ -97,97 +142,118 @@ func (s *Server) TakeHistory() []string {
 // ServeHTTP records a request and answers it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	what := r.Method + " " + r.URL.EscapedPath()
-	body, _ := io.ReadAll(io.LimitReader(r.Body, result.TextLimit+1)) // an aborted request is still recorded
-	if len(body) > result.TextLimit {
+	request := ReadRequest(r)
+	if request == nil {
 		s.fail(w, &s.failures, http.StatusRequestEntityTooLarge, fmt.Sprintf("cannot record %s: its body is over the limit of %d MiB", what, result.TextLimit>>20))
 		return
 	}
-	request := describeRequest(r, string(body))
-	route, usedUp := s.recordAndRoute(r, request)
-	if route == nil {
-		message := "has no route for " + what
-		if usedUp {
-			message = "has used up the times of its route for " + what
+	s.routing.Lock()
+	index := s.record(r, request)
+	route, err := s.takeRoute(request)
+	s.routing.Unlock()
+
+	answering := func(status int) { s.update(index, "status", int64(status)) }
+	if errors.Is(err, errNoRoute) || errors.Is(err, errUsedUp) {
+		answering(http.StatusNotFound)
+		s.note(&s.unrouted, err.Error()+" for "+what)
+		s.fail(w, &s.notices, http.StatusNotFound, err.Error()+" for "+what)
+		return
+	}
+	var response *Response
+	failedTo := "evaluate when"
+	if err == nil {
+		response, failedTo, err = s.response(route, request)
+	}
+	if err != nil {
+		answering(http.StatusInternalServerError)
+		s.fail(w, &s.failures, http.StatusInternalServerError, fmt.Sprintf("could not %s for %s: %v", failedTo, what, err))
+		return
+	}
+	if err := response.write(r.Context(), w, answering); err != nil {
+		s.update(index, "aborted", true)
+		panic(http.ErrAbortHandler) // This keeps a partial response from looking complete.
+	}
+}
+
+// response returns a route's answer to a request. With an error, it also returns what it failed to do.
+func (s *Server) response(route *Route, request map[string]any) (response *Response, failedTo string, err error) {
+	response = new(route.Response)
+	if route.Respond != nil {
+		overrides, err := route.Respond(request)
+		if err == nil {
+			response, err = response.override(overrides)
 		}
-		s.fail(w, &s.notices, http.StatusNotFound, message)
-		return
+		if err != nil {
+			return nil, "evaluate respond", err
+		}
 	}
-	response, err := route.response(request)
-	if err != nil {
-		s.fail(w, &s.failures, http.StatusInternalServerError, fmt.Sprintf("could not evaluate respond for %s: %v", what, err))
-		return
+	if response.BodyFile != nil {
+		content, err := os.ReadFile(s.resolve(*response.BodyFile))
+		if err != nil {
+			return nil, "read body_file", err
+		}
+		response.Body = new(string(content))
 	}
-	response.write(r.Context(), w)
+	return response, "", nil
 }
 
-func (r *Route) response(request map[string]any) (*Response, error) {
-	if r.Respond == nil {
-		return &r.Response, nil
-	}
-	overrides, err := r.Respond(request)
-	if err != nil {
-		return nil, err
-	}
-	return r.Response.override(overrides)
-}
-
-// recordAndRoute records a request and returns the first route that can answer it. If there is none, it
-// reports whether a matching route was used up.
-func (s *Server) recordAndRoute(r *http.Request, request map[string]any) (route *Route, usedUp bool) {
+// record adds a request to the list, and returns its index there.
+func (s *Server) record(r *http.Request, request map[string]any) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	request["at_ms"] = float64(time.Since(s.began).Microseconds()) / 1000
 	s.requests = append(s.requests, request)
 	heading := time.Now().UTC().Format("2006-01-02T15:04:05.000Z ") + r.Method + " " + r.RequestURI
 	s.history = append(s.history, heading, request["body"].(string))
-	for i := range s.routes {
-		route = &s.routes[i]
-		if !route.matches(r) {
-			continue
-		}
-		if route.Times > 0 && route.used == route.Times {
-			usedUp = true
-			continue
-		}
-		route.used++
-		return route, false
-	}
-	return nil, usedUp
+	return len(s.requests) - 1
 }
 
-// fail answers with an error status, and adds the message to findings, which is s.failures or s.notices.
-func (s *Server) fail(w http.ResponseWriter, findings *[]string, status int, message string) {
-	const maxFindings = 20
-	message = fmt.Sprintf("mock %q %s, and answered %d", s.id, message, status)
+// update sets a member of a recorded request.
+func (s *Server) update(index int, member string, value any) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests[index] = maps.Clone(s.requests[index])
+	s.requests[index][member] = value
+}
+
+var (
+	errNoRoute = errors.New("has no route")
+	errUsedUp  = errors.New("has used up the times of its route")
+)
+
+// takeRoute returns the first route that can answer a request, and counts that use. The caller holds s.routing.
+func (s *Server) takeRoute(request map[string]any) (*Route, error) {
+	none := errNoRoute
+	for i := range s.routes {
+		route := &s.routes[i]
+		matches, err := route.matches(request)
+		switch {
+		case err != nil:
+			return nil, err
+		case !matches:
+		case route.Times > 0 && route.used == route.Times:
+			none = errUsedUp
+		default:
+			route.used++
+			return route, nil
+		}
+	}
+	return nil, none
+}
+
+// fail answers with an error status, and adds the message to findings.
+func (s *Server) fail(w http.ResponseWriter, findings *[]string, status int, message string) {
+	http.Error(w, s.note(findings, fmt.Sprintf("%s, and answered %d", message, status)), status)
+}
+
+// note adds a message about this mock to findings, which is one of the server's lists, and returns it in full.
+func (s *Server) note(findings *[]string, message string) string {
+	const maxFindings = 20
+	message = fmt.Sprintf("mock %q %s", s.id, message)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(*findings) < maxFindings && !slices.Contains(*findings, message) {
 		*findings = append(*findings, message)
 	}
-	s.mu.Unlock()
-	http.Error(w, message, status)
-}
-
-// describeRequest returns a request as expressions see it. A repeated query parameter becomes a list.
-func describeRequest(r *http.Request, body string) map[string]any {
-	query := map[string]any{}
-	for name, list := range r.URL.Query() {
-		query[name] = list[0]
-		if len(list) > 1 {
-			all := make([]any, len(list))
-			for i, value := range list {
-				all[i] = value
-			}
-			query[name] = all
-		}
-	}
-	header := r.Header.Clone()
-	header.Set("Host", r.Host)
-	json, _ := result.ParseJSON(body) // nil for a body that is not JSON
-	return map[string]any{
-		"method":  r.Method,
-		"path":    r.URL.Path,
-		"query":   query,
-		"headers": web.Headers(header),
-		"body":    body,
-		"json":    json,
-	}
+	return message
 }

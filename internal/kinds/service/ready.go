@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -111,8 +112,9 @@ func poll(ctx context.Context, check Check) error {
 	}
 }
 
-// URL returns a probe that waits until a GET of url has a status below 400.
-func URL(url string) Probe {
+// URL returns a probe that waits until a GET of url has a status below 400. It calls secure at each try, since a
+// service may make its certificates as it starts.
+func URL(url string, secure func() (*tls.Config, error)) Probe {
 	check := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
@@ -120,7 +122,12 @@ func URL(url string) Probe {
 		if err != nil {
 			return err
 		}
-		response, err := web.Transport("").RoundTrip(request)
+		transport := web.Transport("")
+		transport.TLSClientConfig, err = secure()
+		if err != nil {
+			return err
+		}
+		response, err := transport.RoundTrip(request)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package socket
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
@@ -12,10 +13,11 @@ import (
 // shownEvents is how many of the last events a failure shows.
 const shownEvents = 8
 
-// Event is one received line.
+// Event is one received line or message.
 type Event struct {
-	Line  string
-	Value any // nil when the line is not JSON
+	Line     string
+	Value    any    // nil when the line is not JSON
+	Name, ID string // of a server-sent event
 }
 
 // Filter selects events.
@@ -45,7 +47,7 @@ type Exchange struct {
 type exchangeRun struct {
 	Exchange
 	conn    *Conn
-	lines   *stream.Lines
+	lines   stream.Reader
 	awaited *Event
 	recent  []string // the last few lines, for a failure message
 	count   int      // how many lines have been read
@@ -72,7 +74,7 @@ func (c *Conn) Do(ctx context.Context, e Exchange) (*Event, error) {
 	if e.Since != "" {
 		from = c.log.Mark(e.Since)
 	}
-	x := &exchangeRun{Exchange: e, conn: c, lines: c.log.Lines(from)}
+	x := &exchangeRun{Exchange: e, conn: c, lines: c.from(from)}
 	if err := x.run(ctx); err != nil {
 		return nil, fmt.Errorf("%w%s", err, x.describeRecent())
 	}
@@ -98,7 +100,7 @@ func (x *exchangeRun) await(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return fmt.Errorf("no event matched %s", x.Await.Source)
 		case ended:
-			return fmt.Errorf("the peer closed the connection while the step waited for %s", x.Await.Source)
+			return x.conn.closedError(x.Await.Source)
 		default:
 			select {
 			case <-changed:
@@ -146,14 +148,14 @@ func (x *exchangeRun) scan(ctx context.Context, size int64, awaiting bool) error
 			return err
 		}
 		x.count++
-		x.recent = append(x.recent, displayText(line))
+		x.recent = append(x.recent, x.conn.transcript.display(line))
 		if len(x.recent) > shownEvents {
 			x.recent = x.recent[1:]
 		}
 		if line.TooLong {
 			return fmt.Errorf("a line is longer than the limit of %d MiB", stream.LineLimit>>20)
 		}
-		event := Event{Line: line.Text}
+		event := Event{Line: line.Text, Name: line.Name, ID: line.ID}
 		event.Value, _ = result.ParseJSON(line.Text) // nil if the line is not JSON
 		if err := x.handle(ctx, event, line.Start, awaiting); err != nil {
 			return err
@@ -239,7 +241,13 @@ func (x *exchangeRun) describeRecent() string {
 	}
 	text += stream.Quote(x.recent, x.conn.box.Mask)
 	if rest := x.lines.Unfinished(); rest != "" {
-		text += "\nand a line that has not ended:" + stream.Quote([]string{rest}, x.conn.box.Mask)
+		heading := "\nand a line that has not ended:"
+		if x.conn.messages != nil {
+			heading = "\nand what is no whole message:"
+			lines := strings.SplitN(x.conn.box.Mask(rest), "\n", shownEvents+1)
+			rest = strings.Join(lines[:min(len(lines), shownEvents)], "\n")
+		}
+		text += heading + stream.Quote([]string{rest}, x.conn.box.Mask)
 	}
 	return text
 }

@@ -14,22 +14,23 @@ import (
 // transcript writes every line sent or received to an evidence file, with its time and direction. The format
 // is plain text, because JSON would escape a secret into a form that masking does not expect.
 type transcript struct {
-	name  string
-	file  *os.File
-	w     *bufio.Writer
-	log   *stream.Log
-	lines *stream.Lines
-	mask  func(string) string
+	name    string
+	file    *os.File
+	w       *bufio.Writer
+	log     *stream.Log
+	lines   stream.Reader
+	mask    func(string) string
+	faultAt int64 // the size of the log when a fault was last written
 
 	// If either of these is set, lines are written as "(sensitive)".
 	sensitiveStep    bool
 	sensitiveService bool
 }
 
-func newTranscript(b *box.Box, address string, log *stream.Log) *transcript {
+func newTranscript(b *box.Box, address string, log *stream.Log, lines stream.Reader) *transcript {
 	count := box.State(b, "sockets", func() *int { return new(int) })
 	*count++
-	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: log.Lines(0), mask: b.Mask}
+	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: lines, mask: b.Mask}
 	t.file, _ = b.Evidence(t.name) // without a file the writes fail, which affects no check
 	t.w = bufio.NewWriter(t.file)
 	fmt.Fprintf(t.w, "# journey exchange, version 1: %s\n# > sent, < received\n", address)
@@ -46,11 +47,17 @@ func (t *transcript) write(at time.Time, direction, text string) {
 // writeReceived writes the lines that have arrived since it was last called.
 func (t *transcript) writeReceived() {
 	for size := t.log.Flush(); ; {
-		line, found, _ := t.lines.Next()
+		line, found, err := t.lines.Next()
+		if err != nil && t.faultAt != size { // A stream that has lost its framing gives its fault again and again.
+			t.faultAt = size
+			t.write(time.Now(), "#", err.Error())
+			t.writeUnfinished()
+			continue
+		}
 		if !found {
 			return
 		}
-		t.write(line.At, "<", displayText(line))
+		t.write(line.At, "<", t.display(line))
 		if line.End >= size {
 			return
 		}
@@ -64,31 +71,41 @@ func (t *transcript) setSensitive(sensitive bool) {
 	t.sensitiveStep = sensitive
 }
 
-func (t *transcript) writeNote(text string) {
-	t.writeReceived()
-	t.write(time.Now(), "#", text)
-}
-
 func (t *transcript) writeSent(text string) {
 	t.writeReceived()
+	if strings.Contains(text, "\n") {
+		text = t.mask(text) // A secret of several lines is only found whole.
+	}
 	for line := range strings.Lines(text) {
 		t.write(time.Now(), ">", strings.TrimRight(line, "\r\n"))
 	}
 }
 
-func (t *transcript) close() {
-	t.writeReceived()
+func (t *transcript) writeUnfinished() {
 	if rest := t.lines.Unfinished(); rest != "" && len(rest) <= stream.LineLimit {
 		// A partial secret is only recognised at the very end of a text, so mask it before the newline is added.
 		t.write(time.Now(), "<", t.mask(rest))
 	}
+}
+
+func (t *transcript) close() {
+	t.writeReceived()
+	t.writeUnfinished()
 	t.w.Flush()
 	t.file.Close()
 }
 
-func displayText(line stream.Line) string {
+// display returns a received line or message on one line.
+func (t *transcript) display(line stream.Line) string {
 	if line.TooLong {
 		return fmt.Sprintf("(a line of %d bytes)", line.End-line.Start)
 	}
-	return line.Text
+	text := line.Text
+	if strings.Contains(text, "\n") {
+		text = strings.NewReplacer("\r", `\r`, "\n", `\n`).Replace(t.mask(text))
+	}
+	if line.Name != "" && line.Name != "message" {
+		text = "(" + line.Name + ") " + text
+	}
+	return text
 }

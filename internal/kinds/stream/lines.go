@@ -14,10 +14,11 @@ import (
 // LineLimit is the longest line that is read.
 const LineLimit = result.TextLimit
 
-// Line is one line of a log, without its LF or CRLF.
+// Line is one line of a log, without its LF or CRLF, or one message.
 type Line struct {
 	Text       string // empty when TooLong
 	TooLong    bool
+	Name, ID   string    // of a server-sent event
 	Start, End int64     // offsets in the log; End is past the line ending
 	At         time.Time // when its last byte arrived
 }

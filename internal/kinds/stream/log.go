@@ -2,7 +2,7 @@
 //
 // A Log follows one Source at a time, and continues when a restart or a reconnection
 // replaces it. It remembers when bytes arrived and how large it was when each step began.
-// Lines reads a Log line by line while it grows.
+// Lines reads a Log line by line while it grows, and Messages message by message.
 package stream
 
 import (
@@ -114,14 +114,34 @@ func (l *Log) readOnce(source Source, fd uintptr) (more, ended bool) {
 		l.endLocked()
 		return false, true
 	}
+	l.writeLocked(l.buffer[:n])
+	return true, false
+}
+
+// write appends to a log that follows no source, and returns the offset of data.
+func (l *Log) write(data []byte) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.writeLocked(data)
+	return l.size - int64(len(data))
+}
+
+// setEnded says whether more may come to a log that follows no source.
+func (l *Log) setEnded(ended bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ended = ended
+	l.notifyLocked()
+}
+
+func (l *Log) writeLocked(data []byte) {
 	now := time.Now()
 	if len(l.arrivals) == 0 || now.Sub(l.arrivals[len(l.arrivals)-1].at) >= time.Millisecond {
 		l.arrivals = append(l.arrivals, arrival{l.size, now})
 	}
-	_, _ = l.out.Write(l.buffer[:n]) // a full disk marks the output as cut
-	l.size += int64(n)
+	_, _ = l.out.Write(data) // a full disk marks the output as cut
+	l.size += int64(len(data))
 	l.notifyLocked()
-	return true, false
 }
 
 func (l *Log) endLocked() {

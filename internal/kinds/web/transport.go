@@ -1,4 +1,4 @@
-// Package web has the dialling, header and JSON code that the HTTP, mock, service and socket steps share.
+// Package web has the dialling, TLS, cookie, header and body code that the HTTP, mock, service and socket steps share.
 package web
 
 import (

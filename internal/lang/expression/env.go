@@ -26,6 +26,8 @@ type Env struct {
 	Files  box.Files // nil where there is no box
 	// Requests returns what the mock with this id has recorded so far. It is nil where there is no box.
 	Requests func(id string) ([]map[string]any, error)
+	// Misses, if set, is told of each member that is read.
+	Misses *Misses
 	// Mask hides secrets in the values that a failure shows, before they are shortened.
 	Mask values.Mask
 	// OnEmpty decides what becomes of a check that looks for an empty text, which the named variables gave.

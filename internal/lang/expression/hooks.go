@@ -89,7 +89,9 @@ var hooks = hookTable(map[string]hookFunc{
 		if r, isResult := from.(*result.Result); isResult {
 			from = Fields(e.env.Context(), r)
 		}
-		return member(from, args[1], optional, owner)
+		value, err := member(from, args[1], optional, owner)
+		e.env.Misses.note(from, args[1], owner, err)
+		return value, err
 	},
 })
 
@@ -164,6 +166,9 @@ func member(from, key any, optional bool, owner string) (value any, err error) {
 		value, err = values.Member(from, name)
 	default:
 		value, err = values.Member(normalOrSelf(from), name)
+	}
+	if reason, ok := value.(unreadable); ok {
+		return nil, fmt.Errorf("%s.%s: %s", owner, name, reason)
 	}
 	switch {
 	case err != nil && optional:

@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/textproto"
 	"slices"
 	"strings"
@@ -45,9 +46,31 @@ func (e *evaluation) requests(arg any) (any, error) {
 	}
 	list := make([]any, len(records))
 	for i, record := range records {
-		list[i] = record
+		list[i] = Request(record)
 	}
 	return list, nil
+}
+
+// unreadableKey is the member of a recorded request that says why its body is not known.
+const unreadableKey = "unreadable"
+
+// unreadable stands for a member that could not be looked at, and says why. Reading it is an error even in a
+// filter, where a missing member would only be no match.
+type unreadable string
+
+// MarkUnreadable notes in a recorded request that its body is not known, and why.
+func MarkUnreadable(record map[string]any, reason string) { record[unreadableKey] = reason }
+
+// Request returns a recorded request as a value for expressions.
+func Request(record map[string]any) map[string]any {
+	reason, marked := record[unreadableKey].(string)
+	if !marked {
+		return record
+	}
+	record = maps.Clone(record)
+	delete(record, unreadableKey)
+	record["body"], record["json"] = unreadable(reason), unreadable(reason)
+	return record
 }
 
 // mayBeHeaders reports whether the source text of a value ends as HTTP headers do, as in requests("api")[0].headers.

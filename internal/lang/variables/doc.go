@@ -15,7 +15,9 @@
 //	argv     a command line: a list is spliced in
 //	script   a script for the shell that the sibling field Shell names
 //	regexp   a regular expression: values match literally
+//	glob     a glob: values match literally
 //	url      values are escaped, but for a base URL at the start
+//	address  as url where it begins with sse:, ws:// or wss://, and otherwise plain text
 //	data     a string that is exactly one placeholder keeps the variable's type
 //	expr     an expression, which takes no placeholders
 //	step     a step's id, left alone

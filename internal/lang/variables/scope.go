@@ -111,6 +111,10 @@ func render(t template, f Field, value valueFunc) (string, error) {
 		return renderScript(t, f.Shell, value)
 	case f.As == "regexp":
 		return renderRegexp(t, value)
+	case f.As == "glob":
+		return renderGlob(t, value)
+	case f.As == "address":
+		return renderAddress(t, value)
 	case f.As == "url":
 		return renderURL(t, value)
 	}

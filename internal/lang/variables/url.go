@@ -3,6 +3,7 @@ package variables
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
@@ -33,6 +34,21 @@ func renderURL(t template, value valueFunc) (string, error) {
 		}
 		return text, nil
 	})
+}
+
+// renderAddress fills in the address of a socket step, which is a URL or plain text, depending on how it begins.
+func renderAddress(t template, value valueFunc) (string, error) {
+	plain, err := t.join(func(i int, _ string) (string, error) { return value(t.names[i]) })
+	network, _, _ := strings.Cut(plain, ":")
+	if err != nil || !slices.Contains([]string{"sse", "ws", "wss"}, network) {
+		return plain, err
+	}
+	if t.texts[0] != "sse:" {
+		return renderURL(t, value)
+	}
+	t.texts = append([]string{""}, t.texts[1:]...) // The value after the prefix is a base URL.
+	address, err := renderURL(t, value)
+	return "sse:" + address, err
 }
 
 // inUserInfo reports whether a placeholder is in a URL's user name or password, given the texts that follow it.

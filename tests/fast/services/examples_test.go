@@ -90,3 +90,14 @@ func TestCanaryExample(t *testing.T) {
 		t.Errorf("with a changed launcher, got %s", got)
 	}
 }
+
+func TestLanguageServerExample(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "pylsp")
+	p := testkit.Example(t, "language-server")
+	p.Run("matrix", "--no-skips").Want(0, "1 passed")
+	p.WantNothingLeft()
+
+	edit(t, p, "e2e/journeys/undefined-name.toml", `print(cafe)`, `print(tea)`)
+	p.Run("matrix").Want(1, "undefined name 'tea'")
+}
