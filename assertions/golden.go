@@ -21,7 +21,8 @@ import (
 // golden compares a step's output, a file of the box or an expression's value with a file under golden/.
 type golden struct {
 	File   string      `toml:"file" operand:"true" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
-	Stream string      `toml:"stream" enum:"stdout,stderr" help:"Which of the step's streams to compare. By default stdout."`
+	Stream string      `toml:"stream" enum:"stdout,stderr,screen" help:"Which of the step's streams to compare, or the screen of a terminal step. By default stdout."`
+	Styles bool        `toml:"styles" help:"With stream = \"screen\", colours and other styles count too."`
 	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream."`
 	Expr   string      `toml:"expr" as:"expr" help:"An expression whose value to compare, in place of a stream. A list or a table is stored as JSON."`
 	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
@@ -52,6 +53,12 @@ func (a *golden) Validate() error {
 	if a.Expr != "" && (a.Stream != "" || a.Path != "") {
 		return keys.Invalid("expr", "give one of stream, path and expr")
 	}
+	if a.Styles && a.Stream != screenStream && !strings.Contains(a.Stream, "{") {
+		return keys.Invalid("styles", `only a screen has styles: add stream = "screen"`)
+	}
+	if a.Exact && a.Stream == screenStream {
+		return keys.Invalid("exact", "a screen has no line ends or byte order mark to keep: leave exact out")
+	}
 	hasDotDot := slices.Contains(strings.Split(a.File, "/"), "..")
 	if hasDotDot || !filepath.IsLocal(a.File) || filepath.Clean(a.File) == "." {
 		return keys.Invalid("file", `%q is not a file under golden/: give a relative path without ".."`, a.File)
@@ -64,11 +71,7 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 	if err := a.Validate(); err != nil {
 		return err
 	}
-	output, err := a.raw(s)
-	if err != nil {
-		return err
-	}
-	actual, err := a.storedForm(s, output)
+	output, actual, err := a.actual(s)
 	if err != nil {
 		return err
 	}
@@ -86,12 +89,26 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 		return err
 	case actual.matches(content):
 		return nil
-	case a.matchesLoosely(s, output, content):
+	case a.Stream != screenStream && a.matchesLoosely(s, output, content):
 		warning.Raise(ctx, warning.LooseGolden, "%s matches only if secrets are masked, or tokens, line ends or the encoding are ignored: "+
 			"if the output is right, run again with --update, and read what changes", name)
 		return nil
 	}
 	return a.difference(s, name, content, actual)
+}
+
+// actual returns what is compared: as the product wrote it, unless it is a screen, and as a golden file stores it.
+func (a *golden) actual(s Subject) (output string, stored goldenText, err error) {
+	if a.Stream == screenStream {
+		stored, err = a.screenForm(s)
+		return "", stored, err
+	}
+	output, err = a.raw(s)
+	if err != nil {
+		return "", stored, err
+	}
+	stored, err = a.storedForm(s, output)
+	return output, stored, err
 }
 
 // difference returns the failure for a golden file whose content is not the actual text.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/steps"
 )
 
@@ -123,6 +124,7 @@ func (c *checker) checkScenario(s *Scenario) {
 	c.checkGlobs(capture.Key("exclude"), s.Capture.Exclude)
 	c.checkSteps("setup", s.Setup)
 	for i, turn := range s.Turns {
+		c.checkScenarioTurn(c.root.Key("turns").Index(i), &s.Turns[i])
 		if turn.VerifyRegex != "" && len(turn.VerifyCommand) == 0 {
 			c.Errorf(c.root.Key("turns").Index(i).Key("verify_regex"), "verify_regex needs a verify_command, whose output it matches")
 		}
@@ -130,6 +132,17 @@ func (c *checker) checkScenario(s *Scenario) {
 	withPlaceholders := *s
 	withPlaceholders.Name, withPlaceholders.Description = "", ""
 	c.checkStrings(c.root, &withPlaceholders, nil)
+}
+
+func (c *checker) checkScenarioTurn(at tomlfile.Location, turn *ScenarioTurn) {
+	prompt := &turn.Prompt
+	turn.NoPrompt = !at.Key("prompt").Exists()
+	if turn.NoPrompt {
+		prompt = nil
+	} else if !at.Key("expect_regex").Exists() && turn.Gone == nil && turn.Expect == nil {
+		c.Errorf(at, "a turn with a prompt needs expect_regex, gone or expect, which says when the program has answered")
+	}
+	reportErrors(&c.Decoder, at, turn.ValidateTurn(prompt, turn.ExpectRegex))
 }
 
 func (c *checker) checkTrajectories(t *Trajectories) {

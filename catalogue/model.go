@@ -273,9 +273,11 @@ type Scenario struct {
 
 // ScenarioTurn is one exchange with the program.
 type ScenarioTurn struct {
-	Pos           keys.Pos      `toml:"-"`
-	Prompt        string        `toml:"prompt" required:"true" help:"Typed, then Enter."`
-	ExpectRegex   string        `toml:"expect_regex" as:"regexp" required:"true" help:"What the program must answer."`
+	Pos      keys.Pos `toml:"-"`
+	Prompt   string   `toml:"prompt" help:"Typed, then Enter."`
+	NoPrompt bool     `toml:"-"` // the turn has no prompt key, which differs from an empty prompt
+	steps.TurnKeys
+	ExpectRegex   string        `toml:"expect_regex" as:"regexp" help:"What the program must answer. A prompt needs this, gone or expect."`
 	TimeoutS      keys.Duration `toml:"timeout_s" help:"How long to wait for the answer. Default: 60 seconds."`
 	VerifyCommand []string      `toml:"verify_command" as:"argv" help:"A command to run in the project after the turn, which must exit 0."`
 	VerifyRegex   string        `toml:"verify_regex" as:"regexp" help:"What that command must print."`

@@ -115,7 +115,8 @@ func (e *Execution) ReportResult(res *result.Result, sensitive bool) *report.Res
 	r.Stdout, r.StdoutBytes = e.excerpt(res.Stdout)
 	r.Stderr, r.StderrBytes = e.excerpt(res.Stderr)
 	for _, screen := range res.Screens {
-		r.Screens = append(r.Screens, result.Screen{Input: e.maskForReport(screen.Input), Text: e.maskForReport(screen.Text), OK: screen.OK})
+		text := screen.Content().Rewrite(e.maskForReport(screen.Text), e.mask)
+		r.Screens = append(r.Screens, result.NewScreen(e.maskForReport(screen.Input), text, screen.OK))
 	}
 	return r
 }

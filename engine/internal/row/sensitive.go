@@ -6,6 +6,7 @@ import (
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/variables"
@@ -63,7 +64,7 @@ func (f *callFrame) assertionReadsSensitive(a *catalogue.Assertion) bool {
 
 // hasField reports whether name is a field of every result, or of this one, which may be nil.
 func hasField(res *result.Result, name string) bool {
-	return slices.Contains(result.FieldNames(), name) || res != nil && res.Fields[name] != nil
+	return slices.Contains(result.FieldNames(), name) || res != nil && (res.Fields[name] != nil || name == picture.Variable)
 }
 
 func (f *callFrame) isSensitive(id string) bool {

@@ -1,6 +1,10 @@
 package result
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/journey/journey/internal/base/picture"
+)
 
 // commonFields lists the fields that every result has, under the names that expressions use.
 var commonFields = []struct {
@@ -42,6 +46,9 @@ func (r *Result) Member(name string) (value any, found bool, err error) {
 			value, err = field.get(r)
 			return value, true, err
 		}
+	}
+	if name == picture.Variable {
+		return r.Picture, r.Picture != nil, nil
 	}
 	value, found = r.Fields[name]
 	return value, found, nil

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/warning"
 )
 
@@ -52,6 +53,8 @@ type Result struct {
 	Vars map[string]any `cbor:",omitempty"`
 	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.
 	IsScreen bool `cbor:",omitempty"`
+	// Picture is a terminal's screen at the end of the step.
+	Picture *picture.Picture `cbor:",omitempty"`
 	// Screens holds a terminal's screen after each turn.
 	Screens []Screen `cbor:",omitempty"`
 	// Evidence names the files of the box's evidence that belong to this step.
@@ -67,6 +70,25 @@ type Screen struct {
 	Input string `json:"input"`
 	Text  string `json:"text"`
 	OK    bool   `json:"ok"`
+	// Styled is Text with its styles, if it has any.
+	Styled picture.Text `json:"styled,omitempty"`
+}
+
+// NewScreen returns the screen that shows text.
+func NewScreen(input string, text picture.Text, ok bool) Screen {
+	screen := Screen{Input: input, Text: text.String(), OK: ok}
+	if text.Styled() {
+		screen.Styled = text
+	}
+	return screen
+}
+
+// Content returns the screen's text, with its styles if it has any.
+func (s Screen) Content() picture.Text {
+	if s.Styled != nil {
+		return s.Styled
+	}
+	return picture.Text{{Text: s.Text}}
 }
 
 // Operand is a part of an expression with the value that it had.

@@ -26,6 +26,7 @@ const (
 	StillRunning       Name = "still-running"
 	StrayFile          Name = "stray-file"
 	TextBeforeJSON     Name = "text-before-json"
+	TypedKeyName       Name = "typed-key-name"
 	UnknownKey         Name = "unknown-key"
 	UnknownPlaceholder Name = "unknown-placeholder"
 	UnroutedRequest    Name = "unrouted-request"
@@ -63,6 +64,7 @@ func Table() []Entry {
 		{StillRunning, "A check reads the output so far of a service's start, other than to find something in it, or the return code of a terminal whose program has not exited. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
+		{TypedKeyName, "`keys` in a `tmux` or `pty_runner` step has a word such as `Ctrl-c` or `Esc`, which tmux types as letters. Write `C-c` or `Escape`, or `text` to type it."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion or a path has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 		{UnroutedRequest, "A mock got a request that no route took, and answered 404. Add a route for it, with `status = 404` if that is meant."},

@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,6 +35,8 @@ type Spec struct {
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File
 	ExtraFiles            []*os.File
+	// Terminal, if set, becomes the controlling terminal of a process that Start runs.
+	Terminal *os.File
 }
 
 // Exit describes how a process ended.
@@ -64,6 +67,9 @@ type Process struct {
 // Start runs a program in the background.
 func Start(spec Spec) (*Process, error) {
 	files := append([]*os.File{spec.Stdin, spec.Stdout, spec.Stderr}, spec.ExtraFiles...)
+	if spec.Terminal != nil && !slices.Contains(files, spec.Terminal) { // Only an open terminal can be taken.
+		files = append(files, spec.Terminal)
+	}
 	fds := make([]uintptr, len(files))
 	for i, file := range files {
 		if file == nil {
@@ -124,6 +130,9 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 		return 0, err
 	}
 	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: fds, Sys: sysProcAttr()}
+	if spec.Terminal != nil {
+		attr.Sys.Setctty, attr.Sys.Ctty = true, slices.Index(fds, spec.Terminal.Fd())
+	}
 	children.Lock()
 	defer children.Unlock()
 	pid, err := syscall.ForkExec(path, spec.Argv, attr)

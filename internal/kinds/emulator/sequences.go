@@ -17,7 +17,9 @@ func (e *Emulator) sequence(token string) {
 	switch body {
 	case "7", "H":
 		e.pass(token)
-	case "8", "M":
+	case "8":
+		e.restoreCursor()
+	case "M":
 		e.atEdge = false
 		e.pass(token)
 	case "D":
@@ -81,7 +83,7 @@ func (e *Emulator) command(token string, c command) {
 		e.pass("\x1b7")
 		return
 	case "u":
-		e.pass("\x1b8")
+		e.restoreCursor()
 	case "!p":
 		e.inserting, e.drawing, e.charset = false, [2]bool{}, 0
 		e.setMargins(1, e.rows)
@@ -96,6 +98,12 @@ func (e *Emulator) command(token string, c command) {
 		e.answer(c)
 		return
 	}
+	e.atEdge = false
+}
+
+func (e *Emulator) restoreCursor() {
+	e.pass("\x1b8")
+	e.moveTo(e.cursor()) // The screen may have shrunk since the cursor was saved.
 	e.atEdge = false
 }
 
@@ -187,7 +195,7 @@ func (e *Emulator) setMode(name string, mode int) {
 	case mode == modeSaveCursor && on:
 		e.pass("\x1b7")
 	case mode == modeSaveCursor:
-		e.pass("\x1b8")
+		e.restoreCursor()
 	case mode == modeOldAlternate, mode == modeAlternate, mode == modeAlternateSaving:
 		e.useAlternate(on)
 	}

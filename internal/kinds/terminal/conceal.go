@@ -6,33 +6,50 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/kinds/emulator"
 )
 
 // fragmentSize is the length of the shortest part of a secret that is hidden. Shorter parts would match by
 // chance.
 const fragmentSize = 8
 
-// Concealer hides secrets even when they appear in fragments, as when a full-screen program wraps a line.
+// Concealer hides secrets even when they appear in fragments, as when a full-screen program wraps a line, or
+// colours a part of it.
 type Concealer struct {
 	secrets   *secrets.Set
 	fragments map[string]bool
+	sizes     []int // of the fragments
 }
 
 // NewConcealer returns a Concealer for the given secrets, keyed by name.
 func NewConcealer(values map[string]string) *Concealer {
 	c := &Concealer{secrets: secrets.FromValues(values), fragments: map[string]bool{}}
+	add := func(fragment string) {
+		c.fragments[fragment] = true
+		if !slices.Contains(c.sizes, len(fragment)) {
+			c.sizes = append(c.sizes, len(fragment))
+		}
+	}
 	for _, value := range values {
 		for word := range strings.FieldsSeq(value) {
 			for i := 0; i+fragmentSize <= len(word); i++ {
-				c.fragments[word[i:i+fragmentSize]] = true
+				add(word[i : i+fragmentSize])
 			}
+		}
+		// A secret with short words has no such fragments, and a wrap or a colour can still split it.
+		if c.secrets.Mask(value) != value && !strings.Contains(value, "\n") && slices.ContainsFunc(strings.Fields(value), isShort) {
+			add(value)
 		}
 	}
 	return c
 }
+
+func isShort(word string) bool { return len(word) < fragmentSize }
 
 // Text returns text with the secrets, and long fragments of them, hidden.
 func (c *Concealer) Text(text string) string {
@@ -40,17 +57,64 @@ func (c *Concealer) Text(text string) string {
 	if len(c.fragments) == 0 {
 		return text
 	}
-	var shown strings.Builder
-	hiddenTo := -1
-	for i := range len(text) {
-		if i+fragmentSize <= len(text) && c.fragments[text[i:i+fragmentSize]] {
-			if i > hiddenTo {
-				shown.WriteString(secrets.Hidden)
-			}
-			hiddenTo = i + fragmentSize
+	return hide(text, c.hiddenBytes(text))
+}
+
+// Styled is like Text, and keeps the styles.
+func (c *Concealer) Styled(text picture.Text) picture.Text {
+	return text.Rewrite(c.Text(text.String()), c.Text)
+}
+
+// hiddenBytes returns, for each byte of text, whether it is part of a fragment. A fragment may be interrupted by
+// control characters and escape sequences, and by the \n of a quoted value.
+func (c *Concealer) hiddenBytes(text string) []bool {
+	hidden := make([]bool, len(text))
+	c.markFragments(text, hidden, false)
+	if strings.Contains(text, `\n`) {
+		c.markFragments(text, hidden, true)
+	}
+	return hidden
+}
+
+func (c *Concealer) markFragments(text string, hidden []bool, quoted bool) {
+	var shown []byte
+	var offsets []int32 // of each byte of shown in text
+	for at := 0; at < len(text); at++ {
+		switch {
+		case text[at] == '\x1b':
+			at += max(1, emulator.Next(text[at:])) - 1
+		case quoted && strings.HasPrefix(text[at:], `\n`):
+			at++
+		case text[at] >= ' ':
+			shown, offsets = append(shown, text[at]), append(offsets, int32(at))
 		}
-		if i >= hiddenTo {
+	}
+	for _, size := range c.sizes {
+		for i := 0; i+size <= len(shown); i++ {
+			if c.fragments[string(shown[i:i+size])] {
+				for _, at := range offsets[i : i+size] {
+					hidden[at] = true
+				}
+			}
+		}
+		// A sequence such as a title can hold one too.
+		for i := 0; i+size <= len(text); i++ {
+			if c.fragments[text[i:i+size]] {
+				copy(hidden[i:], slices.Repeat([]bool{true}, size))
+			}
+		}
+	}
+}
+
+// hide replaces each run of hidden bytes.
+func hide(text string, hidden []bool) string {
+	var shown strings.Builder
+	for i := range len(text) {
+		switch {
+		case !hidden[i]:
 			shown.WriteByte(text[i])
+		case i == 0 || !hidden[i-1]:
+			shown.WriteString(secrets.Hidden)
 		}
 	}
 	return shown.String()
@@ -88,18 +152,33 @@ func (c *Concealer) copyEvents(w io.Writer, r io.Reader) error {
 	if err := errors.Join(in.Decode(&header), out.Encode(header)); err != nil {
 		return err
 	}
+	var events [][3]any
+	var output strings.Builder
 	for {
 		var seconds json.Number
 		var kind, text string
 		err := in.Decode(&[3]any{&seconds, &kind, &text})
 		if errors.Is(err, io.EOF) {
-			return nil
+			break
 		}
 		if err != nil {
 			return err
 		}
-		if err := out.Encode([3]any{seconds, kind, c.Text(text)}); err != nil {
+		events = append(events, [3]any{seconds, kind, text})
+		if kind == "o" {
+			output.WriteString(text)
+		}
+	}
+	// The output is searched as one text, because a program may draw a secret a character at a time.
+	hidden := c.hiddenBytes(output.String())
+	for _, event := range events {
+		if text := event[2].(string); event[1] == "o" {
+			event[2] = hide(text, hidden)
+			hidden = hidden[len(text):]
+		}
+		if err := out.Encode(event); err != nil {
 			return err
 		}
 	}
+	return nil
 }

@@ -143,9 +143,9 @@ func (c *client) await(count int) (r reply, err error) {
 	return r, nil
 }
 
-func (c *client) gone() bool {
+func isClosed(done <-chan struct{}) bool {
 	select {
-	case <-c.done:
+	case <-done:
 		return true
 	default:
 		return false

@@ -2,8 +2,10 @@ package terminal
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -33,15 +35,21 @@ type echo struct {
 	inputLines map[string]bool
 	// typedAhead is true if the prompt was typed before the program read. A line editor may then echo it again.
 	typedAhead bool
+	consumed   bool // the echo is part of the old output
+	// typed and earlier are the parts of prompt that this turn typed, and that earlier turns left unsent.
+	typed, earlier string
+	renderings     func() []*regexp.Regexp
 }
 
 type echoLine struct {
 	stripped string
-	copies   int // how many copies of it are echoes
+	copies   int  // how many copies of it are echoes
+	carried  bool // an earlier turn typed it
 }
 
 func newEcho(prompt string, typedAhead bool) *echo {
-	e := &echo{prompt: prompt, typedAhead: typedAhead, decorated: map[string]int{}}
+	e := &echo{prompt: prompt, typed: prompt, typedAhead: typedAhead, decorated: map[string]int{}}
+	e.renderings = sync.OnceValue(func() []*regexp.Regexp { return renderings(e.prompt) })
 	copies := 1
 	if typedAhead {
 		copies = 2
@@ -65,6 +73,42 @@ func newEcho(prompt string, typedAhead bool) *echo {
 	// Long lines go first, because a short line may be part of a long one.
 	slices.SortStableFunc(e.lines, func(a, b echoLine) int { return cmp.Compare(len(b.stripped), len(a.stripped)) })
 	return e
+}
+
+// carry adds text that earlier turns typed and did not send. Its first echo is old, but a program may show it
+// again when it is sent.
+func (e *echo) carry(earlier string) {
+	if earlier == "" {
+		return
+	}
+	e.earlier, e.prompt = earlier, earlier+e.typed
+	var carried []echoLine
+	for _, line := range newEcho(e.prompt, false).lines {
+		if !slices.ContainsFunc(e.lines, func(own echoLine) bool { return own.stripped == line.stripped }) {
+			carried = append(carried, echoLine{stripped: line.stripped, carried: true})
+		}
+	}
+	e.lines = append(e.lines, carried...)
+	e.confirmed = e.typed == ""
+}
+
+// fresh returns the echo as it was before any match consumed it.
+func (e *echo) fresh() *echo {
+	again := newEcho(e.typed, e.typedAhead)
+	again.carry(e.earlier)
+	again.confirmed = e.confirmed
+	return again
+}
+
+// wasRead records that the prompt was not typed ahead after all, so it has only one echo.
+func (e *echo) wasRead() {
+	e.typedAhead = false
+	for i := range e.lines {
+		e.lines[i].copies /= 2
+	}
+	for line := range e.decorated {
+		e.decorated[line] /= 2
+	}
 }
 
 // isDecoration reports whether r is a prompt sign, or a character that draws boxes or blocks.
@@ -93,13 +137,14 @@ func (e *echo) confirm(diff screenDiff) bool {
 		e.inputLines[trimmed(line.text)] = true
 		typed.WriteString(stripLayout(line.text[line.oldLength:]))
 	}
-	e.confirmed = !slices.ContainsFunc(e.lines, func(l echoLine) bool { return !strings.Contains(typed.String(), l.stripped) })
+	e.confirmed = !slices.ContainsFunc(e.lines, func(l echoLine) bool { return !l.carried && !strings.Contains(typed.String(), l.stripped) })
 	return e.confirmed
 }
 
 // markConsumed records that the echo is now part of the old output, so that further copies are real output.
 func (e *echo) markConsumed() {
 	if e.confirmed && !e.typedAhead {
+		e.consumed = true
 		clear(e.decorated)
 		for i := range e.lines {
 			e.lines[i].copies = 0
@@ -115,9 +160,11 @@ func (e *echo) mask(output *maskedText, matches func(string) bool, redrawn bool)
 	}
 	output.buildIndex()
 	promptMatches := matches(e.prompt) || matches(e.prompt+"\n")
+	couldMatch := func(shown string) bool { return promptMatches || matches(shown) }
 	for _, line := range e.lines {
-		e.maskCopies(output, line, func(shown string) bool { return promptMatches || matches(shown) }, redrawn)
+		e.maskCopies(output, line, couldMatch, redrawn)
 	}
+	e.maskRendered(output, couldMatch, redrawn)
 	if !promptMatches {
 		return
 	}

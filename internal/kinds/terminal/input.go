@@ -6,82 +6,117 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/journey/journey/internal/base/lazy"
 )
 
-// sendInput types a turn's input, and starts a new matcher for the output that follows. It returns a failure
-// message if the input cannot be typed.
-func (t *Terminal) sendInput(ctx context.Context, turn Turn, before *screen) (failure string, err error) {
+// sendInput gives the program a turn's input, and starts a new matcher for the output that follows.
+// before is the screen at that moment.
+func (t *Terminal) sendInput(ctx context.Context, turn Turn, before *screen) (err error) {
+	if turn.Pointer != nil {
+		return t.point(ctx, *turn.Pointer, before)
+	}
 	a := t.activity()
-	text, submitted := typedText(turn)
-	if !submitted && !a.echoing {
+	text, submitted := t.typedText(turn)
+	onlyKeys := len(turn.Keys) > 0 && !submitted
+	if onlyKeys && !a.echoing {
 		text = "" // whatever the program draws for a key is output, not an echo
 	}
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(t.unsent + text) {
 		size := len(strings.TrimSuffix(line, "\n"))
 		if a.lineMode && size > lineLimit {
-			return fmt.Sprintf("a line of the prompt has %d bytes, and a terminal in line mode drops all past %d: break it up", size, lineLimit), nil
+			return refusal{fmt.Errorf("a line of the prompt has %d bytes, and a terminal in line mode drops all past %d: break it up", size, lineLimit)}
 		}
 	}
-	typedAhead := a.lineMode && a.echoing && !a.reading
-	e := newEcho(text, typedAhead)
+	e := newEcho(text, a.lineMode && a.echoing && !a.reading)
+	e.carry(t.unsent)
 	t.matcher = newMatcher(before, e)
-	if !submitted {
-		return "", t.press(turn.Keys...)
+	switch {
+	case turn.Resize != nil:
+		return t.device.resize(turn.Resize.Cols, turn.Resize.Rows)
+	case submitted || slices.ContainsFunc(turn.Keys, isEnter):
+		t.unsent = ""
+	case !onlyKeys:
+		t.unsent += text
+		if a.lineMode { // Each line has been sent.
+			t.unsent = t.unsent[strings.LastIndexByte(t.unsent, '\n')+1:]
+		}
 	}
-	if text == "" {
-		return "", t.press("Enter")
+	if onlyKeys {
+		return t.press(ctx, turn.Keys...)
 	}
 	// In line mode, send several lines together with the final Enter. Otherwise the answer to the first line
 	// would land in the middle of the last line's echo.
-	enterIncluded := a.lineMode && strings.Contains(text, "\n")
-	if enterIncluded {
-		text += "\n"
+	if submitted && a.lineMode && strings.Contains(text, "\n") {
+		text, submitted = text+"\n", false
 	}
-	if err := t.paste(text); err != nil {
-		return "", err
+	if text != "" {
+		if err := t.typeText(ctx, turn, text, a); err != nil {
+			return err
+		}
 	}
-	// Wait for the echo before pressing Enter. That shows where the echo is, and some programs treat keys that
-	// arrive together as a paste.
+	if submitted {
+		err = t.press(ctx, "Enter")
+	}
+	// Where nothing says whether the program was reading, it was if it takes the line and stays in line mode.
+	if t.inspect == nil && e.typedAhead && err == nil {
+		sleep(ctx, t.lag)
+		if awaitRead(ctx, t.tty) && t.activity().lineMode {
+			e.wasRead()
+		}
+	}
+	return err
+}
+
+// typeText types or pastes text, and waits for its echo. That shows where the echo is, and some programs would
+// treat an Enter that arrives together with the text as part of a paste.
+func (t *Terminal) typeText(ctx context.Context, turn Turn, text string, a activity) error {
+	modes := t.output.currentModes()
+	input := modes.Text(text)
+	// In a bracketed paste, a program receives a prompt's line ends and tabs as text and not as keys.
+	if turn.Paste != "" || turn.Text == "" && strings.ContainsAny(text, "\n\t") {
+		input = modes.Paste(text)
+	}
+	if err := t.device.send(ctx, input); err != nil {
+		return err
+	}
 	bound := turn.Settle
 	if a.lineMode && !a.echoing {
 		bound = 0
 	}
-	shown := func(now *screen) bool { return e.confirm(t.matcher.diff(now)) }
-	typed, err := t.settle(ctx, bound, fixedQuiet(mediumQuiet), shown)
-	if err != nil {
-		return "", err
-	}
-	if shown(typed) {
+	shown := func(now *screen) bool { return t.matcher.echo.confirm(t.matcher.diff(now)) }
+	typed, err := t.settle(ctx, bound, t.quietFor(mediumQuiet), shown)
+	// Output that came with the echo of a whole line is an answer, and must still be searched.
+	answersAtOnce := turn.Prompt == nil && len(turn.Keys) == 0
+	if err == nil && shown(typed) && !answersAtOnce {
 		t.matcher.scanned = typed.at.offset
 	}
-	if enterIncluded {
-		return "", nil
-	}
-	return "", t.press("Enter")
+	return err
 }
 
-// keyName matches the words that tmux treats as a key and not as text.
-var keyName = lazy.Regexp(`(?i)^([CMS]-.+|\^.|F\d+|KP.+|Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|` +
-	`IC|Insert|DC|Delete|NPage|PageDown|PgDn|PPage|PageUp|PgUp)$`)
+func isEnter(key string) bool {
+	return strings.EqualFold(key, "Enter") || strings.EqualFold(key, "Return")
+}
+
+func isEscape(key string) bool {
+	return strings.EqualFold(key, "Escape") || strings.EqualFold(key, "Esc")
+}
 
 // typedText returns the text that a turn types, and whether that text and Enter are all of its input.
-func typedText(turn Turn) (text string, submitted bool) {
-	if turn.Prompt != nil {
-		return strings.ReplaceAll(*turn.Prompt, "\r\n", "\n"), true
+func (t *Terminal) typedText(turn Turn) (text string, submitted bool) {
+	if len(turn.Keys) == 0 {
+		text = turn.Text + turn.Paste
+		if turn.Prompt != nil {
+			text = *turn.Prompt
+		}
+		return strings.ReplaceAll(text, "\r\n", "\n"), turn.Prompt != nil
 	}
 	named := 0
 	for _, key := range turn.Keys {
-		switch {
-		case strings.EqualFold(key, "Space"):
-			text += " "
-		case keyName().MatchString(key):
-			text += "\n"
+		typed, types := t.device.typed(key)
+		if !types {
+			typed = "\n"
 			named++
-		default:
-			text += key
 		}
+		text += typed
 	}
 	if named == 1 && strings.EqualFold(turn.Keys[len(turn.Keys)-1], "Enter") {
 		return strings.TrimSuffix(text, "\n"), true
@@ -89,36 +124,20 @@ func typedText(turn Turn) (text string, submitted bool) {
 	return text, false
 }
 
-func (t *Terminal) paste(text string) error {
-	paste := "paste-buffer -d -b " + t.bufferName()
-	// With -p, a program that has enabled bracketed paste receives newlines and tabs as text and not as keys.
-	if strings.ContainsAny(text, "\n\t") {
-		paste += " -p"
-	}
-	_, err := t.client.run("set-buffer -b "+t.bufferName()+" -- "+quote(text), paste)
-	return err
-}
-
-func (t *Terminal) bufferName() string { return fmt.Sprint("typed-", t.launcher.PID) }
-
 // press sends keys in batches. A batch ends after Escape.
-func (t *Terminal) press(keys ...string) error {
+func (t *Terminal) press(ctx context.Context, keys ...string) error {
 	for len(keys) > 0 {
 		// Escape and the next key would read as one Alt key if they came together.
-		count := min(len(keys), 500)
-		if escape := slices.IndexFunc(keys[:count], func(key string) bool { return strings.EqualFold(key, "Escape") }); escape >= 0 {
+		count := len(keys)
+		if escape := slices.IndexFunc(keys, isEscape); escape >= 0 {
 			count = escape + 1
 		}
-		command := "send-keys --"
-		for _, key := range keys[:count] {
-			command += " " + quote(key)
-		}
-		if _, err := t.client.run(command); err != nil {
+		if err := t.device.press(ctx, keys[:count]); err != nil {
 			return err
 		}
 		keys = keys[count:]
 		if len(keys) > 0 {
-			if _, err := t.settle(context.Background(), time.Second, fixedQuiet(mediumQuiet/2), nil); err != nil {
+			if _, err := t.settle(ctx, time.Second, t.quietFor(mediumQuiet/2), nil); err != nil {
 				return err
 			}
 		}

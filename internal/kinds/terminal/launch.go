@@ -82,12 +82,12 @@ func Launch(args []string) int {
 		// Every request starts with a hang-up, and so does the closing of the pipe.
 		sendHangUp(pid)
 		if next == killAll {
-			process.EndRecorded(process.Descendants())
+			process.EndRecorded(process.Below(os.Getpid()))
 		}
 		select {
 		case <-exited:
 		case <-time.After(hangUpGrace):
-			process.EndRecorded(slices.DeleteFunc(process.Descendants(), func(i process.Info) bool { return i.PID != pid }))
+			process.EndRecorded(slices.DeleteFunc(process.Below(os.Getpid()), func(i process.Info) bool { return i.PID != pid }))
 		}
 		if err != nil {
 			return 0
@@ -123,22 +123,30 @@ func (p *Program) start() (pid int, err error) {
 	}
 	stdin := os.Stdin
 	if p.Piped {
-		var feed *os.File
-		stdin, feed, err = os.Pipe()
+		stdin, err = pipeFrom(p.Stdin)
 		if err != nil {
 			return 0, err
 		}
 		defer stdin.Close()
-		go func() {
-			_, _ = feed.WriteString(p.Stdin) // a program need not read all of its input
-			feed.Close()
-		}()
 	}
 	pid, err = syscall.ForkExec(path, p.Argv, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: []uintptr{stdin.Fd(), 1, 2}})
 	if err != nil {
 		return 0, fmt.Errorf("cannot start %s in %s: %w", p.Argv[0], p.Dir, err)
 	}
 	return pid, nil
+}
+
+// pipeFrom returns a pipe from which text can be read.
+func pipeFrom(text string) (*os.File, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		_, _ = write.WriteString(text) // a program need not read all of its input
+		write.Close()
+	}()
+	return read, nil
 }
 
 // notStartedCode is the code in the exit report of a program that could not be started. No real exit code is

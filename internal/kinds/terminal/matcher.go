@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/journey/journey/internal/base/picture"
 )
 
 // matcher searches the output that followed some input, ignoring older output and the input's echo. It
@@ -15,10 +17,16 @@ type matcher struct {
 
 	scanned int64 // the raw output has been searched up to this offset
 	midLine bool  // the raw output at scanned continues an old line
+
+	shown   []func() *picture.Picture // the screen at the input, and at the end of each turn since
+	regions map[picture.Region][]*matcher
 }
 
 func newMatcher(before *screen, e *echo) *matcher {
-	return &matcher{began: before.at, before: before.all(), echo: e, scanned: before.at.offset, midLine: true}
+	return &matcher{
+		began: before.at, before: before.all(), echo: e, scanned: before.at.offset, midLine: true,
+		shown: []func() *picture.Picture{before.picture}, regions: map[picture.Region][]*matcher{},
+	}
 }
 
 // redrawn reports whether the program has repainted earlier lines since the input.
@@ -31,26 +39,34 @@ func (m *matcher) diff(now *screen) screenDiff {
 // consumeMatch reports whether new output matches pattern. If so, the output up to the end of the match
 // becomes old. matchedRaw means that matchRaw has already found a match.
 func (m *matcher) consumeMatch(pattern *regexp.Regexp, now *screen, output *stream, matchedRaw bool) bool {
+	if m.consumeOnScreen(pattern, now, m.redrawn(now)) {
+		return true
+	}
+	if !matchedRaw && !m.matchRaw(pattern, now, output) {
+		return false
+	}
+	if m.redrawn(now) {
+		m.markOld(now, m.diff(now).added, 0)
+	} else { // what followed the match will be found in the raw output
+		m.markOld(now, nil, 0)
+	}
+	return true
+}
+
+// consumeOnScreen is like consumeMatch, but searches only the screen.
+func (m *matcher) consumeOnScreen(pattern *regexp.Regexp, now *screen, redrawn bool) bool {
 	diff := m.diff(now)
 	// Try without and with trailing spaces. They may be padding, which "done$" does not expect, or part of a
 	// prompt, which ">>> $" needs.
 	for _, normalize := range []func(string) string{trimmed, func(line string) string { return line }} {
-		if line, column, found := m.matchScreen(pattern, diff, normalize, m.redrawn(now)); found {
+		if line, column, found := m.matchScreen(pattern, diff, normalize, redrawn); found {
 			m.markOld(now, diff.added[line:], column)
 			m.scanned = now.at.offset
 			m.midLine = true
 			return true
 		}
 	}
-	if !matchedRaw && !m.matchRaw(pattern, now, output) {
-		return false
-	}
-	if m.redrawn(now) {
-		m.markOld(now, diff.added, 0)
-	} else { // what followed the match will be found in the raw output
-		m.markOld(now, nil, 0)
-	}
-	return true
+	return false
 }
 
 // markOld marks the whole screen as old, except for the lines in rest. The first of those is old up to column.
@@ -115,7 +131,10 @@ func countMatches(pattern *regexp.Regexp, text string) map[string]int {
 // matchRaw reports whether the raw output that has not been searched yet matches pattern. If the program
 // writes line by line, all of that is new. If it redraws, only text that was not on the screen before is new.
 func (m *matcher) matchRaw(pattern *regexp.Regexp, now *screen, output *stream) bool {
-	raw, start := output.takeRange(m.scanned, now.at.offset)
+	if now.at.framed > m.began.offset { // What a frame wrote and wiped again was never shown.
+		return false
+	}
+	raw, start := output.between(m.scanned, now.at.offset)
 	redrawn := m.redrawn(now)
 	// Skip the first line if it continues an old one, or if the backlog has lost its start.
 	continuesOld := m.midLine && !redrawn

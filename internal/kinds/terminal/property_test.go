@@ -51,7 +51,7 @@ func FuzzOutputMeansTheSameWhereverItIsCut(f *testing.F) {
 			return
 		}
 		read := func(pieces ...string) *stream {
-			s := newStream(newRecorder(Options{}))
+			s := newStream(newRecorder(Options{}, TmuxType))
 			for _, piece := range pieces {
 				s.write([]byte(piece))
 			}

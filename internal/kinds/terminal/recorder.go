@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 )
@@ -25,7 +26,8 @@ type castHeader struct {
 	Env       map[string]string `json:"env"`
 }
 
-func newRecorder(o Options) *recorder {
+// newRecorder starts a recording. kind is the value of TERM.
+func newRecorder(o Options, kind string) *recorder {
 	out := o.Recording
 	if out == nil {
 		out = io.Discard
@@ -37,7 +39,7 @@ func newRecorder(o Options) *recorder {
 		Width:     o.Cols,
 		Height:    o.Rows,
 		Timestamp: r.began.Unix(),
-		Env:       map[string]string{"TERM": Type},
+		Env:       map[string]string{"TERM": kind},
 	})
 	return r
 }
@@ -46,7 +48,7 @@ func (r *recorder) write(data []byte) {
 	if len(data) == 0 || r.out == nil {
 		return
 	}
-	seconds := float64(time.Since(r.began).Microseconds()) / 1e6
+	seconds := r.seconds()
 	r.written += len(data)
 	if r.written > recordingLimit {
 		r.encode([]any{seconds, "o", "\r\n[the recording ends here, at its limit of 32 MiB]\r\n"})
@@ -55,6 +57,14 @@ func (r *recorder) write(data []byte) {
 	}
 	r.encode([]any{seconds, "o", string(data)})
 }
+
+func (r *recorder) resize(cols, rows int) {
+	if r.out != nil {
+		r.encode([]any{r.seconds(), "r", fmt.Sprintf("%dx%d", cols, rows)})
+	}
+}
+
+func (r *recorder) seconds() float64 { return float64(time.Since(r.began).Microseconds()) / 1e6 }
 
 // encode writes one line. A write error ends the recording, but does not fail the program.
 func (r *recorder) encode(line any) {

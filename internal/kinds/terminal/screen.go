@@ -2,43 +2,19 @@ package terminal
 
 import (
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/journey/journey/internal/base/picture"
 )
 
 // screen is a capture of a terminal's contents. Wrapped lines are joined.
 type screen struct {
-	lines          []string // the scrollback, then what is in view
-	viewStart      int      // the index of the first line in view
-	normal         []string // the normal screen, while a full-screen program uses the alternate one
-	scrollbackFull bool     // the scrollback has reached the size at which tmux drops its oldest lines
-	at             position
-}
-
-// capture reads the screen. It returns last, which may be nil, if nothing has been written since that was
-// captured.
-func (t *Terminal) capture(last *screen) (*screen, error) {
-	if last != nil {
-		// The reply to any command arrives after all the output that tmux has read.
-		r, err := t.client.run(`display -p ""`)
-		if err != nil || r.at == last.at {
-			return last, err
-		}
-	}
-	r, err := t.client.run("capture-pane -pJ -S -", "capture-pane -pJ", "capture-pane -pJaq", `display -p "#{history_size}"`)
-	if err != nil {
-		return nil, err
-	}
-	withScrollback, view, normal, historySize := r.blocks[0], r.blocks[1], r.blocks[2], r.blocks[3]
-	lines := withoutBlankEnd(withScrollback)
-	rows, _ := strconv.Atoi(strings.Join(historySize, ""))
-	return &screen{
-		lines:          lines,
-		viewStart:      min(len(lines), max(0, len(withScrollback)-len(view))),
-		normal:         withoutBlankEnd(normal),
-		scrollbackFull: rows > Scrollback-Scrollback/10, // tmux drops a tenth at a time
-		at:             r.at,
-	}, nil
+	lines     []string // the scrollback, then what is in view
+	viewStart int      // the index of the first line in view
+	normal    []string // the normal screen, while a full-screen program uses the alternate one
+	truncated bool     // the scrollback has dropped its oldest lines
+	picture   func() *picture.Picture
+	at        position
 }
 
 func withoutBlankEnd(lines []string) []string {

@@ -1,14 +1,3 @@
-// Package terminal runs interactive programs in tmux, types into them, and waits for their output.
-//
-// A box has one private tmux Server. Each Terminal is a session of it, driven by a
-// client in control mode, so typed text travels over a pipe and never appears on a
-// command line. The session's process is the launcher: this binary, under any name,
-// running Launch. It starts the program and outlives it, so the last screen and the
-// exit code are never lost.
-//
-// A Turn sends input and waits for a pattern. Only new output counts as a match:
-// matcher rules out what was on the screen before, and echo rules out the terminal's
-// copy of the typed text.
 package terminal
 
 import (
@@ -28,8 +17,6 @@ import (
 )
 
 const (
-	// Scrollback is how many lines a terminal keeps above its screen.
-	Scrollback = 250_000
 	// tmuxTimeout limits a wait for tmux itself. It only expires if tmux is broken.
 	tmuxTimeout = time.Minute
 
@@ -73,7 +60,7 @@ func (s *Server) tmux(stdin, stdout *os.File, args ...string) (*process.Process,
 	argv := append([]string{"tmux", "-u", "-S", socketName, "-f", configName}, args...)
 	p, err := process.Start(process.Spec{Argv: argv, Env: s.env, Dir: s.dir, Stdin: stdin, Stdout: stdout, Stderr: log})
 	if errors.Is(err, process.ErrNotFound) {
-		return nil, result.Unavailable(fmt.Errorf("a terminal needs tmux 3.3 or later, so install it where the box is: %s", err.Error()))
+		return nil, result.Unavailable(fmt.Errorf("this step needs tmux 3.3 or later, so install it where the box is, or use type = \"terminal\": %s", err.Error()))
 	}
 	return p, err
 }
@@ -93,7 +80,7 @@ func logError(log []byte) error {
 
 // start starts the tmux server unless it is running, and waits for its socket.
 func (s *Server) start(ctx context.Context) (err error) {
-	if slices.ContainsFunc(s.terminals, func(t *Terminal) bool { return !t.client.gone() }) {
+	if slices.ContainsFunc(s.terminals, func(t *Terminal) bool { return !isClosed(t.lost) }) {
 		return nil
 	}
 	s.Close() // tmux exits with its last terminal, so clean up after it
@@ -128,17 +115,19 @@ func (s *Server) Open(ctx context.Context, o Options) (*Terminal, error) {
 		return nil, err
 	}
 	s.opened++
-	t := &Terminal{output: newStream(newRecorder(o))}
-	if err := s.connect(t, o); err != nil {
-		t.Close()
+	session := &tmuxSession{output: newStream(newRecorder(o, TmuxType))}
+	if err := s.connect(session, o); err != nil {
+		session.close()
 		return nil, s.startError(err)
 	}
+	t := newTerminal(session, session.output, session.tty)
+	t.lost, t.lag = session.client.done, shortQuiet
 	s.terminals = append(s.terminals, t)
 	return t, nil
 }
 
 // connect creates t's tmux session, and starts the program in it.
-func (s *Server) connect(t *Terminal, o Options) (err error) {
+func (s *Server) connect(t *tmuxSession, o Options) (err error) {
 	pipePath := filepath.Join(s.dir, "requests-"+strconv.Itoa(s.opened))
 	t.requests, err = createRequestPipe(pipePath)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/emulator"
 )
 
 // backlogLimit is the most raw output that is kept for turns to search.
@@ -17,7 +18,7 @@ const backlogLimit = 8 << 20
 
 var (
 	exitPattern      = lazy.Regexp(`\x1b\]7770;(\d+);(\d+)\a`)
-	incompleteEscape = lazy.Regexp(`^\x1b(\[[0-?]{0,40}|\][0-9;]{0,40})?$`)
+	incompleteEscape = lazy.Regexp(`^\x1b(\[[0-?]{0,40}[ -/]?|\][0-9;]{0,40})?$`)
 	// repaintPattern matches sequences that return to earlier lines, and clearPattern those that start the
 	// whole screen again.
 	repaintPattern = lazy.Regexp(`\x1b(\[[0-9;]*[AFHfdrSTLMu]|\[[123]J|\[\?(1049|1047|47)[hl]|[8Mc])`)
@@ -30,13 +31,16 @@ type position struct {
 	lines     int64 // newlines so far
 	repainted int64 // the offset after the last match of repaintPattern
 	cleared   int64 // the offset after the last match of clearPattern
+	framed    int64 // the offset after the last frame of synchronised output
+	resizes   int
+	drawing   bool // a frame has begun, and is held back
 	exited    bool
 }
 
-// stream is the raw output of a terminal's program, as tmux reports it.
+// stream is the raw output of a terminal's program.
 type stream struct {
 	changed chan struct{} // receives a value after a write
-	exited  chan struct{} // closed when the launcher's exit report arrives
+	exited  chan struct{} // closed once the program has exited, and all its output is here
 
 	mu         sync.Mutex
 	at         position
@@ -44,12 +48,14 @@ type stream struct {
 	incomplete []byte // the start of a character or an escape sequence
 	backlog    []byte // the bytes just before at.offset
 	recorder   *recorder
+	modes      emulator.Modes
 }
 
 func newStream(r *recorder) *stream {
 	return &stream{changed: make(chan struct{}, 1), exited: make(chan struct{}), recorder: r}
 }
 
+// write takes output from tmux, in which the launcher reports the program's exit.
 func (s *stream) write(data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,42 +63,83 @@ func (s *stream) write(data []byte) {
 	whole := completeLength(data)
 	s.incomplete = slices.Clone(data[whole:])
 	data = data[:whole]
-	if bytes.IndexByte(data, '\x1b') >= 0 {
-		data = s.readEscapes(data)
+	report := exitPattern().FindSubmatch(data)
+	if report == nil {
+		s.add(data)
+		return
 	}
+	s.add(exitPattern().ReplaceAll(data, nil))
+	var exit process.Exit
+	exit.Code, _ = strconv.Atoi(string(report[1]))
+	exit.MaxRSS, _ = strconv.ParseInt(string(report[2]), 10, 64)
+	s.exitWith(exit)
+}
+
+// writeFrom takes output from a pseudo-terminal. framed is true for a frame of synchronised output.
+func (s *stream) writeFrom(data []byte, framed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.add(data)
+	if framed {
+		s.at.framed = s.at.offset
+	}
+}
+
+// add appends output that does not end inside a character or an escape sequence. The caller holds s.mu.
+func (s *stream) add(data []byte) {
 	s.at.offset += int64(len(data))
 	s.at.lines += int64(bytes.Count(data, []byte("\n")))
+	if bytes.IndexByte(data, '\x1b') >= 0 {
+		s.modes.Observe(string(data))
+		if repaintPattern().Match(data) {
+			s.at.repainted = s.at.offset
+			if clearPattern().Match(data) {
+				s.at.cleared = s.at.offset
+			}
+		}
+	}
 	s.backlog = append(s.backlog, data...)
 	if len(s.backlog) > backlogLimit {
 		s.backlog = s.backlog[len(s.backlog)-backlogLimit:]
 	}
 	s.recorder.write(data)
+	s.notify()
+}
+
+func (s *stream) notify() {
 	select {
 	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-// readEscapes records the exits, repaints and clears in data. It returns data without the launcher's exit
-// reports.
-func (s *stream) readEscapes(data []byte) []byte {
-	if report := exitPattern().FindSubmatch(data); report != nil {
-		if !s.at.exited {
-			s.exit.Code, _ = strconv.Atoi(string(report[1]))
-			s.exit.MaxRSS, _ = strconv.ParseInt(string(report[2]), 10, 64)
-			s.at.exited = true
-			close(s.exited)
-		}
-		data = exitPattern().ReplaceAll(data, nil)
+func (s *stream) setExit(exit process.Exit) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.exitWith(exit)
+}
+
+// exitWith records the program's exit, unless it has been recorded. The caller holds s.mu.
+func (s *stream) exitWith(exit process.Exit) {
+	if !s.at.exited {
+		s.exit, s.at.exited = exit, true
+		close(s.exited)
+		s.notify()
 	}
-	if repaintPattern().Match(data) {
-		end := s.at.offset + int64(len(data))
-		s.at.repainted = end
-		if clearPattern().Match(data) {
-			s.at.cleared = end
-		}
-	}
-	return data
+}
+
+func (s *stream) resized(cols, rows int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.at.resizes++
+	s.recorder.resize(cols, rows)
+}
+
+// currentModes returns a copy of what the program has asked of its terminal.
+func (s *stream) currentModes() *emulator.Modes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return new(s.modes)
 }
 
 // completeLength returns the length of data without an unfinished character or escape sequence at its end.
@@ -118,15 +165,14 @@ func (s *stream) position() position {
 	return s.at
 }
 
-// takeRange returns the output between two offsets, and discards everything before it. start is later than
-// from if the backlog no longer reaches back that far.
-func (s *stream) takeRange(from, to int64) (text string, start int64) {
+// between returns the output between two offsets. start is later than from if the backlog no longer reaches
+// back that far.
+func (s *stream) between(from, to int64) (text string, start int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	first := s.at.offset - int64(len(s.backlog))
 	start = max(from, first)
-	s.backlog = s.backlog[start-first:]
-	return string(s.backlog[:max(0, to-start)]), start
+	return string(s.backlog[start-first:][:max(0, to-start)]), start
 }
 
 var (

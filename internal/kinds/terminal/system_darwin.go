@@ -11,5 +11,6 @@ const (
 
 func adoptOrphans() {}
 
-// inspectThreads has no information on macOS, so only a quiet screen shows that a program is ready.
-func inspectThreads(int, string) (busy, reading bool) { return false, false }
+// threadInspector returns nil, because macOS does not say what threads are doing. Only a quiet screen shows
+// there that a program is ready.
+func threadInspector() func(pid int, tty string) threads { return nil }

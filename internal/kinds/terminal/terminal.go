@@ -1,68 +1,86 @@
+// Package terminal runs interactive programs on a screen, types into them, and waits for their output.
+//
+// A [Terminal] plays turns on a device, of which there are two. [Start] gives a pseudo-terminal with an emulator
+// in this process. A [Server] gives sessions of a private tmux.
+//
+// A [Turn] sends input and waits for a pattern, or for a state of the screen. Only new output counts as a match
+// of a pattern: matcher rules out what was on the screen before, and echo rules out the terminal's copy of the
+// typed text.
 package terminal
 
 import (
 	"context"
-	"encoding/gob"
-	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
+	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/process"
 )
 
-// Type is the value of TERM for programs in a terminal. More systems know it than tmux-256color.
-const Type = "screen-256color"
+// Scrollback is how many lines a terminal keeps above its screen.
+const Scrollback = 250_000
 
 // Options describe a terminal to open.
 type Options struct {
 	Program    Program
 	Cols, Rows int
 	Recording  io.Writer // receives an asciicast v2 recording; may be nil
+	// Stdout and Stderr, if set, get those streams of the program through pipes. Only Start takes them.
+	Stdout, Stderr io.Writer
 }
+
+// device is a screen and a keyboard, with a program on them. It writes the program's output to a stream.
+type device interface {
+	// capture reads the screen. It returns last, which may be nil, if nothing has changed since that was captured.
+	capture(last *screen) (*screen, error)
+	// send gives the program bytes as its input.
+	send(ctx context.Context, input string) error
+	// press presses keys by their names.
+	press(ctx context.Context, keys []string) error
+	// typed returns the text that a key adds to a line, and reports whether it does only that.
+	typed(key string) (string, bool)
+	resize(cols, rows int) error
+	// processes returns the pids of the program and its descendants.
+	processes() []int
+	// end hangs the program up, and waits for it to exit.
+	end(req request) error
+	close()
+}
+
+// refusal is the error of input that the program cannot be given. It fails the turn.
+type refusal struct{ error }
 
 // Terminal is one program running on one screen. It is not safe for concurrent use.
 type Terminal struct {
-	client   *client
-	output   *stream
-	tty      *os.File
-	launcher process.Info
-	requests *os.File     // the named pipe to the launcher
-	encoder  *gob.Encoder // writes to that pipe
+	device device
+	output *stream
+	tty    *os.File
+	lost   <-chan struct{} // closed if the device goes away by itself
+	// lag is how long input and output may be under way between the program and the device's screen.
+	lag time.Duration
+	// inspect tells what a process's threads are doing. It is nil on a system that does not say.
+	inspect func(pid int, tty string) threads
 
 	matcher *matcher
-	started bool // a turn or AwaitDrawn has already waited for the program to start
+	unsent  string // what has been typed since the last Enter
+	started bool   // a turn or AwaitDrawn has already waited for the program to start
 	closed  sync.Once
 }
 
-// startProgram sends the program to the launcher, whose pid and terminal device tmux has reported.
-func (t *Terminal) startProgram(pid, tty string, program Program) (err error) {
-	number, _ := strconv.Atoi(pid)
-	launcher, found := process.Inspect(number)
-	if !found {
-		return errGone
-	}
-	t.launcher = launcher
-	t.encoder = gob.NewEncoder(t.requests)
-	t.matcher = newMatcher(&screen{}, newEcho("", false))
+func newTerminal(d device, output *stream, tty *os.File) *Terminal {
+	blank := &screen{picture: func() *picture.Picture { return &picture.Picture{} }}
+	t := &Terminal{device: d, output: output, tty: tty, inspect: threadInspector(), matcher: newMatcher(blank, newEcho("", false))}
 	t.matcher.midLine = false
-	t.tty, err = os.OpenFile(tty, os.O_RDWR|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return err
-	}
-	_ = t.requests.SetWriteDeadline(time.Now().Add(tmuxTimeout)) // not every system has deadlines for a named pipe
-	defer func() { _ = t.requests.SetWriteDeadline(time.Time{}) }()
-	return t.encoder.Encode(program)
+	return t
 }
 
 // State is a snapshot of a terminal.
 type State struct {
-	Text string // the screen with its scrollback
-	View string // the screen alone
+	Text    string // the screen with its scrollback, and wrapped lines joined
+	Picture *picture.Picture
 	// Truncated is true if the scrollback has dropped its oldest lines.
 	Truncated bool
 
@@ -73,30 +91,31 @@ type State struct {
 
 // State returns the terminal's current contents, and the program's exit status if it has exited.
 func (t *Terminal) State() (State, error) {
-	now, err := t.capture(nil)
+	now, err := t.device.capture(nil)
 	if err != nil {
 		return State{}, err
 	}
-	return t.stateOf(now), nil
+	s := State{Text: textOf(now.lines), Picture: now.picture(), Truncated: now.truncated, Exited: now.at.exited}
+	if s.Exited {
+		s.Exit, s.NotStarted = t.exit()
+	}
+	return s, nil
 }
 
-func (t *Terminal) stateOf(now *screen) State {
-	s := State{Text: textOf(now.lines), View: textOf(now.lines[now.viewStart:]), Exited: now.at.exited}
-	s.Truncated = now.scrollbackFull && int64(len(now.lines)+len(now.normal)+1) < now.at.lines
-	if s.Exited {
-		s.Exit = t.output.exit // it no longer changes, so it needs no lock
-		s.NotStarted = s.Exit.Code == notStartedCode
-		if s.NotStarted {
-			s.Exit.Code = result.NotFoundCode
-		}
+// exit returns how the program ended, once it has.
+func (t *Terminal) exit() (exit process.Exit, notStarted bool) {
+	exit = t.output.exit // it no longer changes, so it needs no lock
+	if exit.Code != notStartedCode {
+		return exit, false
 	}
-	return s
+	exit.Code = result.NotFoundCode
+	return exit, true
 }
 
 // AwaitDrawn waits, for at most bound, until the program has exited or has drawn something and gone quiet. Later
 // turns treat everything then on the screen as old output.
 func (t *Terminal) AwaitDrawn(ctx context.Context, bound time.Duration) error {
-	now, err := t.settle(ctx, bound, quietAfterDrawing, nil)
+	now, err := t.settle(ctx, bound, t.quietAfterDrawing, nil)
 	if err != nil {
 		return err
 	}
@@ -116,50 +135,19 @@ func (t *Terminal) AwaitQuiet(ctx context.Context, bound time.Duration) error {
 func (t *Terminal) Wait(ctx context.Context) {
 	select {
 	case <-t.output.exited:
-	case <-t.client.done:
+	case <-t.lost:
 	case <-ctx.Done():
 	}
 }
 
 // HangUp ends the program as closing its window would, and waits for it to exit. The screen stays readable.
-func (t *Terminal) HangUp() error { return t.sendRequest(hangUp) }
+func (t *Terminal) HangUp() error { return t.device.end(hangUp) }
 
 // Kill ends the program and every process that it started. The screen stays readable.
-func (t *Terminal) Kill() error { return t.sendRequest(killAll) }
-
-// sendRequest sends a request to the launcher, and waits until it has been carried out.
-func (t *Terminal) sendRequest(req request) error {
-	if err := t.encoder.Encode(req); err != nil {
-		return fmt.Errorf("ending the terminal's program: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), tmuxTimeout)
-	defer cancel()
-	t.Wait(ctx)
-	for req == killAll && len(t.processes()) > 0 && ctx.Err() == nil {
-		sleep(ctx, shortQuiet)
-	}
-	return nil
-}
+func (t *Terminal) Kill() error { return t.device.end(killAll) }
 
 // Close hangs up the program and removes the terminal. Processes that have detached from it keep running.
-func (t *Terminal) Close() {
-	t.closed.Do(func() {
-		t.requests.Close()
-		began := time.Now()
-		for t.launcher.PID != 0 && t.launcher.Alive() {
-			// A launcher that has not opened the pipe yet will never see it close.
-			if time.Since(began) > 3*hangUpGrace {
-				process.EndRecorded([]process.Info{t.launcher})
-				break
-			}
-			time.Sleep(time.Millisecond)
-		}
-		t.tty.Close()
-		if t.client != nil {
-			t.client.close()
-		}
-	})
-}
+func (t *Terminal) Close() { t.closed.Do(t.device.close) }
 
 // StopRecording ends the recording. It cannot be resumed, because a later redraw could show what it was meant
 // to leave out.

@@ -2,50 +2,84 @@ package terminal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/journey/journey/internal/base/picture"
 )
 
-// Turn is some input and the output that must follow it. A turn without input continues from the previous
+// Turn is one kind of input, or none, and what must follow it. A turn without input continues from the previous
 // match.
 type Turn struct {
 	Prompt  *string  // typed as it is, then Enter
-	Keys    []string // tmux key names; any other word is typed
-	Expect  string   // a regular expression, in which ^ and $ match at each line
+	Text    string   // typed
+	Paste   string   // pasted
+	Keys    []string // names of keys; tmux types any other word
+	Pointer *Pointer
+	Resize  *Size
+
+	Pause time.Duration // waited after the input, on top of Timeout
+
+	// Expect and Gone are regular expressions, in which ^ and $ match at each line.
+	Expect string // must match new output
+	Gone   string // must have been on the screen, and then leave it
+	// Check returns nil once the screen is as it must be. It may be nil.
+	Check func(*picture.Picture) error
+	// Region, if set, is the only part of the screen that Expect, Gone and Check see.
+	Region *picture.Region
+
 	Timeout time.Duration
 	Settle  time.Duration // limits each wait for the screen to settle
 }
 
+// Size is the size of a screen.
+type Size struct{ Cols, Rows int }
+
+func (turn Turn) hasInput() bool {
+	return turn.Prompt != nil || turn.Text+turn.Paste != "" || len(turn.Keys) > 0 || turn.Pointer != nil || turn.Resize != nil
+}
+
 // Outcome is the result of a turn.
 type Outcome struct {
-	Failure string // empty when it matched
-	View    string // the screen at its end
+	Failure string           // empty when all that it waited for came
+	Picture *picture.Picture // the screen at its end
 }
 
 // Play sends a turn's input and waits for its output. A missing match, also when ctx ends, is reported in the
 // Outcome and not as an error.
 func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
-	pattern, err := regexp.Compile("(?m)" + turn.Expect)
-	if err != nil {
+	pattern, patternErr := regexp.Compile("(?m)" + turn.Expect)
+	gone, goneErr := regexp.Compile("(?m)" + turn.Gone)
+	if err := errors.Join(patternErr, goneErr); err != nil {
 		return Outcome{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, turn.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, turn.Timeout+turn.Pause)
 	defer cancel()
 	// Leave time to match even if the screen never settles.
 	turn.Settle = min(turn.Settle, turn.Timeout/3)
 	now, failure, err := t.play(ctx, turn, pattern)
 	t.started = true
+	if err == nil && failure == "" && (turn.Gone != "" || turn.Check != nil) {
+		now, failure, err = t.awaitState(ctx, turn, gone)
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		failure = refused.Error()
+		now, err = t.device.capture(nil)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{failure, textOf(now.lines[now.viewStart:])}, nil
+	t.matcher.shown = append(t.matcher.shown, now.picture)
+	return Outcome{failure, now.picture()}, nil
 }
 
+// play sends the turn's input, and waits for pattern.
 func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) (now *screen, failure string, err error) {
 	matchesEmpty := pattern.MatchString("")
-	if turn.Prompt != nil || len(turn.Keys) > 0 {
+	if turn.hasInput() {
 		now, err = t.settle(ctx, turn.Settle, t.quietBeforeInput, nil)
 		if err != nil {
 			return nil, "", err
@@ -53,76 +87,88 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 		// Files written for otbox cannot omit the prompt, so they wait for a greeting with an empty first
 		// prompt.
 		awaitsGreeting := !t.started && turn.Prompt != nil && *turn.Prompt == "" && !matchesEmpty
-		if awaitsGreeting && t.matcher.consumeMatch(pattern, now, t.output, false) {
+		if awaitsGreeting && t.consumeMatch(turn, pattern, now) {
 			return now, "", nil
 		}
 		if now.at.exited {
 			return now, t.exitedBefore("its input could be typed"), nil
 		}
-		failure, err = t.sendInput(ctx, turn, now)
-		if failure != "" || err != nil {
-			return now, failure, err
+		if err := t.sendInput(ctx, turn, now); err != nil {
+			return nil, "", err
 		}
 	}
-	if matchesEmpty {
+	if turn.Pause > 0 {
+		sleep(ctx, turn.Pause)
+	}
+	switch {
+	case matchesEmpty && (turn.Gone != "" || turn.Check != nil):
+		return now, "", nil
+	case matchesEmpty:
 		t.started = true
 		now, err = t.settle(ctx, turn.Settle, t.quietBeforeInput, nil)
 		return now, "", err
 	}
-	now, matched, err := t.awaitMatch(ctx, pattern)
-	switch {
-	case matched || err != nil:
+	now, matched, err := t.awaitMatch(ctx, turn, pattern)
+	if matched || err != nil {
 		return now, "", err
-	case now.at.exited:
+	}
+	return now, t.describeMiss(turn, pattern, now), nil
+}
+
+// describeMiss says why a turn's pattern did not match.
+func (t *Terminal) describeMiss(turn Turn, pattern *regexp.Regexp, now *screen) string {
+	failure := fmt.Sprintf("no new output matched `%s` within %v", turn.Expect, turn.Timeout)
+	if now.at.exited {
 		failure = t.exitedBefore(fmt.Sprintf("its output matched `%s`", turn.Expect))
-	default:
-		failure = fmt.Sprintf("no new output matched `%s` within %v", turn.Expect, turn.Timeout)
 	}
-	if pattern.MatchString(strings.Join(now.lines, "\n")) {
-		failure += " (what matches on the screen is the echo of the prompt, or older output)"
+	switch {
+	case !pattern.MatchString(strings.Join(now.lines, "\n")):
+		return failure
+	case turn.Region != nil && !shows(now.picture(), turn.Region, pattern):
+		return failure + " (what matches on the screen is outside the region)"
 	}
-	return now, failure, nil
+	return failure + " (what matches on the screen is the echo of the prompt, or older output)"
 }
 
 func (t *Terminal) exitedBefore(what string) string {
-	state := t.stateOf(&screen{at: t.output.position()})
-	return fmt.Sprintf("the program exited with code %d before %s", state.Exit.Code, what)
+	exit, _ := t.exit()
+	return fmt.Sprintf("the program exited with code %d before %s", exit.Code, what)
+}
+
+func (t *Terminal) consumeMatch(turn Turn, pattern *regexp.Regexp, now *screen) bool {
+	if turn.Region != nil {
+		return t.matcher.consumeMatchIn(*turn.Region, pattern, now)
+	}
+	return t.matcher.consumeMatch(pattern, now, t.output, false)
 }
 
 // awaitMatch waits for new output to match, for the program to exit or for ctx to end.
-func (t *Terminal) awaitMatch(ctx context.Context, pattern *regexp.Regexp) (now *screen, matched bool, err error) {
+func (t *Terminal) awaitMatch(ctx context.Context, turn Turn, pattern *regexp.Regexp) (now *screen, matched bool, err error) {
 	for {
 		began := time.Now()
 		last := now
 		expired := ctx.Err() != nil // read first, so that there is one more capture after the deadline
-		now, err = t.capture(last)
+		now, err = t.device.capture(last)
 		if err != nil {
 			return nil, false, err
 		}
-		matched = now != last && t.matcher.consumeMatch(pattern, now, t.output, false)
+		matched = now != last && t.consumeMatch(turn, pattern, now)
 		if matched || now.at.exited || expired {
 			return now, matched, nil
 		}
-		if t.waitBetweenCaptures(ctx, pattern, now.at, time.Since(began)) {
-			now, err = t.capture(nil)
+		if cost := time.Since(began); cost < 5*shortQuiet || turn.Region != nil {
+			restAfter(ctx, cost)
+		} else if t.searchFlood(ctx, pattern, now.at, cost) {
+			now, err = t.device.capture(nil)
 			return now, err == nil && t.matcher.consumeMatch(pattern, now, t.output, true), err
 		}
-		select {
-		case <-t.output.changed:
-		case <-t.client.done:
-		case <-ctx.Done():
-		}
+		t.awaitOutput(ctx, never)
 	}
 }
 
-// waitBetweenCaptures pauses in proportion to cost, the duration of the last capture. A long scrollback is
-// slow to capture, so while lines keep coming it searches only the raw output. It reports whether that
-// matched.
-func (t *Terminal) waitBetweenCaptures(ctx context.Context, pattern *regexp.Regexp, seen position, cost time.Duration) bool {
-	if cost < 5*shortQuiet {
-		sleep(ctx, cost)
-		return false
-	}
+// searchFlood pauses in proportion to cost, the duration of the last capture. A long scrollback is slow to
+// capture, so while lines keep coming it searches only the raw output. It reports whether that matched.
+func (t *Terminal) searchFlood(ctx context.Context, pattern *regexp.Regexp, seen position, cost time.Duration) bool {
 	for began := time.Now(); time.Since(began) < 20*cost && ctx.Err() == nil; {
 		sleep(ctx, 2*shortQuiet)
 		now := &screen{at: t.output.position()}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/journey/journey/internal/kinds/emulator"
 	"github.com/journey/journey/internal/testkit"
 )
 
@@ -21,25 +22,54 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func open(t *testing.T, o Options, script string) *Terminal {
-	t.Helper()
-	testkit.Need(t, "tmux", "bash")
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=" + Type, "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
-	server := NewServer(t.TempDir(), self, env)
-	t.Cleanup(server.Close)
+// opener starts a bash script on one kind of device.
+type opener func(t *testing.T, o Options, script string) *Terminal
+
+func withScript(t *testing.T, o Options, kind, script string) Options {
+	testkit.Need(t, "bash")
+	env := []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=" + kind, "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
 	o.Program = Program{Argv: []string{"bash", "-c", script}, Env: env, Dir: t.TempDir()}
 	if o.Cols == 0 {
 		o.Cols, o.Rows = 40, 10
 	}
+	return o
+}
+
+func openTmux(t *testing.T, o Options, script string) *Terminal {
+	t.Helper()
+	testkit.Need(t, "tmux")
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	o = withScript(t, o, TmuxType, script)
+	server := NewServer(t.TempDir(), self, o.Program.Env)
+	t.Cleanup(server.Close)
 	terminal, err := server.Open(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return terminal
+}
+
+func openEmulated(t *testing.T, o Options, script string) *Terminal {
+	t.Helper()
+	terminal, err := Start(withScript(t, o, emulator.Type, script))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(terminal.Close)
+	return terminal
+}
+
+// onEachDevice runs a test on tmux and on the emulator, in parallel with the others.
+func onEachDevice(t *testing.T, name string, test func(t *testing.T, open opener)) {
+	for device, open := range map[string]opener{"tmux": openTmux, "emulator": openEmulated} {
+		t.Run(strings.TrimSpace(name+" on "+device), func(t *testing.T) {
+			t.Parallel()
+			test(t, open)
+		})
+	}
 }
 
 func say(prompt, expect string) Turn           { return Turn{Prompt: &prompt, Expect: expect} }
@@ -51,7 +81,7 @@ func play(t *testing.T, terminal *Terminal, turns ...Turn) (outcome Outcome) {
 	t.Helper()
 	for i, turn := range turns {
 		if outcome.Failure != "" {
-			t.Fatalf("turn %d: %s\n%s", i, outcome.Failure, outcome.View)
+			t.Fatalf("turn %d: %s\n%s", i, outcome.Failure, outcome.Picture)
 		}
 		if turn.Settle = 10 * time.Second; turn.Timeout == 0 {
 			turn.Timeout = testkit.Patience / 4
@@ -90,8 +120,8 @@ func TestATurnMatchesNeitherItsEchoNorOlderOutput(t *testing.T) {
 		"an echo in Unicode":                    {`read l`, []Turn{say(strings.Repeat("日本語のécho", 6), "本語")}},
 		"an echo of signs alone":                {`read l`, []Turn{say(">>>", ">")}},
 		"the signs at the ends of an echo":      {`read a; read b`, []Turn{say("> a |\n<b>", "[|>]")}},
-		"the echo of keys":                      {`read l`, []Turn{press("hello", "h", "ello", "Enter")}},
-		"the echo of keys with others":          {`read l`, []Turn{press("hello", "x", "BSpace", "hello", "Enter")}},
+		"the echo of keys":                      {`read l`, []Turn{press("hello", "h", "e", "l", "l", "o", "Enter")}},
+		"the echo of keys with others":          {`read l`, []Turn{press("hello", "x", "BSpace", "h", "e", "l", "l", "o", "Enter")}},
 		"readline's echo":                       {shell, []Turn{say("exit # "+long, "farewell|did")}},
 		"readline's echo of a paste":            {shell, []Turn{say(": farewell\nexit", "farewell")}},
 		"a second echo of what was typed ahead": {`echo busy; sleep 1; read -e -p 'now$ ' l`, []Turn{say("hello", "hello")}},
@@ -113,16 +143,17 @@ func TestATurnMatchesNeitherItsEchoNorOlderOutput(t *testing.T) {
 		"an echo of which only the end shows": {
 			field + `draw() { printf '\r\e[K> %s' "${typed: -20}"; }; field; echo`, []Turn{say(long, "what you did")},
 		},
-		"an echo that scrolled away":  {`read l; seq 100`, []Turn{say("hello", "hello")}},
-		"a greeting":                  {`echo READY; read l`, []Turn{say("x", "READY")}},
-		"the last answer":             {`read l; echo DONE; read l; echo no`, []Turn{say("a", "DONE"), say("b", "DONE")}},
-		"what was matched already":    {`echo DONE; echo more`, []Turn{wait("DONE"), wait("DONE")}},
-		"what was overwritten, twice": {`read l; printf 'working\r\e[Kdone\n'`, []Turn{say("x", "working"), wait("done"), wait("working|done")}},
-		"what came before a match":    {`echo one; echo two`, []Turn{wait("two"), wait("one")}},
-		"output that scrolled away":   {`echo OLD; read l; seq 100`, []Turn{say("x", "OLD")}},
-		"old and new together":        {`echo OLD; read l; echo NEW`, []Turn{say("x", "(?s)OLD.*NEW")}},
-		"a redraw":                    {`echo OLD; read l; clear; echo title; echo OLD`, []Turn{say("x", "OLD")}},
-		"a redraw in place":           {`echo OLD; read l; printf '\e[2A\e[Jtitle\nOLD\n'`, []Turn{say("x", "OLD")}},
+		"an echo rendered as Markdown": {`stty -echo; read -r l; echo "You: ${l//[^a-zA-Z ]/}"`, []Turn{say("Reply with `PONG`", "PONG")}},
+		"an echo that scrolled away":   {`read l; seq 100`, []Turn{say("hello", "hello")}},
+		"a greeting":                   {`echo READY; read l`, []Turn{say("x", "READY")}},
+		"the last answer":              {`read l; echo DONE; read l; echo no`, []Turn{say("a", "DONE"), say("b", "DONE")}},
+		"what was matched already":     {`echo DONE; echo more`, []Turn{wait("DONE"), wait("DONE")}},
+		"what was overwritten, twice":  {`read l; printf 'working\r\e[Kdone\n'`, []Turn{say("x", "working"), wait("done"), wait("working|done")}},
+		"what came before a match":     {`echo one; echo two`, []Turn{wait("two"), wait("one")}},
+		"output that scrolled away":    {`echo OLD; read l; seq 100`, []Turn{say("x", "OLD")}},
+		"old and new together":         {`echo OLD; read l; echo NEW`, []Turn{say("x", "(?s)OLD.*NEW")}},
+		"a redraw":                     {`echo OLD; read l; clear; echo title; echo OLD`, []Turn{say("x", "OLD")}},
+		"a redraw in place":            {`echo OLD; read l; printf '\e[2A\e[Jtitle\nOLD\n'`, []Turn{say("x", "OLD")}},
 		"a redraw taller than the screen": {
 			`draw() { printf '\e[H\e[2J'; echo OLD; seq 30; }; draw; read l; draw; draw`, []Turn{say("x", "OLD")},
 		},
@@ -131,11 +162,10 @@ func TestATurnMatchesNeitherItsEchoNorOlderOutput(t *testing.T) {
 		"a line wrapped anew":                     {`printf 'all is\nwell\n'; read l; clear; echo all is well`, []Turn{say("x", "is well")}},
 		"the screen behind a full-screen program": {`echo OLD; printf '\e[?1049hfull'; read l; printf '\e[?1049l'`, []Turn{say("x", "OLD")}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		onEachDevice(t, name, func(t *testing.T, open opener) {
 			outcome := play(t, open(t, Options{}, c.script), c.turns...)
 			if !strings.Contains(outcome.Failure, "exited with code 0 before its output matched") {
-				t.Fatalf("failure %q, with the screen\n%s", outcome.Failure, outcome.View)
+				t.Fatalf("failure %q, with the screen\n%s", outcome.Failure, outcome.Picture)
 			}
 		})
 	}
@@ -148,6 +178,7 @@ func TestATurnMatchesWhatIsNew(t *testing.T) {
 	}{
 		"a copy that cat prints":              {`cat`, []Turn{say("hello", "hello"), say("hello", "^hello$"), say("one\ntwo", "one\ntwo")}},
 		"a prompt sign after one was typed":   {`while read -p '> ' l; do :; done`, []Turn{say("<b>", ">"), say(">", ">")}},
+		"an answer after rendered Markdown":   {`stty -echo; read -r l; echo "You: ${l//[^a-zA-Z ]/}"; echo PONG; read l`, []Turn{say("Reply with **PONG**", "PONG")}},
 		"an answer that quotes":               {`while read l; do echo "got: $l"; done`, []Turn{say("a", "got: a"), say("hello", "hello")}},
 		"an answer with no echo":              {`stty -echo; read l; echo "got: $l"; read l`, []Turn{say("hello", "got: hello")}},
 		"the same answer again":               {`while read l; do echo DONE; done`, []Turn{say("a", "DONE"), say("a", "DONE"), say("", "DONE")}},
@@ -170,10 +201,9 @@ func TestATurnMatchesWhatIsNew(t *testing.T) {
 		"a greeting, by an empty first prompt": {`echo READY; read l; echo "got: [$l]"; read l; echo "then: [$l]"`, []Turn{say("", "READY"), say("a", `got: \[a\]`), say("", `then: \[\]`)}},
 		"an interrupt":                         {`trap 'echo caught' INT; echo ready; sleep 100; sleep 100`, []Turn{wait("ready"), press("caught", "C-c")}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		onEachDevice(t, name, func(t *testing.T, open opener) {
 			if outcome := play(t, open(t, Options{}, c.script), c.turns...); outcome.Failure != "" {
-				t.Fatalf("%s\n%s", outcome.Failure, outcome.View)
+				t.Fatalf("%s\n%s", outcome.Failure, outcome.Picture)
 			}
 		})
 	}
@@ -181,21 +211,23 @@ func TestATurnMatchesWhatIsNew(t *testing.T) {
 
 func TestPromptsAreTypedLiterally(t *testing.T) {
 	t.Parallel()
-	received := t.TempDir() + "/received"
-	terminal := open(t, Options{}, `while IFS= read -r l; do printf '%s\n' "$l" >>`+received+`; echo noted; done`)
-	prompts := []string{"-n", "-- x", "ls;", ";", `\;`, "Enter", "C-c", "héllo 日本語 🎉", `"a" 'b' $HOME ~ #{pane_id} %1 \033`, " a\tb ", "one\n\nthree", strings.Repeat("x", lineLimit)}
-	for _, prompt := range prompts {
-		expect := strings.Repeat("noted(?s:.*)", strings.Count(prompt, "\n")) + "noted"
-		if outcome := play(t, terminal, say(prompt, expect)); outcome.Failure != "" {
-			t.Fatalf("%q: %s\n%s", prompt, outcome.Failure, outcome.View)
+	onEachDevice(t, "", func(t *testing.T, open opener) {
+		received := t.TempDir() + "/received"
+		terminal := open(t, Options{}, `while IFS= read -r l; do printf '%s\n' "$l" >>`+received+`; echo noted; done`)
+		prompts := []string{"-n", "-- x", "ls;", ";", `\;`, "Enter", "C-c", "héllo 日本語 🎉", `"a" 'b' $HOME ~ #{pane_id} %1 \033`, " a\tb ", "one\n\nthree", strings.Repeat("x", lineLimit)}
+		for _, prompt := range prompts {
+			expect := strings.Repeat("noted(?s:.*)", strings.Count(prompt, "\n")) + "noted"
+			if outcome := play(t, terminal, say(prompt, expect)); outcome.Failure != "" {
+				t.Fatalf("%q: %s\n%s", prompt, outcome.Failure, outcome.Picture)
+			}
 		}
-	}
-	if got, _ := os.ReadFile(received); string(got) != strings.Join(prompts, "\n")+"\n" {
-		t.Errorf("the program read %q", got)
-	}
-	if outcome := play(t, terminal, say(strings.Repeat("x", lineLimit+1), "noted")); !strings.Contains(outcome.Failure, "break it up") {
-		t.Errorf("a line that the kernel would cut gave %q", outcome.Failure)
-	}
+		if got, _ := os.ReadFile(received); string(got) != strings.Join(prompts, "\n")+"\n" {
+			t.Errorf("the program read %q", got)
+		}
+		if outcome := play(t, terminal, say(strings.Repeat("x", lineLimit+1), "noted")); !strings.Contains(outcome.Failure, "break it up") {
+			t.Errorf("a line that the kernel would cut gave %q", outcome.Failure)
+		}
+	})
 }
 
 func TestAProgramThatExitsLeavesItsCodeAndItsLastScreen(t *testing.T) {
@@ -205,13 +237,12 @@ func TestAProgramThatExitsLeavesItsCodeAndItsLastScreen(t *testing.T) {
 		`seq 3000; (sleep 100 &); exit 0`:   0,
 		`seq 3000; printf '\e[1'; exit 127`: 127,
 	} {
-		t.Run(script, func(t *testing.T) {
-			t.Parallel()
+		onEachDevice(t, script, func(t *testing.T, open opener) {
 			terminal := open(t, Options{}, script)
 			terminal.Wait(t.Context())
 			state, err := terminal.State()
-			if err != nil || !state.Exited || state.NotStarted || state.Exit.Code != want || strings.Count(state.Text, "\n") != 3000 || !strings.HasSuffix(state.View, "\n3000\n") {
-				t.Fatalf("%v, exit %+v, screen\n%s", err, state.Exit, state.View)
+			if err != nil || !state.Exited || state.NotStarted || state.Exit.Code != want || strings.Count(state.Text, "\n") != 3000 || !strings.HasSuffix(state.Picture.String(), "\n3000\n") {
+				t.Fatalf("%v, exit %+v, screen\n%s", err, state.Exit, state.Picture.String())
 			}
 		})
 	}
@@ -219,24 +250,26 @@ func TestAProgramThatExitsLeavesItsCodeAndItsLastScreen(t *testing.T) {
 
 func TestOutputPastTheScrollbackStillMatchesAndCountsAsCut(t *testing.T) {
 	t.Parallel()
-	terminal := open(t, Options{}, `echo DONE; read l; yes '' | head -300000; echo DONE; read l`)
-	if outcome := play(t, terminal, say("x", "DONE")); outcome.Failure != "" {
-		t.Fatal(outcome.Failure)
-	}
-	if state, err := terminal.State(); err != nil || !state.Truncated {
-		t.Fatalf("cut %v, %v", state.Truncated, err)
-	}
+	onEachDevice(t, "", func(t *testing.T, open opener) {
+		terminal := open(t, Options{}, `echo DONE; read l; yes '' | head -300000; echo DONE; read l`)
+		if outcome := play(t, terminal, say("x", "DONE")); outcome.Failure != "" {
+			t.Fatal(outcome.Failure)
+		}
+		if state, err := terminal.State(); err != nil || !state.Truncated {
+			t.Fatalf("cut %v, %v", state.Truncated, err)
+		}
+	})
 }
 
 func TestAMatchFoundInAFloodLeavesWhatFollowsIt(t *testing.T) {
 	t.Parallel()
-	terminal := open(t, Options{}, `echo one two; echo three`)
+	terminal := openTmux(t, Options{}, `echo one two; echo three`)
 	terminal.Wait(t.Context())
 	one := regexp.MustCompile("one")
-	if !terminal.waitBetweenCaptures(t.Context(), one, position{}, time.Minute) {
+	if !terminal.searchFlood(t.Context(), one, position{}, time.Minute) {
 		t.Fatal("the raw output did not match")
 	}
-	now, err := terminal.capture(nil)
+	now, err := terminal.device.capture(nil)
 	if err != nil || !terminal.matcher.consumeMatch(one, now, terminal.output, true) {
 		t.Fatal(err)
 	}
@@ -247,60 +280,66 @@ func TestAMatchFoundInAFloodLeavesWhatFollowsIt(t *testing.T) {
 
 func TestATurnThatRunsOutSaysWhatItPassedOver(t *testing.T) {
 	t.Parallel()
-	terminal := open(t, Options{}, `echo OLD; read l; read l`)
-	turn := say("x", "OLD")
-	turn.Timeout = 300 * time.Millisecond
-	want := "no new output matched `OLD` within 300ms (what matches on the screen is the echo of the prompt, or older output)"
-	if outcome := play(t, terminal, wait("OLD"), turn); outcome.Failure != want {
-		t.Fatal(outcome.Failure)
-	}
+	onEachDevice(t, "", func(t *testing.T, open opener) {
+		terminal := open(t, Options{}, `echo OLD; read l; read l`)
+		turn := say("x", "OLD")
+		turn.Timeout = 300 * time.Millisecond
+		want := "no new output matched `OLD` within 300ms (what matches on the screen is the echo of the prompt, or older output)"
+		if outcome := play(t, terminal, wait("OLD"), turn); outcome.Failure != want {
+			t.Fatal(outcome.Failure)
+		}
+	})
 }
 
 func TestHangingUpReachesAShellAndItsJob(t *testing.T) {
 	t.Parallel()
-	terminal := open(t, Options{}, shell)
-	play(t, terminal, say(`sh -c 'echo up; exec sleep 100'`, "^up"))
-	if err := terminal.HangUp(); err != nil {
-		t.Fatal(err)
-	}
-	if state, err := terminal.State(); err != nil || state.Exit.Code != 128+int(syscall.SIGHUP) {
-		t.Fatalf("exit %+v, %v", state.Exit, err)
-	}
+	onEachDevice(t, "", func(t *testing.T, open opener) {
+		terminal := open(t, Options{}, shell)
+		play(t, terminal, say(`sh -c 'echo up; exec sleep 100'`, "^up"))
+		if err := terminal.HangUp(); err != nil {
+			t.Fatal(err)
+		}
+		if state, err := terminal.State(); err != nil || state.Exit.Code != 128+int(syscall.SIGHUP) {
+			t.Fatalf("exit %+v, %v", state.Exit, err)
+		}
+	})
 }
 
 func TestKillEndsWhatDetachedItself(t *testing.T) {
 	t.Parallel()
-	terminal := open(t, Options{}, `trap '' HUP; set -m; (sleep 100 &); echo ready; sleep 100`)
+	terminal := openTmux(t, Options{}, `trap '' HUP; set -m; (sleep 100 &); echo ready; sleep 100`)
 	play(t, terminal, wait("ready"), wait(""))
-	if len(terminal.processes()) < 2 {
+	if len(terminal.device.processes()) < 2 {
 		t.Fatal("the detached process is not counted as the terminal's")
 	}
-	if err := terminal.Kill(); err != nil || len(terminal.processes()) > 0 {
-		t.Fatalf("%v, left %v", err, terminal.processes())
+	if err := terminal.Kill(); err != nil || len(terminal.device.processes()) > 0 {
+		t.Fatalf("%v, left %v", err, terminal.device.processes())
 	}
 }
 
 func TestTheRecordingIsAsciicastOfTheOutputAlone(t *testing.T) {
 	t.Parallel()
-	var cast bytes.Buffer
-	terminal := open(t, Options{Cols: 33, Rows: 7, Recording: &cast}, `read -s l; printf '\e[1m\\ \xe6\x97'; sleep 0.1; printf '\xa5\n'`)
-	play(t, terminal, say("password", "日"))
-	terminal.Wait(t.Context())
-	terminal.StopRecording()
-	lines := bufio.NewScanner(&cast)
-	var header castHeader
-	if lines.Scan(); json.Unmarshal(lines.Bytes(), &header) != nil || header.Version != 2 || header.Width != 33 || header.Height != 7 {
-		t.Fatalf("header %s", lines.Text())
-	}
-	output, last := "", 0.0
-	for lines.Scan() {
-		var event [3]any
-		if err := json.Unmarshal(lines.Bytes(), &event); err != nil || event[1] != "o" || event[0].(float64) < last {
-			t.Fatalf("event %s: %v", lines.Text(), err)
+	onEachDevice(t, "", func(t *testing.T, open opener) {
+		var cast bytes.Buffer
+		terminal := open(t, Options{Cols: 33, Rows: 7, Recording: &cast}, `read -s l; printf '\e[1m\\ \xe6\x97'; sleep 0.1; printf '\xa5\n'`)
+		play(t, terminal, say("password", "日"))
+		terminal.Wait(t.Context())
+		terminal.StopRecording()
+		lines := bufio.NewScanner(&cast)
+		var header castHeader
+		if lines.Scan(); json.Unmarshal(lines.Bytes(), &header) != nil || header.Version != 2 || header.Width != 33 || header.Height != 7 {
+			t.Fatalf("header %s", lines.Text())
 		}
-		output, last = output+event[2].(string), event[0].(float64)
-	}
-	if output != "\x1b[1m\\ 日\r\n" {
-		t.Errorf("recorded %q", output)
-	}
+		output, last := "", 0.0
+		for lines.Scan() {
+			var event [3]any
+			if err := json.Unmarshal(lines.Bytes(), &event); err != nil || event[1] != "o" || event[0].(float64) < last {
+				t.Fatalf("event %s: %v", lines.Text(), err)
+			}
+			output, last = output+event[2].(string), event[0].(float64)
+		}
+		if output != "\x1b[1m\\ 日\r\n" {
+			t.Errorf("recorded %q", output)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
@@ -27,6 +29,7 @@ var functions = map[string]function{
 	"sha256":        {params: []string{"text"}, run: sha256Func},
 	"capture":       {params: []string{"regex", "text"}, run: captureFunc},
 	"count_matches": {params: []string{"regex", "text"}, run: countMatchesFunc},
+	"style":         {params: []string{"text"}, run: styleFunc},
 	// This replaces expr-lang's fromJSON, which reads every number as a float.
 	"fromJSON": {params: []string{"text"}, run: fromJSONFunc},
 }
@@ -80,6 +83,15 @@ func countMatchesFunc(_ Env, args []string) (any, error) {
 		return nil, err
 	}
 	return int64(len(re.FindAllStringIndex(args[1], -1))), nil
+}
+
+func styleFunc(env Env, args []string) (any, error) {
+	value, _, err := env.lookup(picture.Variable)
+	screen, _ := value.(*picture.Picture)
+	if err != nil || screen == nil {
+		return nil, cmp.Or(err, errors.New("it reads the screen of a terminal step, and there is none here"))
+	}
+	return screen.StyleOf(args[0])
 }
 
 func fromJSONFunc(env Env, args []string) (any, error) {

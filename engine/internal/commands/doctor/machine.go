@@ -64,7 +64,7 @@ func examineTool(ctx context.Context, name, versionFlag, neededBy string) Findin
 }
 
 func examineTmux(ctx context.Context) Finding {
-	f := examineTool(ctx, "tmux", "-V", "terminal steps and capture-refresh need it")
+	f := examineTool(ctx, "tmux", "-V", "tmux and pty_runner steps need it")
 	var major, minor int
 	_, err := fmt.Sscanf(f.Detail, "tmux %d.%d", &major, &minor)
 	if err == nil && (major < 3 || major == 3 && minor < 3) {

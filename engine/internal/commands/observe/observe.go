@@ -94,7 +94,7 @@ func callProduct(ctx context.Context, e *row.Execution, args []string, c Call) (
 	case err != nil:
 		return nil, err
 	case res.TimedOut:
-		return nil, fmt.Errorf("the product was still running after %v: a server takes a service step, and a program that asks questions a tmux step", timeout)
+		return nil, fmt.Errorf("the product was still running after %v: a server takes a service step, and a program that asks questions a terminal step", timeout)
 	case res.NotFound:
 		return nil, fmt.Errorf("the product could not be started: %s", bytes.TrimSpace(res.Stderr.Data))
 	}

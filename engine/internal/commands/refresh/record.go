@@ -114,7 +114,11 @@ func (r *recorder) runTurns(ctx context.Context) error {
 	for i, turn := range r.Turns {
 		id := fmt.Sprintf("turn-%d", i+1)
 		newSession := i == 0 || turn.FreshSession
-		prompt := steps.AgentTurn(newSession, r.argv(), turn.Prompt, turn.ExpectRegex, turn.TimeoutS)
+		typed := &turn.Prompt
+		if turn.NoPrompt {
+			typed = nil
+		}
+		prompt := turn.AgentTurn(newSession, r.argv(), typed, turn.ExpectRegex, turn.TimeoutS)
 		list := []*catalogue.Step{r.newStep(id, turn.Pos, prompt)}
 		if len(turn.VerifyCommand) > 0 {
 			list = append(list, r.newStep(id+"-verify", turn.Pos, steps.Program(turn.VerifyCommand)))

@@ -84,7 +84,9 @@ func (sc scenario) describe() *Refresh {
 		ArtifactDir:    sc.captureDir(),
 	}
 	for _, turn := range sc.Turns {
-		result.Prompts = append(result.Prompts, sc.session.Mask(turn.Prompt))
+		if !turn.NoPrompt {
+			result.Prompts = append(result.Prompts, sc.session.Mask(turn.Prompt))
+		}
 	}
 	return result
 }

@@ -9,16 +9,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/emulator"
 	"github.com/journey/journey/internal/kinds/terminal"
 )
 
-// terminals holds a box's tmux server and its sessions, until the box closes.
+// terminals holds a box's terminals, until the box closes.
 type terminals struct {
-	server     *terminal.Server
+	server     *terminal.Server // nil until a step needs tmux
+	opened     []*terminal.Terminal
 	sessions   map[string]*terminalSession
 	recordings []*os.File
 	concealer  *terminal.Concealer // hides the secrets that the last terminal step knew
@@ -31,6 +34,9 @@ type terminalSession struct {
 	dir       string
 	evidence  []string
 	sensitive bool // its scrollback holds the output of a sensitive step
+	emulated  bool
+	// stdout and stderr collect those streams if they are apart from the screen.
+	stdout, stderr *box.Collector
 }
 
 // terminalsOf returns the terminals of b.
@@ -38,13 +44,34 @@ func terminalsOf(b *box.Box) *terminals {
 	return box.State(b, "terminals", func() *terminals { return &terminals{sessions: map[string]*terminalSession{}} })
 }
 
+// close hangs up every terminal, and then masks the recordings.
+func (ts *terminals) close(context.Context) {
+	var closing sync.WaitGroup
+	for _, t := range ts.opened {
+		closing.Go(t.Close)
+	}
+	closing.Wait()
+	if ts.server != nil {
+		ts.server.Close()
+	}
+	for _, recording := range ts.recordings {
+		recording.Close()
+		if ts.concealer.Recording(recording.Name()) != nil {
+			os.Remove(recording.Name()) // It could not be masked, so it may show a secret.
+		}
+	}
+}
+
 // session starts argv in a new terminal, which replaces any session of the same name.
 // If argv is nil, it returns the existing session that the step names.
-func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []string) (*terminalSession, error) {
+func (ts *terminals) session(ctx context.Context, c *call, s *screenStep, argv []string) (*terminalSession, error) {
+	if ts.concealer == nil { // This is the box's first terminal step.
+		c.Box.OnClose(ts.close)
+	}
 	ts.concealer = terminal.NewConcealer(c.Secrets)
 	name := cmp.Or(s.Session, c.ID)
 	if argv == nil {
-		return ts.resume(c, name)
+		return ts.resume(c, s, name)
 	}
 	if old := ts.sessions[name]; old != nil {
 		// Close it only once the new one is open, because tmux exits with its last terminal.
@@ -62,12 +89,16 @@ func (ts *terminals) session(ctx context.Context, c *call, s *tmux, argv []strin
 }
 
 // resume returns the session that an earlier step started under name.
-func (ts *terminals) resume(c *call, name string) (*terminalSession, error) {
+func (ts *terminals) resume(c *call, s *screenStep, name string) (*terminalSession, error) {
 	session := ts.sessions[name]
 	switch {
 	case session == nil:
 		return nil, fmt.Errorf("no earlier step started the session %q%s: give argv to start it, which is [] for the product alone",
 			name, suggest.Hint(name, slices.Sorted(maps.Keys(ts.sessions))))
+	case session.emulated != s.Emulated:
+		return nil, fmt.Errorf("session %q was started by another type of step: a terminal step and tmux do not share sessions", name)
+	case s.apart != (session.stdout != nil):
+		return nil, fmt.Errorf("session %q keeps the streams that it started with: give each of its steps the same streams key", name)
 	case len(c.Env) > 0 || c.Cwd != "" || c.Stdin != nil:
 		return nil, fmt.Errorf("the program of session %q runs already: put env, cwd and stdin on the step that starts it", name)
 	case session.sensitive && !c.Sensitive:
@@ -81,7 +112,7 @@ func (ts *terminals) resume(c *call, name string) (*terminalSession, error) {
 }
 
 // start opens a terminal that runs argv. It is recorded unless the step is sensitive.
-func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, argv []string) (*terminalSession, error) {
+func (ts *terminals) start(ctx context.Context, c *call, s *screenStep, name string, argv []string) (*terminalSession, error) {
 	spec, err := c.spec(argv)
 	if err != nil {
 		return nil, err
@@ -89,8 +120,12 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 	if _, err := process.LookPath(argv[0], spec.Env, spec.Dir); err != nil {
 		return nil, err
 	}
+	kind := terminal.TmuxType
+	if s.Emulated {
+		kind = emulator.Type
+	}
 	if !slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "TERM=") }) {
-		spec.Env = append(spec.Env, "TERM="+terminal.Type)
+		spec.Env = append(spec.Env, "TERM="+kind)
 	}
 	options := terminal.Options{
 		Program: terminal.Program{Argv: argv, Env: spec.Env, Dir: spec.Dir},
@@ -101,10 +136,11 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 		options.Program.Stdin = *c.Stdin
 		options.Program.Piped = true
 	}
-	if err := ts.ensureServer(c.Box); err != nil {
-		return nil, err
+	session := &terminalSession{sensitive: c.Sensitive, emulated: s.Emulated, argv: argv, dir: spec.Dir}
+	if s.apart {
+		session.stdout, session.stderr = c.Box.NewOutput(), c.Box.NewOutput()
+		options.Stdout, options.Stderr = session.stdout, session.stderr
 	}
-	session := &terminalSession{sensitive: c.Sensitive, argv: argv, dir: spec.Dir}
 	if !c.Sensitive {
 		recording, err := ts.record(c.Box, name)
 		if err != nil {
@@ -113,8 +149,22 @@ func (ts *terminals) start(ctx context.Context, c *call, s *tmux, name string, a
 		options.Recording = recording
 		session.evidence = []string{filepath.Base(recording.Name())}
 	}
-	session.Terminal, err = ts.server.Open(ctx, options)
-	return session, err
+	session.Terminal, err = ts.open(ctx, c.Box, s.Emulated, options)
+	if err != nil {
+		return nil, err
+	}
+	ts.opened = append(ts.opened, session.Terminal)
+	return session, nil
+}
+
+func (ts *terminals) open(ctx context.Context, b *box.Box, emulated bool, options terminal.Options) (*terminal.Terminal, error) {
+	if emulated {
+		return terminal.Start(options)
+	}
+	if err := ts.ensureServer(b); err != nil {
+		return nil, err
+	}
+	return ts.server.Open(ctx, options)
 }
 
 // ensureServer creates the box's tmux server on first use.
@@ -129,15 +179,6 @@ func (ts *terminals) ensureServer(b *box.Box) error {
 	// tmux gets the base PATH, so that neither a stub nor the product can replace it.
 	env := []string{"PATH=" + box.BasePath(), "HOME=" + b.Home, "LANG=C.UTF-8", "SHELL=/bin/sh", "JOURNEY_BOX_ID=" + b.ID}
 	ts.server = terminal.NewServer(dir, b.Self, env)
-	b.OnClose(func(context.Context) {
-		ts.server.Close()
-		for _, recording := range ts.recordings {
-			recording.Close()
-			if ts.concealer.Recording(recording.Name()) != nil {
-				os.Remove(recording.Name()) // It could not be masked, so it may show a secret.
-			}
-		}
-	})
 	return nil
 }
 
