@@ -52,11 +52,11 @@ func (s *selection) checkNoSecrets(ctx context.Context, b *box.Box, declared *se
 	return nil
 }
 
-// findInEntry searches an entry's path, link target and content, and returns the name of a secret that it finds.
+// findInEntry searches an entry's path, link target, attributes and content, and returns the name of a secret that it finds.
 func findInEntry(declared *secrets.Set, root, rel string, kind fs.FileMode) (name string, found bool, err error) {
 	path := filepath.Join(root, rel)
 	target, _ := os.Readlink(path) // It is empty unless the entry is a symlink.
-	name, found, err = declared.Find(strings.NewReader(rel + "\n" + target))
+	name, found, err = declared.Find(strings.NewReader(rel + "\n" + target + "\n" + box.Attributes(path)))
 	if found || err != nil || !kind.IsRegular() {
 		return name, found, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // Baseline records what a fork left on the disk. With it, the next fork into the same tree restores only what has changed.
@@ -27,6 +28,7 @@ type fork struct {
 	nameRewriter    *rewrite.Rewriter
 	rootsChanged    bool // the roots are not the baseline's, so whatever names them must be made again
 	detection       changeDetection
+	rootFlags       uint32 // the flags that a new folder inherits
 
 	stats    []fileStat // the baseline's, updated as entries are made
 	forkTime int64      // the baseline's, until finish sets it
@@ -41,6 +43,10 @@ func (s *Snapshot) Fork(ctx context.Context, to Roots, previous *Baseline) (*Bas
 	m := s.manifest
 	count := len(m.Entries)
 	if previous == nil || previous.manifest != m {
+		// A worker recycles no tree that had a mount, so only a first fork has to look.
+		if err := box.CheckNoMounts(to.Box); err != nil {
+			return nil, err
+		}
 		previous = &Baseline{stats: make([]fileStat, count)}
 	}
 	previous.manifest = nil // Its stats are about to be overwritten.
@@ -57,6 +63,7 @@ func (s *Snapshot) Fork(ctx context.Context, to Roots, previous *Baseline) (*Bas
 		missing:         make([]bool, count),
 		writable:        make([]bool, count),
 	}
+	f.rootFlags, _ = box.FolderFlags(f.root) // removeChanged reports a root that cannot be used
 	if err := f.removeChanged(ctx); err != nil {
 		return nil, err
 	}

@@ -91,11 +91,12 @@ func (f *fork) compareEntry(ctx context.Context, parentFD, i int) error {
 		}
 		return nil
 	}
-	if !f.canReuseFolder(i, &st) {
+	unchanged := f.unchanged(i, &st)
+	if !f.canReuseFolder(i, &st) || !unchanged && !f.hasPlainFlags(i) {
 		return f.removeEntry(i)
 	}
 	ownerCanList := e.Mode&0o500 == 0o500
-	if !ownerCanList || !f.unchanged(i, &st) {
+	if !ownerCanList || !unchanged {
 		if err := f.makeWritable(i); err != nil {
 			return err
 		}
@@ -129,6 +130,12 @@ func (f *fork) canReuseFolder(i int, st *unix.Stat_t) bool {
 		return int(st.Uid) == os.Geteuid() && int(st.Gid) == os.Getegid()
 	}
 	return st.Uid == was.uid && st.Gid == was.gid
+}
+
+// hasPlainFlags reports whether a folder has the flags of a new one, and none that chattr has set since.
+func (f *fork) hasPlainFlags(dir int) bool {
+	flags, ok := box.FolderFlags(f.abs(dir))
+	return ok && flags == f.rootFlags
 }
 
 // makeWritable resets a folder to the mode 0700 with no extended attributes, until finish restores them.

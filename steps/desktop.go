@@ -204,6 +204,9 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, state *desktopSta
 	r := &result.Result{}
 	if s.Path != "" {
 		path := c.Box.Path(s.Path)
+		if err := c.Box.CheckLinks(path); err != nil {
+			return nil, err
+		}
 		r.Stdout = result.Text(path)
 		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644))
 	}

@@ -48,6 +48,9 @@ func (s *writeFile) data() ([]byte, error) {
 func (s *writeFile) Run(_ context.Context, c *call) (*result.Result, error) {
 	path := c.Box.Path(s.Path)
 	r := &result.Result{Command: "write " + path}
+	if err := c.Box.CheckLinks(path); err != nil {
+		return r, err
+	}
 	if !c.Box.CanWrite(path) {
 		return r, fmt.Errorf("%s is outside the box, where nothing would remove it: write under {project}, {home} or {tmp}", path)
 	}

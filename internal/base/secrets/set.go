@@ -44,11 +44,23 @@ func NewSet() *Set { return &Set{} }
 // FromValues rebuilds a set from the result of its Values method.
 func FromValues(named map[string]string) *Set {
 	s := NewSet()
+	s.AddAll(named)
+	return s
+}
+
+// AddAll adds the result of another set's Values method.
+func (s *Set) AddAll(named map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		name, _, _ := strings.Cut(key, "#")
 		s.Add(name, named[key])
 	}
-	return s
+}
+
+// Clone returns a set that starts with the same secrets, and then grows by itself.
+func (s *Set) Clone() *Set {
+	clone := NewSet()
+	clone.index.Store(s.current())
+	return clone
 }
 
 func (s *Set) current() *index {
@@ -128,6 +140,30 @@ func (s *Set) MaskOutput(text string) string {
 	}
 	m := masker{set: s, maskCutOff: true}
 	return string(m.feed([]byte(text), true))
+}
+
+// MaskLine is MaskOutput for a line that is shown apart from its neighbours. It also hides each line of a secret that has several.
+func (s *Set) MaskLine(text string) string {
+	const minPart = 4 // a shorter line is hidden only where it stands alone
+	text = s.MaskOutput(text)
+	if s.Empty() {
+		return text
+	}
+	var parts []string
+	for _, value := range s.current().values {
+		if value = strings.TrimSpace(value); strings.Contains(value, "\n") {
+			parts = slices.AppendSeq(parts, strings.Lines(value))
+		}
+	}
+	// The longest go first, since one may hold another.
+	slices.SortFunc(parts, func(a, b string) int { return len(b) - len(a) })
+	for _, part := range parts {
+		part = strings.TrimSpace(part)
+		if len(part) >= minPart || part != "" && part == strings.TrimSpace(text) {
+			text = strings.ReplaceAll(text, part, Hidden)
+		}
+	}
+	return text
 }
 
 // MaskValue returns a copy of a value with every secret hidden: in texts, keys and numbers.

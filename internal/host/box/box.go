@@ -41,14 +41,9 @@ type Box struct {
 	onWarn      []warnHook
 	onFailure   []func(context.Context)
 	onStep      []func(id string, ago time.Duration)
+	lateFaults  []string
 	spillFiles  []*os.File // output that was too long for memory
 	usedPrivate bool       // PrivateDir was called, so there may be evidence
-}
-
-// CanWrite reports whether steps may write to path. On a guest they may write anywhere.
-func (b *Box) CanWrite(path string) bool {
-	onGuest := b.spec.RepoRoot == ""
-	return onGuest || strings.HasPrefix(filepath.Clean(path), b.Root+"/")
 }
 
 // Port returns the port that is reserved for this row under name.
@@ -83,6 +78,7 @@ func isPrivate(rel string) bool {
 
 // FinishResult is what Finish found in a box.
 type FinishResult struct {
+	Faults   []string `cbor:",omitempty"` // what the OnClose hooks passed to FailOnClose
 	Leaks    []Leak   `cbor:",omitempty"`
 	Evidence []string `cbor:",omitempty"` // the paths of the evidence files
 	Stuck    []string `cbor:",omitempty"` // the commands of processes that survived SIGKILL
@@ -108,9 +104,11 @@ func (b *Box) Finish(ctx context.Context) FinishResult {
 	}
 	b.mu.Lock()
 	b.state = nil // the box of a stopped lab is used again, and must start afresh
+	faults := b.lateFaults
+	b.lateFaults = nil
 	b.mu.Unlock()
 
-	found := FinishResult{Leaks: findLeaks()}
+	found := FinishResult{Faults: faults, Leaks: findLeaks()}
 	for _, p := range process.EndAll() {
 		found.Stuck = append(found.Stuck, p.Command)
 	}

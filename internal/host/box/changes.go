@@ -3,6 +3,7 @@ package box
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
 	"io/fs"
@@ -49,6 +50,7 @@ type scans struct {
 	seed   maphash.Seed
 	marked []map[string]fileState // one for each call of Mark
 	last   map[string]fileState
+	err    error // why a scan could not see every file
 }
 
 // Mark records the state of the box's files, and returns a number to pass to Changes.
@@ -63,6 +65,9 @@ func (b *Box) Changes(mark int) ([]Change, error) {
 		return nil, errors.New("the box was not marked")
 	}
 	before, after := b.scans.marked[mark], b.scan()
+	if b.scans.err != nil {
+		return nil, fmt.Errorf("cannot tell what changed in the box: %w", b.scans.err)
+	}
 	var changes []Change
 	for path, now := range after {
 		was, found := before[path]
@@ -89,10 +94,23 @@ func (b *Box) scan() map[string]fileState {
 	}
 	states := make(map[string]fileState, len(b.scans.last))
 	settledBefore := time.Now().Add(-ctimeLag).UnixNano()
-	// Errors are ignored: a file that cannot be read shows as a change of mode, or as deleted.
-	_ = filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
+	var restore []func()
+	walkErr := filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
-		if err != nil || path == b.Root || unix.Lstat(path, &stat) != nil {
+		if err == nil {
+			err = os.NewSyscallError("lstat "+path, unix.Lstat(path, &stat))
+		}
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+			return nil // it went while we looked
+		}
+		if err != nil {
+			return err
+		}
+		// A folder that its owner may not list is opened for the scan.
+		if mode := uint32(stat.Mode & 0o7777); entry.IsDir() && mode&0o500 != 0o500 && unix.Chmod(path, mode|0o500) == nil { //nolint:unconvert // Mode is narrower on macOS
+			restore = append(restore, func() { _ = unix.Chmod(path, mode) }) // the same call has just worked
+		}
+		if path == b.Root {
 			return nil
 		}
 		rel := path[len(b.Root)+1:]
@@ -115,6 +133,10 @@ func (b *Box) scan() map[string]fileState {
 		states[rel] = state
 		return nil
 	})
+	for _, undo := range slices.Backward(restore) {
+		undo()
+	}
+	b.scans.err = cmp.Or(b.scans.err, walkErr)
 	b.scans.last = states
 	return states
 }

@@ -98,17 +98,3 @@ func (f localFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) 
 	slices.Sort(matches)
 	return matches, err
 }
-
-// RemoveAll removes a tree, also where its folders are read-only or unreadable.
-func RemoveAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second removal reports what still fails
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}

@@ -15,6 +15,13 @@ func (b *Box) OnClose(hook func(context.Context)) {
 	b.onClose = append(b.onClose, hook)
 }
 
+// FailOnClose fails the row from an OnClose hook, for what shows only as something ends.
+func (b *Box) FailOnClose(fault string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lateFaults = append(b.lateFaults, fault)
+}
+
 // OnCheck registers a hook that runs after the assertions. A fault that it returns fails the row, and a notice is only shown.
 func (b *Box) OnCheck(hook func() (faults, notices []string)) {
 	b.mu.Lock()

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/journey/journey/internal/host/process"
 )
 
@@ -52,6 +54,7 @@ type Host struct {
 	Self   string // the path of this executable
 	Ports  Ports
 	ledger *ledger
+	mounts mountTable
 	spares []*Box // released boxes whose trees can be recycled, oldest first
 }
 
@@ -149,12 +152,16 @@ func (h *Host) Release(b *Box, options ReleaseOptions) error {
 	for _, file := range b.spillFiles {
 		file.Close()
 	}
-	switch {
-	case b.spec.Existing != "":
+	if b.spec.Existing != "" {
 		return errors.Join(b.removeSensitiveUnlessPaused(options), RemoveAll(b.privateRoot()))
+	}
+	hadMounts, err := h.mounts.unmount(b.Root)
+	switch {
+	case err != nil:
+		return errors.Join(fmt.Errorf("releasing box %s: %w", b.ID, err), h.remove(b))
 	case options.Keep != nil:
 		return h.keep(b, options)
-	case options.Recycle && b.resetForRecycling():
+	case options.Recycle && !hadMounts && b.resetForRecycling():
 		return h.addSpare(b)
 	}
 	return h.remove(b)
@@ -169,8 +176,14 @@ func (b *Box) removeSensitiveUnlessPaused(options ReleaseOptions) error {
 
 // keep cleans a box of secrets and marks it as kept. If that fails, the box is removed.
 func (h *Host) keep(b *Box, options ReleaseOptions) error {
+	// A step may have removed, replaced or locked the root, and the report will still point there.
+	if !isRealDir(b.Root) {
+		if err := RemoveAll(b.Root); err != nil {
+			return fmt.Errorf("keeping box %s: %w", b.ID, err)
+		}
+	}
+	unprotectAt(unix.AT_FDCWD, b.Root)
 	err := errors.Join(
-		// A step may have removed or locked the root, and the report will still point there.
 		os.MkdirAll(b.Root, 0o700),
 		os.Chmod(b.Root, 0o700),
 		b.removeSensitiveUnlessPaused(options),
@@ -222,5 +235,6 @@ func (h *Host) Close() (err error) {
 		err = errors.Join(err, h.remove(spare))
 	}
 	h.spares = nil
+	h.mounts.close()
 	return errors.Join(err, h.ledger.close())
 }

@@ -2,6 +2,7 @@ package box
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,7 @@ type folderState struct {
 	inode          uint64
 	size           int64
 	mode, uid, gid uint32
+	flags          uint32
 	xattrSize      int // the length of the list of extended attributes
 }
 
@@ -30,14 +32,16 @@ func statFolder(path string) (folderState, bool) {
 		return folderState{}, false
 	}
 	xattrSize, _ := unix.Llistxattr(path, nil) // it fails on a file system without extended attributes
+	flags, opened := FolderFlags(path)
 	return folderState{
+		flags:     flags,
 		inode:     stat.Ino,
 		size:      stat.Size,
 		mode:      uint32(stat.Mode), //nolint:unconvert // Mode is narrower on macOS
 		uid:       stat.Uid,
 		gid:       stat.Gid,
 		xattrSize: xattrSize,
-	}, true
+	}, opened
 }
 
 // create makes the folders below root, and records their state.
@@ -104,6 +108,11 @@ func readNames(path string) (names []string, err error) {
 		return nil, err
 	}
 	defer unix.Close(fd)
+	return namesIn(fd)
+}
+
+// namesIn lists an open folder.
+func namesIn(fd int) (names []string, err error) {
 	var buffer [4096]byte
 	for {
 		n, err := unix.ReadDirent(fd, buffer[:])
@@ -153,6 +162,9 @@ func isRealDir(path string) bool {
 
 // Clear makes a box as empty as a new one.
 func (b *Box) Clear() error {
+	if err := b.checkOwnTree(); err != nil {
+		return err
+	}
 	paths, err := b.Contents()
 	for _, path := range paths {
 		err = errors.Join(err, RemoveAll(path))
@@ -161,4 +173,12 @@ func (b *Box) Clear() error {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(b.Root, folder), 0o755))
 	}
 	return err
+}
+
+// checkOwnTree returns an error if the box's root is a symlink, or something is mounted below it.
+func (b *Box) checkOwnTree() error {
+	if target, err := os.Readlink(b.Root); err == nil {
+		return fmt.Errorf("%s has become a symlink to %s, which is left alone", b.Root, target)
+	}
+	return CheckNoMounts(b.Root)
 }

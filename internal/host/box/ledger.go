@@ -139,7 +139,7 @@ func sweepLedger(dir, path string) (swept int, err error) {
 		// The ledger's list of processes is up to a quarter of a second old. Newer ones are found by their environment.
 		process.EndRecorded(process.WithEnv("JOURNEY_BOX_ID=" + id))
 		swept++
-		err = errors.Join(err, RemoveAll(root))
+		err = errors.Join(err, removeTree(root))
 	}
 	if err != nil {
 		return swept, err

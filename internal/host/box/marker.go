@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
 // Marker is a file in the root of every box that outlives its worker. It proves that journey made the folder.
@@ -52,6 +54,13 @@ func Remove(root string) error {
 	if err != nil {
 		return err
 	}
+	if !isRealDir(root) {
+		return RemoveAll(root)
+	}
+	if err := unmountAll(root); err != nil {
+		return err
+	}
+	unprotectAt(unix.AT_FDCWD, root)
 	// The marker goes last, so that a removal that was cut short can be done again.
 	names, err := readNames(root)
 	for _, name := range names {

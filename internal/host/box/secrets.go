@@ -2,12 +2,15 @@ package box
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/base/secrets"
 )
@@ -28,6 +31,14 @@ func (b *Box) Mask(text string) string {
 	set := b.secrets
 	b.mu.Unlock()
 	return set.MaskOutput(text)
+}
+
+// MaskLine is Mask for a line that is written apart from its neighbours, such as behind a time.
+func (b *Box) MaskLine(text string) string {
+	b.mu.Lock()
+	set := b.secrets
+	b.mu.Unlock()
+	return set.MaskLine(text)
 }
 
 // HasSecrets reports whether the row has secrets. Steps ask before they write evidence that cannot be masked.
@@ -71,6 +82,9 @@ func (b *Box) RemoveSensitive() error {
 	if len(paths) == 0 {
 		return nil
 	}
+	if err := b.checkOwnTree(); err != nil {
+		return err
+	}
 	root, err := os.OpenRoot(b.Root)
 	if err != nil {
 		return err
@@ -109,6 +123,26 @@ func mayContainSecret(path string, set *secrets.Set) bool {
 		return true
 	}
 	defer file.Close()
-	_, found, err := set.Find(file)
+	_, found, err := set.Find(io.MultiReader(strings.NewReader(Attributes(path)), file))
 	return found || err != nil
+}
+
+// Attributes returns the names and values of a file's extended attributes, a line each, to be searched for secrets.
+func Attributes(path string) string {
+	read := func(get func([]byte) (int, error)) string {
+		size, _ := get(nil) // what cannot be read cannot be stored either
+		if size <= 0 {
+			return ""
+		}
+		data := make([]byte, size)
+		size, _ = get(data)
+		return string(data[:max(size, 0)])
+	}
+	var text strings.Builder
+	names := read(func(data []byte) (int, error) { return unix.Llistxattr(path, data) })
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+		value := read(func(data []byte) (int, error) { return unix.Lgetxattr(path, name, data) })
+		text.WriteString(name + "\n" + value + "\n")
+	}
+	return text.String()
 }

@@ -58,7 +58,14 @@ type putRequest struct {
 
 func (p putRequest) write(ctx context.Context, b *box.Box, stream io.Reader) error {
 	to := p.destination(b)
-	if to != b.Root && !b.CanWrite(to) {
+	folder := to
+	if !p.Folder {
+		folder = filepath.Dir(to) // a file replaces a symlink of its name
+	}
+	if err := b.CheckLinks(folder); err != nil {
+		return err
+	}
+	if !b.CanWrite(folder) {
 		return fmt.Errorf("%s is outside the box, and the host is only ever read: copy under {project}, {home} or {tmp}", to)
 	}
 	for _, name := range p.Absent {

@@ -30,7 +30,7 @@ type transcript struct {
 func newTranscript(b *box.Box, address string, log *stream.Log, lines stream.Reader) *transcript {
 	count := box.State(b, "sockets", func() *int { return new(int) })
 	*count++
-	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: lines, mask: b.Mask}
+	t := &transcript{name: fmt.Sprintf("socket-%d.log", *count), log: log, lines: lines, mask: b.MaskLine}
 	t.file, _ = b.Evidence(t.name) // without a file the writes fail, which affects no check
 	t.w = bufio.NewWriter(t.file)
 	fmt.Fprintf(t.w, "# journey exchange, version 1: %s\n# > sent, < received\n", address)
@@ -41,7 +41,7 @@ func (t *transcript) write(at time.Time, direction, text string) {
 	if (t.sensitiveStep || t.sensitiveService) && direction != "#" {
 		text = "(sensitive)"
 	}
-	fmt.Fprintln(t.w, at.UTC().Format("2006-01-02T15:04:05.000Z"), direction, text)
+	fmt.Fprintln(t.w, at.UTC().Format("2006-01-02T15:04:05.000Z"), direction, t.mask(text))
 }
 
 // writeReceived writes the lines that have arrived since it was last called.
@@ -83,8 +83,7 @@ func (t *transcript) writeSent(text string) {
 
 func (t *transcript) writeUnfinished() {
 	if rest := t.lines.Unfinished(); rest != "" && len(rest) <= stream.LineLimit {
-		// A partial secret is only recognised at the very end of a text, so mask it before the newline is added.
-		t.write(time.Now(), "<", t.mask(rest))
+		t.write(time.Now(), "<", rest)
 	}
 }
 
