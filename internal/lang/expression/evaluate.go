@@ -89,7 +89,7 @@ func (p *Program) Check(env Env) error {
 		return nil
 	}
 	m := e.mismatch(p, p.source+" is false")
-	if e.unequalSides != nil {
+	if e.unequalSides != nil && !slices.ContainsFunc(m.Operands, isWithheld) {
 		m.Diff = env.Mask.DiffValues("right of ==", "left of ==", e.unequalSides[1], e.unequalSides[0])
 	}
 	return m
@@ -176,11 +176,16 @@ func (e *evaluation) runLogical(c *clause) (bool, error) {
 func (e *evaluation) mismatch(p *Program, message string) *result.Mismatch {
 	m := &result.Mismatch{Message: message, Expected: p.source}
 	// Prefer the last operands. An operand is recorded after its parts, and explains more.
-	for _, recorded := range slices.Backward(e.operands) {
+	firstSecret := slices.IndexFunc(e.operands, e.holdsSecret)
+	for i, recorded := range slices.Backward(e.operands) {
 		value, err := values.Normalize(recorded.value)
 		seen := slices.ContainsFunc(m.Operands, func(o result.Operand) bool { return o.Name == recorded.name })
 		if err == nil && !seen && len(m.Operands) < maxOperands {
-			m.Operands = append(m.Operands, result.Operand{Name: recorded.name, Value: e.env.Mask.Show(value)})
+			shown := withheld
+			if firstSecret < 0 || i <= firstSecret || !mayDisguise(recorded.name, value) {
+				shown = e.env.Mask.Show(value)
+			}
+			m.Operands = append(m.Operands, result.Operand{Name: recorded.name, Value: shown})
 		}
 	}
 	slices.Reverse(m.Operands)

@@ -103,7 +103,7 @@ func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 	case *ast.SliceNode:
 		// An optional slice of nil jumps to the end of its chain. Give it a chain of its
 		// own, so that the jump skips no hook.
-		list := hook("$absentToNil", r.unrecorded(n.Node, n.Optional))
+		list := r.recorded(n.Node, hook("$absentToNil", r.unrecorded(n.Node, n.Optional)))
 		return &ast.ChainNode{Node: &ast.SliceNode{Node: list, From: r.node(n.From), To: r.node(n.To), Optional: n.Optional}}
 	case *ast.CallNode:
 		return r.call(n)
