@@ -78,7 +78,7 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 	goldens := s.Goldens()
 	file := filepath.Clean(a.File)
 	if goldens.update {
-		return goldens.queueUpdate(file, actual, s.Row())
+		return goldens.queueIfRowPasses(s, file, actual)
 	}
 	name := filepath.Join("golden", file)
 	content, err := goldens.read(file)

@@ -50,12 +50,26 @@ func (g *Goldens) read(file string) (string, error) {
 	return string(data), nil
 }
 
-// queueUpdate records the text that row wants in file. Only one conflicting text is
-// kept, which is enough for Finish to show a diff.
-func (g *Goldens) queueUpdate(file string, text goldenText, row string) error {
+// rowJudge is a Subject that learns whether its whole row passes, as the engine's does.
+type rowJudge interface{ IfRowPasses(do func()) }
+
+// queueIfRowPasses queues an update once the row has passed. The output of a row that failed is not the right one.
+func (g *Goldens) queueIfRowPasses(s Subject, file string, text goldenText) error {
 	if err := g.refuseSymlinks(file); err != nil {
 		return err
 	}
+	queue := func() { g.queueUpdate(file, text, s.Row()) }
+	if judge, ok := s.(rowJudge); ok {
+		judge.IfRowPasses(queue)
+	} else {
+		queue()
+	}
+	return nil
+}
+
+// queueUpdate records the text that row wants in file. Only one conflicting text is
+// kept, which is enough for Finish to show a diff.
+func (g *Goldens) queueUpdate(file string, text goldenText, row string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	earlier := g.pending[file]
@@ -65,7 +79,6 @@ func (g *Goldens) queueUpdate(file string, text goldenText, row string) error {
 	case text.exact:
 		earlier[0].exact = true // The file must satisfy the stricter of the two.
 	}
-	return nil
 }
 
 // refuseSymlinks returns an error if golden/, file or a folder between them is a symlink.

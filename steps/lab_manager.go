@@ -9,7 +9,7 @@ import (
 // Labs manages the boxes that a row has beside its own. The engine implements it,
 // and removes the labs when the row ends.
 type Labs interface {
-	// Holds reports whether w's box is a lab that the row has brought up or attached.
+	// Holds reports whether w's box is a lab whose guest is removed with it, so that nothing stays there.
 	Holds(w *worker.Client) bool
 	// Spare returns an error if files must not be copied to w's box, because a person brought it up.
 	Spare(w *worker.Client) error

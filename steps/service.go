@@ -254,6 +254,10 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 		target.Settle()
 		failure = target.UnexpectedExit()
 		target.Stop()
+		// A step that lists its return codes judges a crash by them.
+		if crash := target.Crash(); crash != nil && (!c.OwnCodes || s.Action == "restart") {
+			failure = crash
+		}
 	case "wait":
 		if !target.Wait(ctx) {
 			failure = fmt.Errorf("service %q did not end", s.Service)

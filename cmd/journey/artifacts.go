@@ -19,6 +19,9 @@ func newArtifactsCommand(a *app) *cobra.Command {
 				if out != "" {
 					out = a.resolvePath(out)
 				}
+				if err := checkOutputFile("out", out); err != nil {
+					return err
+				}
 				path, err := s.BundleBox(b, out)
 				if err != nil {
 					return err

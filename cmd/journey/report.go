@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/internal/report"
+	"github.com/journey/journey/internal/report/render"
 )
 
 func newReportCommand(a *app) *cobra.Command {
@@ -30,6 +33,13 @@ Otherwise the exit code is the run's: 0 when it is green, else 1.`,
 			doc, err := report.Merge(paths...)
 			if err != nil {
 				return err
+			}
+			for _, file := range flags.requested(render.ToFile) {
+				// JSON may replace a whole run's own report, since nothing is lost then.
+				keepsAll := file.Flag == "out" && len(paths) == 1
+				if path := a.resolvePath(file.path); slices.Contains(paths, path) && !keepsAll {
+					return fmt.Errorf("--%s would write over %s, which is being read: give it a file of its own", file.Flag, path)
+				}
 			}
 			if err := flags.check(a); err != nil {
 				return err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -63,9 +65,22 @@ func (f *reportFlags) check(a *app) error {
 			return fmt.Errorf("--%s and --%s both name %s: give each a file of its own", other, file.Flag, path)
 		}
 		flagByPath[path] = file.Flag
+		if err := checkOutputFile(file.Flag, path); err != nil {
+			return err
+		}
 		if err := report.Writable(path); err != nil {
 			return fmt.Errorf("--%s: %w: give a file that can be written", file.Flag, err)
 		}
+	}
+	return nil
+}
+
+// checkOutputFile refuses to write over a TOML file. A flag takes the first of
+// the journeys that follow it for its own value, if that was forgotten.
+func checkOutputFile(flag, path string) error {
+	target, _ := filepath.EvalSymlinks(path) // it is empty for a new file
+	if strings.EqualFold(filepath.Ext(path), ".toml") || strings.EqualFold(filepath.Ext(target), ".toml") {
+		return fmt.Errorf("--%s would write over %s: give it a file of its own, before any journeys", flag, path)
 	}
 	return nil
 }

@@ -94,6 +94,7 @@ type Shard struct {
 	Index int    `json:"index"`
 	Count int    `json:"count"`
 	Plan  string `json:"plan,omitempty"` // a digest of all the rows, before they were divided
+	Vars  string `json:"vars,omitempty"` // a digest of the --var flags, if there were any
 }
 
 // String returns the shard as --shard takes it, such as "2/5".

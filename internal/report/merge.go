@@ -80,6 +80,7 @@ func runProperties() []runProperty {
 		{"product", func(s shardFile) string { return s.Product.Digest }, "give every shard the same stage and inputs"},
 		{"catalogue", func(s shardFile) string { return s.Catalogue }, "run every shard on the same commit"},
 		{"plan", func(s shardFile) string { return s.Shard.Plan }, "give every shard the same filters"},
+		{"set of variables", func(s shardFile) string { return s.Shard.Vars }, "give every shard the same --var flags"},
 		{"kind of run", dryOrReal, "give --dry-run to every shard or to none"},
 		{"kind of run", lyingOrHonest, "give --lying-actions to every shard or to none"},
 	}

@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
@@ -69,11 +71,6 @@ func (p Planner) New(sel Selection) (*Plan, error) {
 	if rows, err = p.placeInBox(rows, sel); err != nil {
 		return nil, err
 	}
-	if sel.Failed {
-		if rows, err = p.KeepFailed(rows); err != nil {
-			return nil, err
-		}
-	}
 	plan := &Plan{Tier1: p.runsTier1(sel)}
 	if sel.ChangedSince != nil {
 		if rows, err = p.KeepChanged(rows, *sel.ChangedSince); err != nil {
@@ -86,8 +83,14 @@ func (p Planner) New(sel Selection) (*Plan, error) {
 		row.Order = i
 	}
 	if sel.Shards > 0 {
-		plan.Shard = &report.Shard{Index: sel.Shard, Count: sel.Shards, Plan: digestRows(plan.Rows)}
+		plan.Shard = &report.Shard{Index: sel.Shard, Count: sel.Shards, Plan: digestRows(plan.Rows, sel.Failed), Vars: digestVars(p.Project.Overrides)}
 		plan.Rows = shardOf(plan.Rows, sel.Shard, sel.Shards)
+	}
+	// This comes last: each machine has its own history, which must not move a row to another shard.
+	if sel.Failed {
+		if plan.Rows, err = p.KeepFailed(plan.Rows); err != nil {
+			return nil, err
+		}
 	}
 	return plan, nil
 }
@@ -155,19 +158,33 @@ func (p Planner) noticeUnusedVars(journeys []*catalogue.Journey) {
 	for _, flow := range cat.Flows {
 		files = append(files, flow.Path)
 	}
+	known := slices.Collect(maps.Keys(cat.Project.Vars))
 	for _, j := range journeys {
 		files = append(files, j.Path)
+		known = slices.AppendSeq(known, maps.Keys(j.Vars))
 	}
 	for _, file := range files {
 		if len(unused) == 0 {
 			return
 		}
 		text, _ := os.ReadFile(paths.Resolve(cat.Root, file)) // journeys given by path may have no journey.toml
-		unused = slices.DeleteFunc(unused, func(name string) bool { return bytes.Contains(text, []byte(name)) })
+		unused = slices.DeleteFunc(unused, func(name string) bool { return mentions(text, name) })
 	}
+	slices.Sort(known)
 	for _, name := range unused {
-		p.Notice("--var " + name + " changes nothing: none of these journeys names it" + suggest.Hint(name, cat.Names.All()))
+		p.Notice("--var " + name + " changes nothing: none of these journeys names it" + suggest.Hint(name, known))
 	}
+}
+
+// mentions reports whether a file has name as a whole word, outside the lines that are comments.
+func mentions(text []byte, name string) bool {
+	word := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "?")) + `($|[^\w-])`)
+	for line := range bytes.Lines(text) {
+		if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && word.Match(line) {
+			return true
+		}
+	}
+	return false
 }
 
 // repeat returns each row that many times, numbered.

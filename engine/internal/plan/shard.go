@@ -64,12 +64,23 @@ func bestFit(room []int, size int) (best int) {
 }
 
 // digestRows lets a merge check that its shards divided the same rows.
-func digestRows(rows []*Row) string {
+func digestRows(rows []*Row, onlyFailed bool) string {
 	hash := sha256.New()
+	if onlyFailed { // such a shard cannot stand in for a whole one
+		fmt.Fprintln(hash, "--failed")
+	}
 	for _, row := range rows {
 		fmt.Fprintf(hash, "%q %d\n", row.ID, row.Repeat)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// digestVars lets a merge check that its shards had the same --var. It returns "" for none.
+func digestVars(overrides map[string]string) string {
+	if len(overrides) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", overrides))) // fmt sorts a map's keys
 }
 
 // CatalogueDigest returns the digest of the TOML files. For a shard, whose digest a merge compares,

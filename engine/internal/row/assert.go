@@ -155,7 +155,7 @@ func (s *subject) Changes() ([]box.Change, error) {
 func (s *subject) Volatile() map[string]string { return s.frame.resolver(s.ctx, s.box).Volatile() }
 
 // Secrets returns the secrets that Mask hides, and for which a golden file holds tokens.
-func (s *subject) Secrets() *secrets.Set { return s.frame.exec.deps.Project.Secrets }
+func (s *subject) Secrets() *secrets.Set { return s.frame.exec.vars.Secrets }
 
 func (s *subject) Mask(text string) string { return s.Secrets().MaskOutput(text) }
 
@@ -167,6 +167,11 @@ func (s *subject) Goldens() *assertions.Goldens {
 		return e.deps.ReadOnlyGoldens
 	}
 	return e.deps.Goldens
+}
+
+// IfRowPasses has do called once the row's verdict is a pass.
+func (s *subject) IfRowPasses(do func()) {
+	s.frame.exec.goldenUpdates = append(s.frame.exec.goldenUpdates, do)
 }
 
 func (s *subject) Row() string { return s.frame.exec.label }

@@ -98,6 +98,7 @@ func buildCheckpoint(ctx context.Context, deps Deps, site pool.Site, cp *catalog
 func openForBuild(ctx context.Context, deps Deps, site pool.Site, cp *catalogue.Checkpoint, parent *checkpoints.Built) (*Execution, error) {
 	vars := deps.Project.Base()
 	vars.SeesSecrets = IsUncached(cp)
+	vars.PassSecretsOn(cp.Name)
 	if vars.SeesSecrets {
 		if err := deps.Project.CheckSecrets(&catalogue.Journey{Steps: slices.Concat(cp.Steps, cp.Audit)}); err != nil {
 			return nil, fmt.Errorf("checkpoint %s: %w", cp.Name, err)

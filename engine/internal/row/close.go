@@ -1,6 +1,7 @@
 package row
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type CloseOptions struct {
 
 	// keepOnLeak replaces Keep if a process is still running.
 	keepOnLeak *pool.Record
+	// keepOnFailure replaces Keep if closing finds a failure.
+	keepOnFailure *pool.Record
 	// beforeRemoval is called once the processes have ended, while the files are still there.
 	beforeRemoval func(context.Context) error
 }
@@ -34,6 +37,8 @@ type CloseOptions struct {
 type CloseResult struct {
 	// Leaks are the processes that were still running.
 	Leaks []report.Leak
+	// Failures are those that CheckBackground has not returned, such as a service that crashed as it was stopped.
+	Failures []string
 	// Kept is true if the box was kept.
 	Kept bool
 }
@@ -47,6 +52,7 @@ func (e *Execution) Close(ctx context.Context, o CloseOptions) (CloseResult, err
 	}
 	closed, err := e.closeBox(ctx, e.box, o)
 	closed.Leaks = append(labLeaks, closed.Leaks...)
+	closed.Failures = e.background.failures
 	return closed, errors.Join(labErr, err)
 }
 
@@ -70,6 +76,14 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 		o.Recycle = false
 		if o.keepOnLeak != nil {
 			o.Keep = o.keepOnLeak
+		}
+	}
+	e.background.failures = append(e.background.failures, found.Faults...)
+	if failures := e.background.failures; len(failures) > 0 {
+		o.Recycle = false
+		o.Keep = cmp.Or(o.keepOnFailure, o.Keep)
+		if o.beforeRemoval != nil { // what a crash left is not a state to save
+			err = errors.Join(err, errors.New(failures[0]))
 		}
 	}
 	if len(found.Stuck) > 0 {

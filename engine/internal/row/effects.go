@@ -209,9 +209,8 @@ func (e *effectRun) checkAfter(ctx context.Context) error {
 }
 
 // checkRestored reads the effects with restored = true once more after cleanup,
-// and returns the first step that has one which is not as it was.
-func (e *Execution) checkRestored(ctx context.Context) *StepRun {
-	var first *StepRun
+// and returns the steps that have one which is not as it was.
+func (e *Execution) checkRestored(ctx context.Context) (failed []*StepRun) {
 	for _, effect := range e.restores {
 		err := effect.readRestored(ctx)
 		if err == nil || !effect.check.OK {
@@ -221,9 +220,9 @@ func (e *Execution) checkRestored(ctx context.Context) *StepRun {
 		if !effect.step.failed() {
 			effect.step.Fail(err)
 		}
-		first = cmp.Or(first, effect.step)
+		failed = append(failed, effect.step)
 	}
-	return first
+	return failed
 }
 
 func (e *effectRun) readRestored(ctx context.Context) error {

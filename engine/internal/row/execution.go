@@ -89,7 +89,9 @@ type Execution struct {
 	restores []*effectRun // the effects to read again after cleanup
 	notices  []string
 
-	warningSites []*warningSite
+	warningSites  []*warningSite
+	background    background
+	goldenUpdates []func() // what --update does if the row passes
 
 	evidence          []string // the collected files, relative to the run's folder
 	sensitiveEvidence []string // the files that must not be collected
@@ -201,8 +203,8 @@ func (e *Execution) poll(ctx context.Context, within, every time.Duration, try f
 
 // secretValues returns the secrets that a worker must keep out of what it writes, or nil if the box sees none.
 func (e *Execution) secretValues() map[string]string {
-	if !e.vars.SeesSecrets || e.deps.Project.Secrets.Empty() {
+	if !e.vars.SeesSecrets || e.vars.Secrets.Empty() {
 		return nil
 	}
-	return e.deps.Project.Secrets.Values()
+	return e.vars.Secrets.Values()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine/internal/scope"
@@ -52,6 +53,11 @@ func (f *callFrame) runSteps(ctx context.Context, list []*catalogue.Step) Outcom
 		}
 	}
 	return outcome
+}
+
+// reachedEnd reports whether every step of a list was attempted, and every step of its flows.
+func reachedEnd(list []*catalogue.Step, runs []*StepRun) bool {
+	return len(runs) == len(list) && !slices.ContainsFunc(runs, func(run *StepRun) bool { return run.cutShort })
 }
 
 // remember lets later steps find a step by its id. If an id is repeated, it names the first.

@@ -18,7 +18,9 @@ import (
 type labActions struct{ *Execution }
 
 func (a labActions) Holds(w *worker.Client) bool {
-	return slices.ContainsFunc(a.labs.all, func(l *lab) bool { return l.box != nil && l.box.lease.Worker == w })
+	return slices.ContainsFunc(a.labs.all, func(l *lab) bool {
+		return l.box != nil && l.box.lease.Worker == w && !l.attached && !l.box.lease.SharesGuest()
+	})
 }
 
 func (a labActions) Spare(w *worker.Client) error {
@@ -86,6 +88,14 @@ func (a labActions) Status(ctx context.Context, name string) (steps.LabState, er
 func (a labActions) Down(ctx context.Context, name string) (steps.LabState, error) {
 	absent := steps.LabState{State: drivers.Absent}
 	if l := a.labs.find(name); l != nil {
+		// The product is meant to remove an attached guest, which then cannot be asked.
+		if l.box != nil && !l.stopped {
+			earlier := a.background.err
+			a.checkBox(ctx, l.box)
+			if l.attached {
+				a.background.err = earlier
+			}
+		}
 		_, err := a.removeLab(ctx, l)
 		return absent, err
 	}
@@ -111,7 +121,9 @@ func (a labActions) Stop(ctx context.Context, name string) (steps.LabState, erro
 
 func (a labActions) stop(ctx context.Context, l *lab) error {
 	b := l.box
+	a.checkBox(ctx, b)
 	found, _, err := b.lease.Worker.Finish(ctx, nil)
+	a.background.failures = append(a.background.failures, found.Faults...)
 	if err != nil {
 		return err
 	}

@@ -180,6 +180,7 @@ func (e *Execution) populate(ctx context.Context, b *openBox) error {
 	if b.existing != nil {
 		saved = b.existing.Vars
 	} else if b.origin != nil {
+		e.vars.InheritSecrets(b.origin.Name)
 		var err error
 		if saved, err = e.deps.Cache.Fork(ctx, b.lease.Worker, b.origin); err != nil {
 			return fmt.Errorf("forking %s: %w", b.origin.Name, err)

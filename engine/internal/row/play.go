@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -39,6 +41,9 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	asserted := e.runJourney(ctx, row.Journey, v)
 	out.Record = e.recordedVariables(ctx, row.Journey)
 	v.compareWithDeclared(row.Declared)
+	if v.knownFailure {
+		e.warnOfExcused(row.Journey, asserted)
+	}
 	out.Warnings = e.warnings(row.Journey.Allow)
 	if e.cat.Project.Strict {
 		for _, w := range out.Warnings {
@@ -50,17 +55,17 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	closing := CloseOptions{Recycle: v.status == Passed}
 	if row.Box == nil && o.Interceptor == nil {
 		closing.Keep = deps.recordIfKept(ctx, row.ID, v.status >= Failed)
+		closing.keepOnFailure = deps.recordIfKept(ctx, row.ID, true)
 		if failsOnLeak {
-			closing.keepOnLeak = deps.recordIfKept(ctx, row.ID, true)
+			closing.keepOnLeak = closing.keepOnFailure
 		}
 	}
 	closed, err := e.Close(ctx, closing)
 	if failsOnLeak && len(closed.Leaks) > 0 {
 		v.add(Failed, "a process outlived the cleanup: "+closed.Leaks[0].Command)
 	}
-	if err != nil {
-		v.add(Errored, err.Error())
-	}
+	v.addBackground(closed.Failures, nil, err)
+	e.settleGoldens(v)
 
 	if e.updatesTexts && v.status == Passed {
 		deps.TextUpdates.add(e.finished)
@@ -118,7 +123,7 @@ func (e *Execution) runJourney(ctx context.Context, j *catalogue.Journey, v *ver
 	} else {
 		asserted = e.runTest(ctx, j, v)
 	}
-	if v.status != Skipped && ctx.Err() == nil && !e.box.Lost() {
+	if ctx.Err() == nil && !e.box.Lost() {
 		v.addBackground(e.CheckBackground(ctx))
 	}
 	interrupted := ctx.Err() != nil
@@ -134,9 +139,8 @@ func (e *Execution) runJourney(ctx context.Context, j *catalogue.Journey, v *ver
 		v.add(max(Errored, failed.Status), "cleanup "+failed.reason())
 	}
 	if !interrupted {
-		if failed := e.checkRestored(e.deps.Abort); failed != nil {
-			v.add(max(Failed, failed.Status), failed.reason())
-			v.blame(failed.Step.ID)
+		for _, failed := range e.checkRestored(e.deps.Abort) {
+			v.addStep(failed)
 		}
 	}
 	v.refused = e.refusals > 0
@@ -149,8 +153,7 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 	outcome := e.Run(ctx, PhaseSteps, j.Steps)
 	for _, run := range outcome.Steps {
 		if run.failed() {
-			v.add(run.Status, run.reason())
-			v.blame(failurePath(run)...)
+			v.addStep(run)
 		}
 	}
 	if outcome.Failed == nil && !e.RanSteps() {
@@ -167,8 +170,7 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 		if err := checkSkippedReturncode(run, asserted); err != nil {
 			run.Fail(err)
 			stepFailed = true
-			v.add(Failed, run.reason())
-			v.blame(run.Step.ID)
+			v.addStep(run)
 		}
 	}
 	assertionFailed := false
@@ -177,10 +179,11 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 			continue
 		}
 		assertionFailed = true
-		v.add(a.status, a.reason())
-		if run, err := e.top.find(a.report.Step); err == nil && !run.failed() {
-			v.blame(a.report.Step)
+		f := failure{reason: a.reason(), follows: !e.ranWell(a.report.Step)}
+		if !f.follows {
+			f.path = []string{a.report.Step}
 		}
+		v.record(a.status, f)
 	}
 	if assertionFailed && !stepFailed { // a failed step has asked for evidence already
 		_, _ = e.box.Failed(ctx) // the failure stands without it
@@ -188,25 +191,35 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 	return asserted
 }
 
-// failurePath returns the id of a failed step, followed by those of the flow steps inside it that failed first.
-func failurePath(run *StepRun) []string {
-	for _, child := range run.children {
-		if child.failed() {
-			return append([]string{run.Step.ID}, failurePath(child)...)
-		}
-	}
-	return []string{run.Step.ID}
+// ranWell reports whether a step of the journey has a result, and did not fail.
+func (e *Execution) ranWell(id string) bool {
+	run, err := e.top.find(id)
+	return err == nil && !run.failed()
 }
 
-// CheckBackground returns what went wrong unseen by any step, such as a service that died, in the box and its labs.
-func (e *Execution) CheckBackground(ctx context.Context) (failures, notices []string, err error) {
-	for _, b := range e.openBoxes() {
-		moreFailures, moreNotices, checkErr := b.Check(ctx)
-		failures = append(failures, moreFailures...)
-		notices = append(notices, moreNotices...)
-		err = errors.Join(err, checkErr, e.collectBackgroundWarnings(ctx, b))
+// warnOfExcused warns of each assertion that failed beside a declared failure, although every step ran.
+func (e *Execution) warnOfExcused(j *catalogue.Journey, asserted []*assertionRun) {
+	runs := slices.DeleteFunc(slices.Clone(e.finished), func(run *StepRun) bool { return run.report.Phase != string(PhaseSteps) })
+	if !reachedEnd(j.Steps, runs) {
+		return
 	}
-	return failures, notices, err
+	for _, a := range asserted {
+		if a.status >= Failed && !e.ranWell(a.report.Step) {
+			site := e.top.newWarningSite(a.assertion.Pos, a.assertion.Allow, false)
+			site.add(warning.New(warning.ExcusedAssertion, "this assertion fails beside the declared failure, and does not count: give it an `if` that leaves this row out, or allow it"))
+		}
+	}
+}
+
+// settleGoldens lets --update rewrite the row's golden files, unless anything in the row failed.
+func (e *Execution) settleGoldens(v *verdict) {
+	if len(e.goldenUpdates) > 0 && (v.status != Passed || v.knownFailure) {
+		v.notices = append(v.notices, "--update left this row's golden files as they were, since something else in it failed")
+		return
+	}
+	for _, update := range e.goldenUpdates {
+		update()
+	}
 }
 
 // recordedVariables returns the masked values of the variables in a journey's `record` key, or nil if none has one.

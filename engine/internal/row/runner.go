@@ -44,6 +44,7 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 	}
 	outcome := inner.runSteps(ctx, flow.Steps)
 	run.children = outcome.Steps
+	run.cutShort = !reachedEnd(flow.Steps, outcome.Steps)
 
 	res := &result.Result{}
 	last := lastWithResult(outcome.Steps)
@@ -106,5 +107,5 @@ func (r *stepRunner) Dirs() (repoRoot, catalogue string) {
 func (r *stepRunner) Sensitive() bool { return r.run.Sensitive() }
 
 func (r *stepRunner) AddSecret(value string) {
-	r.frame.exec.deps.Project.Secrets.Add(r.run.Step.ID, value)
+	r.frame.exec.vars.AddSecret(r.run.Step.ID, value)
 }

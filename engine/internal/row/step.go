@@ -27,6 +27,7 @@ type StepRun struct {
 	changes  []box.Change
 	compared bool       // the box was compared around the step, so changes is known
 	children []*StepRun // the steps of a flow
+	cutShort bool       // it is a flow that stopped before its last step
 	effects  []*effectRun
 	warnings *warningSite
 	kept     map[*catalogue.Assertion]*keptFile
@@ -214,7 +215,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		f.exec.vars.Save(name, value)
 		delete(f.params, name) // a saved value overrides a flow's parameter too
 		if run.redacted {
-			f.exec.deps.Project.AddSecret(name, value)
+			f.exec.vars.AddSecret(name, value)
 		}
 	}
 	return nil

@@ -115,7 +115,7 @@ func (f *callFrame) mayUpdateTexts(run *StepRun) bool {
 // refit returns what to write in place of an expected text, so that it matches actual here and in any other box.
 func (f *callFrame) refit(run *StepRun, resolver scope.Resolver, expected catalogue.ExpectedText, old wildcard.Pattern, actual string) (string, error) {
 	switch {
-	case f.exec.deps.Project.Secrets.MaskOutput(actual) != actual:
+	case f.exec.vars.Secrets.MaskOutput(actual) != actual:
 		return "", errors.New("the text holds a secret; write it by hand, with [..] or {env.NAME} there")
 	case !utf8.ValidString(actual) || strings.Contains(actual, "\x00") || len(actual) > maxUpdatedText:
 		return "", errors.New("the text is binary, or longer than 256 KiB; use a golden assertion")

@@ -18,27 +18,65 @@ type verdict struct {
 	notices []string
 	refused bool // a step was refused as it should be
 
-	// blamed has an entry for each step that is to blame: its id, and those of the flow steps inside it.
-	blamed [][]string
+	// failures has every failure, also those whose reason is not shown.
+	failures []failure
 	// knownFailure is true if the row failed where [[declared]] says that it does.
 	knownFailure bool
 	// agrees says whether the row did what [[declared]] says. It is nil if that says nothing.
 	agrees *bool
 }
 
-func (v *verdict) add(s Status, reason string) {
+// failure is one thing that went wrong.
+type failure struct {
+	reason string
+	// path is the step to blame: its id, and those of the flow steps inside it. [[declared]] can excuse
+	// only a failure that has one.
+	path []string
+	// follows is true for an assertion on a step that failed or never ran, which proves nothing by itself.
+	follows bool
+}
+
+// add records a status that no step is to blame for.
+func (v *verdict) add(s Status, reason string) { v.record(s, failure{reason: reason}) }
+
+// addStep records a step that failed. In a flow, each step that failed counts.
+func (v *verdict) addStep(run *StepRun) {
+	for _, path := range failurePaths(run) {
+		v.record(max(Failed, run.Status), failure{reason: run.reason(), path: path})
+	}
+}
+
+// failurePaths returns, for each innermost step that failed in run, the ids that lead to it.
+func failurePaths(run *StepRun) (paths [][]string) {
+	for _, child := range run.children {
+		if !child.failed() {
+			continue
+		}
+		for _, path := range failurePaths(child) {
+			paths = append(paths, append([]string{run.Step.ID}, path...))
+		}
+	}
+	if len(paths) == 0 {
+		return [][]string{{run.Step.ID}}
+	}
+	return paths
+}
+
+// record is the one way in which a status enters the verdict.
+func (v *verdict) record(s Status, f failure) {
+	if s >= Failed {
+		v.failures = append(v.failures, f)
+	}
 	reasonIsNoFailure := v.status == Skipped || v.knownFailure && v.status == Passed
 	if reasonIsNoFailure {
 		v.reasons = nil
 	}
 	// After a step has failed, each assertion that then fails would only repeat that.
-	if s > v.status || s > Failed {
-		v.reasons = append(v.reasons, reason)
+	if (s > v.status || s > Failed) && !slices.Contains(v.reasons, f.reason) {
+		v.reasons = append(v.reasons, f.reason)
 	}
 	v.status = max(v.status, s)
 }
-
-func (v *verdict) blame(path ...string) { v.blamed = append(v.blamed, path) }
 
 // addBackground adds the results of Execution.CheckBackground. They are listed
 // even after a step has failed, since they are often the cause.
@@ -71,18 +109,23 @@ func (v *verdict) compareWithDeclared(declared *catalogue.Declared) {
 		return
 	}
 	claim := fmt.Sprintf("it is declared to fail at step %q", declared.FailsAt)
-	elsewhere := slices.IndexFunc(v.blamed, func(path []string) bool { return !slices.Contains(path, declared.FailsAt) })
+	isDeclared := func(f failure) bool { return slices.Contains(f.path, declared.FailsAt) }
+	failsThere := slices.ContainsFunc(v.failures, isDeclared)
+	elsewhere := slices.IndexFunc(v.failures, func(f failure) bool { return !isDeclared(f) && !f.follows })
 	switch {
 	case v.status == Passed:
 		v.add(Failed, claim+", but it passed: update [[declared]] at "+declared.Pos.String())
 		v.agrees = new(false)
-	case len(v.blamed) > 0 && elsewhere < 0:
+	case failsThere && elsewhere < 0:
 		v.status = Passed
 		v.knownFailure = true
 		v.agrees = new(true)
 		v.reasons = []string{joinReasons(fmt.Sprintf("it fails at step %q, as declared", declared.FailsAt), declared.Reason)}
-	case elsewhere > 0:
-		v.reasons[0] = fmt.Sprintf("%s, but fails at step %q too", claim, v.blamed[elsewhere][0])
+	case failsThere && v.failures[elsewhere].path == nil:
+		v.reasons[0] = claim + ", but something else failed too: " + v.failures[elsewhere].reason
+	case elsewhere > 0 && failsThere:
+		path := v.failures[elsewhere].path
+		v.reasons[0] = fmt.Sprintf("%s, but fails at step %q too", claim, path[len(path)-1])
 	default:
 		v.reasons[0] = claim + ", but failed elsewhere: " + v.reasons[0]
 	}

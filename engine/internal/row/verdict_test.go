@@ -58,11 +58,17 @@ func TestPartialRowMustFailOnlyWhereDeclared(t *testing.T) {
 		{"nowhere", Passed, nil, report.OutcomeFail, "but it passed", "false"},
 		{"elsewhere", Failed, [][]string{{"pull"}}, report.OutcomeFail, "failed elsewhere", "false"},
 		{"there and elsewhere", Failed, [][]string{{"push"}, {"pull"}}, report.OutcomeFail, `"pull" too`, "false"},
+		{"there and at no step", Failed, [][]string{{"push"}, nil}, report.OutcomeFail, "something else failed too", "false"},
 		{"at no step", Failed, nil, report.OutcomeFail, "failed elsewhere", "false"},
 		{"an error there", Errored, [][]string{{"push"}}, report.OutcomeError, "why", "unknown"},
 	} {
-		v := &verdict{blamed: c.blamed}
-		v.add(c.status, "why")
+		v := &verdict{}
+		for _, path := range c.blamed {
+			v.record(c.status, failure{reason: "why", path: path})
+		}
+		if c.blamed == nil {
+			v.add(c.status, "why")
+		}
 		v.compareWithDeclared(&catalogue.Declared{Support: "partial", FailsAt: "push"})
 		out := reportOf(v)
 		agrees := "unknown"
@@ -77,8 +83,7 @@ func TestPartialRowMustFailOnlyWhereDeclared(t *testing.T) {
 
 func TestLeakAfterAKnownFailureFailsTheRow(t *testing.T) {
 	v := &verdict{}
-	v.add(Failed, "why")
-	v.blame("push")
+	v.record(Failed, failure{reason: "why", path: []string{"push"}})
 	v.compareWithDeclared(&catalogue.Declared{Support: "partial", FailsAt: "push"})
 	v.add(Failed, "a leak")
 	if out := reportOf(v); out.Verdict != report.Fail || out.Reason != "a leak" || *out.Agrees {

@@ -2,6 +2,9 @@ package run
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -26,19 +29,33 @@ type pastRow struct {
 	Failed  bool    `json:"failed,omitempty"`
 }
 
-// readHistory returns an empty history if the file is missing or damaged.
-func (s *Session) readHistory() history {
+// loadHistory returns the stored history. With an error it returns an empty one.
+func (s *Session) loadHistory() (history, error) {
 	var h history
 	data, err := os.ReadFile(s.StateDir("history.json"))
-	if err != nil || json.Unmarshal(data, &h) != nil || h.Version != historyVersion || h.Rows == nil {
-		return history{Version: historyVersion, Rows: map[string]pastRow{}}
+	if err == nil && (json.Unmarshal(data, &h) != nil || h.Version != historyVersion || h.Rows == nil) {
+		err = fmt.Errorf("%s is damaged, or from a later journey", s.StateDir("history.json"))
 	}
+	if err != nil {
+		return history{Version: historyVersion, Rows: map[string]pastRow{}}, err
+	}
+	return h, nil
+}
+
+// readHistory returns an empty history if the file is missing or damaged.
+func (s *Session) readHistory() history {
+	h, _ := s.loadHistory()
 	return h
 }
 
 // keepFailed returns the rows that failed when they last ran.
 func (s *Session) keepFailed(rows []*plan.Row) ([]*plan.Row, error) {
-	h := s.readHistory()
+	h, err := s.loadHistory()
+	if errors.Is(err, fs.ErrNotExist) {
+		s.Events.Notice("--failed picks nothing, since no run is recorded here")
+	} else if err != nil {
+		return nil, fmt.Errorf("--failed cannot tell which rows failed: %w: run once without --failed", err)
+	}
 	return slices.DeleteFunc(rows, func(r *plan.Row) bool { return !h.Rows[r.ID].Failed }), nil
 }
 

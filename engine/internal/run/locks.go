@@ -47,9 +47,17 @@ func (s *Session) Lock(ctx context.Context, names ...string) (unlock func(), err
 	return unlock, nil
 }
 
+// lockDir returns the folder of the locks. Two runs may differ in TMPDIR, so that counts only in a sandbox without /tmp.
+func lockDir() string {
+	if isWritable("/tmp") {
+		return "/tmp"
+	}
+	return os.TempDir()
+}
+
 func (s *Session) lockFile(ctx context.Context, name string) (*flock.Flock, error) {
 	sum := sha256.Sum256([]byte(name))
-	path := filepath.Join(os.TempDir(), fmt.Sprintf("journey-%d-%x.lock", os.Getuid(), sum[:8]))
+	path := filepath.Join(lockDir(), fmt.Sprintf("journey-%d-%x.lock", os.Getuid(), sum[:8]))
 	for {
 		lock := flock.New(path)
 		locked, err := lock.TryLock()

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -70,6 +69,7 @@ type Session struct {
 	goldens, readOnlyGoldens *assertions.Goldens
 	textUpdates              *row.TextUpdates // nil without --update
 	folder                   *Folder          // nil outside a run
+	stateDir                 string
 
 	prepareOnce sync.Once
 	prepareErr  error
@@ -91,7 +91,11 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	if o.Abort == nil {
 		o.Abort = context.Background()
 	}
-	s := &Session{Catalogue: cat, Options: o, Project: scope.NewProject(cat, o.Vars, os.Environ())}
+	stateDir, err := findStateDir(cat.Root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Catalogue: cat, Options: o, stateDir: stateDir, Project: scope.NewProject(cat, o.Vars, os.Environ())}
 	s.Events = &Events{observer: o.Observer, mask: s.Mask}
 	s.Pool = pool.New(pool.Config{
 		Drivers:  cat.Project.Drivers,
@@ -159,25 +163,6 @@ func (s *Session) Planner() plan.Planner {
 
 func (s *Session) goldenDir() string { return filepath.Join(s.Catalogue.Dir, "golden") }
 
-// StateDir returns a path under .journey.
-func (s *Session) StateDir(parts ...string) string {
-	return filepath.Join(s.Catalogue.Root, ".journey", filepath.Join(parts...))
-}
-
-// MakeStateDir makes .journey, with a .gitignore that hides it from git.
-func (s *Session) MakeStateDir() error {
-	ignore := s.StateDir(".gitignore")
-	info, err := os.Stat(ignore)
-	isMissing := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
-	if !isMissing {
-		return err
-	}
-	if err := os.MkdirAll(s.StateDir(), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(ignore, []byte("*\n"), 0o644)
-}
-
 // Prepare sweeps what killed runs left, stages the product and opens the cache.
 // Later calls return the result of the first.
 func (s *Session) Prepare(ctx context.Context) error {
@@ -213,7 +198,7 @@ func (s *Session) OpenCache(productDigest string) (*checkpoints.Cache, error) {
 		Product:         productDigest,
 		PassEnv:         s.Project.PassedEnv,
 		RequireCaptures: s.Options.RequireCaptures,
-		Secrets:         s.Project.Secrets,
+		Secrets:         s.Project.CheckpointSecrets,
 		Notice:          s.Events.Notice,
 	})
 }

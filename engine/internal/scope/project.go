@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/secrets"
@@ -26,8 +27,14 @@ type Project struct {
 	PassedEnv map[string]string
 	// SecretEnv is the secrets that journey.toml declares and the host has.
 	SecretEnv map[string]string
-	// Secrets is every value to mask. It starts as SecretEnv, and grows as sensitive steps save values.
+	// Secrets is every value to mask in what is shown or stored. It starts as SecretEnv, and grows as the
+	// sensitive steps of any row save values. So no check may depend on it: those use Scope.Secrets.
 	Secrets *secrets.Set
+	// CheckpointSecrets is SecretEnv and what checkpoints have saved: the values that no cached snapshot may hold.
+	CheckpointSecrets *secrets.Set
+
+	declared     *secrets.Set // SecretEnv
+	byCheckpoint sync.Map     // the *secrets.Set of each checkpoint that this command built
 }
 
 // NewProject picks from environ, which is in the form of os.Environ, what the catalogue lets in.
@@ -51,6 +58,7 @@ func NewProject(cat *catalogue.Catalogue, overrides map[string]string, environ [
 			p.PassedEnv[name] = value
 		}
 	}
+	p.declared, p.CheckpointSecrets = p.Secrets.Clone(), p.Secrets.Clone()
 	return p
 }
 
@@ -64,7 +72,7 @@ func matchesAny(patterns []string, name string) bool {
 // Base returns a scope with only the project's [vars]. It has no nonce and ignores --var,
 // as the scope of a checkpoint must, since a cached state cannot depend on either.
 func (p *Project) Base() *Scope {
-	s := &Scope{project: p}
+	s := &Scope{project: p, Secrets: p.declared.Clone()}
 	s.layers[projectLayer] = layer{values: p.Catalogue.Project.Vars, hasPlaceholders: true}
 	return s
 }

@@ -82,7 +82,7 @@ func (r Resolver) Lookup(name string) (any, bool, error) {
 
 // Env returns what an expression sees, except for the results of steps.
 func (r Resolver) Env() expression.Env {
-	env := expression.Env{Ctx: r.Ctx, Lookup: r.lookupInExpression, Mask: r.Scope.project.Secrets.MaskOutput}
+	env := expression.Env{Ctx: r.Ctx, Lookup: r.lookupInExpression, Mask: r.Scope.Secrets.MaskOutput}
 	if r.Box != nil {
 		env.Files = r.Box.Files(r.Ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -30,6 +31,8 @@ type layer struct {
 type Scope struct {
 	// SeesSecrets is true if {env.NAME} may be one of the declared secrets.
 	SeesSecrets bool
+	// Secrets are the declared ones, and those that this scope and its checkpoints have saved.
+	Secrets *secrets.Set
 
 	project *Project
 	layers  [layerCount]layer

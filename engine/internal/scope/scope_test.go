@@ -134,8 +134,8 @@ func TestHostVariablesAreLetInOnlyAsDeclared(t *testing.T) {
 
 func TestSavedSecretMasksItsLongMembers(t *testing.T) {
 	p := newProject(nil, nil)
-	p.AddSecret("a", table{"id": int64(1), "keys": []any{"long-enough"}})
-	p.AddSecret("b", "pin")
+	p.Base().AddSecret("a", table{"id": int64(1), "keys": []any{"long-enough"}})
+	p.Base().AddSecret("b", "pin")
 	for text, want := range map[string]bool{"long-enough": true, "pin": true, "1": false} {
 		if masked := p.Secrets.Mask(text) != text; masked != want {
 			t.Errorf("%q: masked is %v, want %v", text, masked, want)

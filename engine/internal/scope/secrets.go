@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/lang/variables"
 )
 
@@ -29,24 +30,40 @@ func (e *SecretError) Error() string {
 const minMemberLength = 6
 
 // AddSecret masks a saved value from now on, and the longer members of a list or table too.
-func (p *Project) AddSecret(name string, value any) { p.addSecret(name, value, 1) }
+func (s *Scope) AddSecret(name string, value any) { s.addSecret(name, value, 1) }
 
-func (p *Project) addSecret(name string, value any, minLength int) {
+func (s *Scope) addSecret(name string, value any, minLength int) {
 	switch v := value.(type) {
 	case []any:
 		for _, member := range v {
-			p.addSecret(name, member, minMemberLength)
+			s.addSecret(name, member, minMemberLength)
 		}
 	case map[string]any:
 		for _, member := range v {
-			p.addSecret(name, member, minMemberLength)
+			s.addSecret(name, member, minMemberLength)
 		}
 	case bool, nil:
 		return
 	}
 	if text := variables.Format(value); len(text) >= minLength {
-		p.Secrets.Add(name, text)
+		s.Secrets.Add(name, text)
+		s.project.Secrets.Add(name, text)
+		if !s.HasNonce() {
+			s.project.CheckpointSecrets.Add(name, text)
+		}
 	}
+}
+
+// PassSecretsOn makes this scope's secrets those of the checkpoint that it builds.
+func (s *Scope) PassSecretsOn(checkpoint string) { s.project.byCheckpoint.Store(checkpoint, s.Secrets) }
+
+// InheritSecrets adds the secrets of a checkpoint that one of the scope's boxes is forked from.
+func (s *Scope) InheritSecrets(checkpoint string) {
+	set, built := s.project.byCheckpoint.Load(checkpoint)
+	if !built {
+		return // a snapshot from the cache holds no secret
+	}
+	s.Secrets.AddAll(set.(*secrets.Set).Values())
 }
 
 // CheckSecrets returns a *SecretError if a journey or its flows use a declared secret that is not set.

@@ -12,6 +12,7 @@ const (
 	EmptyValue         Name = "empty-value"
 	HiddenField        Name = "hidden-field"
 	IgnoredFailure     Name = "ignored-failure"
+	ExcusedAssertion   Name = "excused-assertion"
 	IgnoredKey         Name = "ignored-key"
 	IgnoredShebang     Name = "ignored-shebang"
 	LiteralPath        Name = "literal-path"
@@ -50,6 +51,7 @@ func Table() []Entry {
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
 		{HiddenField, "An expression names `url`, `redirects` or `header_values`, which is both a variable and a field of the step's result. It gets the variable. Rename that, or write `steps.ID.url` for the field."},
 		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
+		{ExcusedAssertion, "Every step of a `partial` row ran, and an assertion fails beside the declared failure. Give it an `if` that leaves that row out."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
 		{IgnoredShebang, "A script starts with a `#!` line, which does not choose its shell. Write `shell = \"bash\"`."},
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},

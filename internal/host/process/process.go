@@ -97,6 +97,20 @@ func Start(spec Spec) (*Process, error) {
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// Ended reports whether the process has ended. Unlike a look at Done, it cannot miss an
+// exit that somebody has already seen: the pid disappears a moment before Done is closed.
+func (p *Process) Ended() bool {
+	if errors.Is(syscall.Kill(p.PID, 0), syscall.ESRCH) {
+		<-p.done
+	}
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Exit waits for the process, and returns how it ended.
 func (p *Process) Exit() Exit {
 	<-p.done

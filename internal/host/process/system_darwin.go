@@ -80,3 +80,6 @@ func processesBelow(root int) []Info {
 
 // WithEnv finds nothing on macOS, so a sweep ends only the processes that were recorded.
 func WithEnv(string) []Info { return nil }
+
+// isBusy reports false, since macOS does not show the state of another process's threads.
+func isBusy(Info) bool { return false }

@@ -149,3 +149,14 @@ func WithEnv(entry string) (found []Info) {
 	}
 	return found
 }
+
+// isBusy reports whether a thread of the process runs, is ready to, or waits for a disk.
+func isBusy(i Info) bool {
+	dir := "/proc/" + strconv.Itoa(i.PID) + "/task/"
+	threads, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		stat, _ := os.ReadFile(dir + thread.Name() + "/stat")
+		state := stat[bytes.LastIndexByte(stat, ')')+1:]
+		return bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D"))
+	})
+}

@@ -73,10 +73,8 @@ func (p daemon) logTail() string {
 // Health returns an error that names the first daemon that has exited, or nil if all are running.
 func (d *Desktop) Health() error {
 	for _, p := range d.daemons {
-		select {
-		case <-p.Done():
+		if p.Ended() {
 			return fmt.Errorf("%s ended with code %d%s", p.name, p.Exit().Code, p.logTail())
-		default:
 		}
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/journey/journey/internal/kinds/stream"
@@ -16,6 +18,8 @@ const (
 	// crashDelay is how long to watch a service after a failed check. A crashing program closes its sockets
 	// before its exit can be seen.
 	crashDelay = 100 * time.Millisecond
+	// busyLimit is how long a service may stay busy before it is taken to be alive and well.
+	busyLimit = 500 * time.Millisecond
 )
 
 // UnexpectedExit returns an error if the process has exited unexpectedly. It returns each exit only once, and none after
@@ -25,7 +29,7 @@ func (s *Service) UnexpectedExit() error {
 	if !ended || s.current.exitHandled {
 		return nil
 	}
-	s.current.exitHandled = true
+	s.current.exitHandled, s.current.judged = true, true
 	message := fmt.Sprintf("service %q ended unasked, with exit code %d", s.ID, exit.Code)
 	s.failures = append(s.failures, message+s.outputTail())
 	if s.checked {
@@ -34,8 +38,22 @@ func (s *Service) UnexpectedExit() error {
 	return errors.New(message)
 }
 
-// Settle waits long enough to notice a service that fails right after it starts (if it has no probes), or that
-// dies of a signal that it should survive.
+// Crash returns an error if the process has ended by a fault of its own, and that has not been reported.
+// Asking a service to end excuses any exit code, but no crash.
+func (s *Service) Crash() error {
+	exit, ended := s.Exit()
+	// A shell passes its program's signal on as an exit code.
+	signal := syscall.Signal(exit.Code - 128)
+	faults := []syscall.Signal{syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGTRAP, syscall.SIGSYS}
+	if !ended || s.current.judged || !slices.Contains(faults, signal) {
+		return nil
+	}
+	s.current.judged = true
+	return fmt.Errorf("service %q crashed as it ended, with exit code %d (%s)", s.ID, exit.Code, signal)
+}
+
+// Settle waits long enough to notice a service that fails right after it starts (if it has no probes) or
+// answers, or that dies of a signal that it should survive.
 func (s *Service) Settle() {
 	if s.current == nil {
 		return
@@ -44,6 +62,7 @@ func (s *Service) Settle() {
 		s.watchUntil(s.current.began.Add(settleTime))
 	}
 	s.watchUntil(s.current.signalled.Add(settleTime))
+	s.current.AwaitIdle(busyLimit)
 }
 
 // watchUntil waits until the process exits or the deadline passes.

@@ -4,13 +4,12 @@
 // program and waits until each Probe reports that it is ready. Its output goes to two
 // logs that continue across restarts.
 //
-// A service that exits without being asked to fails the row. Every service is stopped
-// when the box closes.
+// A service that exits without being asked to fails the row, and so does one that crashes
+// when it is asked. Every service is stopped when the box closes.
 package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -54,6 +53,7 @@ type instance struct {
 	stdoutStart, stderrStart int64         // where its output begins in the logs
 	done                     chan struct{} // closed once it has exited and its output is in the logs
 	exitHandled              bool          // its exit was requested or has been reported
+	judged                   bool          // how it ended has been reported, or is a step's to check
 }
 
 // Set holds the services of one box.
@@ -94,6 +94,10 @@ func (set *Set) Add(id string, config Config) *Service {
 	})
 	b.OnClose(func(context.Context) {
 		s.Stop()
+		if err := s.Crash(); err != nil {
+			b.FailOnClose(err.Error() + s.outputTail())
+			s.writeEvidence()
+		}
 		s.Stdout.Close()
 		s.Stderr.Close()
 	})
@@ -109,7 +113,7 @@ func (s *Service) Start(ctx context.Context) error {
 	Of(s.box).Starts++
 	err := s.awaitReady(ctx, checks)
 	if err != nil {
-		s.current.exitHandled = true
+		s.current.exitHandled, s.current.judged = true, true
 		s.Stop()
 	}
 	return err
@@ -182,20 +186,11 @@ func (s *Service) PID() int {
 
 // Exit returns the exit status of the current process, and reports whether it has ended.
 func (s *Service) Exit() (exit process.Exit, ended bool) {
-	if s.current == nil {
+	if s.current == nil || !s.current.Ended() {
 		return exit, false
 	}
-	// The pid disappears a moment before Done is closed, and a step may already have seen that.
-	if errors.Is(syscall.Kill(s.current.PID, 0), syscall.ESRCH) {
-		<-s.current.Done()
-	}
-	select {
-	case <-s.current.Done():
-		<-s.current.done
-		return s.current.Exit(), true
-	default:
-		return exit, false
-	}
+	<-s.current.done
+	return s.current.Exit(), true
 }
 
 // Input returns the service's standard input.
@@ -236,7 +231,7 @@ func (s *Service) Signal(signal syscall.Signal) error {
 func (s *Service) Wait(ctx context.Context) bool {
 	select {
 	case <-s.current.done:
-		s.current.exitHandled = true
+		s.current.exitHandled, s.current.judged = true, true
 		return true
 	case <-ctx.Done():
 		return false

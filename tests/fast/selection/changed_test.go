@@ -48,7 +48,8 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 	run(t, p, "ln -s ../shared e2e/linked; "+release)
 	p.Run("matrix", "--changed-since").Want(0, "NOTHING_CHANGED")
 	for script, want := range map[string]string{
-		"touch README; echo >build.log; echo >>e2e/notes.md": "",
+		"touch README; echo >build.log; echo >e2e/golden/unused.txt": "",
+		"echo >>e2e/notes.md":                                               "any; asks @ first; axis [v=a]; axis [v=b]; flow; fork @ child; fork @ other; lab; script",
 		"echo >>README":                                                     "any",
 		"echo >>e2e/checkpoints/spare.toml":                                 "",
 		"sed -i s/3/1/ e2e/checkpoints/first.toml":                          "asks @ spare",
@@ -79,6 +80,9 @@ func TestAChangePicksTheRowsThatRestOnIt(t *testing.T) {
 			t.Errorf("after %s: got %q, want %q", script, got, want)
 		}
 	}
+	// A file counts as named even if the row that names it is not selected.
+	run(t, p, "git reset -q --hard v1.0.0; git clean -qfd; echo >>e2e/fixtures/in.json")
+	p.Run("flow", "--changed-since").Want(0, "NOTHING_CHANGED")
 	run(t, p, "git reset -q --hard v1.0.0; git clean -qfd; rm src/b/deep/b.go")
 	p.Run("matrix", "--changed-since", "HEAD").Want(0, "CHANGED", "src/b/deep/b.go was deleted (it covers src/b/**/*.go)", "2 passed")
 }

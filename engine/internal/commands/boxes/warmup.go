@@ -11,6 +11,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/run"
+	"github.com/journey/journey/internal/host/drivers"
 )
 
 // Warmed is a checkpoint that later runs will find ready.
@@ -30,7 +31,7 @@ func Warmup(ctx context.Context, s *run.Session, seeds []string) ([]Warmed, erro
 	if len(seeds) == 0 {
 		seeds = slices.Sorted(maps.Keys(s.Catalogue.Checkpoints))
 	}
-	prober := s.NewProber(false)
+	prober := s.NewProber(drivers.TraitsOf(s.Options.Driver).Tier1)
 	defer prober.Close(ctx)
 
 	warmed := make([]Warmed, len(seeds))

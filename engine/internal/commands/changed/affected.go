@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/engine/internal/run"
@@ -32,6 +33,7 @@ type changeSet struct {
 
 	all         []change
 	outside     []change // those that are not the catalogue's, and so may be the product's
+	unnamed     []change // those of the catalogue that no row names, and that any script may read
 	checkpoints []checkpointChange
 
 	byDependency map[reads.Dependency][]change // a cache, since rows share most dependencies
@@ -40,21 +42,53 @@ type changeSet struct {
 func newChangeSet(s *run.Session, changes []change) *changeSet {
 	set := &changeSet{session: s, root: realPath(s.Catalogue.Root), byDependency: map[reads.Dependency][]change{}}
 	dir := realPath(s.Catalogue.Dir)
+	state := realPath(s.StateDir())
 	// A catalogue at the root has the product's sources among its own files.
 	holdsProduct := paths.Contains(dir, set.root)
 	for _, c := range changes {
-		if paths.Contains(filepath.Join(set.root, ".journey"), c.path) {
+		if paths.Contains(filepath.Join(set.root, ".journey"), c.path) || paths.Contains(state, c.path) {
 			continue
 		}
 		set.all = append(set.all, c)
 		switch {
 		case !paths.Contains(dir, c.path), holdsProduct && !isCatalogueFile(dir, c.path):
 			set.outside = append(set.outside, c)
+		case !isUsedByName(dir, c.path):
+			set.unnamed = append(set.unnamed, c)
 		case c.kind != added && paths.Contains(filepath.Join(dir, "checkpoints"), c.path):
 			set.checkpoints = append(set.checkpoints, readCheckpointChange(c))
 		}
 	}
+	set.dropNamed()
 	return set
+}
+
+// dropNamed takes out of unnamed the files that some row of the catalogue names, selected or not.
+func (set *changeSet) dropNamed() {
+	planner := set.session.Planner()
+	for _, j := range set.session.Catalogue.Journeys {
+		if len(set.unnamed) == 0 {
+			return
+		}
+		rows, _ := planner.RowsOf(j, "", plan.Selection{}) // a journey that cannot be planned names nothing
+		for _, row := range rows {
+			for _, dependency := range set.dependenciesOf(row) {
+				// A wide glob does not show that its journey is the only reader.
+				if !dependency.Covers || !strings.Contains(dependency.Glob, "*") {
+					set.unnamed = slices.DeleteFunc(set.unnamed, set.matcher(dependency))
+				}
+			}
+		}
+	}
+}
+
+// isUsedByName reports whether path is one of the files that only journey itself reads, for the rows that name it.
+func isUsedByName(dir, path string) bool {
+	isDefinition := filepath.Ext(path) == ".toml" && !paths.Contains(filepath.Join(dir, "templates"), path)
+	isRecorded := slices.ContainsFunc([]string{"golden", "captures", inventory.FileName}, func(name string) bool {
+		return paths.Contains(filepath.Join(dir, name), path)
+	})
+	return isRecorded || isDefinition && isCatalogueFile(dir, path)
 }
 
 // whyAffected returns why the changes can affect a row, or "" if they cannot.
@@ -69,6 +103,9 @@ func (set *changeSet) whyAffected(row *plan.Row) string {
 	}
 	if why != "" {
 		return why
+	}
+	if len(set.unnamed) > 0 {
+		return set.describe(set.unnamed, "no row names it, so any may read it")
 	}
 	if len(set.outside) > 0 && len(row.Journey.Covers) == 0 {
 		return set.describe(set.outside, "the journey has no covers")
@@ -98,14 +135,9 @@ func (set *changeSet) affecting(dependency reads.Dependency) []change {
 	if known {
 		return matches
 	}
-	// If the path goes through a symlink, a change to the link counts, and so does one to its target.
-	link, target := dependency, dependency
-	target.Path = realPath(dependency.Path)
-	if rest, inside := paths.Below(set.session.Catalogue.Root, dependency.Path); inside {
-		link.Path = filepath.Join(set.root, rest)
-	}
+	isAffectedBy := set.matcher(dependency)
 	for _, c := range set.all {
-		if link.AffectedBy(c.path) || target.AffectedBy(c.path) {
+		if isAffectedBy(c) {
 			matches = append(matches, c)
 		}
 	}
@@ -114,6 +146,17 @@ func (set *changeSet) affecting(dependency reads.Dependency) []change {
 		set.session.Events.Notice(dependency.Reason + ", which matches no file, so no change will pick its journey by it")
 	}
 	return matches
+}
+
+// matcher returns a function that reports whether a change affects a dependency.
+func (set *changeSet) matcher(dependency reads.Dependency) func(change) bool {
+	// If the path goes through a symlink, a change to the link counts, and so does one to its target.
+	link, target := dependency, dependency
+	target.Path = realPath(dependency.Path)
+	if rest, inside := paths.Below(set.session.Catalogue.Root, dependency.Path); inside {
+		link.Path = filepath.Join(set.root, rest)
+	}
+	return func(c change) bool { return link.AffectedBy(c.path) || target.AffectedBy(c.path) }
 }
 
 // describe returns a line that names the first of some changes, and the reason why they matter.

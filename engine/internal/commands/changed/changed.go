@@ -4,6 +4,7 @@
 // --watch, and learns of each file as it is saved. Both keep a row if:
 //
 //   - a file that it depends on has changed, as package reads lists them;
+//   - a file of the catalogue that no row names has changed, such as a helper that a script sources;
 //   - its journey has no covers, and a file outside the catalogue has changed; or
 //   - its journey picks checkpoints by preconditions, and a changed checkpoint may have been its choice.
 //

@@ -127,6 +127,12 @@ func (r *recorder) runTurns(ctx context.Context) error {
 		if outcome.Failed != nil {
 			return stepError(outcome.Failed)
 		}
+		// A turn's own return code says only whether its pattern matched.
+		agent := outcome.Steps[0]
+		if code := agent.Result.Fields["exit_code"]; code != nil && fmt.Sprint(code) != "0" {
+			agent.Fail(fmt.Errorf("the program exited with code %v", code))
+			return stepError(agent)
+		}
 		if turn.VerifyRegex == "" {
 			continue
 		}
@@ -176,8 +182,12 @@ func (r *recorder) writeCapture(ctx context.Context) error {
 	if err != nil {
 		return row.AsError(err)
 	}
-	if _, _, err := w.Finish(ctx, nil); err != nil {
+	found, _, err := w.Finish(ctx, nil)
+	if err != nil {
 		return row.AsError(err)
+	}
+	if len(found.Faults) > 0 {
+		return errors.New(found.Faults[0])
 	}
 	root := w.Box.Root + "/"
 	for i, glob := range excluded {

@@ -1,0 +1,71 @@
+package run
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// ignoreAll is the text of the state folder's .gitignore.
+const ignoreAll = "*\n"
+
+// findStateDir returns the folder for a project's runs, snapshots and stages: $JOURNEY_STATE,
+// or else .journey in its root, or for a read-only checkout one in the user's cache.
+func findStateDir(root string) (string, error) {
+	if dir := os.Getenv("JOURNEY_STATE"); dir != "" {
+		// What is old there gets removed, so it must hold nothing of the user's.
+		if isSomeoneElses(dir) {
+			return "", fmt.Errorf("JOURNEY_STATE is %s, which holds other files: name a new or empty folder", dir)
+		}
+		return filepath.Abs(dir)
+	}
+	dir := filepath.Join(root, ".journey")
+	err := unix.Access(dir, unix.W_OK)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = unix.Access(root, unix.W_OK)
+	}
+	isReadOnly := errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS)
+	cache, cacheErr := os.UserCacheDir()
+	if !isReadOnly || cacheErr != nil {
+		return dir, nil
+	}
+	sum := sha256.Sum256([]byte(root))
+	return filepath.Join(cache, "journey", fmt.Sprintf("%s-%x", filepath.Base(root), sum[:6])), nil
+}
+
+// isSomeoneElses reports whether a folder has files, and was not made by MakeStateDir.
+func isSomeoneElses(dir string) bool {
+	entries, _ := os.ReadDir(dir) // MakeStateDir reports a folder that cannot be used
+	hasFiles := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return entry.Name() != ".gitignore" && entry.Name() != "lost+found"
+	})
+	ignore, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
+	return hasFiles && string(ignore) != ignoreAll
+}
+
+func isWritable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
+
+// StateDir returns a path in the project's state folder, which is usually .journey.
+func (s *Session) StateDir(parts ...string) string {
+	return filepath.Join(s.stateDir, filepath.Join(parts...))
+}
+
+// MakeStateDir makes the state folder, with a .gitignore that hides it from git.
+func (s *Session) MakeStateDir() error {
+	ignore := s.StateDir(".gitignore")
+	info, err := os.Stat(ignore)
+	isMissing := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+	if !isMissing {
+		return err
+	}
+	if err := os.MkdirAll(s.StateDir(), 0o755); err != nil {
+		return fmt.Errorf("%w: set JOURNEY_STATE to a folder that can be written", err)
+	}
+	return os.WriteFile(ignore, []byte(ignoreAll), 0o644)
+}
