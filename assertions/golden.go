@@ -23,7 +23,7 @@ type golden struct {
 	File   string      `toml:"file" operand:"true" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
 	Stream string      `toml:"stream" enum:"stdout,stderr,screen" help:"Which of the step's streams to compare, or the screen of a terminal step. By default stdout."`
 	Styles bool        `toml:"styles" help:"With stream = \"screen\", colours and other styles count too."`
-	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream."`
+	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream. For a folder, file names a folder too."`
 	Expr   string      `toml:"expr" as:"expr" help:"An expression whose value to compare, in place of a stream. A list or a table is stored as JSON."`
 	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
 	Scrub  []scrubRule `toml:"scrub" help:"What else differs from run to run. Box paths, ports and the nonce are scrubbed already."`
@@ -71,6 +71,16 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 	if err := a.Validate(); err != nil {
 		return err
 	}
+	if a.Path != "" {
+		if file, err := statFile(s, a.Path); err == nil && file.Dir {
+			return a.checkFolder(ctx, s, file)
+		}
+	}
+	return a.checkText(ctx, s)
+}
+
+// checkText compares one stream or file.
+func (a *golden) checkText(ctx context.Context, s Subject) error {
 	output, actual, err := a.actual(s)
 	if err != nil {
 		return err

@@ -71,6 +71,8 @@ type Journey struct {
 	File `toml:"-"`
 	// FullName is FOLDER/FILE, or FOLDER/FILE/CASE, below journeys/. Name has the folders only if it needs them to be unique.
 	FullName string `toml:"-"`
+	// Pos is the start of its file, or of its case.
+	Pos keys.Pos `toml:"-"`
 	// Case is the name of its [[cases]] table, if it is one.
 	Case string `toml:"-"`
 

@@ -156,8 +156,8 @@ func freeJourneyPath(cat *catalogue.Catalogue, name string) (string, error) {
 		return "", fmt.Errorf("%q cannot be the name of a journey: use letters, digits, dots, dashes and underscores, as in add-a-note", name)
 	}
 	path := filepath.Join(cat.Dir, "journeys", name+".toml")
-	if j, err := cat.Find(filepath.Base(name)); err == nil {
-		return "", fmt.Errorf("there is a journey named %s already, in %s: choose another name", j.Name, j.Path)
+	if found, err := cat.FindAll(name); err == nil {
+		return "", fmt.Errorf("there is a journey named %s already, in %s: choose another name", found[0].Name, found[0].Path)
 	}
 	if _, err := os.Lstat(path); err == nil {
 		return "", fmt.Errorf("%s is there already: choose another name", path)

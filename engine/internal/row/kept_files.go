@@ -50,6 +50,9 @@ func (f *callFrame) keepFile(ctx context.Context, a *catalogue.Assertion, kept *
 	if err != nil || !kept.found {
 		return err
 	}
+	if kept.info.Dir {
+		return fmt.Errorf("%s is a folder, which is not kept: copy it in a step, and check the copy", kept.path)
+	}
 	if kept.info.Size > result.TextLimit {
 		return fmt.Errorf("%s is over the %d MiB that are kept: copy it in a step, and check the copy", kept.path, result.TextLimit>>20)
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/journey/journey/internal/lang/tomlfile"
 )
 
 const (
@@ -13,8 +15,8 @@ const (
 	maxCheckedFiles = 5
 )
 
-// checkProjectFiles writes assertions on which of the project's files changed, and on the content of the first few.
-func (g *generator) checkProjectFiles(assertions *tomlBuilder) {
+// checkProjectFiles writes checks of which of the project's files changed, and of the content of the first few.
+func (g *generator) checkProjectFiles(step, assertions *tomlBuilder) {
 	changes := g.changesIn("project/")
 	countByFolder := map[string]int{}
 	for _, c := range changes {
@@ -43,7 +45,12 @@ func (g *generator) checkProjectFiles(assertions *tomlBuilder) {
 	}
 	assertions.setList("ignore", g.Ignored)
 	for _, c := range fixedNames[:min(len(fixedNames), maxCheckedFiles)] {
-		g.checkContent(assertions, g.escape(c.Path), c.Content)
+		// A file that is deleted, or too long to have been read, has no content here.
+		if whole, ok := g.asExpectedText(c.Content); ok && c.Content != "" {
+			step.line("expect_files.%s = %s", tomlfile.FormatKey(g.escape(c.Path)), tomlfile.FormatMultiline(whole))
+		} else {
+			g.checkContent(assertions, g.escape(c.Path), c.Content)
+		}
 	}
 }
 

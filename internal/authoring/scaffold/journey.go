@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/journey/journey/internal/lang/tomlfile"
@@ -25,7 +24,7 @@ disposition = "unimplemented"
 reason = "it is still to be written"
 
 [[steps]]
-argv = ["--help"] # appended to argv under [cli] in journey.toml
+cmd = "--help" # appended to argv under [cli] in journey.toml
 expect = 'lower(stdout + stderr) contains "usage"'
 
 # With no lists, this says that the step changes no file of the project.
@@ -50,18 +49,19 @@ func (j Journey) Of(seen *Seen) (string, error) {
 	j.Description = seen.Mask(j.Description)
 	file := j.header()
 	assertions := &tomlBuilder{known: seen.Known} // these go after the step's keys
-	file.line("\n[[steps]]\nargv = %s", formatList(g.arguments()))
+	file.line("\n[[steps]]\n%s", formatArguments(g.arguments()))
 	if seen.Stdin != nil {
 		file.line("stdin = %s", tomlfile.FormatMultiline(g.input(*seen.Stdin)))
 	}
 	if seen.Timeout > 0 {
 		file.set("timeout", seen.Timeout.String())
 	}
-	file.line("expect_returncode = %d", seen.Returncode)
-	expectStdout := g.checkOutput(assertions, "stdout", seen.Stdout, j.Brief)
-	expectStderr := g.checkOutput(assertions, "stderr", seen.Stderr, j.Brief)
-	file.setList("expect", append(expectStdout, expectStderr...))
-	g.checkProjectFiles(assertions)
+	if seen.Returncode != 0 {
+		file.line("expect_returncode = %d", seen.Returncode)
+	}
+	g.checkOutput(file, assertions, "stdout", seen.Stdout, j.Brief)
+	g.checkOutput(file, assertions, "stderr", seen.Stderr, j.Brief)
+	g.checkProjectFiles(file, assertions)
 	g.checkHomeFiles(file, assertions)
 
 	text := file.String() + assertions.String()
@@ -111,14 +111,15 @@ const (
 	// A journey checks at most this much of a stream or a file.
 	maxCheckedLines = 20
 	maxCheckedBytes = 2000
-	// maxExpressionBytes is the longest output that is still readable inside an expression.
-	maxExpressionBytes = 100
 )
 
-// checkOutput checks the stream of that name. For a short output that never varies, it returns an
-// expression for the step's expect. For any other, it writes an assertion.
-func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Stream, brief bool) (expect []string) {
+// checkOutput checks the stream of that name: whole, in a key of the step, or else its start, in an assertion.
+func (g *generator) checkOutput(step, assertions *tomlBuilder, name string, stream Stream, brief bool) {
 	text := stream.Text
+	if whole, ok := g.asExpectedText(text); ok && !stream.Truncated && (!brief || text == "") {
+		step.line("expect_%s = %s", name, tomlfile.FormatMultiline(whole))
+		return
+	}
 	lines := maxCheckedLines
 	if brief && strings.TrimSpace(text) != "" {
 		text = strings.TrimSpace(text)
@@ -127,11 +128,7 @@ func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Str
 	parts, fits := g.split(text).head(lines, maxCheckedBytes)
 	complete := fits && !stream.Truncated && !brief // parts cover the whole stream
 	written, isPlain := g.asText(parts)
-	quoted := strconv.Quote(text)
-	fitsExpression := complete && written == text && len(text) <= maxExpressionBytes && !g.hasBadPlaceholder(quoted)
 	switch {
-	case text == "" || fitsExpression:
-		return []string{name + " == " + quoted}
 	case isPlain && brief && written != "\n":
 		assertions.assertion(name+"_contains", "value", strings.TrimSuffix(written, "\n"))
 	case isPlain:
@@ -145,7 +142,6 @@ func (g *generator) checkOutput(assertions *tomlBuilder, name string, stream Str
 		assertions.line("# What looked like a time, a hash or an id is left open.")
 		assertions.set("value", escapeSingleNewline(re))
 	}
-	return nil
 }
 
 // escapeSingleNewline writes the newline of a one-line regular expression as \n, to keep it on one line of TOML.

@@ -18,24 +18,7 @@ type Names struct {
 const bracedName = `\{[\pL_][\pL\p{Nd}_.-]*\}`
 
 // escape returns text with braces doubled as needed, so that nothing in it is read as a placeholder.
-func (n Names) escape(text string) string {
-	if !strings.ContainsAny(text, "{}") {
-		return text
-	}
-	if n.Known.OtboxSyntax() {
-		return strings.NewReplacer("{", "{{", "}", "}}").Replace(text)
-	}
-	return regexp.MustCompile(`[$^@]?`+bracedName).ReplaceAllStringFunc(text, func(found string) string {
-		if found[0] != '{' {
-			return found // ${x}, ^{x} and @{x} are never placeholders
-		}
-		name := found[1 : len(found)-1]
-		if n.Known.Has(name) || n.hasBadPlaceholder(found) {
-			return "{" + found + "}"
-		}
-		return found
-	})
-}
+func (n Names) escape(text string) string { return n.Known.Escape(text) }
 
 // hasBadPlaceholder reports whether a journey would be refused for a placeholder in text.
 func (n Names) hasBadPlaceholder(text string) bool {

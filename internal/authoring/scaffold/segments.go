@@ -87,6 +87,9 @@ func (g *generator) splitAtVariables(text string) segments {
 	return parts
 }
 
+// secretPattern stands for a secret, which may span lines.
+const secretPattern = `(?s:.*)`
+
 // hideSecrets replaces the part of a literal that masking would change with a pattern that matches anything.
 func (g *generator) hideSecrets(s segment) segments {
 	text := s.literal
@@ -105,7 +108,7 @@ func (g *generator) hideSecrets(s segment) segments {
 	}
 	return segments{
 		{literal: strings.ToValidUTF8(text[:prefix], "")},
-		{pattern: `(?s:.*)`},
+		{pattern: secretPattern},
 		{literal: strings.ToValidUTF8(text[len(text)-suffix:], "")},
 	}
 }

@@ -39,9 +39,10 @@ func TestNewWritesJourneysThatPassAtOnceAndSurviveTheChallenge(t *testing.T) {
 		script string
 		holds  []string
 	}{
-		"short":   {"echo hi; echo oh >&2; exit 3", []string{`stdout == "hi\n"`, `stderr == "oh\n"`, "expect_returncode = 3"}},
+		"short":   {"echo hi; echo oh >&2; exit 3", []string{`cmd = "'echo hi;`, `expect_stdout = "hi\n"`, `expect_stderr = "oh\n"`, "expect_returncode = 3"}},
 		"paths":   {`pwd; echo "$HOME/x"; echo "@$TMPDIR" >&2; pwd >where`, []string{"{project}\n{home}/x\n", "@(?:{tmp})"}},
-		"braces":  {`echo '{{home}} {projcet} ${home} {"a": {"b": 1}}' | tee '{{tmp}} [1]'`, []string{`value = "{{home}} {{projcet}} ${home} {\"a\": {\"b\": 1}}\n"`}},
+		"braces":  {`echo '{{home}} {projcet} ${home} {"a": {"b": 1}}' | tee '{{tmp}} [1]'`, []string{`expect_stdout = "{{home}} {{projcet}} ${home} {\"a\": {\"b\": 1}}\n"`}},
+		"open":    {`echo "[$(date +%T)] [..]"; echo ...`, []string{"[[..][..]] [[..]]\n[[...]]\n"}},
 		"bytes":   {`printf 'a\r\n\033[1m\377\000 \n' | tee raw`, nil},
 		"long":    {"seq 1 900000", []string{"\n20\n'''"}},
 		"times":   {`date; date +%s; mktemp -p .; echo x >"$HOME/$(date +%Y%m%d%H%M%S).log"`, []string{"stdout_regex", "file_count_min"}},
@@ -67,7 +68,7 @@ func TestNewWritesJourneysThatPassAtOnceAndSurviveTheChallenge(t *testing.T) {
 	if out, err := piped.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	p.Run("matrix", "--no-skips").Want(0, "14 passed")
+	p.Run("matrix", "--no-skips").Want(0, "15 passed")
 	p.Run("challenge").Want(0)
 	p.WantNothingLeft()
 }

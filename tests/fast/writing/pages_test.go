@@ -58,8 +58,8 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 
 func TestTheGuidesWorkAsWritten(t *testing.T) {
 	t.Parallel()
-	testkit.SkipIfShort(t, "it runs every command of five guides")
-	for _, page := range []string{"cli.md", "boxes.md", "for-coding-agents.md", "from-bats.md", "from-testscript.md"} {
+	testkit.SkipIfShort(t, "it runs every command of six guides")
+	for _, page := range []string{"cases.md", "cli.md", "boxes.md", "for-coding-agents.md", "from-bats.md", "from-testscript.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			if page == "from-bats.md" {

@@ -14,6 +14,7 @@ type suggestion struct {
 	assertion []string   // the keys of an assertion, as lines of TOML
 	effect    []string   // the keys of an effect, as lines of TOML
 	expect    string     // one more expression for the step's expect
+	stepKey   string     // one more key of the step, as a line of TOML
 	advice    string     // what to do, if no check was found
 }
 
@@ -104,7 +105,7 @@ func (r *runner) suggestForSilent(c *challengedRow) *suggestion {
 		}
 	}
 	for _, rec := range recordings {
-		if s := r.suggestOutputCheck(c.row.Journey, rec, c.second.recordings[rec.target]); s != nil {
+		if s := r.suggestOutputCheck(c.row, rec, c.second.recordings[rec.target]); s != nil {
 			return s
 		}
 	}

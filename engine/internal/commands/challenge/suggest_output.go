@@ -7,19 +7,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/lang/variables"
+	"github.com/journey/journey/internal/lang/wildcard"
 )
 
 // maxLineLength is the length of the longest line that a suggested check quotes.
 const maxLineLength = 200
 
-// suggestOutputCheck returns a check for a line that a step printed in both honest runs, else for any output,
-// else for a return code other than 0. It returns nil if there is none, or if the step did not run twice.
+// suggestOutputCheck returns a check for all that a step printed if that is one stable line, else for a line that
+// it printed in both honest runs, else for any output, else for a return code other than 0. It returns nil if there is none, or if the step did not run twice.
 //
 // A step in a flow gets an expect, since no assertion can name it. That quotes no line, since
 // another call of the flow may print something else.
-func (r *runner) suggestOutputCheck(j *catalogue.Journey, first, second *recording) *suggestion {
+func (r *runner) suggestOutputCheck(planned *plan.Row, first, second *recording) *suggestion {
 	if second == nil {
 		return nil
 	}
@@ -35,9 +37,15 @@ func (r *runner) suggestOutputCheck(j *catalogue.Journey, first, second *recordi
 		if first.inFlow() {
 			return &suggestion{about: first, expect: stream + ` != ""`}
 		}
-		line := r.commonLine(j, first, second, i)
+		line := r.commonLine(planned.Journey, first, second, i)
 		if line == "" || first.inLab() { // In an assertion, placeholders do not mean a lab's paths.
 			return assertion(stream+"_regex", `value = '\S'`)
+		}
+		isWhole := func(rec *recording) bool { return rec.placeholders.insert(rec.heads[i]) == line+"\n" }
+		// A key of the step holds in every row of the journey, and in every case that shares the step.
+		isOnlyRow := planned.JourneyRowCount() == 1 && !r.isInherited(planned.Journey, first.step.Pos)
+		if isWhole(first) && isWhole(second) && isOnlyRow && len(first.step.Texts) == 0 && !first.step.Raw {
+			return &suggestion{about: first, stepKey: "expect_" + stream + " = " + tomlfile.FormatString(wildcard.Escape(line)+"\n")}
 		}
 		return assertion(stream+"_contains", "value = "+tomlfile.FormatString(line))
 	}
