@@ -56,7 +56,7 @@ func (l *loader) splitCases(s *source, file tomlfile.Value) {
 		return
 	}
 	delete(defaults, "cases")
-	unused := maps.Clone(defaults)
+	unused := []string{"setup", "steps", "assertions", "cleanup"} // those that every case so far replaces
 	lines := map[string]int{}
 	for _, written := range cases {
 		own, _ := written.Members()
@@ -78,7 +78,7 @@ func (l *loader) splitCases(s *source, file tomlfile.Value) {
 
 		view := tomlfile.NewView(written.At)
 		own = journeyKeysOf(s, view, written.At, own)
-		maps.DeleteFunc(unused, func(key string, _ tomlfile.Value) bool { return own[key].Raw == nil || isMerged(key) })
+		unused = slices.DeleteFunc(unused, func(key string) bool { return own[key].Raw == nil || defaults[key].Raw == nil })
 		root := view.Root(withDefaults(view, own, defaults))
 		j := &Journey{Case: name}
 		one := &source{path: s.path, displayPath: s.displayPath, sum: s.sum, root: root.At, parsed: true, outside: s.outside, model: j}
@@ -89,8 +89,8 @@ func (l *loader) splitCases(s *source, file tomlfile.Value) {
 	if len(s.cases) < len(cases) {
 		return
 	}
-	for key, value := range unused {
-		s.Errorf(value.At, "every case has its own %s, so the file's would never be used: remove it, or move it into the cases", key)
+	for _, key := range unused {
+		s.Errorf(defaults[key].At, "every case has its own %s, so the file's would never be used: remove it, or move it into the cases", key)
 	}
 }
 

@@ -61,6 +61,9 @@ func decodeFileEntry(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 func (e fileEntry) steps(name string) []map[string]any {
 	mode := fmt.Sprintf("%04o", e.Mode.Bits)
 	if e.From != nil {
+		if strings.Contains(name, ":") && !strings.ContainsAny(name[:1], "{/~") {
+			name = "./" + name // so that what precedes the colon is not taken for a lab
+		}
 		list := []map[string]any{{"type": "copy", "from": *e.From, "to": name}}
 		if e.Mode.Set {
 			list = append(list, map[string]any{"type": "shell", "argv": []any{"chmod", "--", mode, name}})
@@ -90,8 +93,8 @@ type fileStep struct {
 	at tomlfile.Location
 }
 
-// expandFiles decodes the steps that [files] stands for. What is in a folder comes before the
-// folder, whose mode may forbid writing, but after a folder that is copied, which it may change.
+// expandFiles decodes the steps that [files] stands for. They are in order of path, so a file
+// comes after a copied folder that it is in. Folders are made last, since their modes may forbid writing.
 func (l *loader) expandFiles(s *source, files map[string]fileEntry) {
 	byPath := map[string]string{}
 	var first, folders []string

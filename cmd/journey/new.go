@@ -101,9 +101,9 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 	if j.Seed != "" && cat.Checkpoints[j.Seed] == nil {
 		return nil, fmt.Errorf("there is no checkpoint %q%s: `journey list` shows the seeds", j.Seed, suggest.Hint(j.Seed, slices.Sorted(maps.Keys(cat.Checkpoints))))
 	}
-	doc := &newDocument{Schema: 1, Journey: strings.TrimSuffix(filepath.Base(path), ".toml"), File: a.displayPath(path), Warnings: []string{}}
+	doc := &newDocument{Schema: 1, Journey: newJourneyName(cat, path), File: a.displayPath(path), Warnings: []string{}}
 	j.Schema = schemaFor(cat, path)
-	j.Description = cmp.Or(j.Description, nameAsSentence(doc.Journey))
+	j.Description = cmp.Or(j.Description, nameAsSentence(filepath.Base(doc.Journey)))
 	doc.Text = j.Skeleton()
 	if run {
 		call, err := f.call(args)
@@ -147,6 +147,16 @@ func (f *newFlags) call(args []string) (c engine.Call, err error) {
 		return c, errors.New("the arguments and the standard input must be UTF-8, as a TOML file is")
 	}
 	return c, err
+}
+
+// newJourneyName returns the name of the journey at path, which has its folders if another file is named alike.
+func newJourneyName(cat *catalogue.Catalogue, path string) string {
+	for _, j := range cat.Journeys {
+		if filepath.Base(j.Path) == filepath.Base(path) {
+			return strings.TrimSuffix(strings.TrimPrefix(path, filepath.Join(cat.Dir, "journeys")+"/"), ".toml")
+		}
+	}
+	return strings.TrimSuffix(filepath.Base(path), ".toml")
 }
 
 // freeJourneyPath returns the file for a new journey, or an error if the name is invalid or taken.

@@ -26,7 +26,8 @@ func (g *generator) asExpectedText(text string) (string, bool) {
 		}
 	}
 	written, ok := g.asText(parts)
-	if !ok || strings.Contains(written, open) && strings.Trim(written, open+" \t\r\n") == "" {
+	// Wildcards with no word beside them would accept more than a regular expression does.
+	if !ok || strings.Contains(written, open) && !strings.ContainsFunc(written, unicode.IsLetter) {
 		return "", false
 	}
 	// Alone in brackets, a wildcard would be read as its own escape.

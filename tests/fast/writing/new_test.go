@@ -42,7 +42,7 @@ func TestNewWritesJourneysThatPassAtOnceAndSurviveTheChallenge(t *testing.T) {
 		"short":   {"echo hi; echo oh >&2; exit 3", []string{`cmd = "'echo hi;`, `expect_stdout = "hi\n"`, `expect_stderr = "oh\n"`, "expect_returncode = 3"}},
 		"paths":   {`pwd; echo "$HOME/x"; echo "@$TMPDIR" >&2; pwd >where`, []string{"{project}\n{home}/x\n", "@(?:{tmp})"}},
 		"braces":  {`echo '{{home}} {projcet} ${home} {"a": {"b": 1}}' | tee '{{tmp}} [1]'`, []string{`expect_stdout = "{{home}} {{projcet}} ${home} {\"a\": {\"b\": 1}}\n"`}},
-		"open":    {`echo "[$(date +%T)] [..]"; echo ...`, []string{"[[..][..]] [[..]]\n[[...]]\n"}},
+		"open":    {`echo "at [$(date +%T)] [..]"; echo ...`, []string{"[[..][..]] [[..]]\n[[...]]\n"}},
 		"bytes":   {`printf 'a\r\n\033[1m\377\000 \n' | tee raw`, nil},
 		"long":    {"seq 1 900000", []string{"\n20\n'''"}},
 		"times":   {`date; date +%s; mktemp -p .; echo x >"$HOME/$(date +%Y%m%d%H%M%S).log"`, []string{"stdout_regex", "file_count_min"}},
@@ -84,6 +84,7 @@ func TestNewRunsTheProductOnceAndSaysWhenThatShowedLittle(t *testing.T) {
 	p.Run("new", "list", "--", `cat "$0"`, "data.txt").Want(0, "exited 1", "write {repo_root}/data.txt", "journey run list")
 	p.Run("new", "deep/blank").Want(0)
 	p.Run("blank").Want(1, "NOTHING_CHECKED")
+	p.Run("new", "other/blank", "--json").Want(0, `"other/blank"`)
 }
 
 func TestNewRefusesAndWritesNothing(t *testing.T) {
