@@ -233,9 +233,10 @@ type Checkpoint struct {
 	Description  string         `toml:"description" help:"The state that it holds."`
 	ComposedFrom string         `toml:"composed_from" help:"The checkpoint that it starts from. Default: an empty box."`
 	Capture      string         `toml:"capture" help:"A folder of captures/ to restore over the parent, when it is there, instead of running steps."`
-	Inputs       []string       `toml:"inputs" help:"Globs of the repository's files that its scripts read. They are part of its cache key."`
+	Inputs       []string       `toml:"inputs" help:"Globs of the repository's files that are part of its cache key. Needed only for what tracing does not see."`
 	Cache        *bool          `toml:"cache" help:"false builds it in every run, and lets it have secrets. Default: true."`
-	UsesCLI      *bool          `toml:"uses_cli" help:"false keeps the staged product out of its cache key and its PATH. Default: true."`
+	Trace        *bool          `toml:"trace" help:"false builds it untraced, so that only what its files declare rebuilds it. Default: true."`
+	UsesCLI      *bool          `toml:"uses_cli" help:"false keeps the staged product off its PATH, and out of its cache key where it is not traced. Default: true."`
 	Requires     []string       `toml:"requires" help:"Capabilities, operating systems or programs, without which its rows are skipped."`
 	Provides     map[string]any `toml:"provides" help:"What preconditions are matched against. A child inherits it, and may override it."`
 	Steps        []*Step        `toml:"steps" as:"nested" help:"The synthetic way to the state."`

@@ -13,7 +13,7 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// Builder makes a checkpoint's state in a box. It forks parent, which may be nil. It calls
+// Builder makes a checkpoint's state in a box. It forks parent, which may be nil. It calls b.StartTrace and
 // b.Restore, and runs the steps if that restored nothing. Then it runs the audit and calls b.Save.
 type Builder func(ctx context.Context, cp *catalogue.Checkpoint, parent *Built, b *Build) error
 
@@ -23,6 +23,9 @@ type Build struct {
 	recipe *recipe
 	parent *Built // nil for a checkpoint that starts from an empty box
 	built  *Built // set by Save
+
+	whyUntraced    string
+	declaredBefore inputs // the declared inputs at the start of an untraced build
 }
 
 // build calls builder for the recipe. If the parent's snapshot turns out to be damaged, it
@@ -67,7 +70,19 @@ func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any)
 	if err := b.checkProvides(vars); err != nil {
 		return err
 	}
-	uncached := !b.isCacheable()
+	found := newEvidence()
+	uncached := r.uncached || b.parent != nil && b.parent.uncached
+	if !uncached {
+		var whyNotKept string
+		var err error
+		if found, whyNotKept, err = b.gatherEvidence(ctx, w, vars); err != nil {
+			return fmt.Errorf("saving checkpoint %s: %w", r.name, err)
+		}
+		if whyNotKept != "" {
+			c.notice("%s, so it is not kept for later runs", whyNotKept)
+			uncached = true
+		}
+	}
 	to := c.local
 	if uncached {
 		run, err := c.ownRunDir(ctx)
@@ -81,7 +96,7 @@ func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any)
 		request.Parent = b.parent.Digest
 		request.Has = b.parent.info.Packs
 	}
-	built, err := c.save(ctx, w, to, r.newRecord(vars), request)
+	built, err := c.save(ctx, w, to, r.newRecord(vars, found), request)
 	if _, holdsSecret := errors.AsType[*secretError](err); holdsSecret {
 		return fmt.Errorf("%s: %w: set cache = false in this checkpoint, or remove it before the last step ends", r.checkpoint.Path, err)
 	}
@@ -93,36 +108,23 @@ func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any)
 	return nil
 }
 
-// isCacheable reports whether later runs may use the snapshot. They may not if a file
-// changed during the build, because the key then no longer says what was built.
-func (b *Build) isCacheable() bool {
-	r := b.recipe
-	if r.uncached || b.parent != nil && b.parent.uncached {
-		return false
-	}
-	files, err := b.cache.hashFiles(r.checkpoint)
-	if err != nil || !maps.Equal(files, r.files) {
-		b.cache.notice("the files of checkpoint %s changed while it was built, so it is not kept for later runs", r.name)
-		return false
-	}
-	return true
-}
-
 // newRecord returns the record for a build of r that saved vars. It has no digest yet.
-func (r *recipe) newRecord(vars map[string]any) *record {
+func (r *recipe) newRecord(vars map[string]any, e *evidence) *record {
 	var chain []string
 	for _, link := range r.chain() {
 		chain = append(chain, link.name)
 	}
+	key := e.snapshotKey(r)
 	return &record{
-		id:       r.key,
+		id:       key,
 		Name:     r.name,
 		Chain:    chain,
 		Platform: r.platform,
-		Key:      r.key,
+		Key:      key,
 		Source:   r.source,
 		Vars:     maps.Clone(vars),
 		Inputs:   r.inputs,
+		Evidence: e,
 	}
 }
 

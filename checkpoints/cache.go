@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/host/product"
+	"github.com/journey/journey/internal/reads"
 	"github.com/journey/journey/snapshots"
 )
 
@@ -25,6 +28,10 @@ type Config struct {
 	RequireCaptures bool              // a checkpoint whose capture is absent is an error
 	Secrets         *secrets.Set      // values that no cached snapshot may hold
 	Notice          func(string)      // is called with each message for the user; may be nil
+
+	Staged *product.Product // the product's files and argv; may be nil
+	// Variables returns a fresh set of the variables that a build starts with. If it is nil, only [vars] are known.
+	Variables func() reads.Variables
 }
 
 // Cache is one run's access to the stored checkpoints. It is safe for concurrent use.
@@ -32,13 +39,15 @@ type Cache struct {
 	config  Config
 	local   store
 	named   store
+	host    host
 	shared  *store      // nil if there is no usable --cache folder
 	needsGC atomic.Bool // a store has changed, so Close should collect
 	notices sync.Map    // the set of messages already given
 
-	mu       sync.Mutex // guards the two maps
+	mu       sync.Mutex // guards the three maps
 	recipes  map[target]func() (*recipe, error)
 	attempts map[target]*attempt
+	got      map[target]*Built // what Get last returned
 
 	runMu sync.Mutex // guards run
 	run   *runDir    // nil until ownRunDir makes it
@@ -87,7 +96,9 @@ func Open(config Config) (*Cache, error) {
 		named:    storeAt(config.Dir, "named"),
 		recipes:  map[target]func() (*recipe, error){},
 		attempts: map[target]*attempt{},
+		got:      map[target]*Built{},
 	}
+	c.host = newHost(config, &sumCache{store: c.local})
 	c.openShared()
 	_, deadRuns, err := c.scanRuns(context.Background(), false)
 	if err != nil {
@@ -100,6 +111,7 @@ func Open(config Config) (*Cache, error) {
 // Close removes the snapshots of checkpoints with cache = false, and collects old snapshots.
 func (c *Cache) Close() error {
 	err := c.removeRunDir()
+	_ = c.host.sums.save() // Without them, the next run reads the files again.
 	if c.needsGC.Swap(false) {
 		c.collectAfterRun()
 	}
@@ -125,6 +137,11 @@ func (c *Cache) Get(ctx context.Context, name, platform string, build Builder) (
 		if isNew {
 			a.built, a.err = c.findOrBuild(ctx, t, build)
 			a.cancelled = a.err != nil && ctx.Err() != nil
+			if a.built != nil {
+				c.mu.Lock()
+				c.got[t] = a.built
+				c.mu.Unlock()
+			}
 			close(a.done)
 			return a.built, a.err
 		}
@@ -189,12 +206,20 @@ func (c *Cache) findOrBuild(ctx context.Context, t target, build Builder) (*Buil
 	return c.build(ctx, r, build)
 }
 
-// find returns the local snapshot with the recipe's key, or nil if it is missing or damaged.
+// find returns the local snapshot of the recipe that is fresh, or nil if it is missing or damaged.
 func (c *Cache) find(ctx context.Context, r *recipe) (*Built, error) {
-	built, err := c.load(ctx, c.local, r.key)
+	fresh, unreadable, err := c.freshRecord(c.local, r)
+	if err != nil {
+		return nil, fmt.Errorf("reading checkpoint %s: %w", r.name, err)
+	}
+	found := cmp.Or(fresh, unreadable)
+	if found == nil {
+		return nil, nil
+	}
+	built, err := c.load(ctx, c.local, found.id)
 	if errors.Is(err, ErrDamaged) {
 		c.noticeRebuild(r.name, err)
-		return nil, c.local.remove(r.key)
+		return nil, c.local.remove(found.id)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading checkpoint %s: %w", r.name, err)

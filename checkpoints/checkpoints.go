@@ -7,10 +7,14 @@
 //
 // # Keys
 //
-// A snapshot is cached under a key that covers all that its build can see: the
-// definition, flows and files of the checkpoint, the project's variables and
-// environment, the product, the platform, its capture, and the keys of its parent and
-// labs. No key depends on where the repository is, so checkouts can share a cache.
+// A recipe covers all that is known before a build: the definition, flows and copied files
+// of the checkpoint, the project's variables and environment, the platform, its capture, and
+// the recipes of its parent and labs. The evidence covers what only the build can tell: the
+// files, folders and programs that its trace shows, or else all that its files declare.
+//
+// A snapshot is fresh while its recipe is the same and its evidence still holds. One recipe
+// can have several snapshots, as for two branches. No key depends on where the repository
+// is, so checkouts can share a cache.
 //
 // # Stores
 //

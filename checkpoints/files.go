@@ -1,10 +1,9 @@
 package checkpoints
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,18 +14,37 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/reads"
 )
 
-// hashFiles returns the digests of the host's files that a checkpoint reads:
-// those that match its inputs, and those that its steps name.
-func (c *Cache) hashFiles(cp *catalogue.Checkpoint) (inputs, error) {
+// analyse returns what a checkpoint may read, going by its files.
+func (c *Cache) analyse(cp *catalogue.Checkpoint) reads.Checkpoint {
+	cat := c.config.Catalogue
+	if c.config.Variables == nil {
+		return reads.OfCheckpoint(cat, cp, reads.ProjectVariables(cat))
+	}
+	return reads.OfCheckpoint(cat, cp, c.config.Variables())
+}
+
+func (c *Cache) newFileHasher() fileHasher {
 	cat := c.config.Catalogue
 	home, _ := os.UserHomeDir() // If there is none, the step that needs it reports that.
-	hasher := fileHasher{repoRoot: cat.Root, catalogueDir: cat.Dir, home: home, digests: inputs{}}
+	return fileHasher{repoRoot: cat.Root, catalogueDir: cat.Dir, home: home, sums: c.host.sums, digests: inputs{}}
+}
+
+// hashFiles returns the digests of the host's files that count whether or not a build is
+// traced: those that match the checkpoint's inputs, and those that its steps copy or mount.
+func (c *Cache) hashFiles(cp *catalogue.Checkpoint, may reads.Checkpoint) (inputs, error) {
 	for _, pattern := range cp.Inputs {
-		input := reads.OfInput(cat, pattern)
-		matches, err := doublestar.Glob(os.DirFS(input.Path), input.Glob, doublestar.WithNoFollow())
+		if !doublestar.ValidatePattern(pattern) {
+			return nil, fmt.Errorf("inputs: %q: %w", pattern, doublestar.ErrBadPattern)
+		}
+	}
+	hasher := c.newFileHasher()
+	for _, input := range may.Inputs {
+		matches, err := doublestar.Glob(os.DirFS(input.Path), cmp.Or(input.Glob, "."), doublestar.WithNoFollow())
+		pattern := strings.TrimPrefix(filepath.Join(input.Path, input.Glob), hasher.repoRoot+"/")
 		if err != nil {
 			return nil, fmt.Errorf("inputs: %q: %w", pattern, err)
 		}
@@ -39,20 +57,60 @@ func (c *Cache) hashFiles(cp *catalogue.Checkpoint) (inputs, error) {
 			}
 		}
 	}
-	for _, file := range reads.OfCheckpointSteps(cat, cp, home) {
-		if err := hasher.addTree(file.Path, nil); err != nil {
-			return nil, err
+	return hasher.digests, hasher.addAll(may.Named)
+}
+
+// declaredInputs returns what stands in for the trace of a checkpoint's build: the files that it
+// mentions, and the product with every path in its argv and the targets of its staged symlinks.
+func (c *Cache) declaredInputs(cp *catalogue.Checkpoint) (inputs, error) {
+	hasher := c.newFileHasher()
+	hasher.skipsBytecode = true
+	files := c.analyse(cp).Mentioned
+	if usesCLI(cp) {
+		hasher.digests.add(productInput, c.config.Product)
+		if staged := c.config.Staged; staged != nil {
+			links, err := linkedFromStage(staged.Stage)
+			if err != nil {
+				return nil, err
+			}
+			files = slices.Concat(files, links, reads.OfCommand(c.config.Catalogue, staged.Argv))
 		}
 	}
-	return hasher.digests, nil
+	return hasher.digests, hasher.addAll(files)
+}
+
+func usesCLI(cp *catalogue.Checkpoint) bool { return cp.UsesCLI == nil || *cp.UsesCLI }
+
+// linkedFromStage returns the targets of the symlinks in a stage. Those in the stage itself are tool state.
+func linkedFromStage(stage string) (targets []reads.Dependency, err error) {
+	err = filepath.WalkDir(stage, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() != fs.ModeSymlink {
+			return err
+		}
+		target, err := os.Readlink(path)
+		targets = append(targets, reads.Dependency{Path: paths.Resolve(filepath.Dir(path), target)})
+		return err
+	})
+	return targets, err
 }
 
 // fileHasher collects the digests of files and folders on the host.
 type fileHasher struct {
-	repoRoot     string
-	catalogueDir string
-	home         string
-	digests      inputs
+	repoRoot      string
+	catalogueDir  string
+	home          string
+	sums          *sumCache
+	skipsBytecode bool // Python writes it beside the sources that a build runs
+	digests       inputs
+}
+
+func (h fileHasher) addAll(files []reads.Dependency) error {
+	for _, file := range files {
+		if err := h.addTree(file.Path, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // addTree adds a file, or a folder and everything in it. A symlink counts together with
@@ -73,7 +131,7 @@ func (h fileHasher) addTree(path string, parents []fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	h.digests[name], err = hashFile(path, info, linkTarget)
+	h.digests[name], err = h.hashFile(path, info, linkTarget)
 	if err != nil || !info.IsDir() {
 		return err
 	}
@@ -93,6 +151,9 @@ func (h fileHasher) addTree(path string, parents []fs.FileInfo) error {
 	}
 	parents = append(slices.Clip(parents), info)
 	for _, child := range children {
+		if h.skipsBytecode && child.Name() == "__pycache__" {
+			continue
+		}
 		if err := h.addTree(filepath.Join(path, child.Name()), parents); err != nil {
 			return err
 		}
@@ -133,19 +194,9 @@ func isMissing(err error) bool {
 }
 
 // hashFile returns the digest of a file's type, mode, link target and content.
-func hashFile(path string, info fs.FileInfo, linkTarget string) (string, error) {
-	hash := sha256.New()
-	// The write bits for group and others are left out, because they differ with each checkout's umask.
-	fmt.Fprintf(hash, "%o %q\n", info.Mode()&(fs.ModeType|0o755), linkTarget)
+func (h fileHasher) hashFile(path string, info fs.FileInfo, linkTarget string) (sum string, err error) {
 	if info.Mode().IsRegular() {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		if _, err := io.Copy(hash, file); err != nil {
-			return "", err
-		}
+		sum, err = h.sums.of(path)
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)), nil
+	return digestOf(fmt.Sprintf("%o %q %s", info.Mode(), linkTarget, sum)), err
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/journey/journey/captures"
@@ -37,7 +38,7 @@ func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 // target is a checkpoint on one platform.
 type target struct{ name, platform string }
 
-// recipe is everything that a build of a target would use now, with the resulting cache key.
+// recipe is all that is known of a target's build before it runs, with a key that covers that.
 type recipe struct {
 	target
 	checkpoint *catalogue.Checkpoint
@@ -81,7 +82,8 @@ func (c *Cache) readRecipe(t target) (*recipe, error) {
 	if needsItself(cat, t.name) {
 		return nil, fmt.Errorf("%s: checkpoint %s is needed for its own build, by way of a lab's from: fork that lab from another", cp.Path, t.name)
 	}
-	files, err := c.hashFiles(cp)
+	may := c.analyse(cp)
+	files, err := c.hashFiles(cp, may)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cp.Path, err)
 	}
@@ -92,6 +94,10 @@ func (c *Cache) readRecipe(t target) (*recipe, error) {
 		inputs:     maps.Clone(files),
 		source:     fromSteps,
 		uncached:   cp.Cache != nil && !*cp.Cache,
+	}
+	for _, path := range may.Unknowable {
+		c.notice("%s: the key cannot cover %s, which holds a saved value, so this checkpoint is built by every run", cp.Path, path)
+		r.uncached = true
 	}
 	c.addSettings(r)
 	if err := c.addParent(r); err != nil {
@@ -131,8 +137,9 @@ func (c *Cache) addSettings(r *recipe) {
 	in.add("platform", r.platform)
 	in.add("dialect", cat.Project.Dialect)
 	in.add("definition", r.name+"\x00"+string(cp.Definition))
-	if cp.UsesCLI == nil || *cp.UsesCLI {
-		in.add("product", c.config.Product)
+	if staged := c.config.Staged; staged != nil && usesCLI(cp) {
+		portable := strings.NewReplacer(staged.Stage, "{stage}", cat.Root, "{repo_root}")
+		in.add("product argv", portable.Replace(strings.Join(staged.Argv, "\x00")))
 	}
 	for name, value := range cat.Project.Env {
 		in.add("env "+name, value)

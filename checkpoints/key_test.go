@@ -97,7 +97,7 @@ func TestAKeyChangesWithWhatTheBuildCanSeeAndWithNothingElse(t *testing.T) {
 		"a file that is not read":    {edits: files{"e2e/templates/other/a.txt": "b", "schema/notes.md": "b"}},
 		"another checkpoint":         {edits: files{"e2e/checkpoints/other.toml": runStep}},
 		"a flow that is not called":  {edits: files{"e2e/flows/other.toml": runStep}},
-		"another umask":              {adjust: chmod(0o664)},
+		"a write bit":                {adjust: chmod(0o666), want: []string{"file schema/1.sql"}},
 		"an executable bit":          {adjust: chmod(0o755), want: []string{"file schema/1.sql"}},
 		"an input":                   {edits: files{"schema/1.sql": "uno"}, want: []string{"file schema/1.sql"}},
 		"a new match of an input":    {edits: files{"schema/2.sql": "two"}, want: []string{"file schema/2.sql"}},
@@ -115,9 +115,8 @@ func TestAKeyChangesWithWhatTheBuildCanSeeAndWithNothingElse(t *testing.T) {
 			adjust: func(_ *testing.T, c *Config) { c.PassEnv = map[string]string{"LANG": "C"} },
 			want:   []string{"parent parent", "pass_env LANG"},
 		},
-		"the product, which the parent does not use": {
+		"the product, which counts only once a build has used it": {
 			adjust: func(_ *testing.T, c *Config) { c.Product = "rebuilt" },
-			want:   []string{"product"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -149,7 +148,7 @@ func TestEachPlatformHasItsOwnKey(t *testing.T) {
 
 // A different key for the same project would make every user's cache miss after an upgrade.
 func TestTheKeyIsThatOfEarlierReleases(t *testing.T) {
-	const want = "943c173fac364ae825bd6c4d09b59c266c05e3ff7b5428b0fb83866d13b122a3"
+	const want = "dbfb22d91044fcb86be22b5e39227980e35e4903fa5214893fd23883dc75dd83"
 	if got := recipeOf(t, Config{Catalogue: loadProject(t, keyProject())}, "child", "linux/amd64").key; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

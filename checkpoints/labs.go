@@ -17,6 +17,11 @@ func labCheckpoints(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) (names [
 	return names
 }
 
+func isLab(step *catalogue.Step) bool {
+	_, ok := step.Kind.(interface{ ForksFrom() string })
+	return ok
+}
+
 // needsItself reports whether building a checkpoint would wait for that same build, through parents and labs.
 func needsItself(cat *catalogue.Catalogue, name string) bool {
 	reached := []string{name}

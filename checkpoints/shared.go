@@ -43,7 +43,10 @@ func (c *Cache) fetchShared(ctx context.Context, r *recipe) bool {
 	if c.shared == nil {
 		return false
 	}
-	found, err := c.shared.read(r.key)
+	found, unreadable, err := c.freshRecord(*c.shared, r)
+	if unreadable != nil {
+		err = unreadable.err
+	}
 	if found != nil {
 		c.needsGC.Store(true)
 		err = c.local.withoutGC(ctx, func() error { return c.local.copyFrom(*c.shared, found) })

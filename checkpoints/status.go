@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +18,10 @@ type Status struct {
 	// Changes are the inputs that differ from those of its previous snapshot, which was built at Since.
 	Changes []Change  `json:"changes"`
 	Since   time.Time `json:"since,omitzero"`
+	// Rule says how its freshness is judged: traced, by what its build read, or declared, by what
+	// its files say. It is empty if State is uncached. RuleReason says why it is not traced.
+	Rule       string `json:"rule,omitempty"`
+	RuleReason string `json:"rule_reason,omitempty"`
 }
 
 // Change is an input of a cache key that differs between two builds.
@@ -37,9 +42,16 @@ func (c *Cache) Status(name, platform string) ([]Status, error) {
 	}
 	var chain []Status
 	for _, r := range last.chain() {
-		s := Status{Name: r.name, Key: r.key, Source: r.source, Capture: r.checkpoint.Capture, State: c.state(r), Changes: []Change{}}
-		if previous := r.previousRecord(records); previous != nil {
-			s.Changes = previous.Inputs.diff(r.inputs)
+		s := Status{Name: r.name, Key: r.key, Source: r.source, Capture: r.checkpoint.Capture, Changes: []Change{}}
+		var fresh *record
+		s.State, fresh = c.state(r)
+		if fresh != nil {
+			s.Key = fresh.Key
+		}
+		s.Rule, s.RuleReason = c.rule(r, fresh)
+		if previous := r.previousRecord(records, fresh); previous != nil {
+			s.Changes = append(s.Changes, previous.Inputs.diff(r.inputs)...)
+			s.Changes = sortedChanges(append(s.Changes, c.changesSince(previous.Evidence)...))
 			s.Since = previous.Created
 		}
 		chain = append(chain, s)
@@ -47,49 +59,57 @@ func (c *Cache) Status(name, platform string) ([]Status, error) {
 	return chain, nil
 }
 
-// state returns the value for Status.State.
-func (c *Cache) state(r *recipe) string {
+// state returns the value for Status.State, and the record of r's fresh snapshot if there is one.
+func (c *Cache) state(r *recipe) (string, *record) {
 	if r.uncached {
-		return "uncached"
+		return "uncached", nil
 	}
-	found, err := c.local.read(r.key)
+	found, unreadable, err := c.freshRecord(c.local, r)
 	if found != nil {
 		_, err = c.local.Verify(found.Digest)
 		if err == nil {
-			return "cached"
+			return "cached", found
 		}
 	}
 	if c.shared != nil {
-		if found, _ := c.shared.read(r.key); found != nil {
-			return "shared"
+		if found, _, _ := c.freshRecord(*c.shared, r); found != nil {
+			return "shared", found
 		}
 	}
-	if err != nil {
-		return "damaged"
+	if err != nil || unreadable != nil {
+		return "damaged", found
 	}
-	return "missing"
+	return "missing", nil
 }
 
-// previousRecord returns the most recently used record of r's checkpoint under another key, or nil.
+// rule returns the values for Status.Rule and Status.RuleReason. fresh may be nil.
+func (c *Cache) rule(r *recipe, fresh *record) (rule, reason string) {
+	switch {
+	case r.uncached:
+		return "", ""
+	case fresh != nil:
+		reason = fresh.Evidence.Declared[r.name].Why
+	default:
+		reason = cmp.Or(whyNeverTraced(r.checkpoint), whyPartlyTraced(c.config.Catalogue, r.checkpoint))
+	}
+	if reason != "" {
+		return "declared", reason
+	}
+	return "traced", ""
+}
+
+// previousRecord returns the most recently used record of r's checkpoint other than fresh, or nil.
 // It falls back on a record for another platform only if r is not built, to explain why.
-func (r *recipe) previousRecord(records []*record) *record {
+func (r *recipe) previousRecord(records []*record, fresh *record) *record {
 	var otherPlatform *record
-	isBuilt := false
 	for _, old := range records {
-		if old.Name != r.name {
-			continue
-		}
 		switch {
-		case old.Key == r.key:
-			isBuilt = true
+		case old.Name != r.name, fresh != nil && old.Key == fresh.Key:
 		case old.Platform == r.platform:
 			return old
-		case otherPlatform == nil:
+		case otherPlatform == nil && fresh == nil:
 			otherPlatform = old
 		}
-	}
-	if isBuilt {
-		return nil
 	}
 	return otherPlatform
 }
@@ -100,11 +120,12 @@ func (in inputs) diff(now inputs) (changes []Change) {
 	maps.Copy(both, in)
 	for _, name := range slices.Sorted(maps.Keys(both)) {
 		switch {
+		case in[name] == now[name]:
 		case in[name] == "":
 			changes = append(changes, Change{name, "added"})
 		case now[name] == "":
 			changes = append(changes, Change{name, "removed"})
-		case in[name] != now[name]:
+		default:
 			changes = append(changes, Change{name, "changed"})
 		}
 	}

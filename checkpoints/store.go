@@ -19,7 +19,9 @@ import (
 )
 
 const (
-	recordVersion = 1
+	// recordVersion is that of a checkpoint's record. Version 1 has no evidence: named
+	// snapshots still use it, and a checkpoint's is listed and collected, but never fresh.
+	recordVersion = 2
 	recordSuffix  = ".record"
 )
 
@@ -36,6 +38,7 @@ type record struct {
 	Created  time.Time
 	Vars     map[string]any
 	Inputs   inputs
+	Evidence *evidence `cbor:",omitempty"`
 
 	id   string    // the file's name: the key, or a named snapshot's name
 	used time.Time // the file's modification time, which each use updates
@@ -75,8 +78,8 @@ func (s store) read(id string) (*record, error) {
 	if !intact {
 		return nil, fmt.Errorf("%w: %s does not match its digest", ErrDamaged, path)
 	}
-	if r.Version != recordVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this journey reads version %d", path, r.Version, recordVersion)
+	if r.Version < 1 || r.Version > recordVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this journey reads up to version %d", path, r.Version, recordVersion)
 	}
 	if info, err := os.Stat(path); err == nil {
 		r.used = info.ModTime()
@@ -101,6 +104,9 @@ func decodeRecord(id string, data []byte) (r *record, intact bool) {
 // write stores a record, whole or not at all.
 func (s store) write(r *record) error {
 	r.Version = recordVersion
+	if r.Evidence == nil {
+		r.Version = 1
+	}
 	body, err := worker.Marshal(r)
 	if err != nil {
 		return err
@@ -119,7 +125,10 @@ func (s store) touch(id string) {
 func (s store) remove(id string) error { return ignoreNotExist(os.Remove(s.recordPath(id))) }
 
 // list returns every record, the most recently used first. One that cannot be read has only its id and err.
-func (s store) list() ([]*record, error) {
+func (s store) list() ([]*record, error) { return s.listEndingIn("") }
+
+// listEndingIn is list for the records whose ids have that suffix.
+func (s store) listEndingIn(suffix string) ([]*record, error) {
 	files, err := os.ReadDir(s.recordsDir())
 	if ignoreNotExist(err) != nil {
 		return nil, err
@@ -127,7 +136,7 @@ func (s store) list() ([]*record, error) {
 	var records []*record
 	for _, file := range files {
 		id, isRecord := strings.CutSuffix(file.Name(), recordSuffix)
-		if !isRecord {
+		if !isRecord || !strings.HasSuffix(id, suffix) {
 			continue
 		}
 		r, err := s.read(id)

@@ -63,7 +63,7 @@ func Ops() []worker.Handler {
 	fork, receive := forkOp, receiveOp
 	fork.Serve = open.serveFork
 	receive.Serve = open.serveReceive
-	return []worker.Handler{saveOp, intactOp, fork, receive}
+	return []worker.Handler{saveOp, intactOp, holdsOp, fork, receive}
 }
 
 // maxGuestAge is how long a guest keeps a snapshot for later runs.

@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/internal/authoring/echoagent"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/kinds/stub"
@@ -41,6 +42,8 @@ func Main() (code int, done bool) {
 		return workerMain(), true
 	case drivers.GuestMode:
 		return drivers.GuestMain(args), true
+	case trace.LaunchMode:
+		return trace.Launch(args), true
 	case box.ShellMode:
 		return box.ShellMain(args), true
 	case terminal.LaunchMode:

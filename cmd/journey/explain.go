@@ -76,7 +76,7 @@ func printExplanation(out io.Writer, e *engine.Explanation) error {
 	}
 	heading("chain", len(e.Checkpoints))
 	for _, s := range e.Checkpoints {
-		fmt.Fprintf(w, "  %s\t%.12s\t%s\t%s\n", s.Name, s.Key, describeSource(s), describeCacheState(s.State))
+		fmt.Fprintf(w, "  %s\t%.12s\t%s\t%s\t%s\n", s.Name, s.Key, describeSource(s), describeCacheState(s.State), describeRule(s))
 	}
 	for _, s := range e.Checkpoints {
 		const maxChanges = 20
@@ -117,6 +117,14 @@ func describeSource(s checkpoints.Status) string {
 		return "artifact: capture " + s.Capture
 	}
 	return "synthetic: capture " + s.Capture + " is absent"
+}
+
+// describeRule returns the words for how a checkpoint's freshness is judged.
+func describeRule(s checkpoints.Status) string {
+	if s.RuleReason != "" {
+		return s.Rule + ": " + s.RuleReason
+	}
+	return s.Rule
 }
 
 // describeCacheState puts the state of a checkpoint's snapshot into words.

@@ -1,145 +1,114 @@
 package reads
 
 import (
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
 
-// What this file returns goes into cache keys. A change to it makes users rebuild their checkpoints.
+// inBox is the Unknown of a folder of the box. Unlike a saved value, it cannot lead into the repository.
+const inBox = Unknown + "box"
 
-// maxExpansions is how many placeholders of one path are replaced. Variables may name each other in a circle.
-const maxExpansions = 6
-
-var (
-	placeholderPattern = lazy.Regexp(`\{([\w.]+)\}`)
-	boxPathPattern     = lazy.Regexp(`^\{(project|home|tmp|box_root|stage)\}`)
-)
-
-// OfInput returns the dependency for one pattern of a checkpoint's inputs.
-func OfInput(cat *catalogue.Catalogue, pattern string) Dependency {
-	return splitGlob(cat.Root, replaceRoots(cat, pattern))
+// Checkpoint is what the build of one checkpoint may read on the host. The files need not exist.
+type Checkpoint struct {
+	// Inputs are the patterns of its inputs key.
+	Inputs []Dependency
+	// Named are the files that steps such as copy read themselves.
+	Named []Dependency
+	// Mentioned are the repository's files that a script, an argument or a variable names.
+	Mentioned []Dependency
+	// Flows are the files of the flows that it calls.
+	Flows []Dependency
+	// Labs are the checkpoints that its labs are forked from.
+	Labs []string
+	// Unknowable are the host's paths, as they are written, that only the build can work out.
+	Unknowable []string
 }
 
-// OfCheckpointSteps returns the host's files that a checkpoint's own steps, audit and flows
-// may read. The files need not exist. home is the folder that ~ stands for.
-func OfCheckpointSteps(cat *catalogue.Catalogue, cp *catalogue.Checkpoint, home string) []Dependency {
-	expander := pathExpander{cat: cat, values: possibleValues(cat, cp)}
-	var found []Dependency
-	for step := range cat.Walk(cp.Steps, cp.Audit) {
-		for _, written := range hostPaths(step, home) {
-			for _, path := range expander.expand(written, maxExpansions) {
-				found = append(found, Dependency{Path: path})
-			}
-		}
+// OfCheckpoint returns what a checkpoint's own steps, audit and flows may read, without its parent's.
+// vars are the variables that a build starts with, and are changed. No condition is evaluated,
+// because a file that is missed would leave a stale cache.
+func OfCheckpoint(cat *catalogue.Catalogue, cp *catalogue.Checkpoint, vars Variables) Checkpoint {
+	w := NewWalker(cat, vars, cp.Names, cp.Name)
+	w.everyStep = true
+	for _, name := range []string{"project", "home", "tmp", "box_root", "stage"} {
+		vars.Save(name, inBox)
 	}
+	var found Checkpoint
+	inputs, named, flows := &collector{cat: cat}, &collector{cat: cat}, &collector{cat: cat}
+	mentioned := &collector{cat: cat, wholeRepository: true}
+
+	inputs.addGlobs(w.Expand(cp.Inputs...), cp.Name+" reads ")
+	mentioned.addMentions(w, &catalogue.Project{Env: cat.Project.Env})
+	w.Walk(slices.Concat(cp.Steps, cp.Audit), func(w Walker, step *catalogue.Step) bool {
+		flows.addFlow(step)
+		found.Labs = append(found.Labs, labSource(w, step)...)
+		found.Unknowable = append(found.Unknowable, named.addSources(w, step)...)
+		if !step.Sensitive {
+			mentioned.addMentions(w, step)
+			mentioned.addMentions(w, step.Kind)
+		}
+		return true
+	})
+	found.Inputs, found.Named, found.Mentioned, found.Flows = inputs.found, named.found, mentioned.found, flows.found
 	return found
 }
 
-// hostPaths returns the paths that a step reads on the host, with their placeholders.
-// A sensitive file is left out, because not even its digest may be stored.
-func hostPaths(step *catalogue.Step, home string) []string {
+// addSources adds the files that a step reads on the host. It returns the host: paths that it cannot work out.
+// A sensitive file of the host is left out, because not even its digest may be stored.
+func (c *collector) addSources(w Walker, step *catalogue.Step) (unknowable []string) {
 	reader, ok := step.Kind.(steps.Reader)
 	if !ok {
 		return nil
 	}
-	found := slices.Clone(reader.Reads())
-	if step.Sensitive {
-		return found
+	for _, path := range w.Expand(reader.Reads()...) {
+		if w.everyStep && strings.HasPrefix(path, Unknown) && !strings.HasPrefix(path, inBox) {
+			path = "./" + path // A saved value may name any file of the catalogue.
+		}
+		c.addIfBounded(path)
 	}
 	for field := range variables.Fields(step.Kind) {
-		path, onHost := strings.CutPrefix(field.Text, "host:")
-		if !onHost {
+		written, onHost := strings.CutPrefix(field.Text, "host:")
+		if !onHost || step.Sensitive {
 			continue
 		}
-		if rest, inHome := strings.CutPrefix(path, "~"); inHome {
-			path = home + rest
+		path := strings.Join(w.Expand(written), "")
+		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+			home, _ := os.UserHomeDir() // If there is none, the step reports that.
+			path = home + "/" + rest
 		}
-		found = append(found, path)
+		if !c.addIfBounded(path) && !strings.HasPrefix(path, inBox) {
+			unknowable = append(unknowable, field.Text)
+		}
 	}
-	return found
+	return unknowable
 }
 
-// possibleValues returns every text that each variable can have while a checkpoint is built.
-// A variable that a step saves has no entry, because only the build knows its value.
-func possibleValues(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) map[string][]string {
-	possible := map[string][]string{}
-	for name, value := range cat.Project.Vars {
-		possible[name] = []string{variables.Format(value)}
-	}
-	for step := range cat.Walk(cp.Steps, cp.Audit) {
-		caller, ok := step.Kind.(steps.FlowCaller)
-		if !ok {
-			continue
-		}
-		_, with := caller.Calls()
-		for name, value := range with {
-			// A parameter that only passes on the variable of the same name adds no value.
-			if text := variables.Format(value); text != "{"+name+"}" {
-				possible[name] = append(possible[name], text)
-			}
+// addIfBounded adds a path, and reports whether it did. One with an Unknown part stands for
+// a whole folder, so it is added only inside the repository: elsewhere it could be the whole machine.
+func (c *collector) addIfBounded(path string) bool {
+	if known, _, hasUnknown := strings.Cut(path, Unknown); hasUnknown {
+		folder := paths.Resolve(c.cat.Dir, known)
+		if known == "" || !paths.Contains(c.cat.Root, folder) && !paths.Contains(c.cat.Dir, folder) {
+			return false
 		}
 	}
-	for _, name := range savedByChain(cat, cp.Name) {
-		delete(possible, name)
-	}
-	return possible
+	c.addPath(c.cat.Dir, path, "a step reads it")
+	return true
 }
 
-// pathExpander turns a path with placeholders into all the paths that it may stand for.
-type pathExpander struct {
-	cat    *catalogue.Catalogue
-	values map[string][]string // from possibleValues
-}
-
-// expand replaces the first placeholder of path with each of its values, and then does the
-// same for the results, at most limit times over. It returns absolute paths.
-func (e pathExpander) expand(path string, limit int) []string {
-	if boxPathPattern().MatchString(path) {
-		return nil
-	}
-	for _, match := range placeholderPattern().FindAllStringSubmatchIndex(path, -1) {
-		name := path[match[2]:match[3]]
-		if name == "repo_root" || name == "catalogue" {
-			continue
-		}
-		before, after := path[:match[0]], path[match[1]:]
-		if len(e.values[name]) == 0 || limit == 0 {
-			return e.enclosingFolder(before)
-		}
-		var expanded []string
-		for _, value := range e.values[name] {
-			expanded = append(expanded, e.expand(before+value+after, limit-1)...)
-		}
-		return expanded
-	}
-	return []string{e.absolute(path)}
-}
-
-// enclosingFolder returns the folder that holds every path that starts with prefix. It
-// returns nothing for a folder outside the repository, which could be the whole machine.
-func (e pathExpander) enclosingFolder(prefix string) []string {
-	dir, _ := filepath.Split(prefix)
-	dir = e.absolute(dir)
-	for _, root := range []string{e.cat.Root, e.cat.Dir} {
-		if strings.HasPrefix(dir+"/", root+"/") {
-			return []string{dir}
+// OfCommand returns the repository's files and folders that the arguments of a command name.
+func OfCommand(cat *catalogue.Catalogue, argv []string) []Dependency {
+	c := &collector{cat: cat}
+	for _, arg := range argv {
+		if at := strings.Index(arg+"/", cat.Root+"/"); at >= 0 {
+			c.addPath(cat.Root, arg[at:], "the product has it")
 		}
 	}
-	return nil
-}
-
-func (e pathExpander) absolute(path string) string {
-	return paths.Resolve(e.cat.Dir, replaceRoots(e.cat, path))
-}
-
-// replaceRoots replaces the two placeholders whose values are the same in every build.
-func replaceRoots(cat *catalogue.Catalogue, text string) string {
-	return strings.NewReplacer("{repo_root}", cat.Root, "{catalogue}", cat.Dir).Replace(text)
+	return c.found
 }

@@ -9,9 +9,8 @@
 //
 //   - [OfRow] lists everything whose change should make a row run again. It uses the
 //     row's variables, so it leaves out a step whose condition is certainly false.
-//   - [OfInput] and [OfCheckpointSteps] list the files whose content goes into a
-//     checkpoint's cache key. They evaluate no condition, and try every value that any
-//     call gives to a variable, because a file that is missed would leave a stale cache.
+//   - [OfCheckpoint] lists what one checkpoint's build may read. Both its cache key and
+//     [OfRow] use that, so a change that rebuilds it also picks its rows.
 package reads
 
 import (

@@ -1,7 +1,6 @@
 package reads
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,34 +8,7 @@ import (
 	"testing"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/lang/expression"
-	"github.com/journey/journey/internal/lang/variables"
 )
-
-// flatVariables is a Variables whose values hold no placeholders.
-type flatVariables map[string]any
-
-func (v flatVariables) Save(name string, value any) { v[name] = value }
-
-func (v flatVariables) SetCheckpointValues(values map[string]any) { maps.Copy(v, values) }
-
-func (v flatVariables) Placeholders(names *variables.Names, params map[string]any) variables.Scope {
-	return variables.Scope{Known: names, Lookup: v.lookup(params)}
-}
-
-func (v flatVariables) Env(_ *variables.Names, params map[string]any) expression.Env {
-	return expression.Env{Lookup: v.lookup(params)}
-}
-
-func (v flatVariables) lookup(params map[string]any) func(string) (any, bool, error) {
-	return func(name string) (any, bool, error) {
-		value, found := params[name]
-		if !found {
-			value, found = v[name]
-		}
-		return value, found, nil
-	}
-}
 
 func copyStep(from string) string {
 	return "[[steps]]\ntype = 'copy'\nto = '.'\nfrom = '" + from + "'\n"
@@ -92,7 +64,8 @@ func TestStepsDependOnTheFilesThatTheyMayRead(t *testing.T) {
 		"a file in the box": {copyStep("{home}/a"), "", ""},
 		"a false condition": {copyStep("templates/plain") + "if = 'flavour != \"plain\"'\n", "", "templates/plain"},
 		"an open condition": {saves + copyStep("templates/plain") + "if = 'late == \"a\"'\n", "templates/plain", "templates/plain"},
-		"a script's path":   {"[[steps]]\ntype = 'shell'\nrun = 'cat {catalogue}/data/a; cat {catalogue}/more/*.txt'\n", "data/a more", ""},
+		"a script's path":   {"[[steps]]\ntype = 'shell'\nrun = 'cat {catalogue}/data/a; cat {catalogue}/more/*.txt'\n", "data/a more", "data/a more"},
+		"a script's output": {"[[steps]]\ntype = 'shell'\nrun = 'date >> {catalogue}/log'\n", "", ""},
 		"two calls of a flow": {
 			calls + "with = { file = 'a' }\n" + calls + "with = { file = '{flavour}' }\n",
 			"flows/install.toml templates/a templates/plain", "templates/a templates/plain",
@@ -100,11 +73,12 @@ func TestStepsDependOnTheFilesThatTheyMayRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cat := load(t, c.steps)
-			row := Row{Journey: cat.Journeys[0], Variables: flatVariables{"flavour": "plain", "catalogue": cat.Dir}}
+			row := Row{Journey: cat.Journeys[0], Variables: ProjectVariables(cat)}
 			if got := inCatalogue(cat, OfRow(cat, row)); got != c.row {
 				t.Errorf("the row depends on %q, want %q", got, c.row)
 			}
-			if got := inCatalogue(cat, OfCheckpointSteps(cat, cat.Checkpoints["c"], "/home/me")); got != c.checkpoint {
+			own := OfCheckpoint(cat, cat.Checkpoints["c"], ProjectVariables(cat))
+			if got := inCatalogue(cat, slices.Concat(own.Named, own.Mentioned)); got != c.checkpoint {
 				t.Errorf("the checkpoint depends on %q, want %q", got, c.checkpoint)
 			}
 		})

@@ -60,6 +60,7 @@ type collector struct {
 	cat                 *catalogue.Catalogue
 	checkpointVariables func() Variables
 	seenCheckpoints     map[string]bool
+	wholeRepository     bool // mentions count anywhere in the repository, and not only in the catalogue
 	found               []Dependency
 }
 
@@ -101,31 +102,42 @@ func splitGlob(dir, pattern string) Dependency {
 
 // addStep is the visitor for Walker.Walk. It never stops the walk.
 func (c *collector) addStep(w Walker, step *catalogue.Step) bool {
-	if caller, ok := step.Kind.(steps.FlowCaller); ok {
-		name, _ := caller.Calls()
-		if flow := c.cat.Flows[name]; flow != nil {
-			c.addPath(c.cat.Root, flow.Path, "its flow")
-		}
-	}
-	if reader, ok := step.Kind.(steps.Reader); ok {
-		for _, path := range w.Expand(reader.Reads()...) {
-			c.addPath(c.cat.Dir, path, "a step reads it")
-		}
-	}
-	for field := range variables.Fields(step.Kind) {
-		// A step that starts a lab names the lab's checkpoint under this key.
-		if field.Key == "from" {
-			c.addCheckpoint(strings.Join(w.Expand(field.Text), ""))
-		}
+	c.addFlow(step)
+	c.addSources(w, step)
+	for _, name := range labSource(w, step) {
+		c.addCheckpoint(name)
 	}
 	c.addMentions(w, step)
 	c.addMentions(w, step.Kind)
 	return true
 }
 
+// labSource returns the checkpoint that a step forks a lab from, or nothing.
+func labSource(w Walker, step *catalogue.Step) []string {
+	lab, ok := step.Kind.(interface{ ForksFrom() string })
+	if !ok || lab.ForksFrom() == "" {
+		return nil
+	}
+	return w.Expand(lab.ForksFrom())
+}
+
+// addFlow adds the file of the flow that a step calls, if it calls one.
+func (c *collector) addFlow(step *catalogue.Step) {
+	if caller, ok := step.Kind.(steps.FlowCaller); ok {
+		name, _ := caller.Calls()
+		if flow := c.cat.Flows[name]; flow != nil {
+			c.addPath(c.cat.Root, flow.Path, "its flow")
+		}
+	}
+}
+
 // addMentions adds the files of the catalogue that the strings of a struct name, as a
 // script does with {catalogue}/fixtures/a.json.
 func (c *collector) addMentions(w Walker, structPointer any) {
+	dirs := []string{c.cat.Dir}
+	if c.wholeRepository {
+		dirs = append(dirs, c.cat.Root)
+	}
 	for field := range variables.Fields(structPointer) {
 		hasPlaceholder := strings.Contains(field.Text, "{")
 		// Covers are added as globs, and a value of the matrix counts only where a row uses it.
@@ -134,8 +146,10 @@ func (c *collector) addMentions(w Walker, structPointer any) {
 			continue
 		}
 		for _, text := range w.Expand(field.Text) {
-			for _, path := range mentionedPaths(text, c.cat.Dir) {
-				c.addPath(c.cat.Dir, "./"+path, "the row names it")
+			for _, dir := range dirs {
+				for _, path := range mentionedPaths(text, dir) {
+					c.addPath(dir, "./"+path, "the row names it")
+				}
 			}
 		}
 	}
@@ -148,12 +162,19 @@ const (
 )
 
 // mentionedPaths returns the paths below dir that text contains, relative to dir. From the
-// first character that a shell would expand, the rest of a path is Unknown.
+// first character that a shell would expand, the rest of a path is Unknown. A file that
+// output is redirected to is left out.
 func mentionedPaths(text, dir string) []string {
 	// A script may quote only the folder, as in "{catalogue}"/a.json.
 	text = strings.NewReplacer(`"/`, "/", "'/", "/").Replace(text)
 	var found []string
-	for _, path := range strings.Split(text, dir+"/")[1:] {
+	parts := strings.Split(text, dir)
+	for i, rest := range parts[1:] {
+		path, isBelow := strings.CutPrefix(rest, "/")
+		isOtherName := !isBelow && rest != "" && !strings.Contains(wordSeparators, rest[:1])
+		if isOtherName || strings.HasSuffix(strings.TrimRight(parts[i], " \"'"), ">") {
+			continue
+		}
 		end := strings.IndexAny(path, wordSeparators+shellExpanders)
 		switch {
 		case end < 0:
@@ -178,8 +199,10 @@ func (c *collector) addCheckpoint(name string) {
 		if cp.Capture != "" {
 			c.addPath(c.cat.Dir, filepath.Join("captures", cp.Capture), "the capture of "+cp.Name)
 		}
-		w := NewWalker(c.cat, c.checkpointVariables(), cp.Names, "")
-		c.addGlobs(w.Expand(cp.Inputs...), cp.Name+" reads ")
-		w.Walk(slices.Concat(cp.Steps, cp.Audit), c.addStep)
+		own := OfCheckpoint(c.cat, cp, c.checkpointVariables())
+		c.found = slices.Concat(c.found, own.Inputs, own.Flows, own.Named, own.Mentioned)
+		for _, lab := range own.Labs {
+			c.addCheckpoint(lab)
+		}
 	}
 }

@@ -38,6 +38,7 @@ type Walker struct {
 	names     *variables.Names // the variables that the current file may name
 	params    map[string]any   // the parameters of the current flow
 	followed  map[string]bool  // the calls already walked, by flow and parameters
+	everyStep bool             // conditions are not evaluated
 }
 
 // NewWalker returns a Walker for a file that may use names and starts from the named
@@ -72,7 +73,7 @@ func savedByChain(cat *catalogue.Catalogue, checkpoint string) []string {
 // reached the end of the list.
 func (w Walker) Walk(list []*catalogue.Step, visit func(Walker, *catalogue.Step) bool) bool {
 	for _, step := range list {
-		if w.isAlwaysFalse(step.If) {
+		if !w.everyStep && w.isAlwaysFalse(step.If) {
 			continue
 		}
 		for _, effect := range step.Effects {

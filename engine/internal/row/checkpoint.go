@@ -76,6 +76,12 @@ func buildCheckpoint(ctx context.Context, deps Deps, site pool.Site, cp *catalog
 		return err
 	}
 	failed, err := e.reachState(ctx, cp, b)
+	if b.Disturbed(ctx, e.Worker()) {
+		if _, err := e.Close(ctx, CloseOptions{}); err != nil {
+			return err
+		}
+		return buildCheckpoint(ctx, deps, site, cp, parent, b)
+	}
 	var closing CloseOptions
 	switch {
 	case failed == nil && err == nil:
@@ -120,6 +126,9 @@ func openForBuild(ctx context.Context, deps Deps, site pool.Site, cp *catalogue.
 // reachState restores the checkpoint's capture or else runs its steps, and then runs its audit.
 // It returns the step that failed, or an error if something else went wrong.
 func (e *Execution) reachState(ctx context.Context, cp *catalogue.Checkpoint, b *checkpoints.Build) (*StepRun, error) {
+	if err := b.StartTrace(ctx, e.Worker()); err != nil {
+		return nil, err
+	}
 	restored, err := b.Restore(ctx, e.Worker())
 	if err != nil {
 		return nil, err

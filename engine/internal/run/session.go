@@ -27,6 +27,7 @@ import (
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/reads"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -200,5 +201,7 @@ func (s *Session) OpenCache(productDigest string) (*checkpoints.Cache, error) {
 		RequireCaptures: s.Options.RequireCaptures,
 		Secrets:         s.Project.CheckpointSecrets,
 		Notice:          s.Events.Notice,
+		Staged:          s.Pool.Product,
+		Variables:       func() reads.Variables { return s.Project.Base() },
 	})
 }

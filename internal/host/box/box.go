@@ -12,6 +12,7 @@ import (
 
 	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/trace"
 )
 
 // Box is an open box.
@@ -23,6 +24,8 @@ type Box struct {
 	// Baseline is what the last fork recorded about this tree. It stays with a recycled
 	// tree, so that the next fork has to restore only what changed.
 	Baseline any
+	// Tracer observes the box's processes. It is nil unless Host.Trace was called.
+	Tracer *trace.Tracer
 
 	spec   Spec
 	ports  *Ports

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/trace"
 )
 
 // maxSpares bounds the trees that one worker keeps for recycling.
@@ -56,6 +58,8 @@ type Host struct {
 	ledger *ledger
 	mounts mountTable
 	spares []*Box // released boxes whose trees can be recycled, oldest first
+
+	canTrace func() error // probes once
 }
 
 // NewHost prepares this process to serve boxes. It reaps orphaned descendants until ctx ends.
@@ -73,7 +77,7 @@ func NewHost(ctx context.Context) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("using %s for boxes: %w", dir, err)
 	}
-	h := &Host{Dir: dir, Self: self, ledger: l}
+	h := &Host{Dir: dir, Self: self, ledger: l, canTrace: sync.OnceValue(func() error { return trace.Probe(self) })}
 	if err := process.Adopt(ctx, l.setProcesses); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -149,6 +153,7 @@ type ReleaseOptions struct {
 // A box that was opened through Spec.Existing always stays.
 func (h *Host) Release(b *Box, options ReleaseOptions) error {
 	h.Ports.Release()
+	process.Trace(nil)
 	for _, file := range b.spillFiles {
 		file.Close()
 	}

@@ -9,6 +9,8 @@
 // belong to that row, and [EndAll] cleans up after the row. To end a process is to
 // send SIGTERM, and SIGKILL two seconds later.
 //
+// After [Trace], programs start under a tracer, whose threads collect their exits.
+//
 // macOS cannot adopt orphans. There they are found by their process group.
 package process
 
@@ -24,6 +26,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/journey/journey/internal/host/trace"
 )
 
 // ErrNotFound means that a program is missing or cannot be run.
@@ -55,6 +59,9 @@ var children struct {
 	awaited  map[int]bool // pids that Run or Start will wait for, which the reaper must leave alone
 	groups   []int        // every process group that was started, on systems that cannot adopt orphans
 	adopting bool         // Adopt was called
+
+	tracer *trace.Tracer             // see Trace
+	traced map[int]<-chan trace.Exit // where the exits of awaited pids arrive, if the tracer collects them
 }
 
 // Process is a running program.
@@ -140,6 +147,7 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 		return 0, errors.New("there is no program to run: argv is empty")
 	}
 	path, err := LookPath(spec.Argv[0], spec.Env, spec.Dir)
+	noteSearch(spec, path)
 	if err != nil {
 		return 0, err
 	}
@@ -149,11 +157,11 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 	}
 	children.Lock()
 	defer children.Unlock()
-	pid, err := syscall.ForkExec(path, spec.Argv, attr)
+	pid, err := forkExec(path, spec.Argv, attr)
 	// A script that was only just written may still be open in another thread's fork.
 	for try := 0; errors.Is(err, syscall.ETXTBSY) && try < 50; try++ {
 		time.Sleep(10 * time.Millisecond)
-		pid, err = syscall.ForkExec(path, spec.Argv, attr)
+		pid, err = forkExec(path, spec.Argv, attr)
 	}
 	if err != nil {
 		return 0, startError(spec, err)
@@ -199,15 +207,16 @@ func isDir(path string) bool {
 func wait(pid, options int) (Exit, bool) {
 	var status syscall.WaitStatus
 	var usage syscall.Rusage
-	got, err := syscall.Wait4(pid, &status, options, &usage)
+	got, err := wait4(pid, &status, options, &usage)
 	for errors.Is(err, syscall.EINTR) {
-		got, err = syscall.Wait4(pid, &status, options, &usage)
+		got, err = wait4(pid, &status, options, &usage)
 	}
 	if got == 0 && err == nil {
 		return Exit{}, false
 	}
 	children.Lock()
 	delete(children.awaited, pid)
+	delete(children.traced, pid)
 	children.Unlock()
 	exit := Exit{Code: status.ExitStatus(), MaxRSS: usage.Maxrss * rssUnit, Killed: status.Signaled()}
 	switch {
@@ -222,29 +231,34 @@ func wait(pid, options int) (Exit, bool) {
 // LookPath finds a program on env's PATH. A name with a slash is not searched for.
 // Relative paths are resolved against dir.
 func LookPath(name string, env []string, dir string) (string, error) {
-	// The result is not cleaned, because ".." after a symlink must mean what it does to the kernel.
-	resolve := func(path string) string {
-		if filepath.IsAbs(path) || dir == "" {
-			return path
-		}
-		return dir + "/" + path
-	}
 	if strings.Contains(name, "/") {
-		return resolve(name), nil
+		return inDir(dir, name), nil
 	}
-	var searchPath string
-	for _, entry := range env {
-		if value, found := strings.CutPrefix(entry, "PATH="); found {
-			searchPath = value
-		}
-	}
-	for _, folder := range filepath.SplitList(searchPath) {
-		path := resolve(filepath.Join(folder, name))
+	for _, folder := range searchPath(env) {
+		path := inDir(dir, filepath.Join(folder, name))
 		if isExecutable(path) {
 			return path, nil
 		}
 	}
 	return "", notFoundError(fmt.Sprintf("%s is not on the PATH", name))
+}
+
+// inDir resolves path against dir. The result is not cleaned, because ".." after a symlink must mean what it does to the kernel.
+func inDir(dir, path string) string {
+	if filepath.IsAbs(path) || dir == "" {
+		return path
+	}
+	return dir + "/" + path
+}
+
+// searchPath returns the folders of env's PATH.
+func searchPath(env []string) (folders []string) {
+	for _, entry := range env {
+		if value, found := strings.CutPrefix(entry, "PATH="); found {
+			folders = filepath.SplitList(value)
+		}
+	}
+	return folders
 }
 
 func isExecutable(path string) bool {

@@ -79,7 +79,7 @@ func reap(scope reapScope) {
 	for _, i := range all {
 		deadChild := i.zombie && i.Parent == self.PID
 		inScope := scope == allChildren || i.Session != self.Session
-		if deadChild && inScope && !children.awaited[i.PID] {
+		if deadChild && inScope && !isAwaited(i.PID) {
 			_, _ = syscall.Wait4(i.PID, nil, syscall.WNOHANG, nil)
 		}
 	}

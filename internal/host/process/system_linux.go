@@ -50,7 +50,7 @@ func hasZombie() bool {
 	})(unsafe.Pointer(&info)).pid
 	children.Lock()
 	defer children.Unlock()
-	return !children.awaited[int(pid)]
+	return !isAwaited(int(pid))
 }
 
 // The positions of fields in /proc/<pid>/stat, counted from the one after the name. See proc_pid_stat(5).

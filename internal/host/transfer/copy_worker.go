@@ -25,6 +25,7 @@ var (
 // serveGet sends a file or folder of the box as a stream.
 func serveGet(ctx context.Context, s *worker.Server, path string, stream worker.Stream) (refusal string, err error) {
 	path = absolutePath(s.Box, path)
+	s.Box.NoteTree(path)
 	out := bufio.NewWriterSize(stream, streamBuffer)
 	err = pack(ctx, out, path, nil)
 	if errors.Is(err, fs.ErrNotExist) {

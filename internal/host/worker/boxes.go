@@ -16,7 +16,7 @@ type None struct{}
 func boxOps() []Handler {
 	return []Handler{
 		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
-		statOp, readOp, globOp,
+		statOp, readOp, globOp, startTraceOp, traceOp,
 	}
 }
 
@@ -49,6 +49,7 @@ func (c *Client) Open(ctx context.Context, spec box.Spec) (box.Paths, error) {
 		return box.Paths{}, err
 	}
 	c.Box = spec.Paths(c.Hello.Boxes)
+	c.Traced = false
 	return c.Box, nil
 }
 

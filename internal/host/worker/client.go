@@ -32,6 +32,7 @@ type Client struct {
 	Hello  Hello
 	Remote bool      // the worker does not share the runner's files
 	Box    box.Paths // the open box
+	Traced bool      // the open box's processes are observed
 
 	cmd    *exec.Cmd
 	input  *os.File // our end of the worker's stdin

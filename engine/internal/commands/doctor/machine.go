@@ -27,8 +27,8 @@ func ExamineMachine(ctx context.Context, config drivers.Config) []Finding {
 	all := []Finding{
 		examineTool(ctx, "git", "--version", "--changed-since, sync and repositories in checkpoints need it"),
 		examineTmux(ctx),
-		examineLocal(ctx),
 	}
+	all = append(all, examineLocal(ctx)...)
 	set := drivers.Open(config, "", func(string) {})
 	for _, name := range drivers.Names()[1:] { // the first is the local driver
 		all = append(all, examineDriver(ctx, set, name))
@@ -75,39 +75,48 @@ func examineTmux(ctx context.Context) Finding {
 	return f
 }
 
-func examineLocal(ctx context.Context) Finding {
-	f := Finding{Area: "drivers", Name: drivers.Local, Status: Ready, Detail: "a command ran in a box"}
-	if err := tryLocalBox(ctx); err != nil {
-		f.Status = Broken
-		f.Detail = err.Error()
-		f.Fix = "set JOURNEY_BOXES to a short path that you can write to"
+// examineLocal returns whether local boxes work and, if they do, whether they can be traced.
+func examineLocal(ctx context.Context) []Finding {
+	tracing := Finding{Area: "tools", Name: "tracing", Status: Ready, Detail: "checkpoints are rebuilt when what their builds read has changed"}
+	local := Finding{Area: "drivers", Name: drivers.Local, Status: Ready, Detail: "a command ran in a box"}
+	whyUntraced, err := tryLocalBox(ctx)
+	if err != nil {
+		local.Status = Broken
+		local.Detail = err.Error()
+		local.Fix = "set JOURNEY_BOXES to a short path that you can write to"
+		return []Finding{local}
 	}
-	return f
+	if whyUntraced != "" {
+		tracing.Status = Absent
+		tracing.Detail = whyUntraced + "; checkpoints follow the declared rule, and ran needs a stub"
+		tracing.Fix = "list what scripts read under inputs, or use Linux with ptrace allowed"
+	}
+	return []Finding{tracing, local}
 }
 
 // tryLocalBox runs a command in a real box, for a temporary project that it then removes.
-func tryLocalBox(ctx context.Context) (err error) {
+func tryLocalBox(ctx context.Context) (whyUntraced string, err error) {
 	root, err := os.MkdirTemp("", "journey-doctor-")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
 	cat := &catalogue.Catalogue{Root: root, Dir: root, Names: variables.Builtin(), Expressions: expression.NewCache()}
 	s, err := run.Open(cat, run.Options{})
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	e, err := s.Fork(ctx, run.Origin{})
 	if err != nil {
-		return err
+		return "", err
 	}
 	res, err := steps.Command(ctx, e.Worker(), []string{"/bin/sh", "-c", ": >file"}, steps.Request{Timeout: run.ProbeTimeout})
 	if err == nil && res.Returncode != 0 {
 		err = errors.New(strings.TrimSpace("sh failed in a box: " + string(res.Stderr.Data)))
 	}
 	_, closeErr := e.Close(ctx, row.CloseOptions{})
-	return errors.Join(err, closeErr)
+	return s.WhyBuildsAreUntraced(ctx), errors.Join(err, closeErr)
 }
 
 func examineDriver(ctx context.Context, set *drivers.Set, name string) Finding {

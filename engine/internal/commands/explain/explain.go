@@ -8,6 +8,7 @@ package explain
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
@@ -123,5 +124,12 @@ func chainStatus(ctx context.Context, s *run.Session, name string) ([]checkpoint
 	if err != nil {
 		return nil, err
 	}
-	return s.Cache.Status(name, platform)
+	chain, err := s.Cache.Status(name, platform)
+	whyUntraced := sync.OnceValue(func() string { return s.WhyBuildsAreUntraced(ctx) })
+	for i, status := range chain {
+		if status.State == "missing" && status.Rule == "traced" && whyUntraced() != "" {
+			chain[i].Rule, chain[i].RuleReason = "declared", whyUntraced()
+		}
+	}
+	return chain, err
 }
