@@ -11,29 +11,6 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-// ran checks how often a stubbed program was called.
-type ran struct {
-	Program string `toml:"program" operand:"true" required:"true" help:"The program, as its stub step names it."`
-	countKeys
-	Where string `toml:"where" as:"expr" sees:"argv,cwd,stdin,returncode,path" help:"Count only the calls for which this is true. It sees argv, cwd, stdin, returncode and path."`
-}
-
-func (a *ran) Check(ctx context.Context, s Subject) error {
-	calls, err := s.Records(ctx, "calls", a.Program)
-	if err != nil {
-		return err
-	}
-	return a.checkCount(ctx, s, a.Program+" ran", a.Where, calls, bindCall)
-}
-
-// bindCall lets an expression read each field of a call as a variable.
-func bindCall(env expression.Env, call map[string]any) expression.Env {
-	return env.Over(expression.ObjectFunc(func(name string) (any, bool, error) {
-		value, found := call[name]
-		return value, found, nil
-	}))
-}
-
 // requested checks how many requests a mock received.
 type requested struct {
 	Mock string `toml:"mock" as:"step" operand:"true" required:"true" help:"The id of the mock step."`
@@ -83,7 +60,7 @@ func (c countKeys) AlwaysHolds() (key, why string) {
 // times or min. bind adds a record to the expression's environment. A failure's message
 // starts with what.
 func (c countKeys) checkCount(ctx context.Context, s Subject, what, where string, records []map[string]any, bind func(expression.Env, map[string]any) expression.Env) error {
-	matched := int64(len(records))
+	kept := records
 	condition := ""
 	env := maskedEnv(s)
 	env.Misses = new(expression.Misses)
@@ -93,16 +70,18 @@ func (c countKeys) checkCount(ctx context.Context, s Subject, what, where string
 		if err != nil {
 			return err
 		}
+		kept = nil
 		for _, record := range records {
 			ok, err := filter.Matches(bind(env, record))
 			if err != nil {
 				return err
 			}
-			if !ok {
-				matched--
+			if ok {
+				kept = append(kept, record)
 			}
 		}
 	}
+	matched := countOnce(kept)
 	allowed, expected, err := c.allows(matched)
 	if err != nil {
 		return err
@@ -143,7 +122,7 @@ func formatTimes(n any) string {
 func showRecords(s Subject, records []map[string]any) string {
 	lines := make([]string, len(records))
 	for i, record := range records[:min(len(records), maxListed)] {
-		for _, name := range []string{"argv", "method", "path", "query", "status", "body", "stdin", "returncode", "cwd", "headers"} {
+		for _, name := range []string{"argv", "method", "path", "script", "query", "status", "body", "stdin", "returncode", "cwd", "headers"} {
 			value, _ := values.Normalize(record[name])
 			empty := value == nil || value == "" || collectionLength(value) == 0
 			if !empty {

@@ -27,7 +27,7 @@ func Types() []Type {
 		kindOf("files_changed", "The step changed these files of the project, and no others.", filesChanged{}),
 		kindOf("golden", "The step's output, or a file, is equal to a file under golden/.", golden{}),
 		kindOf("expr", "An expression is true.", expr{}),
-		kindOf("ran", "A stubbed program was called.", ran{}),
+		kindOf("ran", "A program was started, as its stub or a trace of the row shows.", ran{}),
 		kindOf("requested", "A mock got a request.", requested{}),
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestEveryContenderDoesItsWork(t *testing.T) {
 	testkit.SkipIfShort(t, "it builds and runs the benchmark")
 	testkit.Need(t, "bats", "git", "tar")
-	names := []string{"steps", "check", "output", "scale", "tree", "repository", "challenge"}
+	names := []string{"steps", "check", "output", "scale", "tree", "repository", "edit", "challenge"}
 	args := []string{"run", "-buildvcs=false", ".", "-quick", "-j", "2", "-journey", testkit.StaticBinary(t)}
 	cmd := exec.Command("go", append(args, names...)...)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")

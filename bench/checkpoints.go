@@ -72,9 +72,7 @@ func benchRepository(b *bench) error {
 	commits := b.size(300, 3)
 	// Building for each of 50 tests takes minutes and grows in a straight line, so a sample is run and scaled.
 	sample := min(tests, 2*b.jobs)
-	build := fmt.Sprintf(`git init -q -b main; git config user.name Bench; git config user.email bench@example.com
-for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm "change $n"; done
-`, commits)
+	build := historyScript(commits)
 	files := map[string]string{
 		"journey.toml":                "[cli]\nargv = ['git']",
 		"e2e/checkpoints/c-repo.toml": "[[steps]]\ntype = 'shell'\nrun = '''" + build + "'''",
@@ -122,6 +120,13 @@ for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm
 		printRatio(peer, cold, "")
 	}
 	return nil
+}
+
+// historyScript returns a script that makes a git repository with that many commits.
+func historyScript(commits int) string {
+	return fmt.Sprintf(`git init -q -b main; git config user.name Bench; git config user.email bench@example.com
+for n in $(seq %d); do echo $n >>file$((n %% 30)).txt; git add .; git commit -qm "change $n"; done
+`, commits)
 }
 
 // These formats are one test, written for each tool: revert the last commit, and count the commits.

@@ -29,6 +29,7 @@ var cases = []benchCase{
 	{"scale", benchScale},
 	{"tree", benchTree},
 	{"repository", benchRepository},
+	{"edit", benchEdit},
 	{"challenge", benchChallenge},
 	{"drivers", benchDrivers},
 }

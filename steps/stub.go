@@ -34,6 +34,9 @@ func (s *stubStep) Validate() error {
 	return nil
 }
 
+// StandsInFor returns the program as it is written.
+func (s *stubStep) StandsInFor() string { return s.Program }
+
 func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
 	// Validate again, now that the placeholders have been replaced.
 	if err := s.Validate(); err != nil {

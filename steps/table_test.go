@@ -50,6 +50,7 @@ func stepRules() kindRules {
 			reflect.TypeFor[warning.Source](),
 			// Packages catalogue and checkpoints declare these privately.
 			reflect.TypeFor[interface{ ForksFrom() string }](),
+			reflect.TypeFor[interface{ StandsInFor() string }](),
 			reflect.TypeFor[interface{ NamesStep() (key, id string) }](),
 			reflect.TypeFor[interface{ RecordsRequests() }](),
 			reflect.TypeFor[interface{ UseOtboxBehaviour() }](),
@@ -68,6 +69,7 @@ func assertionRules() kindRules {
 			reflect.TypeFor[assertions.ChangeReader](),
 			reflect.TypeFor[assertions.MemoryReader](),
 			reflect.TypeFor[assertions.Reader](),
+			reflect.TypeFor[interface{ CountsCallsOf() string }](),
 			reflect.TypeFor[assertions.Referrer](),
 			reflect.TypeFor[assertions.Inspector](),
 			reflect.TypeFor[assertions.FileReader](),

@@ -38,6 +38,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.Rerun, "rerun", false, "try a red row once more, in a fresh fork")
 	flags.BoolVar(&o.AllowFlaky, "allow-flaky", false, "count a row that passes on its rerun as green")
 	flags.BoolVar(&o.Update, "update", false, "rewrite golden files")
+	flags.BoolVar(&o.Trace, "trace", false, "report each row's programs, reads of the repository, writes outside the box and connections")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the rows, and run none")
 	flags.BoolVar(&o.LyingActions, "lying-actions", false, "replace cli steps that have effects by a success that does nothing; green when those rows fail")
 	flags.BoolVar(&f.watch, "watch", false, "run again the rows that a saved file affects")

@@ -136,6 +136,8 @@ type Row struct {
 	Errors      []string       `json:"errors,omitempty"`    // what went wrong in addition to Reason
 	FirstTry    *Row           `json:"first_try,omitempty"` // the failed first attempt, under --rerun
 
+	// Trace is set under --trace.
+	Trace *Trace `json:"trace,omitempty"`
 	// Warnings are those that were raised while the row ran.
 	Warnings []warning.Warning `json:"warnings,omitempty"`
 }

@@ -138,7 +138,7 @@ func (s *subject) Files() (box.Files, error) {
 }
 
 func (s *subject) Records(ctx context.Context, kind, name string) ([]map[string]any, error) {
-	return s.box.Records(ctx, kind, name)
+	return s.frame.exec.records(ctx, s.box, kind, name)
 }
 
 func (s *subject) Changes() ([]box.Change, error) {

@@ -67,9 +67,10 @@ type openBox struct {
 	ports     map[string]int
 	portOwner *openBox // if set, the box that reserves the ports, so that {port} is the same in a lab
 
-	hostRepo   string // the repository on the host
-	repoSynced bool
-	stepsSeen  int // how many of Execution.started its worker knows of
+	hostRepo    string // the repository on the host
+	repoSynced  bool
+	whyUntraced string // set if the row needs a trace, and this box has none
+	stepsSeen   int    // how many of Execution.started its worker knows of
 }
 
 func (b *openBox) SearchPath() string { return b.lease.Worker.Hello.Path }

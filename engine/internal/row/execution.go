@@ -38,6 +38,8 @@ type Deps struct {
 
 	// RunName and RunDir are empty outside a run. No box and no evidence is kept then.
 	RunName, RunDir string
+	// Trace adds to each row's report what its processes did.
+	Trace bool
 	// Keep says which boxes a run keeps: always, failed or never.
 	Keep string
 	// Abort bounds the cleanup steps, which still run after an interrupt.
@@ -79,6 +81,7 @@ type Execution struct {
 
 	began       time.Time
 	interceptor Interceptor
+	tracing     tracing
 	maxWait     time.Duration // if set, no wait is longer
 	deadline    time.Time     // the journey's timeout; zero during cleanup
 
@@ -112,6 +115,7 @@ func newExecution(deps Deps, o OpenOptions) *Execution {
 		vars:        o.Scope,
 		began:       time.Now(),
 		interceptor: o.Interceptor,
+		tracing:     o.tracing,
 		maxWait:     o.MaxWait,
 	}
 	e.top = &callFrame{exec: e, names: o.names(e.cat)}

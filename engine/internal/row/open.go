@@ -42,6 +42,7 @@ type OpenOptions struct {
 
 	// onCheckpoint is told which build of Checkpoint is forked.
 	onCheckpoint func(*checkpoints.Built)
+	tracing      tracing
 }
 
 func (o OpenOptions) names(cat *catalogue.Catalogue) *variables.Names {
@@ -196,6 +197,9 @@ func (e *Execution) populate(ctx context.Context, b *openBox) error {
 		if err := e.vars.ApplyOverrides(); err != nil {
 			return err
 		}
+	}
+	if err := e.startTrace(ctx, b); err != nil {
+		return err
 	}
 	return e.setEnv(ctx, b)
 }

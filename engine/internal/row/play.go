@@ -20,6 +20,8 @@ type PlayOptions struct {
 	Interceptor Interceptor
 	// MaxWait, if set, bounds every timeout and every retry.
 	MaxWait time.Duration
+
+	disturbed string // see tracing
 }
 
 // Play runs one row, in a fresh fork or in its box that is up, and returns its report.
@@ -39,6 +41,15 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial"
 	v := &verdict{}
 	asserted := e.runJourney(ctx, row.Journey, v)
+	traced := e.finishTrace(ctx)
+	// A box that is up and an interceptor both remember the first try, so those rows cannot start again.
+	if traced.Disturbed != "" && row.Box == nil && o.Interceptor == nil && ctx.Err() == nil {
+		return e.playUntraced(ctx, row, traced.Disturbed, o)
+	}
+	if traced.Disturbed != "" {
+		v.notices = append(v.notices, "tracing may have changed the result, because "+traced.Disturbed)
+	}
+	dirs := e.box.Paths()
 	out.Record = e.recordedVariables(ctx, row.Journey)
 	v.compareWithDeclared(row.Declared)
 	if v.knownFailure {
@@ -74,6 +85,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	out.Leaks = closed.Leaks
 	out.Kept = closed.Kept || row.Box != nil
 	out.Evidence = e.evidence
+	out.Trace = e.reportTrace(traced, dirs)
 	out.Steps = e.ReportSteps()
 	out.Assertions = e.reportAssertions(asserted)
 	out.DurationS = Seconds(time.Since(e.began))
@@ -92,6 +104,7 @@ func openRow(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions, out *
 		return nil, err
 	}
 	open := OpenOptions{Label: row.ID, Scope: vars, Names: j.Names, Env: j.Env, Interceptor: o.Interceptor, MaxWait: o.MaxWait}
+	open.tracing = tracing{forChecks: countsUnstubbedCalls(deps.Project.Catalogue, j), forReport: deps.Trace, disturbed: o.disturbed}
 	if row.Box != nil {
 		open.Existing = row.Box
 		out.CaptureMetadata.Source = row.Box.Source

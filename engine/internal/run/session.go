@@ -47,6 +47,7 @@ type Options struct {
 	AllowFlaky      bool
 	Update          bool
 	DryRun          bool
+	Trace           bool   // each row's report gets what its processes did
 	LyingActions    bool   // engine.Session.Run then hands the plan to the challenge package
 	Dir             string // -C, for the commands that reports print
 	Version         string
@@ -143,6 +144,7 @@ func (s *Session) Deps() row.Deps {
 		ReadOnlyGoldens: s.readOnlyGoldens,
 		TextUpdates:     s.textUpdates,
 		Keep:            s.Options.Keep,
+		Trace:           s.Options.Trace,
 		Abort:           s.Options.Abort,
 	}
 	if s.folder != nil {

@@ -37,7 +37,13 @@ func (b *Box) Record(kind, name string, read func() ([]map[string]any, error)) {
 func (b *Box) Records(kind, name string) ([]map[string]any, error) {
 	b.mu.Lock()
 	read := b.records[recordKey{kind, name}]
+	if kind == TracedCalls {
+		read = b.records[recordKey{"calls", name}]
+	}
 	b.mu.Unlock()
+	if read == nil && kind == TracedCalls {
+		return b.tracedCalls(name)
+	}
 	if read == nil {
 		return nil, fmt.Errorf("no step that ran records the %s of %q", kind, name)
 	}

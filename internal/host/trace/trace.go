@@ -30,6 +30,9 @@ import (
 // LaunchMode is the first argument with which this binary must call Launch.
 const LaunchMode = "__trace"
 
+// ProcessKey is the field that holds Program.Process in a record for the ran assertion. No expression can name it.
+const ProcessKey = "#process"
+
 // Log is what a Tracer has seen.
 type Log struct {
 	Programs  []Program // in the order of their starts

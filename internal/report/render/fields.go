@@ -25,6 +25,7 @@ const (
 	textField   fieldKind = iota // written by us or by the journey's author
 	outputField                  // printed by the product, so every byte matters
 	diffField                    // a unified diff
+	listField                    // lines of ours, already escaped, that the user asked to see whole
 )
 
 // fields is a list of fields, in the order that they are shown.

@@ -70,7 +70,7 @@ type (
 
 // MarshalJSON encodes the field as [label, text, kind], which is how the page's script reads it.
 func (f field) MarshalJSON() ([]byte, error) {
-	kindNames := [...]string{textField: "prose", outputField: "output", diffField: "diff"}
+	kindNames := [...]string{textField: "prose", outputField: "output", diffField: "diff", listField: "output"}
 	return json.Marshal([]string{escape.Text(f.label), escape.Text(f.text), kindNames[f.kind]})
 }
 
@@ -136,7 +136,7 @@ func (v *viewBuilder) try(row *report.Row) tryView {
 		})
 	}
 	view.Fields.add("changed", row.Changed)
-	view.Fields = slices.Concat(view.Fields, otherDetails(row, failures), nextSteps(row))
+	view.Fields = slices.Concat(view.Fields, otherDetails(row, failures), traceFields(row.Trace), nextSteps(row))
 	for _, assertion := range row.Assertions {
 		view.Assertions = append(view.Assertions, viewCheck(&assertion.Check, assertionTitle(assertion)))
 	}

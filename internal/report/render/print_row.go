@@ -79,6 +79,7 @@ func (p *printer) details(row *report.Row) {
 	} else if report.IsRed(row) {
 		p.failures(indent, row)
 	}
+	p.fields(indent, traceFields(row.Trace))
 	if report.IsRed(row) {
 		p.fields(indent, nextSteps(row))
 	} else {

@@ -105,6 +105,9 @@ func (p *printer) field(indent string, f field) {
 	label := escape.Line(f.label)
 	label = p.keyword(label + strings.Repeat(" ", max(labelWidth-displayWidth(label), 2)))
 	text := p.excerpt(f.text)
+	if f.kind == listField {
+		text = splitLines(f.text)
+	}
 	switch {
 	case f.kind == outputField && len(text) == 1 && len(f.text) <= maxQuotedBytes:
 		p.line(indent, label+escape.Text(strconv.Quote(f.text)))

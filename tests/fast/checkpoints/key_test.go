@@ -16,7 +16,7 @@ func TestAKeyCoversAllThatACheckpointSeesAndNothingElse(t *testing.T) {
 		project: "pass_env = [\"LET_*\"]\n[cli]\nargv = [\"{repo_root}/tool\"]\n[env]\nE = \"e1\"\n[vars]\nv = \"v1\"\n",
 		"tool":  "#!/bin/sh\necho t1\n",
 		a:       "description = \"d1\"\nuses_cli = false\n" + counted("a") + shell("echo a1"),
-		b: "composed_from = \"a\"\ninputs = [\"data/*.csv\"]\n" + counted("b") +
+		b: "composed_from = \"a\"\ninputs = [\"data/*.csv\"]\n" + counted("b") + shell("{repo_root}/tool") +
 			"[[steps]]\ntype = \"flow\"\nname = \"f\"\nwith = { template = \"used\" }\n",
 		"e2e/flows/f.toml":         "params = [\"template\"]\n[[steps]]\ntype = \"copy\"\nfrom = \"templates/{template}\"\n" + shell("echo f1"),
 		"e2e/templates/used/x":     "x1",
@@ -46,7 +46,7 @@ func TestAKeyCoversAllThatACheckpointSeesAndNothingElse(t *testing.T) {
 		builds, told string
 	}{
 		{func() { edit(t, p, a, "a1", "a2") }, "a b", "a: changed definition, b: changed parent a"},
-		{func() { edit(t, p, "tool", "t1", "t2") }, "b", "b: changed product"},
+		{func() { edit(t, p, "tool", "t1", "t2") }, "b", "b: changed file tool, b: changed product"},
 		{func() { edit(t, p, "e2e/flows/f.toml", "f1", "f2") }, "b", "b: changed flow f"},
 		{func() { edit(t, p, "e2e/templates/used/x", "x1", "x2") }, "b", "b: changed file e2e/templates/used/x"},
 		{func() { must(t, os.Chmod(p.Dir+"/e2e/templates/used/x", 0o755)) }, "b", "b: changed file e2e/templates/used/x"},

@@ -64,10 +64,10 @@ func TestControlSocketExample(t *testing.T) {
 	)
 }
 
-func TestCanaryExample(t *testing.T) {
+func TestLauncherExample(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "dash", "bash", "perl", "awk")
-	p := testkit.Example(t, "canary").NotRoot()
+	p := testkit.Example(t, "launcher").NotRoot()
 	outcomes := func(code int) string {
 		var all []string
 		for _, r := range p.Run("matrix", "--json", "--journey", "right-runtime").Want(code).Report().Rows {
