@@ -92,6 +92,11 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	if job.From, err = s.source(ctx, r, own); err != nil {
 		return nil, err
 	}
+	if job.From.Worker == nil && !r.Sensitive() {
+		if err := own.NoteRead(ctx, job.From.Path); err != nil {
+			return nil, err
+		}
+	}
 	if job.To, err = boxPlace(ctx, r, own, s.To); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ type None struct{}
 func boxOps() []Handler {
 	return []Handler{
 		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
-		statOp, readOp, globOp, startTraceOp, traceOp,
+		statOp, readOp, globOp, startTraceOp, noteOp, traceOp,
 	}
 }
 

@@ -26,6 +26,20 @@ func (c *Client) StartTrace(ctx context.Context) (whyNot string, err error) {
 	return whyNot, err
 }
 
+var noteOp = InBox("trace.note", func(_ context.Context, b *box.Box, path string) (None, error) {
+	b.NoteTree(path)
+	return None{}, nil
+})
+
+// NoteRead adds to the open box's trace, if it has one, that the runner reads a file or a folder of the host for it.
+func (c *Client) NoteRead(ctx context.Context, path string) error {
+	if !c.Traced || c.Remote {
+		return nil
+	}
+	_, err := noteOp.Call(ctx, c, path)
+	return err
+}
+
 var traceOp = InBox("trace.log", func(_ context.Context, b *box.Box, withPrograms bool) (trace.Log, error) {
 	if b.Tracer == nil {
 		return trace.Log{}, errors.New("the box is not traced")

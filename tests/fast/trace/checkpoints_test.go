@@ -22,11 +22,11 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 		},
 		"a script of the catalogue": {"", shell("sh {catalogue}/s.sh"), "echo false >e2e/s.sh", "changed file e2e/s.sh", false},
 		"a source that is linked into the stage": {
-			"[cli]\nbuild = ['ln', '-s', '{repo_root}/lib', '{stage}/lib']\nargv = ['sh', '-c', '. $0', '{stage}/lib/core.sh']",
+			"[cli]\nbuild = ['ln', '-s', '{repo_root}/lib', '{stage}/lib']\nargv = ['sh', '{stage}/lib/core.sh']",
 			cli, "echo false >lib/core.sh", "changed file lib/core.sh", false,
 		},
 		"a folder in argv": {
-			"[cli]\nargv = ['sh', '-c', '. $0/core.sh', '{repo_root}/lib']", cli, "echo false >lib/core.sh", "changed file lib/core.sh", false,
+			"[cli]\nargv = ['sh', '-c', '. \"$0/core.sh\"', '{repo_root}/lib']", cli, "echo false >lib/core.sh", "changed file lib/core.sh", false,
 		},
 		"a host's file that a variable names": {
 			"pass_env = ['FX']", "[[steps]]\ntype = 'copy'\nfrom = 'host:{env.FX}/f'\n" + shell("sh f"), `echo false >"$1/f"`, "/f", false,
@@ -58,7 +58,7 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 				if told := explain(t, p, "c"); !strings.HasPrefix(told, rule) || !strings.HasSuffix(told, c.told) {
 					t.Errorf("explain told %q", told)
 				}
-				p.Run("j").Want(1, "checkpoint c")
+				p.Run("j").Want(1, "could not build c")
 			})
 		}
 	}
