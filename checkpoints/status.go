@@ -48,8 +48,9 @@ func (c *Cache) Status(name, platform string) ([]Status, error) {
 		if fresh != nil {
 			s.Key = fresh.Key
 		}
-		s.Rule, s.RuleReason = c.rule(r, fresh)
-		if previous := r.previousRecord(records, fresh); previous != nil {
+		previous := r.previousRecord(records, fresh)
+		s.Rule, s.RuleReason = c.rule(r, cmp.Or(fresh, previous))
+		if previous != nil {
 			s.Changes = append(s.Changes, previous.Inputs.diff(r.inputs)...)
 			s.Changes = sortedChanges(append(s.Changes, c.changesSince(previous.Evidence)...))
 			s.Since = previous.Created
@@ -82,13 +83,14 @@ func (c *Cache) state(r *recipe) (string, *record) {
 	return "missing", nil
 }
 
-// rule returns the values for Status.Rule and Status.RuleReason. fresh may be nil.
-func (c *Cache) rule(r *recipe, fresh *record) (rule, reason string) {
+// rule returns the values for Status.Rule and Status.RuleReason. last is the checkpoint's
+// latest record, or nil. If it has the same recipe, the next build will go the same way.
+func (c *Cache) rule(r *recipe, last *record) (rule, reason string) {
 	switch {
 	case r.uncached:
 		return "", ""
-	case fresh != nil:
-		reason = fresh.Evidence.Declared[r.name].Why
+	case last != nil && last.Evidence != nil && maps.Equal(last.Inputs, r.inputs):
+		reason = last.Evidence.Declared[r.name].Why
 	default:
 		reason = cmp.Or(whyNeverTraced(r.checkpoint), whyPartlyTraced(c.config.Catalogue, r.checkpoint))
 	}

@@ -22,7 +22,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		Use:   "explain NAME",
 		Short: "Show how a journey resolves, and why a cache key changed",
 		Long: "Explain shows a journey's rows, the checkpoint chosen and why the others lost, whether each one of its chain\n" +
-			"comes from a capture, and which inputs changed its key. NAME may also be a checkpoint's.\n" +
+			"comes from a capture and is traced, and which inputs changed its key. NAME may also be a checkpoint's.\n" +
 			"It builds the product, whose digest is in the keys, and runs no step.",
 		Example: "  journey explain undo-a-commit\n  journey explain c-three-commits --json",
 		Args:    cobra.ExactArgs(1),
