@@ -221,6 +221,12 @@ func (h host) isInput(file trace.File, boxRoot string) bool {
 	return !paths.Contains(file.Path, boxRoot) && (!aboveRepo || file.Access != trace.Looked)
 }
 
+// mayBeCredential reports whether a file is data outside the repository. If a sensitive
+// step read it, not even its digest may be stored.
+func (h host) mayBeCredential(file trace.File) bool {
+	return file.Before.IsRegular() && file.Before.Mode&0o111 == 0 && !paths.Contains(h.repo, file.Path)
+}
+
 // hasChanged reports whether a file, whose digest has just been taken, differs from what the build first saw.
 func (h host) hasChanged(file trace.File, digest string) bool {
 	if file.Before.IsDir() && file.Access&trace.Read != 0 && digest != "" {

@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"slices"
 	"bytes"
 	"cmp"
 	"context"
@@ -35,6 +36,15 @@ func whyPartlyTraced(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) string 
 		}
 	}
 	return ""
+}
+
+func hasSensitiveStep(cat *catalogue.Catalogue, cp *catalogue.Checkpoint) bool {
+	for step := range cat.Walk(cp.Steps, cp.Audit) {
+		if step.Sensitive {
+			return true
+		}
+	}
+	return false
 }
 
 // StartTrace begins to observe what the build reads in w's box, if that can be done.
@@ -84,6 +94,9 @@ func (b *Build) gatherEvidence(ctx context.Context, w *worker.Client, vars map[s
 			return nil, "", err
 		}
 		why = cmp.Or(log.Partial, log.Disturbed, whyPartlyTraced(c.config.Catalogue, cp))
+		if hasSensitiveStep(c.config.Catalogue, cp) {
+			log.Files = slices.DeleteFunc(log.Files, c.host.mayBeCredential)
+		}
 		e.Seen, changed = c.host.inputsOf(log.Files, w.Box.Root)
 		if err := b.addStoredStage(ctx, w, vars, e.Seen); err != nil {
 			return nil, "", err

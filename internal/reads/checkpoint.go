@@ -49,10 +49,8 @@ func OfCheckpoint(cat *catalogue.Catalogue, cp *catalogue.Checkpoint, vars Varia
 		flows.addFlow(step)
 		found.Labs = append(found.Labs, labSource(w, step)...)
 		found.Unknowable = append(found.Unknowable, named.addSources(w, step)...)
-		if !step.Sensitive {
-			mentioned.addMentions(w, step)
-			mentioned.addMentions(w, step.Kind)
-		}
+		mentioned.addMentions(w, step)
+		mentioned.addMentions(w, step.Kind)
 		return true
 	})
 	found.Inputs, found.Named, found.Mentioned, found.Flows = inputs.found, named.found, mentioned.found, flows.found

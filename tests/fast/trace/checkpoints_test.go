@@ -122,6 +122,19 @@ func TestAnotherProgramOnThePathRebuildsWhatUsedIt(t *testing.T) {
 	p.Run("j").Want(1)
 }
 
+func TestNoDigestIsKeptOfAHostFileThatASensitiveStepRead(t *testing.T) {
+	t.Parallel()
+	login := t.TempDir() + "/login"
+	p := testkit.New(t, testkit.Files{
+		"e2e/checkpoints/c.toml": shell("test -s "+login) + "sensitive = true",
+		"e2e/journeys/j.toml":    "seed = 'c'" + shell("true"),
+	})
+	for _, c := range []struct{ password, hits string }{{"one", ""}, {"two", "j"}} {
+		testkit.Shell(t, p.Dir, `echo "$1" >"$2"`, c.password, login)
+		want(t, "cached", hits(p.Run("j", "--json").Want(0)), c.hits)
+	}
+}
+
 func TestAFileThatChangesAfterTheBuildReadItIsNotKept(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
