@@ -1,7 +1,6 @@
 package checkpoints
 
 import (
-	"slices"
 	"bytes"
 	"cmp"
 	"context"
@@ -12,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/catalogue"

@@ -40,7 +40,7 @@ func allChanges() (all []change) {
 		{name: "a symlink of the repository", reads: printing("cat @/link")},
 		{name: "a symlink of the box", reads: printing("ln -s @ in; cat in/f; rm in")},
 		{name: "a relative path", reads: printing("cd @/d; cat ../f")},
-		{name: "an orphan", reads: shell("mkfifo pipe; (setsid sh -c 'cat @/f >pipe' &); cat pipe >out; rm pipe")},
+		{name: "an orphan", reads: shell("mkfifo pipe; (setsid sh -c 'cat \"$0\" >pipe' @/f &); cat pipe >out; rm pipe")},
 		{name: "an archive", reads: printing("tar -C @ -chf - f | tar -xOf -")},
 		{name: "a path that is worked out", reads: printing("cat @/$(echo g | tr g f)")},
 		{name: "an expression", reads: shell("ln -s @ in") + "save = { text = 'read(\"in/f\")' }\n" + shell("rm in; echo {text} >out")},
