@@ -122,7 +122,11 @@ func formatTimes(n any) string {
 func showRecords(s Subject, records []map[string]any) string {
 	lines := make([]string, len(records))
 	for i, record := range records[:min(len(records), maxListed)] {
-		for _, name := range []string{"argv", "method", "path", "script", "query", "status", "body", "stdin", "returncode", "cwd", "headers"} {
+		names := []string{"argv", "method", "path", "script", "query", "status", "body", "stdin", "returncode", "cwd", "headers"}
+		if _, toModel := record["prompt"]; toModel { // Its body is mostly the system prompt.
+			names = []string{"method", "path", "status", "model", "prompt", "tool_results"}
+		}
+		for _, name := range names {
 			value, _ := values.Normalize(record[name])
 			empty := value == nil || value == "" || collectionLength(value) == 0
 			if !empty {

@@ -89,7 +89,9 @@ func (c *checker) checkKind(at tomlfile.Location, step *Step) {
 	if !hasProduct && runsProduct(step) && c.needsProduct() {
 		c.ErrorUnlessLenient(at, warning.MissingReference, `this step runs the product, but journey.toml gives none: add [cli] argv = ["PROGRAM"], or use type = "shell"`)
 	}
-	if reader, ok := step.Kind.(steps.Reader); ok {
+	if player, ok := step.Kind.(cassettePlayer); ok {
+		c.checkCassette(at, player)
+	} else if reader, ok := step.Kind.(steps.Reader); ok {
 		for _, name := range reader.Reads() {
 			c.checkFileExists(at.Key("from"), name)
 		}

@@ -24,7 +24,7 @@ func (c *checker) checkStrings(at tomlfile.Location, ptr any, extraNames []strin
 		case field.As == "step":
 			c.checkStepRef(at.Path(field.Key), field.Text, true)
 		case field.As == "expr" && field.Sees != "":
-			c.checkExpression(at.Path(field.Key), field.Text, append(strings.Split(field.Sees, ","), extraNames...))
+			c.checkExpression(at.Path(field.Key), field.Text, slices.Concat(strings.Split(field.Sees, ","), extraNames, c.requestFields(ptr)))
 		case field.As == "expr":
 			c.checkExpression(at.Path(field.Key), field.Text, extraNames)
 		case field.As == "regexp" || strings.Contains(field.Text, "{"):
@@ -109,6 +109,11 @@ func (c *checker) checkExpression(at tomlfile.Location, source string, extraName
 		switch {
 		case name == "request" && slices.Contains(extraNames, name): // In a filter, a mistyped member would silently match nothing.
 			known := []string{"method", "path", "query", "headers", "header_values", "body", "json", "at_ms", "status", "aborted"}
+			for _, extra := range extraNames {
+				if member, found := strings.CutPrefix(extra, "request."); found {
+					known = append(known, member)
+				}
+			}
 			for _, member := range program.Members(name) {
 				if !slices.Contains(known, member) {
 					c.Errorf(at, "a request has no %q%s", member, suggestOrList(member, known))

@@ -11,6 +11,7 @@ var table = []Type{
 	boxKind[httpStep]("http", "Makes an HTTP request."),
 	boxKind[httpGet]("http_get", "Makes an HTTP request that must give 200."),
 	boxKind[mockStep]("mock", "Starts an HTTP server that answers from its routes and records requests."),
+	boxKind[modelStep]("model", "Starts a language model's API that answers from a script, and fails the row if the agent departs from it."),
 	boxKind[socketStep]("socket", "Sends and awaits messages on a socket, a service, a WebSocket or an event stream."),
 	boxKind[stubStep]("stub", "Fakes a program, or spies on the real one."),
 	boxKind[terminalStep]("terminal", "Runs a program in a terminal, and plays turns with it. It needs nothing installed."),

@@ -54,6 +54,12 @@ func stepRules() kindRules {
 			reflect.TypeFor[interface{ NamesStep() (key, id string) }](),
 			reflect.TypeFor[interface{ RecordsRequests() }](),
 			reflect.TypeFor[interface{ UseOtboxBehaviour() }](),
+			reflect.TypeFor[interface{ RequestFields() []string }](),
+			// The engine declares this one.
+			reflect.TypeFor[interface {
+				CassetteFile() (string, bool, error)
+				InsertCassette([]byte, bool, map[string]string)
+			}](),
 		},
 	}
 }

@@ -39,6 +39,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.AllowFlaky, "allow-flaky", false, "count a row that passes on its rerun as green")
 	flags.BoolVar(&o.Update, "update", false, "rewrite golden files")
 	flags.BoolVar(&o.Trace, "trace", false, "report each row's programs, reads of the repository, writes outside the box and connections")
+	flags.BoolVar(&o.UpdateCassettes, "update-cassettes", false, "record cassettes from their upstream, which may cost money")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the rows, and run none")
 	flags.BoolVar(&o.LyingActions, "lying-actions", false, "replace cli steps that have effects by a success that does nothing; green when those rows fail")
 	flags.BoolVar(&f.watch, "watch", false, "run again the rows that a saved file affects")
@@ -53,6 +54,8 @@ func (f *runFlags) check(a *app) error {
 		return fmt.Errorf("--keep=%s: use always, failed or never", o.Keep)
 	case f.filters.selection.Repeat < 1 || f.filters.selection.Repeat > 100_000:
 		return errors.New("--repeat must be from 1 to 100000")
+	case o.UpdateCassettes && (o.LyingActions || f.watch || f.filters.selection.Repeat > 1):
+		return errors.New("--update-cassettes pays for each run of a row, so it cannot go with --watch, --repeat or --lying-actions")
 	case o.Update && o.LyingActions:
 		return errors.New("--update with --lying-actions would write lies into the golden files")
 	}

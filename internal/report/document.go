@@ -74,7 +74,7 @@ type Document struct {
 	LyingActions bool      `json:"lying_actions,omitempty"`
 	AllowFlaky   bool      `json:"allow_flaky,omitempty"`
 	Notices      []string  `json:"notices,omitempty"`
-	Updated      []string  `json:"updated,omitempty"` // golden files that --update rewrote
+	Updated      []string  `json:"updated,omitempty"` // the golden files and cassettes that the run rewrote
 
 	// Warnings are those of the files, and those of all the rows, each once.
 	Warnings []warning.Warning `json:"warnings,omitempty"`
@@ -138,6 +138,9 @@ type Row struct {
 
 	// Trace is set under --trace.
 	Trace *Trace `json:"trace,omitempty"`
+
+	Conversations []Conversation `json:"conversations,omitempty"`
+
 	// Warnings are those that were raised while the row ran.
 	Warnings []warning.Warning `json:"warnings,omitempty"`
 }

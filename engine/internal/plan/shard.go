@@ -84,14 +84,14 @@ func digestVars(overrides map[string]string) string {
 }
 
 // CatalogueDigest returns the digest of the TOML files. For a shard, whose digest a merge compares,
-// it also covers the data beside them, except golden files that are being updated.
-func (p *Plan) CatalogueDigest(cat *catalogue.Catalogue, updatesGoldens bool) string {
+// it also covers the data beside them, except golden files and cassettes in a run that updates some.
+func (p *Plan) CatalogueDigest(cat *catalogue.Catalogue, updates bool) string {
 	if p.Shard == nil {
 		return cat.Digest
 	}
 	globs := []string{"templates/**", "captures/*/metadata.json"}
-	if !updatesGoldens { // else an earlier shard may have rewritten them
-		globs = append(globs, "golden/**")
+	if !updates { // else an earlier shard may have rewritten them
+		globs = append(globs, "golden/**", "cassettes/**")
 	}
 	hash, dir := sha256.New(), os.DirFS(cat.Dir)
 	fmt.Fprintln(hash, cat.Digest)

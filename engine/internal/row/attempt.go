@@ -79,6 +79,9 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 	if err != nil {
 		return call, err
 	}
+	if err := f.prepareModel(ctx, run, kind); err != nil {
+		return call, AsError(err)
+	}
 	call.request.Scope, err = f.valuesForWorker(ctx, run.box, kind)
 	return call, err
 }

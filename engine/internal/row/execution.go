@@ -35,6 +35,8 @@ type Deps struct {
 	Goldens, ReadOnlyGoldens *assertions.Goldens
 	// TextUpdates is nil without --update.
 	TextUpdates *TextUpdates
+	// Recorder writes cassettes under --update-cassettes, and is nil otherwise.
+	Recorder *Recorder
 
 	// RunName and RunDir are empty outside a run. No box and no evidence is kept then.
 	RunName, RunDir string
@@ -95,6 +97,9 @@ type Execution struct {
 	warningSites  []*warningSite
 	background    background
 	goldenUpdates []func() // what --update does if the row passes
+
+	models   []*modelRun
+	recorder *Recorder // set if this is a row that records its cassettes
 
 	evidence          []string // the collected files, relative to the run's folder
 	sensitiveEvidence []string // the files that must not be collected

@@ -39,6 +39,9 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 
 	// A row that is declared to fail would otherwise make its failure the expected text.
 	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial"
+	if o.Interceptor == nil {
+		e.recorder = deps.Recorder
+	}
 	v := &verdict{}
 	asserted := e.runJourney(ctx, row.Journey, v)
 	traced := e.finishTrace(ctx)
@@ -50,6 +53,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		v.notices = append(v.notices, "tracing may have changed the result, because "+traced.Disturbed)
 	}
 	dirs := e.box.Paths()
+	e.collectModels(deps.Abort, v)
 	out.Record = e.recordedVariables(ctx, row.Journey)
 	v.compareWithDeclared(row.Declared)
 	if v.knownFailure {
@@ -82,6 +86,9 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		deps.TextUpdates.add(e.finished)
 	}
 
+	e.saveCassettes(v)
+
+	out.Conversations = e.reportConversations()
 	out.Leaks = closed.Leaks
 	out.Kept = closed.Kept || row.Box != nil
 	out.Evidence = e.evidence

@@ -57,7 +57,7 @@ func (s *Session) newDocument(p *plan.Plan) *report.Document {
 		Driver:     s.Options.Driver,
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
 		RepoRoot:   s.Catalogue.Root,
-		Catalogue:  p.CatalogueDigest(s.Catalogue, s.Options.Update),
+		Catalogue:  p.CatalogueDigest(s.Catalogue, s.Options.Update || s.Options.UpdateCassettes),
 		Shard:      p.Shard,
 		DryRun:     s.Options.DryRun,
 		AllowFlaky: s.Options.AllowFlaky,
@@ -182,6 +182,7 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 	if err != nil {
 		doc.Reason = s.Mask(err.Error())
 	}
+	doc.Updated = append(doc.Updated, s.recorder.Written()...)
 	if v.BeforeTally != nil {
 		v.BeforeTally(doc)
 	}

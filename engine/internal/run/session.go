@@ -46,6 +46,7 @@ type Options struct {
 	Rerun           bool
 	AllowFlaky      bool
 	Update          bool
+	UpdateCassettes bool
 	DryRun          bool
 	Trace           bool   // each row's report gets what its processes did
 	LyingActions    bool   // engine.Session.Run then hands the plan to the challenge package
@@ -70,6 +71,7 @@ type Session struct {
 
 	goldens, readOnlyGoldens *assertions.Goldens
 	textUpdates              *row.TextUpdates // nil without --update
+	recorder                 *row.Recorder    // nil without UpdateCassettes
 	folder                   *Folder          // nil outside a run
 	stateDir                 string
 
@@ -111,6 +113,9 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 		s.goldens = assertions.NewGoldens(s.goldenDir(), true)
 		s.textUpdates = &row.TextUpdates{}
 	}
+	if o.UpdateCassettes {
+		s.recorder = row.NewRecorder(cat)
+	}
 	return s, nil
 }
 
@@ -143,6 +148,7 @@ func (s *Session) Deps() row.Deps {
 		Goldens:         s.goldens,
 		ReadOnlyGoldens: s.readOnlyGoldens,
 		TextUpdates:     s.textUpdates,
+		Recorder:        s.recorder,
 		Keep:            s.Options.Keep,
 		Trace:           s.Options.Trace,
 		Abort:           s.Options.Abort,

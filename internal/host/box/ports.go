@@ -2,6 +2,7 @@ package box
 
 import (
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -47,6 +48,13 @@ func (p *Ports) Get(name string) (int, error) {
 		return port, nil
 	}
 	return 0, errors.Join(errors.New("found no free port"), lastErr)
+}
+
+// ReservedPorts returns the ports that the row has reserved so far, by name.
+func (b *Box) ReservedPorts() map[string]int {
+	b.ports.mu.Lock()
+	defer b.ports.mu.Unlock()
+	return maps.Clone(b.ports.byName)
 }
 
 // reservePort reserves a TCP port that no other row has reserved and nothing listens on. Closing the result frees it.

@@ -140,6 +140,9 @@ func (p *printer) allSteps(row *report.Row) {
 	for _, assertion := range row.Assertions {
 		checkLine("  ", &assertion.Check, assertionTitle(assertion), "")
 	}
+	if !report.IsRed(row) { // The details of a red row have them.
+		p.fields("  ", conversationFields(row))
+	}
 }
 
 // detailsText returns a row's details as plain text, for the formats that quote them.

@@ -31,7 +31,7 @@ func otherDetails(row *report.Row, failures []failure) fields {
 			f.add("error", text)
 		}
 	}
-	return append(f, rowNotes(row)...)
+	return slices.Concat(f, conversationFields(row), rowNotes(row))
 }
 
 // rowNotes returns the fields that are worth showing even for a row that passed.

@@ -1,0 +1,53 @@
+package model
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/base/lazy"
+)
+
+// The limits that a model is listed with. Nothing enforces them.
+const (
+	maxInputTokens  = 200_000
+	maxOutputTokens = 64_000
+)
+
+// apiVersion matches the part of a path that names the version of an API, such as /v1 or /v1beta.
+var apiVersion = lazy.Regexp(`/v\d\w*`)
+
+// answerOther answers a request that asks for no answer of the model, and uses no turn.
+func (s *Server) answerOther(x *exchange) {
+	p, path := providerOf(x.r), x.r.URL.Path
+	isGet, isPost := x.r.Method == http.MethodGet, x.r.Method == http.MethodPost
+	_, name, namesModel := strings.Cut(path, "/models/")
+	countsTokens := slices.ContainsFunc([]string{"/messages/count_tokens", "/responses/input_tokens", ":countTokens"},
+		func(suffix string) bool { return strings.HasSuffix(path, suffix) })
+	switch {
+	case isPost && countsTokens:
+		x.sendJSON(http.StatusOK, p.tokenCount(tokens(len(x.body))))
+	case isGet && strings.HasSuffix(path, "/models"):
+		infos := []object{p.modelInfo("scripted")}
+		if len(s.config.Models) > 0 {
+			infos = nil
+		}
+		for _, name := range s.config.Models {
+			infos = append(infos, p.modelInfo(name))
+		}
+		x.sendJSON(http.StatusOK, p.modelList(infos))
+	case isGet && namesModel && (len(s.config.Models) == 0 || slices.Contains(s.config.Models, name)):
+		x.sendJSON(http.StatusOK, p.modelInfo(name))
+	case isGet && namesModel:
+		x.sendError(p, http.StatusNotFound, fmt.Sprintf("There is no model %s.", name), 0)
+	default:
+		message := fmt.Sprintf("does not serve %s %s", x.r.Method, x.r.URL.EscapedPath())
+		// Agents also probe the server and send it telemetry, and work on when that fails.
+		findings := &s.notices
+		if isPost && strings.HasPrefix(path, "/v1") {
+			findings = &s.failures
+		}
+		x.sendError(p, http.StatusNotFound, s.report(findings, message), 0)
+	}
+}

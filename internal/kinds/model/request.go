@@ -1,0 +1,203 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/base/result"
+)
+
+// The roles of a message.
+const (
+	roleUser      = "user"
+	roleAssistant = "assistant"
+	roleTool      = "tool"
+)
+
+// request is a request for an answer, whatever its format.
+type request struct {
+	model    string
+	stream   bool
+	system   []string
+	messages []message
+	tools    []string
+	size     int // of its body, in bytes
+
+	// These are for one format each.
+	wantsUsage  bool     // a chat completion's stream ends with its usage
+	previous    string   // the earlier Response that it continues
+	partial     bool     // it refers to messages that it does not contain
+	customTools []string // the tools of a Response that take text, and not JSON
+}
+
+// message is one message of a conversation. Each result of a tool is a message of its own.
+type message struct {
+	role  string
+	text  string
+	calls []toolCall // an assistant's
+
+	callID, tool string // a result's; a format may give only one of the two
+}
+
+// toolCall is a call as it is on the wire.
+type toolCall struct{ id, name, args string }
+
+// add appends a message. It joins an assistant's to one just before it, as some formats split one answer into several.
+func (r *request) add(m message) {
+	last := len(r.messages) - 1
+	switch {
+	case m.role == "system" || m.role == "developer":
+		r.system = append(r.system, m.text)
+	case m.role == roleAssistant && last >= 0 && r.messages[last].role == roleAssistant:
+		r.messages[last].text += m.text
+		r.messages[last].calls = slices.Concat(r.messages[last].calls, m.calls)
+	default:
+		r.messages = append(r.messages, m)
+	}
+}
+
+// unanswered returns the messages that follow the assistant's last one.
+func (r *request) unanswered() []message {
+	for i, m := range slices.Backward(r.messages) {
+		if m.role == roleAssistant {
+			return r.messages[i+1:]
+		}
+	}
+	return r.messages
+}
+
+// texts returns the text of each message that has the role.
+func texts(messages []message, role string) []string {
+	var found []string
+	for _, m := range messages {
+		if m.role == role {
+			found = append(found, m.text)
+		}
+	}
+	return found
+}
+
+// prompt returns the user's last text.
+func (r *request) prompt() string {
+	for _, text := range slices.Backward(texts(r.messages, roleUser)) {
+		if text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// mentions reports whether the conversation has a call or a result with that id.
+func (r *request) mentions(id string) bool {
+	return slices.ContainsFunc(r.messages, func(m message) bool {
+		return m.callID == id || slices.ContainsFunc(m.calls, func(c toolCall) bool { return c.id == id })
+	})
+}
+
+// check returns an error for a request that a real provider would refuse.
+func (r *request) check() error {
+	switch {
+	case r.model == "":
+		return errors.New("it names no model")
+	case r.partial:
+		return nil
+	case len(r.messages) == 0 && len(r.system) == 0:
+		return errors.New("it has no message")
+	}
+	called := map[string]bool{}
+	for _, m := range r.messages {
+		if m.callID != "" && !called[m.callID] {
+			return fmt.Errorf("it has a result for %s, but not the message with that call", m.callID)
+		}
+		for _, c := range m.calls {
+			called[c.id] = true
+		}
+	}
+	return nil
+}
+
+// RequestFields returns the members that expressions can read of a request to a model, and not of one to a mock.
+func RequestFields() []string {
+	return []string{"format", "model", "stream", "system", "prompt", "messages", "tools", "tool_results"}
+}
+
+// describe returns the members that RequestFields lists. f is nil for a request that asks for no answer.
+func (r *request) describe(f format) object {
+	formatName := ""
+	if f != nil {
+		formatName = f.name()
+	}
+	messages := []any{}
+	for _, m := range r.messages {
+		calls := []any{}
+		for _, c := range m.calls {
+			calls = append(calls, object{"tool": c.name, "args": c.value()})
+		}
+		messages = append(messages, object{"role": m.role, "text": m.text, "calls": calls})
+	}
+	return object{
+		"format":       formatName,
+		"model":        r.model,
+		"stream":       r.stream,
+		"system":       strings.Join(r.system, "\n\n"),
+		"prompt":       r.prompt(),
+		"messages":     messages,
+		"tools":        anyList(r.tools),
+		"tool_results": anyList(texts(r.messages, roleTool)),
+	}
+}
+
+// value returns the call's arguments as a table, or as text if they are not a JSON object.
+func (c toolCall) value() any {
+	value, _ := result.ParseJSON(c.args)
+	if table, isTable := value.(object); isTable {
+		return table
+	}
+	return c.args
+}
+
+func anyList(list []string) []any {
+	converted := make([]any, len(list))
+	for i, text := range list {
+		converted[i] = text
+	}
+	return converted
+}
+
+// content is a message's content in the formats of OpenAI and Anthropic: a string, or a list of blocks.
+type content []block
+
+// block is one part of a content.
+type block struct {
+	Type      string
+	Text      string
+	Refusal   string
+	Thinking  string
+	ID, Name  string
+	Input     json.RawMessage
+	ToolUseID string `json:"tool_use_id"`
+	// Content is decoded only for a tool's result, since other blocks have other things there.
+	Content json.RawMessage
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]block)(c))
+	}
+	*c = content{{Type: "text"}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
+// text returns the texts of the blocks, each on a line of its own.
+func (c content) text() string {
+	var lines []string
+	for _, b := range c {
+		if text := b.Text + b.Refusal; text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,94 @@
+package model_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+const (
+	realKey  = "sk-real-0123456789"
+	secret   = "open-sesame-123"
+	cassette = "e2e/cassettes/talk.toml"
+)
+
+// serveEcho starts a provider that needs realKey, and repeats it and the last message. It returns its URL and its count of requests.
+func serveEcho(t *testing.T) (string, *atomic.Int64) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		var asked struct{ Messages []struct{ Content string } }
+		err := json.NewDecoder(r.Body).Decode(&asked)
+		if err != nil || r.URL.Path != "/api/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+realKey {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		text, _ := json.Marshal(asked.Messages[len(asked.Messages)-1].Content + " by " + realKey)
+		fmt.Fprintf(w, `{"choices": [{"message": {"content": %s}, "finish_reason": "stop"}]}`, text)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL + "/api/v1", &requests
+}
+
+// ask returns a step that sends a prompt with the key, and expects the answer to start as the expression says.
+func ask(prompt, start string) string {
+	return post("/v1/chat/completions", `{"model": "big", "messages": [`+user(prompt)+`]}`, "json.choices[0].message.content startsWith "+start) +
+		`headers = { Authorization = "Bearer {key}" }` + "\n"
+}
+
+func TestACassetteIsRecordedOnlyOnDemandAndReplayedStrictly(t *testing.T) {
+	t.Parallel()
+	url, requests := serveEcho(t)
+	keys := `cassette = "talk"` + "\n" + `scrub = [{ match = 'day \d+', with = "day N" }]` + "\nupstream = \"" + url + "\""
+	first := ask("See {project}/a, port {port.late} and {{journey:home}} with {env.TOKEN}", `"See " + project + "/a, port " + string(ports.late) + " and {"`)
+	second := ask("On day {day}", `"On day"`)
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        `secrets = ["TOKEN"]` + "\n" + `vars = { key = "none", day = 1 }`,
+		"e2e/journeys/a.toml": journey(keys, first, second),
+	})
+	p.Env = []string{"TOKEN=" + secret}
+	p.Run("a", "--update").Want(1, "there is no "+cassette, "--update-cassettes")
+	if requests.Load() != 0 {
+		t.Fatal("--update asked the upstream")
+	}
+	p.Run("a", "--update-cassettes", "--repeat", "2").Want(2, "pays for each run")
+	p.Run("a", "--update-cassettes").Want(1, "got status 401 from its upstream", "was not written")
+	if _, err := os.Stat(filepath.Join(p.Dir, cassette)); err == nil {
+		t.Fatal("a row that failed wrote its cassette")
+	}
+
+	p.Run("a", "--update-cassettes", "--var", "key="+realKey).Want(0, "UPDATED", cassette)
+	text := p.Read(cassette)
+	for _, private := range []string{realKey, secret, p.Boxes} {
+		if strings.Contains(text, private) {
+			t.Errorf("the cassette holds %q:\n%s", private, text)
+		}
+	}
+	if !strings.Contains(text, `"See {journey:project}/a, port {journey:port.late} and `) || !strings.Contains(text, `["On day N"]`) {
+		t.Errorf("the cassette is:\n%s", text)
+	}
+
+	paid := requests.Load()
+	p.Write(testkit.Files{
+		cassette:                     "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"e2e/journeys/swapped.toml":  journey(keys, second, first),
+		"e2e/journeys/short.toml":    journey(keys, first),
+		"e2e/journeys/other.toml":    journey(keys, ask("By night", `"x"`)),
+		"e2e/journeys/damaged.toml":  journey(`cassette = "damaged"`, second),
+		"e2e/cassettes/damaged.toml": "[[turns]]\nrequest = { model = \"big\", messages = 1 }\nsya = \"a\"\n",
+	})
+	p.Run("matrix", "--var", "day=2").Want(1, "2 passed", "was never asked for turn 2 of 2",
+		"not in its cassette", `request.user = ["By night"], and was ["See {journey:project}`, `cassettes/damaged.toml:3: unknown key "sya"`)
+	if requests.Load() != paid {
+		t.Error("a replay asked the upstream")
+	}
+	p.Run("a", "swapped", "--update-cassettes", "--var", "key="+realKey).Want(1, "give each row its own cassette")
+}
