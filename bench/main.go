@@ -30,6 +30,7 @@ var cases = []benchCase{
 	{"tree", benchTree},
 	{"repository", benchRepository},
 	{"edit", benchEdit},
+	{"terminal", benchTerminal},
 	{"challenge", benchChallenge},
 	{"drivers", benchDrivers},
 }

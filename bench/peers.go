@@ -21,6 +21,7 @@ var peerModes = map[string]func(jobs int, args []string) error{
 	"_spawn":      spawnPeer,
 	"_repeat":     repeatPeer,
 	"_testscript": testscriptPeer,
+	"_pty":        ptyPeer,
 	"_bats":       batsPeer,
 }
 

@@ -49,6 +49,14 @@ func (s *Session) Observe(ctx context.Context, c Call) (*scaffold.Seen, error) {
 	return observe.Observe(ctx, s.core, c)
 }
 
+// Person is the terminal of someone who shows how the product is used.
+type Person = observe.Person
+
+// Demonstrate gives a person the product in a fresh fork, and returns what they did with it.
+func (s *Session) Demonstrate(ctx context.Context, c Call, person Person) (*scaffold.Shown, error) {
+	return observe.Demonstrate(ctx, s.core, c, person)
+}
+
 type (
 	// Refresh is the result of recording one scenario.
 	Refresh = refresh.Refresh

@@ -14,7 +14,6 @@ import (
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
-	"github.com/journey/journey/internal/kinds/emulator"
 	"github.com/journey/journey/internal/kinds/terminal"
 )
 
@@ -122,7 +121,7 @@ func (ts *terminals) start(ctx context.Context, c *call, s *screenStep, name str
 	}
 	kind := terminal.TmuxType
 	if s.Emulated {
-		kind = emulator.Type
+		kind = terminal.Type
 	}
 	if !slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "TERM=") }) {
 		spec.Env = append(spec.Env, "TERM="+kind)

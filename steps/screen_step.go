@@ -172,6 +172,7 @@ func screenOf(c *call, input string, shown *picture.Picture, ok bool) result.Scr
 func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSession, state terminal.State) {
 	if session.stdout != nil {
 		r.Stdout, r.Stderr = session.stdout.Output(), session.stderr.Output()
+		r.StreamsApart = true
 	} else {
 		r.Stdout = outputOf(c, state.Text)
 		if state.Truncated {

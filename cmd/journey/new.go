@@ -28,6 +28,7 @@ type newFlags struct {
 	journey     scaffold.Journey
 	timeout     string
 	stdin, json bool
+	terminal    bool
 }
 
 // newDocument is what new --json prints.
@@ -46,6 +47,7 @@ func newNewCommand(a *app) *cobra.Command {
 		Short: "Write a journey, from one run of the product or to fill in",
 		Long: "With --, new runs the product once with ARGS in a fresh box, and writes a journey that checks the exit\n" +
 			"code, the output and the changed files that it saw. ARGS may hold placeholders, such as {repo_root}.\n" +
+			"With --terminal, you use the product yourself, and new writes what you did as turns and replays them twice.\n" +
 			"Without --, it writes a journey to fill in. NAME may start with a folder. Nothing is overwritten.",
 		Example: "  journey new add-a-note -- add 'buy milk'\n  journey new undo --from c-three-commits -- revert --no-edit {head_sha}\n  journey new sync/offline",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -60,7 +62,12 @@ func newNewCommand(a *app) *cobra.Command {
 			if len(names) == 0 {
 				return errors.New("name the journey, as in: journey new add-a-note -- add milk")
 			}
-			doc, err := f.write(cmd.Context(), a, args[0], args[1:], dash == 1)
+			if f.terminal {
+				if err := f.checkTerminalFlags(); err != nil {
+					return err
+				}
+			}
+			doc, err := f.write(cmd.Context(), a, args[0], args[1:], dash == 1 || f.terminal)
 			if err != nil {
 				return err
 			}
@@ -71,6 +78,11 @@ func newNewCommand(a *app) *cobra.Command {
 			for _, warning := range doc.Warnings {
 				fmt.Fprintln(a.stderr, "warning:", warning)
 			}
+			if f.terminal {
+				if err := f.replay(cmd.Context(), a, doc); err != nil {
+					return err
+				}
+			}
 			_, err = fmt.Fprintf(a.stdout, "Make it say what should happen, then run: %s\n", strings.Join(f.rerunCommand(a, cmd.Root())(doc.Journey), " "))
 			return err
 		},
@@ -80,6 +92,7 @@ func newNewCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.journey.Seed, "from", "", "start from the checkpoint `NAME`")
 	flags.StringVar(&f.journey.Description, "description", "", "what the journey proves, as `TEXT` (default its name)")
 	flags.StringVar(&f.timeout, "timeout", "", "end the product after `TIME`: seconds, or such as 1m30s (default 120)")
+	flags.BoolVar(&f.terminal, "terminal", false, "give you the product in a terminal, and write what you do as turns")
 	flags.BoolVar(&f.stdin, "stdin", false, "give the product our standard input, and keep it in the step")
 	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima (default local)")
 	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
@@ -112,6 +125,13 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 		}
 		options.Observer = a.progress()
 		err = a.session(cat, options, func(s *engine.Session) error {
+			if f.terminal {
+				shown, err := demonstrate(ctx, a, s, call)
+				if err == nil {
+					doc.Text, doc.Warnings, err = j.OfTurns(shown)
+				}
+				return err
+			}
 			seen, err := s.Observe(ctx, call)
 			if err == nil {
 				doc.Warnings = runWarnings(a, cat, seen)

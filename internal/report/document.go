@@ -196,6 +196,8 @@ type Result struct {
 	StderrBytes int64           `json:"stderr_bytes,omitempty"`
 	Cut         bool            `json:"cut,omitempty"`
 	Screens     []result.Screen `json:"screens,omitempty"`
+	// StreamsApart is true if a step has screens, and its stdout is not their text.
+	StreamsApart bool `json:"streams_apart,omitempty"`
 }
 
 // Effect is a check that reads some state before and after a step, to see what the step changed.

@@ -114,6 +114,7 @@ func (e *Execution) ReportResult(res *result.Result, sensitive bool) *report.Res
 	}
 	r.Stdout, r.StdoutBytes = e.excerpt(res.Stdout)
 	r.Stderr, r.StderrBytes = e.excerpt(res.Stderr)
+	r.StreamsApart = res.StreamsApart
 	for _, screen := range res.Screens {
 		text := screen.Content().Rewrite(e.maskForReport(screen.Text), e.mask)
 		r.Screens = append(r.Screens, result.NewScreen(e.maskForReport(screen.Input), text, screen.OK))

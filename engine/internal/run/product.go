@@ -82,7 +82,7 @@ var buildOp = worker.Op[buildRequest, int]{Name: "build", Serve: func(ctx contex
 }}
 
 // Ops returns the calls that a worker must serve for this package.
-func Ops() []worker.Handler { return []worker.Handler{buildOp} }
+func Ops() []worker.Handler { return []worker.Handler{shellOp, buildOp} }
 
 // buildProduct runs the build under a worker of its own, which ends all its processes if the run is killed.
 // A build that finishes keeps its daemons, as it would when run by hand.

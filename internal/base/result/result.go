@@ -53,6 +53,8 @@ type Result struct {
 	Vars map[string]any `cbor:",omitempty"`
 	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.
 	IsScreen bool `cbor:",omitempty"`
+	// StreamsApart is true if a terminal step's Stdout and Stderr are pipes, and not its screen.
+	StreamsApart bool `cbor:",omitempty"`
 	// Picture is a terminal's screen at the end of the step.
 	Picture *picture.Picture `cbor:",omitempty"`
 	// Screens holds a terminal's screen after each turn.

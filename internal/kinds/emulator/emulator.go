@@ -40,6 +40,7 @@ type state struct {
 	titles      []string // those that the program has saved
 	top, bottom int      // the first and the last row that scroll, counted from 0
 	atEdge      bool     // the last column has been written, so the next character starts a row
+	shape       int      // of the cursor, as the program has numbered it
 	inserting   bool
 	last        string  // the last character, for a program that asks to repeat it
 	drawing     [2]bool // whether the character sets G0 and G1 draw lines

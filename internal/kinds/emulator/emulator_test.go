@@ -70,6 +70,8 @@ func TestAResizeLosesNoText(t *testing.T) {
 func TestQueriesAreAnswered(t *testing.T) {
 	for query, want := range map[string]string{
 		"ab\x1b[6n":               "\x1b[1;3R",
+		"\x1bP$q q\x1b\\":         "\x1bP1$r2 q\x1b\\",
+		"\x1b[?12$p":              "\x1b[?12;2$y",
 		"\x1b[5n":                 "\x1b[0n",
 		"\x1b[c":                  "\x1b[?62;22c",
 		"\x1b[>q":                 "\x1bP>|XTerm(379)\x1b\\",

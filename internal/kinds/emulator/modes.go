@@ -8,6 +8,7 @@ const (
 	modeOrigin          = 6
 	modeAutoWrap        = 7
 	modeMousePress      = 9
+	modeCursorBlinks    = 12
 	modeCursorVisible   = 25
 	modeOldAlternate    = 47
 	modeKeypad          = 66
@@ -27,7 +28,7 @@ const (
 )
 
 var knownModes = [...]int{
-	modeCursorKeys, modeOrigin, modeAutoWrap, modeMousePress, modeCursorVisible, modeOldAlternate, modeKeypad, modeMouse,
+	modeCursorKeys, modeOrigin, modeAutoWrap, modeMousePress, modeCursorBlinks, modeCursorVisible, modeOldAlternate, modeKeypad, modeMouse,
 	modeMouseDrag, modeMouseMotion, modeFocus, modeMouseUTF8, modeMouseSGR, modeAlternateScroll, modeMouseDecimal,
 	modeAlternate, modeSaveCursor, modeAlternateSaving, modePaste, modeSynchronised,
 }

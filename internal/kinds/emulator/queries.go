@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -103,6 +104,9 @@ func (e *Emulator) answerString(body, end string) {
 				color("]4;"+pair[0], picture.Indexed(uint8(index)))
 			}
 		}
+	case body == "P$q q": // vim takes a refusal of this one for keys.
+		const steadyBlock = 2
+		e.reply("\x1bP1$r%d q\x1b\\", cmp.Or(e.shape, steadyBlock))
 	case body == "P$qr":
 		e.reply("\x1bP1$r%d;%dr\x1b\\", e.top+1, e.bottom+1)
 	case strings.HasPrefix(body, "P$q"): // Another setting, which this terminal does not report.

@@ -79,6 +79,9 @@ func (e *Emulator) command(token string, c command) {
 		return
 	case "r":
 		e.setMargins(c.count(0), c.number(1))
+	case " q":
+		e.shape = c.number(0)
+		return
 	case "s":
 		e.pass("\x1b7")
 		return

@@ -18,7 +18,11 @@ import (
 	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/emulator"
 )
+
+// Type is the value of TERM for a program that Start runs.
+const Type = emulator.Type
 
 // Scrollback is how many lines a terminal keeps above its screen.
 const Scrollback = 250_000

@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	styled "github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/report"
@@ -103,14 +104,18 @@ func sample(t *testing.T) *report.Document {
 	for _, name := range []string{"run/screen.png", "outside.png"} {
 		check(t, os.WriteFile(filepath.Join(base, name), picture.Bytes(), 0o600))
 	}
+	const cast = `{"version":2,"width":20,"height":3}
+[0.1,"o","\u001b[31mearly\u001b[m"]
+[0.2,"o","\r<b>late</b>"]`
+	check(t, os.WriteFile(filepath.Join(dir, "edit.cast"), []byte(cast), 0o600))
 	broken, restored := row("merge", "c-two", report.Fail), "as it was"
-	broken.Dir, broken.Evidence, broken.Description, broken.Rerun = dir, []string{"screen.png", "../outside.png"}, markup, "journey merge"
+	broken.Dir, broken.Evidence, broken.Description, broken.Rerun = dir, []string{"screen.png", "../outside.png", "edit.cast"}, markup, "journey merge"
 	broken.Steps = append(broken.Steps, &report.Step{
 		StepID: "edit", Type: "tmux",
 		Check: report.Check{Message: markup, Hint: markup, Pos: keys.Pos{File: "e2e/journeys/merge.toml", Line: 9},
 			Mismatch: result.Mismatch{Diff: "@@ -1,2 +1,2 @@\n same\n-old\n+" + markup + "\n"}},
 		Result: &report.Result{Command: "git mergetool", Stderr: markup, Screens: []result.Screen{
-			{Text: "the first screen", OK: true}, {Input: markup, Text: "the second screen " + markup}}},
+			{Text: "the first screen", OK: true, Styled: styled.Text{{Text: "the first screen", Style: styled.Style{Fg: "#010203"}}}}, {Input: markup, Text: "the second screen " + markup}}},
 		Effects: []*report.Effect{{Check: report.Check{OK: true}, Read: "ls refs", Before: "no tag", After: "one tag", Restored: &restored}},
 	})
 	flaky := row("stash", "c-one", report.Pass)
@@ -155,6 +160,12 @@ func TestTheHTMLReportInABrowser(t *testing.T) {
 
 		b.do(chromedp.Click(chromedp.CSS(".turns button")))
 		b.want(`document.querySelector('.screen').textContent`, "the first screen")
+		b.want(`getComputedStyle(document.querySelector('.screen span')).color`, "rgb(1, 2, 3)")
+
+		const played = `document.querySelector('.recording .screen').textContent.trim()`
+		b.want(played, "<b>late</b>")
+		b.want(`(document.querySelector('.recording button').click(), `+played+`)`, "early")
+		b.waitFor(played + ` === '<b>late</b>'`)
 		mu.Lock()
 		defer mu.Unlock()
 		if len(requests) != 1 {

@@ -26,6 +26,7 @@ const (
 	outputField                  // printed by the product, so every byte matters
 	diffField                    // a unified diff
 	listField                    // lines of ours, already escaped, that the user asked to see whole
+	screenField                  // a terminal's screen, escaped already, with our own sequences for its styles
 )
 
 // fields is a list of fields, in the order that they are shown.
@@ -111,7 +112,9 @@ func (f *fields) addResult(step *report.Step, c *report.Check) {
 	if r.Returncode != 0 && !r.TimedOut && !codeShown {
 		f.add("returned", code)
 	}
-	f.addStream("stdout", r.Stdout, r.StdoutBytes, c)
+	if !f.addFailedScreen(r) {
+		f.addStream("stdout", r.Stdout, r.StdoutBytes, c)
+	}
 	f.addStream("stderr", r.Stderr, r.StderrBytes, c)
 }
 

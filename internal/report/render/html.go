@@ -21,6 +21,8 @@ var (
 	htmlStyle string
 	//go:embed html/elements.js
 	htmlElements string
+	//go:embed html/screens.js
+	htmlScreens string
 	//go:embed html/details.js
 	htmlDetails string
 	//go:embed html/grid.js
@@ -41,7 +43,7 @@ const htmlHead = `<!doctype html>
 // WriteHTML writes one page that needs no other file and no network. The run
 // is embedded as JSON, and its script puts every value on the page as text.
 func WriteHTML(w io.Writer, doc *report.Document) error {
-	script := "'use strict';\n" + htmlElements + htmlDetails + htmlGrid
+	script := "'use strict';\n" + htmlElements + htmlScreens + htmlDetails + htmlGrid
 	out := bufio.NewWriterSize(w, 64<<10)
 	title := html.EscapeString(escape.Line(runLabel(doc)) + ": " + countsText(doc) + " · journey")
 	fmt.Fprintf(out, htmlHead, sourceHash(htmlStyle), sourceHash(script), title, htmlStyle)

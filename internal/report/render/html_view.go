@@ -43,13 +43,14 @@ type (
 		Tries       []tryView `json:"tries"`
 	}
 	tryView struct {
-		Verdict     string       `json:"verdict"`
-		Time        string       `json:"time,omitempty"`
-		Failures    []checkView  `json:"failures,omitempty"`
-		Fields      fields       `json:"fields,omitempty"`
-		Steps       []checkView  `json:"steps,omitempty"`
-		Assertions  []checkView  `json:"assertions,omitempty"`
-		Screenshots []screenshot `json:"screenshots,omitempty"`
+		Verdict     string          `json:"verdict"`
+		Time        string          `json:"time,omitempty"`
+		Failures    []checkView     `json:"failures,omitempty"`
+		Fields      fields          `json:"fields,omitempty"`
+		Steps       []checkView     `json:"steps,omitempty"`
+		Assertions  []checkView     `json:"assertions,omitempty"`
+		Screenshots []screenshot    `json:"screenshots,omitempty"`
+		Recordings  []recordingView `json:"recordings,omitempty"`
 	}
 	checkView struct {
 		Title   string          `json:"title"`
@@ -91,7 +92,10 @@ func viewRun(doc *report.Document) runView {
 }
 
 // viewBuilder makes the views of rows, and counts how many more bytes of screenshots fit in the page.
-type viewBuilder struct{ bytesLeft int64 }
+type viewBuilder struct {
+	bytesLeft      int64
+	recordingBytes int // about how much of the page the recordings take
+}
 
 func (v *viewBuilder) row(doc *report.Document, row *report.Row) rowView {
 	view := rowView{
@@ -121,7 +125,7 @@ func (v *viewBuilder) row(doc *report.Document, row *report.Row) rowView {
 }
 
 func (v *viewBuilder) try(row *report.Row) tryView {
-	view := tryView{Verdict: rowLabel(row), Steps: viewSteps(row.Steps)}
+	view := tryView{Verdict: rowLabel(row), Steps: viewSteps(row.Steps), Recordings: v.recordings(row)}
 	if row.Verdict != report.Skip && row.Verdict != "" {
 		view.Time = formatSeconds(row.DurationS)
 	}
@@ -132,7 +136,7 @@ func (v *viewBuilder) try(row *report.Row) tryView {
 	for _, f := range failures {
 		view.Failures = append(view.Failures, checkView{
 			Title: escape.Line(f.title), State: "failed", Pos: escape.Line(f.pos.String()),
-			Command: escape.Text(f.command), Fields: f.fields, Screens: viewScreens(f.step),
+			Command: escape.Text(f.command), Fields: f.fields.withoutScreen(), Screens: viewScreens(f.step),
 		})
 	}
 	view.Fields.add("changed", row.Changed)
@@ -171,6 +175,7 @@ func viewSteps(steps []*report.Step) []checkView {
 			view.Command = escape.Text(stepCommand(step))
 			view.Screens = viewScreens(step)
 			view.Fields.addResult(step, &report.Check{})
+			view.Fields = view.Fields.withoutScreen()
 		}
 		view.Fields.addEffects(step)
 		if step.Result != nil {
@@ -181,12 +186,17 @@ func viewSteps(steps []*report.Step) []checkView {
 	return views
 }
 
+// withoutScreen returns the fields except a failed turn's screen, which the page shows among the turns.
+func (f fields) withoutScreen() fields {
+	return slices.DeleteFunc(slices.Clone(f), func(shown field) bool { return shown.kind == screenField })
+}
+
 func viewScreens(step *report.Step) (screens []result.Screen) {
 	if step == nil || step.Result == nil || step.Sensitive {
 		return nil
 	}
 	for _, screen := range step.Result.Screens {
-		screens = append(screens, result.Screen{Input: escape.Line(screen.Input), Text: escape.Text(screen.Text), OK: screen.OK})
+		screens = append(screens, result.NewScreen(escape.Line(screen.Input), escapeStyled(screen.Content()), screen.OK))
 	}
 	return screens
 }

@@ -109,6 +109,8 @@ func (p *printer) field(indent string, f field) {
 		text = splitLines(f.text)
 	}
 	switch {
+	case f.kind == screenField:
+		text = p.screenLines(f.text)
 	case f.kind == outputField && len(text) == 1 && len(f.text) <= maxQuotedBytes:
 		p.line(indent, label+escape.Text(strconv.Quote(f.text)))
 		return

@@ -20,7 +20,7 @@ import (
 )
 
 // Ops returns the calls that a worker must serve for this package.
-func Ops() []worker.Handler { return []worker.Handler{contentsOp, clearOp, shellOp} }
+func Ops() []worker.Handler { return []worker.Handler{contentsOp, clearOp} }
 
 // Up makes a box that stays until it is taken down. Without a name it becomes the current box.
 func Up(ctx context.Context, s *run.Session, origin run.Origin, name string) (*pool.Record, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/journey/journey/engine/internal/run"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
-	"github.com/journey/journey/internal/host/worker"
 )
 
 // Terminal is what a shell reads from and writes to.
@@ -21,21 +20,6 @@ type Terminal struct {
 	TTY      bool
 	Type     string // the value of TERM
 }
-
-type shellRequest struct {
-	Argv []string
-	Env  map[string]string
-}
-
-type preparedShell struct {
-	Shell box.Shell
-	Path  string
-}
-
-var shellOp = worker.InBox("shell", func(_ context.Context, b *box.Box, req shellRequest) (preparedShell, error) {
-	shell, path, err := b.PrepareShell(req.Argv, req.Env)
-	return preparedShell{Shell: shell, Path: path}, err
-})
 
 // Shell runs argv, or a shell if argv is empty, in a box with the box's environment. It returns
 // what it ran and the exit code. If term is nil, it runs nothing and returns what it would run.
@@ -47,7 +31,7 @@ func Shell(ctx context.Context, s *run.Session, b *pool.Record, argv []string, t
 		env["TERM"] = term.Type
 	}
 	err = withBox(ctx, s, b, func(e *row.Execution) error {
-		prepared, err := shellOp.Call(ctx, e.Worker(), shellRequest{Argv: argv, Env: env})
+		prepared, err := run.PrepareShell(ctx, e, argv, env)
 		shell = prepared.Shell
 		if err != nil || term == nil {
 			return err

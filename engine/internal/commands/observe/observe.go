@@ -3,6 +3,7 @@
 // Observe forks a fresh box, calls the product as a step would, and returns the exit
 // code, the output, the changed files and the values that would differ in another box.
 // The scaffold package turns that into a journey, and masks the secrets in it.
+// Demonstrate does the same with a person at a terminal, and returns what they did.
 package observe
 
 import (
@@ -41,10 +42,7 @@ type Call struct {
 
 // Observe runs the product once in a fresh fork, as a row's step would, and returns what it did.
 func Observe(ctx context.Context, s *run.Session, c Call) (*scaffold.Seen, error) {
-	if len(s.Catalogue.Project.CLI.Argv) == 0 && s.Options.Product == "" {
-		return nil, errors.New("journey.toml names no product: set argv under [cli]")
-	}
-	e, err := s.Fork(ctx, run.Origin{Seed: c.Seed})
+	e, err := fork(ctx, s, c)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +51,16 @@ func Observe(ctx context.Context, s *run.Session, c Call) (*scaffold.Seen, error
 	return seen, run.MarkFailed(errors.Join(err, closeErr))
 }
 
-func observeIn(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*scaffold.Seen, error) {
+// fork returns a fresh box to run the product in.
+func fork(ctx context.Context, s *run.Session, c Call) (*row.Execution, error) {
+	if len(s.Catalogue.Project.CLI.Argv) == 0 && s.Options.Product == "" {
+		return nil, errors.New("journey.toml names no product: set argv under [cli]")
+	}
+	return s.Fork(ctx, run.Origin{Seed: c.Seed})
+}
+
+// describeCall returns what is known of a run before it starts, and its arguments with placeholders replaced.
+func describeCall(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*scaffold.Seen, []string, error) {
 	known := s.Catalogue.Names
 	seen := &scaffold.Seen{
 		Names:   scaffold.Names{Known: known},
@@ -65,6 +72,11 @@ func observeIn(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*
 		seen.Args = append(seen.Args, seen.Argument(arg))
 	}
 	args, err := e.Resolver(ctx).Placeholders().Argv(seen.Args)
+	return seen, args, err
+}
+
+func observeIn(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*scaffold.Seen, error) {
+	seen, args, err := describeCall(ctx, s, e, c)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +106,7 @@ func callProduct(ctx context.Context, e *row.Execution, args []string, c Call) (
 	case err != nil:
 		return nil, err
 	case res.TimedOut:
-		return nil, fmt.Errorf("the product was still running after %v: a server takes a service step, and a program that asks questions a terminal step", timeout)
+		return nil, fmt.Errorf("the product was still running after %v: a server takes a service step, and a program that asks questions a terminal step, which --terminal records", timeout)
 	case res.NotFound:
 		return nil, fmt.Errorf("the product could not be started: %s", bytes.TrimSpace(res.Stderr.Data))
 	}

@@ -17,7 +17,8 @@ function screenPlayer(turns) {
   /** @param {number} chosen */
   function show(chosen) {
     buttons.forEach((button, index) => button.setAttribute('aria-pressed', String(index === chosen)));
-    screen.textContent = turns[chosen].text.trimEnd();
+    const { text, styled } = turns[chosen];
+    screen.replaceChildren(...(styled ? styled.map(styledText) : [text.trimEnd()]));
   }
   show(turns.length - 1);
   return make('div', 'player', make('div', 'turns', ...buttons), screen);
@@ -84,6 +85,7 @@ function trySection(attempt, heading) {
     fieldList(attempt.fields),
     checkList('Steps', attempt.steps),
     checkList('Assertions', attempt.assertions),
+    attempt.recordings && make('div', '', make('h3', '', 'Recordings'), ...attempt.recordings.map(recordingPlayer)),
     attempt.screenshots && make('div', '', make('h3', '', 'Screenshots'), ...attempt.screenshots.map(figure)));
 }
 

@@ -2,7 +2,13 @@
 
 /** @typedef {[label: string, text: string, kind: 'prose' | 'output' | 'diff']} Field */
 /** @typedef {{verdict: string, counts: string, time: string, about?: Field[], notes?: Field[]}} Run */
-/** @typedef {{input: string, text: string, ok: boolean}} Turn */
+/**
+ * @typedef {{text: string, fg?: string, bg?: string, bold?: boolean, dim?: boolean, italic?: boolean,
+ *   underline?: boolean, reverse?: boolean, hidden?: boolean, strike?: boolean}} Span
+ */
+/** @typedef {{input: string, text: string, ok: boolean, styled?: Span[]}} Turn */
+/** @typedef {{seconds: number, height: number, changed: Record<number, Span[] | null>}} Frame */
+/** @typedef {{name: string, frames?: Frame[], missing?: string}} Recording */
 /** @typedef {{name: string, png?: string, missing?: string}} Screenshot */
 /**
  * @typedef {{title: string, state: 'ok' | 'failed' | 'skipped', pos?: string, time?: string,
@@ -10,7 +16,7 @@
  */
 /**
  * @typedef {{verdict: string, time?: string, failures?: Check[], fields?: Field[], steps?: Check[],
- *   assertions?: Check[], screenshots?: Screenshot[]}} Try
+ *   assertions?: Check[], screenshots?: Screenshot[], recordings?: Recording[]}} Try
  */
 /**
  * @typedef {{name: string, journey: string, variant?: string, checkpoint: string, verdict: string,
