@@ -102,7 +102,7 @@ func TestBothDevicesSeeTheSameStyles(t *testing.T) {
 		script := `printf '\e[1;31mred\e[m \e[4;38;5;196;104mloud\e[m \e(0q\e(B \e[7;38;2;1;2;3mend\e[m'; read l`
 		var got []string
 		for _, span := range play(t, open(t, Options{}, script), wait("end")).Picture.Rows[0].Text {
-			got = append(got, span.Text+":"+span.Style.String())
+			got = append(got, fmt.Sprintf("%s:%s", span.Text, span.Style))
 		}
 		want := "red:fg=red bold| :|loud:fg=#ff0000 bg=bright-blue underline| ─ :|end:fg=#010203 reverse"
 		if strings.Join(got, "|") != want {
