@@ -26,6 +26,8 @@ type Options struct {
 	Product bool
 	// Strict makes every warning a problem, whatever journey.toml says.
 	Strict bool
+	// OnlyNeeded accepts broken files if Paths names journeys that need none of them. Catalogue.Ignored then has the problems.
+	OnlyNeeded bool
 	// WantJourneys warns of a catalogue that has none.
 	WantJourneys bool
 }
@@ -64,6 +66,7 @@ type loader struct {
 	kinds   *kindDecoder
 	dialect dialect
 	sources []*source
+	leftOut []string // the paths of broken files that are not read
 	// fileWarnings are about whole files, which may not be among the sources.
 	fileWarnings []warning.Warning
 
@@ -85,7 +88,10 @@ func Load(o Options) (*Catalogue, error) {
 			return nil, fmt.Errorf("--var: %w", err)
 		}
 	}
-	l := newLoader(o)
+	return newLoader(o).load()
+}
+
+func (l *loader) load() (*Catalogue, error) {
 	namedFiles, err := l.locate()
 	if err != nil {
 		return nil, err
@@ -101,6 +107,7 @@ func Load(o Options) (*Catalogue, error) {
 	if err := l.listFiles(namedFiles); err != nil {
 		return nil, err
 	}
+	l.sources = slices.DeleteFunc(l.sources, func(s *source) bool { return slices.Contains(l.leftOut, s.path) })
 	inParallel(l.sources[alreadyDecoded:], l.decodeFile)
 	l.sources = withCases(l.sources)
 	l.link()
@@ -139,11 +146,17 @@ func (l *loader) finish() (*Catalogue, error) {
 		fmt.Fprintf(digest, "%s\x00%s", s.displayPath, s.sum[:])
 	}
 	problems = append(problems, l.settleWarnings(warnings)...)
-	if len(problems) > 0 {
-		return nil, &InvalidError{sortProblems(problems), l.Warnings}
-	}
 	l.Digest = hex.EncodeToString(digest.Sum(nil))
-	return l.Catalogue, nil
+	if len(problems) == 0 {
+		return l.Catalogue, nil
+	}
+	problems = sortProblems(problems)
+	if l.options.OnlyNeeded && len(l.options.Paths) > 0 {
+		if cat := l.loadNeeded(problems); cat != nil {
+			return cat, nil
+		}
+	}
+	return nil, &InvalidError{problems, l.Warnings}
 }
 
 // sortProblems sorts by file and line, and removes duplicates.

@@ -86,16 +86,17 @@ func resolveNamedFiles(workDir string, args []string) (files []string, root stri
 		arg, _ = cutCase(arg)
 		path := paths.Resolve(workDir, arg)
 		info, err := os.Stat(path)
-		if err != nil && mayBeName(arg) {
+		if err != nil && (mayBeName(arg) || isGlob(arg)) {
 			continue
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, "", fmt.Errorf("there is no file %s%s", arg, suggestFile(path))
 		}
+		dir := filepath.Dir(path)
 		if err == nil && info.IsDir() {
-			return nil, "", fmt.Errorf("%s is a folder: name the .toml files in it, or use `journey matrix`", arg)
+			dir = path
 		}
-		fileRoot, _ := FindRoot(filepath.Dir(path))
+		fileRoot, _ := FindRoot(dir)
 		if fileRoot != "" && root != "" && fileRoot != root {
 			return nil, "", fmt.Errorf("the files belong to two projects, %s and %s: give them in two commands", root, fileRoot)
 		}
@@ -108,7 +109,7 @@ func resolveNamedFiles(workDir string, args []string) (files []string, root stri
 // guessCatalogueDir returns the catalogue folder of a journey that has no project:
 // the parent of its journeys folder, or else the default one.
 func guessCatalogueDir(path, workDir string) string {
-	if i := strings.LastIndex(path, "/journeys/"); i > 0 {
+	if i := strings.LastIndex(path+"/", "/journeys/"); i > 0 {
 		return path[:i]
 	}
 	return filepath.Join(workDir, defaultCatalogue)
@@ -151,6 +152,10 @@ func (l *loader) listFiles(namedFiles []string) error {
 			l.Trajectories = new(Trajectories)
 			l.addSource(path, l.Trajectories)
 		}
+	}
+	namedFiles, err := l.expandFolders(namedFiles, hasProject)
+	if err != nil {
+		return fmt.Errorf("listing the journeys: %w", err)
 	}
 	for _, path := range namedFiles {
 		if !slices.ContainsFunc(l.sources, func(s *source) bool { return s.path == path }) {

@@ -22,6 +22,7 @@ type Catalogue struct {
 	Trajectories  *Trajectories     // nil without the file
 	Warnings      []string          // each starts with file:line
 	NamedWarnings []warning.Warning // the same warnings, in their parts
+	Ignored       []Problem         // those of the broken files that Options.OnlyNeeded left out
 	Digest        string            // of the files' paths and contents
 	Expressions   *expression.Cache
 	Names         *variables.Names // the built-in variables, the project's, and those that checkpoints save
@@ -95,6 +96,7 @@ type Journey struct {
 	Locks           []string          `toml:"locks" help:"Names that no two rows hold at once, across runs too."`
 	Leaks           string            `toml:"leaks" enum:"report,fail" help:"What to do when a process outlives the cleanup. Default: report."`
 	Manual          bool              `toml:"manual" help:"It costs money or needs a login: skipped unless it is named or --manual is given."`
+	Reruns          int               `toml:"reruns" enum:"0,1,2,3,4,5" help:"How many more times a red row is tried, each in a fresh fork. A late pass is green, and reported as flaky."`
 	Record          []string          `toml:"record" help:"Variables to show in reports."`
 	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Why it is not run. Needs a reason."`
 	Reason          string            `toml:"reason" help:"What explains the disposition."`

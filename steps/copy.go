@@ -90,7 +90,7 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 		job.OnSecret = r.AddSecret
 	}
 	if job.From, err = s.source(ctx, r, own); err != nil {
-		return nil, err
+		return nil, result.OwnError{Err: err}
 	}
 	if job.From.Worker == nil && !r.Sensitive() {
 		if err := own.NoteRead(ctx, job.From.Path); err != nil {
@@ -98,7 +98,7 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 		}
 	}
 	if job.To, err = boxPlace(ctx, r, own, s.To); err != nil {
-		return nil, err
+		return nil, result.OwnError{Err: err}
 	}
 	if err := r.Labs().Spare(job.To.Worker); err != nil {
 		return nil, err
@@ -108,6 +108,7 @@ func (s *copyStep) Drive(ctx context.Context, r Runner) (*result.Result, error) 
 	err = job.Run(ctx)
 	if refusal, ok := errors.AsType[transfer.Refusal](err); ok {
 		setExitError(res, 1, refusal)
+		res.OwnError = string(refusal)
 		return res, nil
 	}
 	return res, err

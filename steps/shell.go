@@ -30,13 +30,24 @@ func (s *shellStep) Validate() error {
 }
 
 func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
-	argv, err := c.command("shell", s.Argv, s.Script, s.Shell)
+	script, lastLine, err := c.trackLines(s.Script)
+	if err != nil {
+		return nil, err
+	}
+	argv, err := c.command("shell", s.Argv, script, s.Shell)
 	if err != nil {
 		return nil, err
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
+	line := lastLine()
 	if r != nil {
 		r.Command = s.Script
+		if last := len(r.Argv) - 1; last >= 0 && r.Argv[last] == script {
+			r.Argv[last] = s.Script
+		}
+		if r.Returncode != 0 {
+			r.ScriptLine = line
+		}
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true
 		}

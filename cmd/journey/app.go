@@ -101,3 +101,12 @@ func (a *app) displayPath(path string) string {
 	}
 	return path
 }
+
+// stateRoot returns the folder that has .journey: the project's root, or the current folder if there is no project.
+func (a *app) stateRoot() string {
+	root, err := catalogue.FindRoot(a.dir)
+	if err != nil {
+		root, _ = filepath.Abs(a.dir) // without a current folder, nothing is found
+	}
+	return root
+}

@@ -27,7 +27,7 @@ type challengeFlags struct {
 func newChallengeCommand(a *app) *cobra.Command {
 	var f challengeFlags
 	cmd := &cobra.Command{
-		Use:   "challenge [GLOB|PATH...]",
+		Use:   "challenge [NAME|PATH|FOLDER|GLOB...]",
 		Short: "Test the tests: find the journeys that still pass when the product lies",
 		Long: "Runs each row honestly, and then against lies. Silent: every cli step exits 0, prints nothing and does nothing.\n" +
 			"Hollow: one step that acts gives its recorded output and does nothing. A row that still passes is fooled.",
@@ -61,7 +61,7 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		return err
 	}
 	for _, glob := range args {
-		found, err := cat.FindAll(glob)
+		found, err := cat.Match(glob)
 		switch {
 		case err != nil && catalogue.IsPath(glob) && !strings.ContainsAny(glob, "*?["):
 			return err
@@ -74,7 +74,7 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 	}
 	options.Command = f.rerunCommand(a, cmd.Root())
 	// A row has no result until all its lies have run, so only progress and notices are shown on the way, as under --json.
-	options.Observer = a.newTerminal(true, false)
+	options.Observer = a.newTerminal(true)
 	return a.session(cat, options, func(s *engine.Session) error {
 		plan, err := s.Plan(selection)
 		if err != nil {

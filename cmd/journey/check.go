@@ -76,7 +76,7 @@ func checkCatalogue(options catalogue.Options) (*checkDocument, error) {
 		if _, err := os.Stat(paths.Resolve(options.Dir, arg)); err == nil && catalogue.IsPath(arg) {
 			continue // Load has read it
 		}
-		if _, err := c.FindAll(arg); err != nil {
+		if _, err := c.Match(arg); err != nil {
 			return nil, err
 		}
 	}

@@ -24,6 +24,7 @@ func addCompletion(root *cobra.Command, a *app) {
 	arguments := map[string]cobra.CompletionFunc{
 		"journey":         completeArgsOrFiles(c.journeys),
 		"run":             completeArgsOrFiles(c.journeys),
+		"matrix":          completeArgsOrFiles(c.journeys),
 		"check":           completeArgsOrFiles(c.journeys),
 		"challenge":       completeArgs(c.journeys),
 		"explain":         completeOneArg(c.journeys, c.seeds),

@@ -31,7 +31,7 @@ func newExplainCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Observer = a.newTerminal(asJSON, false)
+			options.Observer = a.newTerminal(asJSON)
 			return a.session(cat, options, func(s *engine.Session) error {
 				e, err := s.Explain(cmd.Context(), args[0])
 				switch {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/journey/journey/engine"
@@ -19,6 +17,7 @@ type filterFlags struct {
 const lastRelease = "the last vX.Y.Z tag"
 
 func (f *filterFlags) add(cmd *cobra.Command) {
+	defer groupNewFlags(cmd, flagsSelect)()
 	flags := cmd.Flags()
 	s := &f.selection
 	flags.StringArrayVar(&s.Journeys, "journey", nil, "only journeys whose name matches `GLOB`")
@@ -28,6 +27,7 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	flags.IntSliceVar(&s.Tiers, "tier", nil, "only this `TIER`; naming 1 lets its journeys run")
 	flags.StringSliceVar(&s.TierLabels, "tier-label", nil, "only this `LABEL`: bronze, silver or gold")
 	flags.StringSliceVar(&s.Tags, "tag", nil, "only journeys with this `TAG`")
+	flags.StringSliceVar(&s.SkipTags, "skip-tag", nil, "leave out journeys with this `TAG`")
 	flags.StringVar(&s.Where, "where", "", "only rows for which `EXPR` holds")
 	flags.BoolVar(&s.Failed, "failed", false, "only rows that were red the last time they ran")
 	flags.StringVar(&f.since, "changed-since", "", "only rows that a change since `REF` affects")
@@ -35,19 +35,16 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.shard, "shard", "", "only part `I/N` of the rows; auto reads it from the CI system")
 }
 
-// resolve returns the selection that the flags make. A command that takes no arguments
-// passes any that it got as unexpected, to have them refused.
-func (f *filterFlags) resolve(cmd *cobra.Command, unexpected []string) (s engine.Selection, err error) {
+// resolve returns the selection that the flags and the names make.
+func (f *filterFlags) resolve(cmd *cobra.Command, names []string) (s engine.Selection, err error) {
 	s = f.selection
+	s.Names = names
 	if cmd.Flags().Changed("changed-since") {
 		ref := f.since
 		if ref == lastRelease {
 			ref = ""
 		}
 		s.ChangedSince = &ref
-	}
-	if len(unexpected) > 0 {
-		return s, fmt.Errorf("%s takes no names: pick journeys with --journey %s", cmd.Name(), unexpected[0])
 	}
 	if cmd.Flags().Changed("shard") {
 		s.Shard, s.Shards, err = parseShard(f.shard)

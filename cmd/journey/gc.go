@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine"
 )
@@ -23,10 +25,15 @@ func newGCCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cat, options, err := f.load(a)
+			if errors.Is(err, catalogue.ErrNoProject) {
+				// Journeys that are run by their paths leave runs and boxes too.
+				root := a.stateRoot()
+				cat, err = &catalogue.Catalogue{Root: root, Dir: filepath.Join(root, "e2e")}, nil
+			}
 			if err != nil {
 				return err
 			}
-			options.Observer = a.newTerminal(asJSON, false)
+			options.Observer = a.newTerminal(asJSON)
 			return a.session(cat, options, func(s *engine.Session) error {
 				collected, err := s.GC(cmd.Context(), gcOptions)
 				if collected != nil && asJSON {

@@ -45,8 +45,8 @@ func newInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Start a project: write journey.toml and a first journey that passes",
-		Long: "Init recognises a Go, Cargo, npm or Python project, or takes the command to test from --cli. It builds\n" +
-			"the product, and runs it in a box with --help, else --version, else no argument, to write the first journey.\n" +
+		Long: "Init recognises a Go, Cargo, npm, Python or Make project or a lone shell script, or takes the command from --cli.\n" +
+			"It builds the product, and runs it in a box with --help, else --version, else no argument, to write the first journey.\n" +
 			"It overwrites nothing. After a failed build, mend the cause or journey.toml, and run it again.",
 		Example: "  journey init\n  journey init --cli git\n  journey init --cli 'ruby bin/tool.rb'",
 		Args:    cobra.NoArgs,
@@ -68,7 +68,7 @@ func newInitCommand(a *app) *cobra.Command {
 			return printTable(a.stdout, func(w io.Writer) {
 				fmt.Fprintf(w, "  %s %s\trun it\n", journey, firstJourney)
 				fmt.Fprintf(w, "  %s new NAME -- ARGS...\twrite a journey from one run of the product\n", journey)
-				fmt.Fprintf(w, "  %s matrix\trun them all\n", journey)
+				fmt.Fprintf(w, "  %s run\trun them all\n", journey)
 			})
 		},
 	}
@@ -112,7 +112,7 @@ func (in *initializer) writeProject(ctx context.Context, cli string, cliGiven bo
 	}
 	var p *scaffold.Project
 	if cliGiven {
-		p, err = scaffold.Given(dir, cli)
+		p, err = scaffold.Given(ctx, dir, cli)
 	} else {
 		p, err = scaffold.Recognise(ctx, dir)
 	}

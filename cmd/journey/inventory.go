@@ -43,7 +43,7 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 	if err != nil {
 		return err
 	}
-	options.Observer = a.newTerminal(f.json, false)
+	options.Observer = a.newTerminal(f.json)
 	var doc *inventory.Document
 	err = a.session(cat, options, func(s *engine.Session) (err error) {
 		doc, err = s.Inventory(cmd.Context())

@@ -81,10 +81,10 @@ func main() {
 
 func newRootCommand(a *app) *cobra.Command {
 	root := newRunCommand(a)
-	root.Use, root.Aliases = "journey [NAME|PATH...]", nil
+	root.Use, root.Aliases = "journey [NAME|PATH|FOLDER|GLOB...]", nil
 	root.Short = "End-to-end tests as TOML files, each in a private box forked from a cached checkpoint"
-	root.Long = root.Short + ".\nWith names or paths, it runs those journeys."
-	root.Example = "  journey init\n  journey undo-a-commit\n  journey matrix -j 8"
+	root.Long = root.Short + ".\nWith names, it runs those journeys, and takes the flags of `journey run`."
+	root.Example = "  journey init\n  journey undo-a-commit\n  journey run -j 8"
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "act as if started in `DIR`")
 	root.PersistentPreRunE = refuseEmptyFlags
@@ -100,5 +100,6 @@ func newRootCommand(a *app) *cobra.Command {
 		root.AddCommand(cmd)
 	}
 	addCompletion(root, a)
+	groupFlagsInHelp(root)
 	return root
 }

@@ -27,6 +27,7 @@ type newFlags struct {
 	sessionFlags
 	journey     scaffold.Journey
 	timeout     string
+	once        bool
 	stdin, json bool
 	terminal    bool
 }
@@ -45,9 +46,10 @@ func newNewCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new NAME [-- ARGS...]",
 		Short: "Write a journey, from one run of the product or to fill in",
-		Long: "With --, new runs the product once with ARGS in a fresh box, and writes a journey that checks the exit\n" +
+		Long: "With --, new runs the product twice with ARGS, each in a fresh box, and writes a journey that checks the exit\n" +
 			"code, the output and the changed files that it saw. ARGS may hold placeholders, such as {repo_root}.\n" +
 			"With --terminal, you use the product yourself, and new writes what you did as turns and replays them twice.\n" +
+			"A small file that ARGS names is put in the box, and words that differ between the runs are left open.\n" +
 			"Without --, it writes a journey to fill in. NAME may start with a folder. Nothing is overwritten.",
 		Example: "  journey new add-a-note -- add 'buy milk'\n  journey new undo --from c-three-commits -- revert --no-edit {head_sha}\n  journey new sync/offline",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -93,6 +95,7 @@ func newNewCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.journey.Description, "description", "", "what the journey proves, as `TEXT` (default its name)")
 	flags.StringVar(&f.timeout, "timeout", "", "end the product after `TIME`: seconds, or such as 1m30s (default 120)")
 	flags.BoolVar(&f.terminal, "terminal", false, "give you the product in a terminal, and write what you do as turns")
+	flags.BoolVar(&f.once, "once", false, "run the product once, not twice to see what differs")
 	flags.BoolVar(&f.stdin, "stdin", false, "give the product our standard input, and keep it in the step")
 	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima (default local)")
 	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
@@ -132,7 +135,11 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 				}
 				return err
 			}
+			call.Files = filesNamedIn(a, args)
 			seen, err := s.Observe(ctx, call)
+			if err == nil && !f.once {
+				seen.Again, err = s.Observe(ctx, call)
+			}
 			if err == nil {
 				doc.Warnings = runWarnings(a, cat, seen)
 				doc.Text, err = j.Of(seen)
@@ -207,6 +214,9 @@ func runWarnings(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string
 	if seen.Idle() {
 		warnings = append(warnings, "the product printed nothing and changed no file, so this journey would pass if it did nothing: add a check of what it is for")
 	}
+	if seen.Again != nil && seen.Again.Returncode != seen.Returncode {
+		warnings = append(warnings, fmt.Sprintf("the product exited %d and then %d, so this journey will not always pass", seen.Returncode, seen.Again.Returncode))
+	}
 	if seen.Returncode == 0 {
 		return warnings
 	}
@@ -216,9 +226,30 @@ func runWarnings(a *app, cat *catalogue.Catalogue, seen *scaffold.Seen) []string
 		rel, inProject := paths.Below(cat.Root, path)
 		info, err := os.Stat(path)
 		isFile := err == nil && !info.IsDir()
-		if isFile && inProject && !filepath.IsAbs(arg) {
+		_, brought := seen.Files[filepath.Clean(arg)]
+		if isFile && inProject && !filepath.IsAbs(arg) && !brought {
 			warnings = append(warnings, fmt.Sprintf("a box does not start with your files: for %s, write {repo_root}/%s", arg, rel))
 		}
 	}
 	return warnings
+}
+
+// filesNamedIn returns the contents of the small files below the current folder that args name, by path.
+// A file may also be the value of a flag, as in --input=FILE.
+func filesNamedIn(a *app, args []string) map[string]string {
+	const maxBytes = 64 << 10
+	files := map[string]string{}
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		info, err := os.Stat(a.resolvePath(arg))
+		if err != nil || !filepath.IsLocal(arg) || strings.Contains(arg, "{") || !info.Mode().IsRegular() || info.Size() > maxBytes {
+			continue
+		}
+		if data, err := os.ReadFile(a.resolvePath(arg)); err == nil {
+			files[filepath.Clean(arg)] = string(data)
+		}
+	}
+	return files
 }

@@ -25,11 +25,10 @@ func (a *app) textOutput(asJSON bool) io.Writer {
 }
 
 // newTerminal returns the observer that shows a run. When JSON is printed, it shows only
-// progress and notices, unless it is verbose.
-func (a *app) newTerminal(asJSON, verbose bool) *render.Terminal {
+// progress and notices.
+func (a *app) newTerminal(asJSON bool) *render.Terminal {
 	w, options := terminalSetup(a.textOutput(asJSON))
-	options.Verbose = verbose
-	options.Quiet = asJSON && !verbose
+	options.Quiet = asJSON
 	return render.NewTerminal(w, options)
 }
 

@@ -3,6 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,23 +17,22 @@ import (
 func newReportCommand(a *app) *cobra.Command {
 	var flags reportFlags
 	cmd := &cobra.Command{
-		Use:   "report FILE...",
+		Use:   "report [FILE...]",
 		Short: "Render a JSON report in any format, merging shards",
 		Long: `Render a report that --out or --json wrote, or a folder of .journey/runs.
+With no file, it takes the last run of this project.
 
 Several files are the shards of one run, and are merged. A shard that is missing,
 repeated, or from another product, catalogue or plan is refused with exit 2.
 Otherwise the exit code is the run's: 0 when it is green, else 1.`,
-		Example: `  journey report run.json --html run.html
+		Example: `  journey report --html last.html
+  journey report run.json --html run.html
   journey report shard-*.json --out merged.json --junit junit.xml`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return errors.New("report needs a file: give one that `journey matrix --out FILE` wrote, or a folder of .journey/runs")
-			}
 			for i := range paths {
 				paths[i] = a.resolvePath(paths[i])
 			}
-			doc, err := report.Merge(paths...)
+			doc, err := readReports(a, paths)
 			if err != nil {
 				return err
 			}
@@ -55,4 +57,18 @@ Otherwise the exit code is the run's: 0 when it is green, else 1.`,
 	}
 	flags.add(cmd)
 	return cmd
+}
+
+// readReports merges the reports at paths. With none, it reads that of the last run that finished.
+func readReports(a *app, paths []string) (*report.Document, error) {
+	if len(paths) > 0 {
+		return report.Merge(paths...)
+	}
+	root := a.stateRoot()
+	// A run's folder is named by when it began, and the matches are sorted.
+	found, _ := fs.Glob(os.DirFS(root), ".journey/runs/*/report.json") // the pattern is well formed
+	if len(found) == 0 {
+		return nil, errors.New("nothing has run here yet: run `journey run`, or give a file that --out wrote")
+	}
+	return report.Read(filepath.Join(root, found[len(found)-1]))
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/journey/journey/internal/report/render"
 )
 
-// reportFlags are the flags that choose how a run is reported: one for each of render.Formats, and --verbose.
+// reportFlags are the flags that choose how a run is reported: one for each of render.Formats, --verbose and --quiet.
 type reportFlags struct {
 	formats  []*formatFlag
 	verbose  bool
+	quiet    bool
 	terminal *render.Terminal // made on first use, and shared by all the runs of --watch
 }
 
@@ -29,6 +30,7 @@ type formatFlag struct {
 }
 
 func (f *reportFlags) add(cmd *cobra.Command) {
+	defer groupNewFlags(cmd, flagsReport)()
 	for _, format := range render.Formats() {
 		flag := &formatFlag{Format: format}
 		if format.Destination == render.ToFile {
@@ -39,6 +41,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 		f.formats = append(f.formats, flag)
 	}
 	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show every step, and end with a table of checks")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "show only what went wrong, and the counts")
 }
 
 // requested returns the formats that the user asked for and that go to the given destination.
@@ -58,6 +61,12 @@ func (f *reportFlags) stdoutTaken() bool { return len(f.requested(render.ToStdou
 
 // check refuses a report file that could not be written, before time is spent on a run.
 func (f *reportFlags) check(a *app) error {
+	if printed := f.requested(render.ToStdout); len(printed) > 1 {
+		return fmt.Errorf("--%s and --%s both need standard output: write the JSON to a file with --out", printed[0].Flag, printed[1].Flag)
+	}
+	if f.quiet && f.verbose {
+		return errors.New("--quiet and --verbose contradict each other: give one")
+	}
 	flagByPath := map[string]string{}
 	for _, file := range f.requested(render.ToFile) {
 		path := a.resolvePath(file.path)
@@ -91,7 +100,10 @@ func (f *reportFlags) textOutput(a *app) io.Writer { return a.textOutput(f.stdou
 // observer returns the terminal that shows the run.
 func (f *reportFlags) observer(a *app) *render.Terminal {
 	if f.terminal == nil {
-		f.terminal = a.newTerminal(f.stdoutTaken(), f.verbose)
+		w, options := terminalSetup(f.textOutput(a))
+		options.Verbose, options.Brief = f.verbose, f.quiet
+		options.Quiet = f.stdoutTaken() && !f.verbose
+		f.terminal = render.NewTerminal(w, options)
 	}
 	return f.terminal
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,24 +13,24 @@ import (
 func newRunCommand(a *app) *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use:     "run NAME|PATH...",
+		Use:     "run [NAME|PATH|FOLDER|GLOB...]",
 		Aliases: []string{"journey"},
-		Short:   "Run journeys by name or by path, each in a fresh fork",
-		Example: "  journey run undo-a-commit\n  journey run draft.toml --json",
+		Short:   "Run all journeys, or those named, each in a fresh fork",
+		Example: "  journey run\n  journey run undo-a-commit\n  journey run merge/ 'stash-*' -x\n  journey run draft.toml --json",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if len(names) == 0 {
-				if !cmd.HasParent() && cmd.Flags().NFlag() == 0 {
-					return cmp.Or(cmd.Help(), error(exitError{code: 2}))
+			if len(names) == 0 && !cmd.HasParent() {
+				if cmd.Flags().NFlag() == 0 {
+					fmt.Fprint(a.stdout, overview)
+					return exitError{code: 2}
 				}
-				return errors.New("name a journey, or run them all with `journey matrix`")
+				return errors.New("name a journey, or run them all with `journey run`")
 			}
-			selection, err := f.filters.resolve(cmd, nil)
+			selection, err := f.filters.resolve(cmd, names)
 			if err != nil {
 				return err
 			}
-			selection.Names = names
-			selection.Current = !f.options.LyingActions && !f.watch
+			selection.Current = len(names) > 0 && !f.options.LyingActions && !f.watch
 			return f.run(a, cmd, selection)
 		},
 	}
@@ -50,7 +49,7 @@ func withCommandHint(cmd *cobra.Command, cat *catalogue.Catalogue, names []strin
 		return err
 	}
 	if cat != nil {
-		if _, findErr := cat.Find(names[0]); findErr == nil {
+		if _, findErr := cat.Match(names[0]); findErr == nil {
 			return err
 		}
 	}

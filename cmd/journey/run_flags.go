@@ -33,7 +33,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&s.Repeat, "repeat", 1, "run each row `N` times")
 	flags.StringVar(&o.Keep, "keep", "failed", "`WHICH` boxes to keep: always, failed or never")
 	flags.Lookup("keep").NoOptDefVal = "always"
-	flags.BoolVar(&o.FailFast, "fail-fast", false, "start no row after one is red")
+	flags.BoolVarP(&o.FailFast, "fail-fast", "x", false, "start no row after one is red")
 	flags.BoolVar(&o.NoSkips, "no-skips", false, "refuse to run if a row would skip")
 	flags.BoolVar(&o.Rerun, "rerun", false, "try a red row once more, in a fresh fork")
 	flags.BoolVar(&o.AllowFlaky, "allow-flaky", false, "count a row that passes on its rerun as green")
@@ -44,6 +44,8 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.LyingActions, "lying-actions", false, "replace cli steps that have effects by a success that does nothing; green when those rows fail")
 	flags.BoolVar(&f.watch, "watch", false, "run again the rows that a saved file affects")
 	flags.BoolVar(&f.artifacts, "artifacts", false, "bundle the report and the evidence into one archive")
+	groupFlag(flags.Lookup("manual"), flagsSelect)
+	groupFlag(flags.Lookup("artifacts"), flagsReport)
 }
 
 // check refuses flags that are out of range or contradict each other.

@@ -23,6 +23,7 @@ type sessionFlags struct {
 }
 
 func (f *sessionFlags) add(cmd *cobra.Command) {
+	defer groupNewFlags(cmd, flagsProduct)()
 	flags := cmd.Flags()
 	o := &f.options
 	flags.StringVar(&o.Driver, "driver", "", "where boxes live: local, docker, ssh or lima (default local)")
@@ -68,7 +69,11 @@ func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engi
 			*path = absolute
 		}
 	}
-	cat, err := catalogue.Load(catalogue.Options{Dir: a.dir, Paths: paths, Vars: slices.Sorted(maps.Keys(o.Vars)), Product: o.Product != ""})
+	cat, err := catalogue.Load(catalogue.Options{Dir: a.dir, Paths: paths, Vars: slices.Sorted(maps.Keys(o.Vars)), Product: o.Product != "", OnlyNeeded: true})
+	if err == nil && len(cat.Ignored) > 0 {
+		// The message is left out, since it may quote a secret, and none is masked yet.
+		fmt.Fprintf(a.stderr, "notice  left out what is broken and not needed, starting at %s: `journey check` says why\n", cat.Ignored[0].Pos)
+	}
 	return cat, o, err
 }
 

@@ -134,7 +134,7 @@ type Row struct {
 	Evidence    []string       `json:"evidence,omitempty"`
 	Notices     []string       `json:"notices,omitempty"`
 	Errors      []string       `json:"errors,omitempty"`    // what went wrong in addition to Reason
-	FirstTry    *Row           `json:"first_try,omitempty"` // the failed first attempt, under --rerun
+	FirstTry    *Row           `json:"first_try,omitempty"` // the failed try before this one
 
 	// Trace is set under --trace.
 	Trace *Trace `json:"trace,omitempty"`
@@ -164,6 +164,16 @@ type Check struct {
 	Skipped bool   `json:"skipped,omitempty"` // it did not run, and counts as OK; Message says why
 	Hint    string `json:"hint,omitempty"`
 	keys.Pos
+
+	// Source has the lines that a failed check is written on. It is not stored.
+	Source []SourceLine `json:"-"`
+}
+
+// SourceLine is one line of a catalogue's file, masked.
+type SourceLine struct {
+	Number int
+	Text   string
+	Failed bool // it has the key that failed
 }
 
 // Step is one step of a row. The steps of a checkpoint are included only if it failed to build.

@@ -194,13 +194,13 @@ func join(shards []shardFile) *Document {
 		merged.DurationS = max(merged.DurationS, s.DurationS) // they ran side by side
 		merged.Dirty = merged.Dirty || s.Dirty
 		merged.Interrupted = merged.Interrupted || s.Interrupted
-		merged.AllowFlaky = merged.AllowFlaky && s.AllowFlaky
 		nothingChanged = nothingChanged && s.Verdict == NothingChanged
 	}
 	slices.SortStableFunc(merged.Rows, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
 	merged.Reason = strings.Join(reasons, "; ")
 	merged.Platform = strings.Join(platforms, ", ")
 	merged.Driver = strings.Join(drivers, ", ")
+	merged.AllowFlaky = allowFlaky(shards)
 	merged.Tally()
 	if nothingChanged {
 		merged.Verdict = NothingChanged
@@ -220,3 +220,9 @@ func appendNew(list []string, texts ...string) []string {
 
 // abbreviate shortens a digest for an error message.
 func abbreviate(digest string) string { return digest[:min(len(digest), 12)] }
+
+// allowFlaky reports whether some shard allows flaky rows, and none has one that it does not allow.
+func allowFlaky(shards []shardFile) bool {
+	refuses := func(s shardFile) bool { return slices.ContainsFunc(s.Rows, s.isUnacceptedFlaky) }
+	return slices.ContainsFunc(shards, func(s shardFile) bool { return s.AllowFlaky }) && !slices.ContainsFunc(shards, refuses)
+}

@@ -54,7 +54,7 @@ func (p Planner) placeInCurrentBox(rows []*Row) {
 		return
 	}
 	for _, row := range rows {
-		if row.skip == nil && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint {
+		if row.skip == nil && !row.amongMany && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint {
 			row.Box = current
 			p.Notice(fmt.Sprintf("running in the current box %s, which was brought up from %s; after `journey down` it runs in a fresh fork", current.ID, row.CheckpointName))
 		}

@@ -63,6 +63,12 @@ func (p Planner) New(sel Selection) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, row := range more {
+			row.amongMany = len(sel.Names) > 0 && row.askedAs == ""
+			if row.amongMany && !p.Project.Catalogue.IsListed(j) {
+				row.askedAs = paths.Resolve(p.Project.Catalogue.Root, j.Path) // its name would not find it again
+			}
+		}
 		rows = append(rows, more...)
 	}
 	if rows, err = p.filterRows(rows, sel); err != nil {

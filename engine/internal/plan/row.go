@@ -27,6 +27,7 @@ type Row struct {
 	Changed string // why --changed-since picked it
 
 	askedAs         string // the name or path on the command line, if any
+	amongMany       bool   // a folder or a glob picked it
 	checkpointCount int    // how many checkpoints its journey runs on
 	skip            *Skip
 }

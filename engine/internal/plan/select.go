@@ -13,7 +13,7 @@ import (
 
 // Selection picks rows. A row must pass every filter, and within one filter any value will do.
 type Selection struct {
-	Names        []string // journeys by name or path; empty means all
+	Names        []string // journeys by name, path, folder or glob; empty means all
 	Journeys     []string // globs
 	Checkpoints  []string // globs
 	Lanes        []string
@@ -21,6 +21,7 @@ type Selection struct {
 	Tiers        []int
 	TierLabels   []string
 	Tags         []string
+	SkipTags     []string // a journey with one of these is left out
 	Where        string
 	Failed       bool
 	ChangedSince *string // a git ref; the empty string is the last release tag
@@ -33,14 +34,22 @@ type Selection struct {
 }
 
 // selectJourneys returns the journeys that pass the filters, and the name or path by which each was asked for.
+// One that a folder or a glob picked has none, so a manual journey does not run by accident.
 func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catalogue.Journey]string, error) {
 	cat := p.Project.Catalogue
 	askedAs := map[*catalogue.Journey]string{}
+	picked := map[*catalogue.Journey]bool{}
 	var errs []error
 	for _, name := range sel.Names {
 		found, err := cat.FindAll(name)
 		for _, j := range found {
 			askedAs[j] = name
+		}
+		if err != nil {
+			found, err = cat.Match(name)
+		}
+		for _, j := range found {
+			picked[j] = true
 		}
 		errs = append(errs, err)
 	}
@@ -51,8 +60,8 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 		return nil, nil, fmt.Errorf("there is no journey in %s/journeys: write one with `journey new NAME`", cat.Dir)
 	}
 	candidates := slices.Clone(cat.Journeys)
-	if len(askedAs) > 0 {
-		candidates = slices.DeleteFunc(candidates, func(j *catalogue.Journey) bool { return askedAs[j] == "" })
+	if len(sel.Names) > 0 {
+		candidates = slices.DeleteFunc(candidates, func(j *catalogue.Journey) bool { return !picked[j] })
 	}
 	journeys := candidates
 	for _, f := range journeyFilters(sel) {
@@ -61,7 +70,17 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 			return nil, nil, err
 		}
 	}
-	return journeys, askedAs, nil
+	if len(sel.SkipTags) == 0 {
+		return journeys, askedAs, nil
+	}
+	// The tags are looked for in the whole catalogue, so that a script can give them with any names.
+	skip := filter[*catalogue.Journey]{"--skip-tag", sel.SkipTags, func(j *catalogue.Journey) []string { return j.Tags }}
+	skipped, err := skip.apply(cat.Journeys, cat.Journeys)
+	isSkipped := map[*catalogue.Journey]bool{}
+	for _, j := range skipped {
+		isSkipped[j] = true
+	}
+	return slices.DeleteFunc(journeys, func(j *catalogue.Journey) bool { return isSkipped[j] }), askedAs, err
 }
 
 func journeyFilters(sel Selection) []filter[*catalogue.Journey] {

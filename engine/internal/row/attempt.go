@@ -123,7 +123,11 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	case !e.deadline.IsZero() && !time.Now().Before(e.deadline):
 		return errors.New(joinReasons("the journey's timeout ran out", run.Result.Failure))
 	}
-	run.Result.Failure = joinReasons("it timed out after "+call.request.Timeout.Round(time.Millisecond).String(), run.Result.Failure)
+	reason := "it timed out"
+	if call.request.Timeout > 0 { // or else the kind has a limit of its own, which its failure names
+		reason += " after " + call.request.Timeout.Round(time.Millisecond).String()
+	}
+	run.Result.Failure = joinReasons(reason, run.Result.Failure)
 	return nil
 }
 

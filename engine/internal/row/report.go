@@ -90,6 +90,12 @@ func (e *Execution) maskCheck(check *report.Check, redacted bool) {
 	for i := range check.Operands {
 		texts = append(texts, &check.Operands[i].Value)
 	}
+	if !check.OK && !redacted {
+		check.Source = e.sourceOf(check)
+	}
+	for i := range check.Source {
+		texts = append(texts, &check.Source[i].Text)
+	}
 	for _, text := range texts {
 		*text = e.maskForReport(*text)
 	}

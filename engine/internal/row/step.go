@@ -80,6 +80,9 @@ func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
 	if run.Result != nil {
 		f.keepFiles(ctx, run)
 	}
+	if run.failed() {
+		explainFailure(run, err)
+	}
 	if run.failed() && run.box != nil && f.phase != phaseRead && len(run.children) == 0 {
 		added, _ := run.box.Failed(ctx) // the failure stands without its evidence
 		run.report.Evidence = append(run.report.Evidence, added...)
@@ -192,10 +195,10 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 	}
 	env := f.env(ctx, run.box, run.Result)
 	env.Timeout = f.exec.expressionTimeout(run.Step.Timeout.Or(DefaultTimeout))
+	if err := f.expectAll(env, run.Step.Expect); err != nil {
+		return err
+	}
 	for _, source := range run.Step.Expect {
-		if err := f.expect(env, source); err != nil {
-			return err
-		}
 		f.warnOfUnfinishedIn(ctx, run.Result, source)
 	}
 	// All are evaluated before any is saved, so that their order cannot matter.

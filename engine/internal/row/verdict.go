@@ -214,6 +214,9 @@ func AfterRerun(first, second *report.Row) *report.Row {
 	second.FirstTry = first
 	if second.Verdict == report.Pass {
 		second.Outcome = report.OutcomeFlaky
+		for first.FirstTry != nil {
+			first = first.FirstTry
+		}
 		second.Reason = "it passed only on the rerun; the first try: " + first.Reason
 	}
 	return second

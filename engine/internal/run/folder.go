@@ -67,9 +67,8 @@ func (s *Session) EndRun(ctx context.Context, doc *report.Document) error {
 func (s *Session) writeReport(doc *report.Document) error {
 	// A row needs its own Dir only while it is shown alone. The document has the folder once.
 	for _, row := range doc.Rows {
-		row.Dir = ""
-		if row.FirstTry != nil {
-			row.FirstTry.Dir = ""
+		for try := row; try != nil; try = try.FirstTry {
+			try.Dir = ""
 		}
 	}
 	if err := report.WriteFile(filepath.Join(s.folder.Dir, ReportFile), doc, report.WriteJSON); err != nil {

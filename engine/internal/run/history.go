@@ -79,7 +79,7 @@ func (s *Session) mergeHistory(rows []*plan.Row, reports []*report.Row) history 
 			continue
 		}
 		id := rows[i].ID
-		failed := report.IsRed(out) || out.Outcome == report.OutcomeFlaky && !s.Options.AllowFlaky
+		failed := report.IsRed(out) || out.Outcome == report.OutcomeFlaky && !s.Options.AllowFlaky && rows[i].Journey.Reruns == 0
 		// One failure among the repeats of a row counts.
 		thisRun[id] = pastRow{Journey: out.Journey, Seconds: out.DurationS, Failed: failed || thisRun[id].Failed}
 	}

@@ -134,21 +134,39 @@ func (s *Session) playRow(ctx context.Context, r *plan.Row, v Variant) *report.R
 	if out.Verdict != report.Pass || out.FirstTry != nil || out.Lied {
 		out.Rerun = s.RerunCommand(r)
 	}
-	for _, try := range []*report.Row{out, out.FirstTry} {
-		if try != nil && try.Kept {
+	for try := out; try != nil; try = try.FirstTry {
+		if try.Kept {
 			try.Inspect = s.CommandLine("ssh", "--box", try.BoxID)
 		}
 	}
 	return out
 }
 
-// playWithRerun runs a row, and under --rerun once more if it is red.
+// playWithRerun runs a row, and again while it is red: as often as its journey's reruns says, or once under --rerun.
 func (s *Session) playWithRerun(ctx context.Context, r *plan.Row) *report.Row {
-	first := row.Play(ctx, s.Deps(), r, row.PlayOptions{})
-	if !s.Options.Rerun || !report.IsRed(first) || r.Box != nil || ctx.Err() != nil {
-		return first
+	reruns := r.Journey.Reruns
+	if s.Options.Rerun {
+		reruns = max(reruns, 1)
 	}
-	return row.AfterRerun(first, row.Play(ctx, s.Deps(), r, row.PlayOptions{}))
+	out := row.Play(ctx, s.Deps(), r, row.PlayOptions{})
+	for ; reruns > 0 && report.IsRed(out) && r.Box == nil && ctx.Err() == nil; reruns-- {
+		out = row.AfterRerun(out, row.Play(ctx, s.Deps(), r, row.PlayOptions{}))
+	}
+	return out
+}
+
+// flakyByReruns reports whether some rows are flaky, and the journey of each has reruns.
+func flakyByReruns(rows []*plan.Row, reports []*report.Row) (found bool) {
+	for i, out := range reports {
+		if out.Outcome != report.OutcomeFlaky {
+			continue
+		}
+		if rows[i].Journey.Reruns == 0 {
+			return false
+		}
+		found = true
+	}
+	return found
 }
 
 // RerunCommand returns the command line that runs just one row, or "" if the options give none.
@@ -186,6 +204,7 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 	if v.BeforeTally != nil {
 		v.BeforeTally(doc)
 	}
+	doc.AllowFlaky = doc.AllowFlaky || flakyByReruns(p.Rows, doc.Rows)
 	doc.Tally()
 	if s.folder != nil {
 		if v.PlayRow == nil {

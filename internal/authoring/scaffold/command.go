@@ -1,18 +1,20 @@
 package scaffold
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
 )
 
 // Given returns the project for a command line from --cli, whose paths are relative to dir.
-func Given(dir, command string) (*Project, error) {
+func Given(ctx context.Context, dir, command string) (*Project, error) {
 	d := projectDir(dir)
 	words := []string{command}
 	if !d.isFile(command) { // the path of a file is one word, even if it has spaces
@@ -27,7 +29,10 @@ func Given(dir, command string) (*Project, error) {
 	program, err := exec.LookPath(words[0])
 	onlyInProject := err != nil && d.isFile(words[0])
 	inRepository := strings.Contains(words[0], "/") || onlyInProject
-	if inRepository {
+	isMade := (inRepository || err != nil) && isBuiltByMake(ctx, d, words[0])
+	if isMade { // it need not have been built yet
+		inRepository, program, err = true, d.path(words[0]), nil
+	} else if inRepository {
 		program, err = exec.LookPath(d.path(words[0]))
 	}
 	if err != nil {
@@ -51,21 +56,37 @@ func Given(dir, command string) (*Project, error) {
 	case "node":
 		p.stageNode("")
 	}
+	if isMade {
+		p.build = buildScript("make\n" + p.script())
+	}
+	if slices.ContainsFunc(p.argv, func(arg string) bool { return strings.HasPrefix(arg, "{repo_root}/") }) {
+		p.stageFileLauncher()
+	}
 	return p, nil
 }
 
 // interpreter returns the program that a script's first line starts through env, unless that is a shell.
 // For any other file it returns the file's own name.
 func interpreter(program string) string {
-	start := make([]byte, 80)
-	if file, err := os.Open(program); err == nil {
-		_, _ = file.Read(start) // what cannot be read names no interpreter
-		file.Close()
-	}
-	line, _, _ := strings.Cut(string(start), "\n")
-	name, usesEnv := strings.CutPrefix(strings.TrimSpace(line), "#!/usr/bin/env ")
+	name, usesEnv := strings.CutPrefix(firstLineOf(program), "#!/usr/bin/env ")
 	if usesEnv && !strings.HasSuffix(name, "sh") {
 		return name
 	}
 	return filepath.Base(program)
+}
+
+// firstLineOf returns the start of a file's first line, or "" if it is not a regular file that can be read.
+func firstLineOf(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, 80)
+	n, _ := file.Read(start)
+	line, _, _ := strings.Cut(string(start[:n]), "\n")
+	return strings.TrimSpace(line)
 }

@@ -48,6 +48,7 @@ func (j Journey) Of(seen *Seen) (string, error) {
 	g := newGenerator(seen)
 	j.Description = seen.Mask(j.Description)
 	file := j.header()
+	file.files(seen.Files)
 	assertions := &tomlBuilder{known: seen.Known} // these go after the step's keys
 	file.line("\n[[steps]]\n%s", formatArguments(g.arguments()))
 	if seen.Stdin != nil {
@@ -77,7 +78,11 @@ type generator struct {
 	volatile []volatilePattern
 }
 
-func newGenerator(seen *Seen) *generator { return &generator{Seen: seen, volatile: volatilePatterns()} }
+func newGenerator(seen *Seen) *generator {
+	g := &generator{Seen: seen, volatile: volatilePatterns()}
+	g.volatile = append(g.volatile, g.differences()...)
+	return g
+}
 
 // arguments returns the run's arguments, with placeholders for the host's paths and for secrets.
 func (g *generator) arguments() []string {

@@ -19,6 +19,10 @@ type Seen struct {
 	Returncode     int
 	Stdout, Stderr Stream
 	Changes        []Change
+	// Files are the contents of the files that the box was given first, by path.
+	Files map[string]string
+	// Again is the same run in another box, or nil. What differs there is left open.
+	Again *Seen
 	// Ignored are the paths in the project whose changes the journey should ignore.
 	Ignored []string
 	// Values are the variables whose values will differ in another run, including secrets.

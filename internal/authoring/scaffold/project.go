@@ -10,7 +10,7 @@ import (
 
 // Project is a journey.toml to write.
 type Project struct {
-	Kind   string   // Go, Cargo, npm or Python; empty for a command from --cli
+	Kind   string   // Go, Cargo, npm, Python, Make or shell; empty for a command from --cli
 	Name   string   // the name of the program to test
 	Others []string // the project's other programs
 
@@ -28,12 +28,16 @@ type projectKind struct {
 	find    func(context.Context, projectDir) (*Project, error)
 }
 
+const shellKind = "shell"
+
 func projectKinds() []projectKind {
 	return []projectKind{
 		{"Go", []string{"go.mod", "go.work"}, goProject},
 		{"Cargo", []string{"Cargo.toml"}, cargoProject},
 		{"npm", []string{"package.json"}, npmProject},
 		{"Python", []string{"pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "*.py"}, pythonProject},
+		{"Make", makefileNames(), makeProject},
+		{shellKind, []string{"*"}, scriptProject},
 	}
 }
 
@@ -49,7 +53,9 @@ func Recognise(ctx context.Context, dir string) (*Project, error) {
 		}
 		p, err := kind.find(ctx, projectDir(dir))
 		if errors.Is(err, errNoProgram) {
-			libraries = append(libraries, kind.name)
+			if kind.name != shellKind { // which any folder may be
+				libraries = append(libraries, kind.name)
+			}
 			continue
 		}
 		if err != nil {
@@ -58,7 +64,7 @@ func Recognise(ctx context.Context, dir string) (*Project, error) {
 		p.Kind = kind.name
 		return p, nil
 	}
-	found := "no Go, Cargo, npm or Python project"
+	found := "no Go, Cargo, npm, Python or Make project, and no lone shell script,"
 	if len(libraries) > 0 {
 		found = "no program in the " + strings.Join(libraries, " or ") + " project"
 	}
@@ -69,7 +75,7 @@ func Recognise(ctx context.Context, dir string) (*Project, error) {
 func (p *Project) TOML(schema string) string {
 	f := &tomlBuilder{}
 	f.schema(schema)
-	f.line("# Journeys are in e2e/journeys. `journey matrix` runs them all, each in a private box.\n")
+	f.line("# Journeys are in e2e/journeys. `journey run` runs them all, each in a private box.\n")
 	f.line("# Every warning is a failure. A later release of journey may add a warning.\nstrict = true\n\n[cli]")
 	f.line("# The product. A step's argv is appended to this.")
 	f.setList("argv", p.argv)

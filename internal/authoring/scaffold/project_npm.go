@@ -43,6 +43,7 @@ func npmProject(_ context.Context, d projectDir) (*Project, error) {
 	} else {
 		p.stageNode("")
 	}
+	p.stageLauncher(name)
 	for _, sources := range []string{"*.js", "*.mjs", "*.cjs", "bin/*", "lib/*", "src/*"} {
 		if d.has(sources) {
 			p.inputs = append(p.inputs, strings.Replace(sources, "/*", "/**", 1))

@@ -44,6 +44,7 @@ func pythonProject(_ context.Context, d projectDir) (*Project, error) {
 		p.env = []envVar{{"PYTHONPATH", d.portablePath(dir)}}
 	}
 	p.stagePython()
+	p.stageLauncher(p.Name)
 	return p, nil
 }
 
@@ -59,6 +60,7 @@ func pythonFileProject(d projectDir, projectName string) (*Project, error) {
 	name, others := chooseProgram(files, projectName+".py", "__main__.py", "main.py", "cli.py", "app.py")
 	p := &Project{Name: name, Others: others, argv: []string{"python3", d.portablePath(name)}, inputs: []string{"*.py"}}
 	p.stagePython()
+	p.stageFileLauncher()
 	return p, nil
 }
 

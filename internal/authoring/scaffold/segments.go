@@ -20,8 +20,9 @@ type segments []segment
 
 // volatilePattern is a kind of text that differs between runs.
 type volatilePattern struct {
-	find    *regexp.Regexp // recognises it in this run
-	pattern string         // a looser expression, which matches it in any run
+	find    *regexp.Regexp  // recognises it in this run
+	pattern string          // a looser expression, which matches it in any run
+	only    map[string]bool // if set, the only matches of find that differ
 }
 
 func volatilePatterns() []volatilePattern {
@@ -31,23 +32,23 @@ func volatilePatterns() []volatilePattern {
 	)
 	return []volatilePattern{
 		// temporary files
-		{regexp.MustCompile(`\btmp\.?\w{6,}`), `[\w.]+`},
+		{find: regexp.MustCompile(`\btmp\.?\w{6,}`), pattern: `[\w.]+`},
 		// UUIDs
-		{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), `[[:xdigit:]-]{36}`},
+		{find: regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), pattern: `[[:xdigit:]-]{36}`},
 		// dates in digits, with any time
-		{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[-:]\d\d(?:[-:]\d\d)?(?:[.,]\d+)?)?`), `\d{4}[-/][\d/T _:.,-]*\d`},
+		{find: regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[-:]\d\d(?:[-:]\d\d)?(?:[.,]\d+)?)?`), pattern: `\d{4}[-/][\d/T _:.,-]*\d`},
 		// dates with the name of the month
-		{regexp.MustCompile(`\b(?:` + day + `,? +)?(?:` + month + ` +\d\d?,?|\d\d? ` + month + `)(?: \d{4})?(?: +\d\d:\d\d(?::\d\d)?(?: UTC)?(?: \d{4})?)?\b`), `\w[\w ,:]+\w`},
+		{find: regexp.MustCompile(`\b(?:` + day + `,? +)?(?:` + month + ` +\d\d?,?|\d\d? ` + month + `)(?: \d{4})?(?: +\d\d:\d\d(?::\d\d)?(?: UTC)?(?: \d{4})?)?\b`), pattern: `\w[\w ,:]+\w`},
 		// times of day
-		{regexp.MustCompile(`\b\d\d?:\d\d:\d\d(?:[.,]\d+)?`), `[\d:.,]+`},
+		{find: regexp.MustCompile(`\b\d\d?:\d\d:\d\d(?:[.,]\d+)?`), pattern: `[\d:.,]+`},
 		// timestamps in file names
-		{regexp.MustCompile(`\b20\d{6}[T_-]?\d{4,6}`), `\d{8}[T_-]?\d+`},
+		{find: regexp.MustCompile(`\b20\d{6}[T_-]?\d{4,6}`), pattern: `\d{8}[T_-]?\d+`},
 		// durations
-		{regexp.MustCompile(`\b\d+(?:\.\d+)? ?(?:ns|µs|us|ms|s|seconds?)\b`), `[\d.]+ ?[a-zµ]+`},
+		{find: regexp.MustCompile(`\b\d+(?:\.\d+)? ?(?:ns|µs|us|ms|s|seconds?)\b`), pattern: `[\d.]+ ?[a-zµ]+`},
 		// hashes, and times since 1970
-		{regexp.MustCompile(`\b[0-9a-f]{7,}\b`), `[0-9a-f]+`},
+		{find: regexp.MustCompile(`\b[0-9a-f]{7,}\b`), pattern: `[0-9a-f]+`},
 		// process ids
-		{regexp.MustCompile(`(?i)\bpid\W{1,3}\d+`), `(?i:pid)\W+\d+`},
+		{find: regexp.MustCompile(`(?i)\bpid\W{1,3}\d+`), pattern: `(?i:pid)\W+\d+`},
 	}
 }
 
@@ -62,7 +63,9 @@ func (g *generator) split(text string) segments {
 		return slices.ContainsFunc(g.Args, func(arg string) bool { return strings.Contains(arg, found) })
 	}
 	for _, v := range g.volatile {
-		parts = parts.replace(v.find, segment{pattern: v.pattern}, inArguments)
+		parts = parts.replace(v.find, segment{pattern: v.pattern}, func(found string) bool {
+			return v.only != nil && !v.only[found] || inArguments(found)
+		})
 	}
 	// To a regular expression, a byte that is not UTF-8 is the replacement character.
 	return parts.replace(regexp.MustCompile(`\x{FFFD}+`), segment{pattern: `.+`}, nil)

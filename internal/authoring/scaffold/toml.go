@@ -1,9 +1,12 @@
 package scaffold
 
 import (
+	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/tomlfile"
@@ -67,4 +70,19 @@ func formatList(items []string) string {
 		formatted[i] = tomlfile.FormatMultiline(item)
 	}
 	return "[" + strings.Join(formatted, ", ") + "]"
+}
+
+// files writes a [files] table with the given contents, by path, unless there are none.
+func (b *tomlBuilder) files(contents map[string]string) {
+	if len(contents) > 0 {
+		b.line("\n[files]")
+	}
+	for _, path := range slices.Sorted(maps.Keys(contents)) {
+		text := contents[path]
+		value := tomlfile.FormatMultiline(text)
+		if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+			value = `{ base64 = "` + base64.StdEncoding.EncodeToString([]byte(text)) + `" }`
+		}
+		b.line("%s = %s", tomlfile.FormatString(path), value)
+	}
 }

@@ -41,6 +41,10 @@ type Result struct {
 	Fields map[string]any `cbor:",omitempty"`
 	// Failure, if set, fails the step. It describes what the product did wrong.
 	Failure string `cbor:",omitempty"`
+	// OwnError is why journey itself refused the step. It quotes no data, so it is shown for a sensitive step too.
+	OwnError string `cbor:",omitempty"`
+	// ScriptLine is the line of Command, from 1, at which a script that failed had arrived, or 0.
+	ScriptLine int `cbor:",omitempty"`
 	// ReturncodeChecked is true if the kind has checked Returncode itself, so it need not be 0.
 	ReturncodeChecked bool `cbor:",omitempty"`
 	// NoReturncode is true if the program still runs, so that a check of Returncode fails.
@@ -109,6 +113,12 @@ type Mismatch struct {
 }
 
 func (m *Mismatch) Error() string { return m.Message }
+
+// OwnError marks an error that quotes no data, so that it is shown for a sensitive step too.
+type OwnError struct{ Err error }
+
+func (o OwnError) Error() string { return o.Err.Error() }
+func (o OwnError) Unwrap() error { return o.Err }
 
 // ErrUnavailable marks an error that means this machine lacks something. The row's
 // outcome is then tier-unavailable.

@@ -83,6 +83,9 @@ func (s *Service) awaitReady(ctx context.Context, checks []Check) error {
 			return &NotReadyError{Message: message}
 		}
 		waited := time.Since(s.current.began).Round(100 * time.Millisecond)
+		if s.ReadyTimeout > 0 {
+			waited = min(waited, s.ReadyTimeout)
+		}
 		message := fmt.Sprintf("service %q was not ready after %s of waiting for %s", s.ID, waited, probe.Description)
 		if !errors.Is(checkErr, ErrNotYet) {
 			message += ": " + checkErr.Error()

@@ -90,9 +90,30 @@ func (p *Program) Check(env Env) error {
 	}
 	m := e.mismatch(p, p.source+" is false")
 	if e.unequalSides != nil && !slices.ContainsFunc(m.Operands, isWithheld) {
-		m.Diff = env.Mask.DiffValues("right of ==", "left of ==", e.unequalSides[1], e.unequalSides[0])
+		m.Diff = e.diffSides()
 	}
 	return m
+}
+
+// diffSides returns a diff of the two sides of a false ==. The right one is what was expected,
+// unless only that is a field of the step's result.
+func (e *evaluation) diffSides() string {
+	got, want := e.unequalSides[0], e.unequalSides[1]
+	gotName, wantName := e.nameOf(got), e.nameOf(want)
+	if fields := result.FieldNames(); slices.Contains(fields, wantName) && !slices.Contains(fields, gotName) {
+		got, want, gotName, wantName = want, got, wantName, gotName
+	}
+	return e.env.Mask.DiffValues(strings.TrimSuffix("expected: "+wantName, ": "), strings.TrimSuffix("got: "+gotName, ": "), want, got)
+}
+
+// nameOf returns the last operand that had a value, or "" for a literal.
+func (e *evaluation) nameOf(value any) string {
+	for _, recorded := range slices.Backward(e.operands) {
+		if values.Equal(normalOrSelf(recorded.value), value) {
+			return recorded.name
+		}
+	}
+	return ""
 }
 
 // Matches reports whether the program is true. It treats the program as a filter, so

@@ -156,7 +156,7 @@ func TestTheHTMLReportInABrowser(t *testing.T) {
 		b.want(`[document.getElementById('planted'), document.title.includes('planted'), document.images.length]`, ",false,1")
 		b.waitFor(`document.images[0].naturalWidth === 64`)
 		b.wantDetails("../outside.png is not shown")
-		b.want(`[...grid.rows].slice(1, 4).map((line) => [...line.cells].map((cell) => cell.textContent).join('|'))`, "clone||✓|✓,merge||✓|✕,stash||✓|")
+		b.want(`[...grid.rows].slice(1, 4).map((line) => [...line.cells].slice(0, -1).map((cell) => cell.textContent).join('|'))`, "clone||✓|✓,merge||✓|✕,stash||✓|")
 
 		b.do(chromedp.Click(chromedp.CSS(".turns button")))
 		b.want(`document.querySelector('.screen').textContent`, "the first screen")

@@ -19,6 +19,7 @@ type failure struct {
 	message string
 	fields  fields
 	step    *report.Step // the step whose output is in fields, if any
+	source  []report.SourceLine
 }
 
 // rowFailures returns what failed in a row, in the order that it ran.
@@ -62,7 +63,7 @@ func (c *failureCollector) addSteps(steps, callers []*report.Step) {
 }
 
 func stepFailure(step *report.Step, callers []*report.Step) failure {
-	f := failure{pos: step.Pos, title: stepTitle(step), command: stepCommand(step), message: step.Message, step: step}
+	f := failure{pos: step.Pos, title: stepTitle(step), command: stepCommand(step), message: step.Message, step: step, source: step.Source}
 	for _, caller := range slices.Backward(callers) {
 		f.fields.add("caller", position(&caller.Check)+"  "+stepTitle(caller))
 	}
@@ -81,7 +82,7 @@ func stepFailure(step *report.Step, callers []*report.Step) failure {
 
 // addAssertion adds a failed assertion, with the command and output of the step that it read.
 func (c *failureCollector) addAssertion(row *report.Row, assertion *report.Assertion) {
-	f := failure{pos: assertion.Pos, title: assertionTitle(assertion), message: assertion.Message}
+	f := failure{pos: assertion.Pos, title: assertionTitle(assertion), message: assertion.Message, source: assertion.Source}
 	f.fields.addMismatch(&assertion.Check)
 	i := slices.IndexFunc(row.Steps, func(s *report.Step) bool { return s.StepID == assertion.Step })
 	if i >= 0 {

@@ -22,11 +22,12 @@ type field struct {
 type fieldKind int
 
 const (
-	textField   fieldKind = iota // written by us or by the journey's author
-	outputField                  // printed by the product, so every byte matters
-	diffField                    // a unified diff
-	listField                    // lines of ours, already escaped, that the user asked to see whole
-	screenField                  // a terminal's screen, escaped already, with our own sequences for its styles
+	textField    fieldKind = iota // written by us or by the journey's author
+	outputField                   // printed by the product, so every byte matters
+	diffField                     // a unified diff
+	listField                     // lines of ours, already escaped, that the user asked to see whole
+	screenField                   // a terminal's screen, escaped already, with our own sequences for its styles
+	operandField                  // the value of a part of an expression, which is its label
 )
 
 // fields is a list of fields, in the order that they are shown.
@@ -49,14 +50,27 @@ func (f *fields) addMismatch(c *report.Check) {
 		f.add("problem", c.Message)
 	}
 	diffSaysAll := c.Diff != "" && !redundant && len(c.Operands) == 0
+	sides := diffedSides(c)
 	if !diffSaysAll {
-		f.addValue("expected", prefix+c.Expected)
-		f.addValue("got", c.Actual)
+		f.addValue("expected", prefix+c.Expected, textField)
+		f.addValue("got", c.Actual, textField)
 	}
 	for _, operand := range c.Operands {
-		f.addValue(operand.Name, operand.Value)
+		if !slices.Contains(sides, operand.Name) {
+			f.addValue(operand.Name, operand.Value, operandField)
+		}
 	}
 	f.addKind("diff", c.Diff, diffField)
+}
+
+// diffedSides returns the operands that the check's diff compares, and so shows.
+func diffedSides(c *report.Check) (names []string) {
+	for _, operand := range c.Operands {
+		if strings.Contains(c.Diff, "--- expected: "+operand.Name+"\n") || strings.Contains(c.Diff, "\n+++ got: "+operand.Name+"\n") {
+			names = append(names, operand.Name)
+		}
+	}
+	return names
 }
 
 // messageIsRedundant reports whether the check's message only negates what was expected.
@@ -67,6 +81,9 @@ func messageIsRedundant(c *report.Check) (prefix string, redundant bool) {
 	}
 	if prefix, found := strings.CutSuffix(c.Message, c.Expected+" is false"); found {
 		return prefix, true
+	}
+	if strings.ReplaceAll(c.Message+"\n", " is false\n", "\n") == c.Expected+"\n" { // several expressions
+		return "", true
 	}
 	for _, verb := range []struct{ positive, negative string }{
 		{" contains ", " does not contain "},
@@ -82,7 +99,7 @@ func messageIsRedundant(c *report.Check) (prefix string, redundant bool) {
 }
 
 // addValue appends a value that a check saw. A long quoted string of several lines is easier to read unquoted.
-func (f *fields) addValue(label, text string) {
+func (f *fields) addValue(label, text string, kind fieldKind) {
 	const maxQuoted = 70
 	if len(text) > maxQuoted && text[0] == '"' {
 		unquoted, err := strconv.Unquote(text)
@@ -91,7 +108,7 @@ func (f *fields) addValue(label, text string) {
 			return
 		}
 	}
-	f.add(label, text)
+	f.addKind(label, text, kind)
 }
 
 // addResult appends a step's exit code and output, except what the check c already shows.
@@ -120,7 +137,7 @@ func (f *fields) addResult(step *report.Step, c *report.Check) {
 
 // addStream appends one output stream, unless the check c already shows it. fullSize is its size before it was shortened.
 func (f *fields) addStream(name, text string, fullSize int64, c *report.Check) {
-	inDiff := strings.Contains(c.Diff, "\n+++ "+name+"\n")
+	inDiff := strings.Contains(c.Diff, "\n+++ "+name+"\n") || strings.Contains(c.Diff, "\n+++ got: "+name+"\n")
 	if !inDiff && !checkShows(c, text) {
 		f.addKind(name, text, outputField)
 	}

@@ -39,6 +39,7 @@ const (
 func Formats() []Format {
 	return []Format{
 		{"json", "print the JSON report, and nothing else, on standard output", ToStdout, report.WriteJSON},
+		{"tap", "print TAP, and nothing else, on standard output", ToStdout, writeTAP},
 		{"out", "write the JSON report to `FILE`", ToFile, report.WriteJSON},
 		{"junit", "write JUnit XML to `FILE`", ToFile, WriteJUnit},
 		{"html", "write a self-contained HTML report to `FILE`", ToFile, WriteHTML},

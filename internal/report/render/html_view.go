@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,8 @@ type (
 		Headline    string    `json:"headline,omitempty"`
 		Description string    `json:"description,omitempty"`
 		File        string    `json:"file,omitempty"`
+		Folder      string    `json:"folder,omitempty"`
+		Seconds     float64   `json:"seconds"`
 		Tries       []tryView `json:"tries"`
 	}
 	tryView struct {
@@ -71,7 +74,7 @@ type (
 
 // MarshalJSON encodes the field as [label, text, kind], which is how the page's script reads it.
 func (f field) MarshalJSON() ([]byte, error) {
-	kindNames := [...]string{textField: "prose", outputField: "output", diffField: "diff", listField: "output"}
+	kindNames := [...]string{textField: "prose", outputField: "output", diffField: "diff", listField: "output", operandField: "prose"}
 	return json.Marshal([]string{escape.Text(f.label), escape.Text(f.text), kindNames[f.kind]})
 }
 
@@ -117,10 +120,11 @@ func (v *viewBuilder) row(doc *report.Document, row *report.Row) rowView {
 	if needsParagraph(row) || row.Reason != "" {
 		view.Headline = rowHeadline(row)
 	}
-	if row.FirstTry != nil {
-		view.Tries = append(view.Tries, v.try(row.FirstTry))
+	for _, try := range append(earlierTries(row), row) {
+		view.Tries = append(view.Tries, v.try(try))
+		view.Seconds += try.DurationS
 	}
-	view.Tries = append(view.Tries, v.try(row))
+	view.Folder = escape.Line(folderOf(row.File))
 	return view
 }
 
@@ -220,4 +224,13 @@ func (v *viewBuilder) readScreenshot(dir, name string) ([]byte, error) {
 	}
 	v.bytesLeft -= int64(len(data))
 	return data, nil
+}
+
+// folderOf returns the folder of a journey's file, from the journeys folder if it is in one.
+func folderOf(file string) string {
+	dir, _ := path.Split(file)
+	if _, below, found := strings.Cut("/"+dir, "/journeys/"); found {
+		return below
+	}
+	return dir
 }

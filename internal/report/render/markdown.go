@@ -60,9 +60,22 @@ func rowTable(rows []*report.Row, cell func(string) string) []string {
 			}
 			cells = append(cells, cell(text))
 		}
-		table = append(table, markdownRow(append(cells, cell(splitLines(row.Reason)[0]))...))
+		table = append(table, markdownRow(append(cells, cell(reasonWithHint(row)))...))
 	}
 	return table
+}
+
+// reasonWithHint returns the first line of a row's reason, followed by the hints of its failures.
+func reasonWithHint(row *report.Row) string {
+	parts := []string{splitLines(row.Reason)[0]}
+	for _, failed := range rowFailures(row) {
+		for _, f := range failed.fields {
+			if f.label == "hint" && !strings.Contains(parts[0], f.text) {
+				parts = append(parts, "hint: "+strings.Join(strings.Fields(f.text), " "))
+			}
+		}
+	}
+	return strings.Join(nonEmpty(parts...), "; ")
 }
 
 // codeIfNeeded returns a table cell that reads the same before and after Markdown renders it.

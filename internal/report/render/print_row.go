@@ -15,7 +15,7 @@ import (
 // RowText writes one row as the terminal shows it, without colour. A verbose row lists every step.
 // Like Terminal, it ignores write errors. For evidence paths to be right, call Document.LocateEvidence first.
 func RowText(w io.Writer, row *report.Row, verbose bool) {
-	p := printer{verbose: verbose}
+	p := printer{verbose: verbose, showsSource: true}
 	p.row(row, verbose)
 	_, _ = w.Write(p.Bytes())
 }
@@ -23,6 +23,11 @@ func RowText(w io.Writer, row *report.Row, verbose bool) {
 // row writes one line for a row that passed, and full details for one that did not.
 func (p *printer) row(row *report.Row, verbose bool) {
 	p.heading(row, "")
+	if description := strings.TrimSpace(row.Description); description != "" && needsParagraph(row) {
+		firstParagraph, _, _ := strings.Cut(description, "\n\n")
+		p.line("  ", escape.Line(shorten(strings.Join(strings.Fields(firstParagraph), " "), maxLineBytes)))
+		p.blankLine()
+	}
 	if verbose {
 		p.allSteps(row)
 	}
@@ -49,7 +54,11 @@ func (p *printer) heading(row *report.Row, note string) {
 	}
 	parts := []string{p.keyword(fmt.Sprintf("%-5s", escape.Line(rowLabel(row)))) + " " + name}
 	if row.Verdict != report.Skip && row.Verdict != "" {
-		parts = append(parts, p.faint(formatSeconds(row.DurationS)), p.faint(escape.Line(row.CaptureMetadata.Source)))
+		parts = append(parts, p.faint(formatSeconds(row.DurationS)))
+		// Most checkpoints have only their steps, so "synthetic" is left for -v.
+		if row.CaptureMetadata.Source != "synthetic" || p.verbose {
+			parts = append(parts, p.faint(escape.Line(row.CaptureMetadata.Source)))
+		}
 	}
 	parts = append(parts, p.keyword(escape.Line(notableOutcome(row))), p.keyword(agreementLabel(row)))
 	if row.Lied {
@@ -64,15 +73,18 @@ func (p *printer) heading(row *report.Row, note string) {
 // details writes what goes under a row's heading.
 func (p *printer) details(row *report.Row) {
 	const indent = "  "
-	if first := row.FirstTry; first != nil {
-		p.line(indent, p.faint("first try"), p.keyword(escape.Line(rowLabel(first))), p.faint(formatSeconds(first.DurationS)))
-		p.failures(indent+indent, first)
-		earlier := *first
-		if report.IsRed(row) {
-			earlier.Rerun = "" // it is printed once, at the end
+	if row.FirstTry != nil {
+		tries := earlierTries(row)
+		for i, try := range tries {
+			p.line(indent, p.faint(tryName(i)), p.keyword(escape.Line(rowLabel(try))), p.faint(formatSeconds(try.DurationS)))
+			p.failures(indent+indent, try)
+			earlier := *try
+			if report.IsRed(row) {
+				earlier.Rerun = "" // it is printed once, at the end
+			}
+			p.fields(indent+indent, nextSteps(&earlier))
 		}
-		p.fields(indent+indent, nextSteps(&earlier))
-		p.line(indent, p.faint("second try"), p.keyword(escape.Line(rowLabel(row))), p.faint(formatSeconds(row.DurationS)))
+		p.line(indent, p.faint(tryName(len(tries))), p.keyword(escape.Line(rowLabel(row))), p.faint(formatSeconds(row.DurationS)))
 		if report.IsRed(row) {
 			p.failures(indent+indent, row)
 		}
@@ -87,6 +99,23 @@ func (p *printer) details(row *report.Row) {
 		notes.add("inspect", inspectCommand(row))
 		p.fields(indent, notes)
 	}
+}
+
+// earlierTries returns the tries of a row that came before its last, in order.
+func earlierTries(row *report.Row) (tries []*report.Row) {
+	for try := row.FirstTry; try != nil; try = try.FirstTry {
+		tries = append(tries, try)
+	}
+	slices.Reverse(tries)
+	return tries
+}
+
+// tryName returns the label of the try with that index.
+func tryName(index int) string {
+	if names := []string{"first try", "second try", "third try"}; index < len(names) {
+		return names[index]
+	}
+	return fmt.Sprintf("try %d", index+1)
 }
 
 // failures writes everything that went wrong in one try of a row.

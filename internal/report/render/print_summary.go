@@ -11,18 +11,15 @@ import (
 	"github.com/journey/journey/internal/report/escape"
 )
 
-const (
-	// Past this many rows the failures have scrolled away, so the summary names them again.
-	recapThreshold = 25
-	maxRecapRows   = 20
-)
+// maxRecapRows is how many failed rows the summary names.
+const maxRecapRows = 50
 
 // summary writes the end of a run: its tables, its verdict and counts, and why it is red if it is.
-func (p *printer) summary(doc *report.Document, verbose bool) {
-	if !doc.DryRun {
+func (p *printer) summary(doc *report.Document, o TerminalOptions) {
+	if !doc.DryRun && !o.Brief {
 		p.matrixTables(doc.Rows)
 	}
-	if verbose {
+	if o.Verbose {
 		p.checkTable(doc.Rows)
 	}
 	if len(doc.Updated) > 0 {
@@ -54,10 +51,10 @@ func (p *printer) summary(doc *report.Document, verbose bool) {
 		return
 	}
 	notes.add("reason", report.VerdictNote(doc))
-	if len(doc.Rows) > recapThreshold {
+	if len(doc.Rows) > 1 { // a lone row is just above
 		failing := rowsAgainstRun(doc)
 		for _, row := range failing[:min(len(failing), maxRecapRows)] {
-			notes.add(failureWord(row), report.RowName(row))
+			notes.add(failureWord(row), strings.TrimSpace(report.RowName(row)+"  "+failurePlace(row)))
 		}
 		if extra := len(failing) - maxRecapRows; extra > 0 {
 			notes.add("", "and "+plural(extra, "more row"))
@@ -147,4 +144,12 @@ func (p *printer) checkTable(rows []*report.Row) {
 		p.table([]string{"row", "check", "result", "where"}, body, 2)
 		p.blankLine()
 	}
+}
+
+// failurePlace returns the file and line of a row's first failure, or else its file.
+func failurePlace(row *report.Row) string {
+	if failures := rowFailures(row); len(failures) > 0 {
+		return failures[0].place()
+	}
+	return row.File
 }

@@ -28,9 +28,11 @@ const (
 // Text that comes from a document must be escaped on its way in.
 type printer struct {
 	bytes.Buffer
-	color     bool
-	verbose   bool // show long values in full
-	nameWidth int  // row names are padded to this width, so that their times line up
+	color   bool
+	verbose bool // show long values in full
+	// showsSource is for the terminal only: a file must be the same when it is made from a stored report, which has no source.
+	showsSource bool
+	nameWidth   int // row names are padded to this width, so that their times line up
 }
 
 // paint returns text with the given colours, if colour is on.
@@ -54,7 +56,7 @@ func (p *printer) keyword(text string) string {
 		return p.paint(text, color.FgRed, color.Bold)
 	case string(report.Error), string(report.NothingChecked):
 		return p.paint(text, color.FgMagenta, color.Bold)
-	case string(report.Skip), report.OutcomeFlaky, "skipped", "notice", "warning", "leaked", "hint":
+	case string(report.Skip), report.OutcomeFlaky, "SLOW", "skipped", "notice", "warning", "leaked", "hint":
 		return p.paint(text, color.FgYellow)
 	case "PLAN", "CHANGED", "UPDATED":
 		return p.paint(text, color.FgCyan)
@@ -77,9 +79,15 @@ func (p *printer) blankLine() {
 }
 
 func (p *printer) failure(indent string, failed failure) {
-	p.line(indent, p.paint(escape.Line(failed.pos.String()), color.FgCyan), escape.Line(failed.title))
-	p.command(indent, failed.command)
-	p.fields(indent, failed.fields)
+	if !p.showsSource {
+		failed.source = nil
+	}
+	p.line(indent, p.paint(escape.Line(failed.place()), color.FgCyan), escape.Line(failed.title))
+	rest := p.source(indent, failed)
+	if !failed.sourceShows(failed.command) {
+		p.command(indent, failed.command)
+	}
+	p.fields(indent, rest)
 }
 
 // command writes a command as a shell would show it, with a prompt before each line.
@@ -114,7 +122,7 @@ func (p *printer) field(indent string, f field) {
 	case f.kind == outputField && len(text) == 1 && len(f.text) <= maxQuotedBytes:
 		p.line(indent, label+escape.Text(strconv.Quote(f.text)))
 		return
-	case f.kind == textField && len(text) == 1:
+	case (f.kind == textField || f.kind == operandField) && len(text) == 1:
 		p.line(indent, label+text[0])
 		return
 	}

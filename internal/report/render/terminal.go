@@ -17,10 +17,14 @@ type TerminalOptions struct {
 	Live    bool // the writer is a terminal: keep a line of progress below the rows
 	Color   bool
 	Quiet   bool // only progress and notices, because the rows are reported elsewhere
+	Brief   bool // no line for a build or a row that went well
 }
 
-// Terminal is the report.Observer that shows a run to people. It prints rows in the catalogue's
-// order, whatever order they finish in.
+// slowAfter is how long a row runs before a log names it. It is named again each time that its time doubles.
+const slowAfter = 15 * time.Second
+
+// Terminal is the report.Observer that shows a run to people. It prints a red row as soon as it
+// finishes, and the others in the catalogue's order.
 type Terminal struct {
 	w       io.Writer
 	options TerminalOptions
@@ -34,6 +38,8 @@ type Terminal struct {
 	printedNotices  map[string]bool
 	firstWithReason map[string]string // for each reason that kept rows from starting, the row that printed it
 	progress        progress
+	slowAfter       time.Duration
+	slowTimers      map[string]*time.Timer // for each row that is running, by its id
 }
 
 // NewTerminal returns a Terminal that prints to w.
@@ -41,12 +47,14 @@ func NewTerminal(w io.Writer, o TerminalOptions) *Terminal {
 	return &Terminal{
 		w:               w,
 		options:         o,
-		printer:         printer{color: o.Color, verbose: o.Verbose},
+		printer:         printer{color: o.Color, verbose: o.Verbose, showsSource: true},
 		lastBytes:       "\n\n", // so that the output does not start with an empty line
 		rows:            map[report.RowKey]*report.Row{},
 		printed:         map[report.RowKey]bool{},
 		printedNotices:  map[string]bool{},
 		firstWithReason: map[string]string{},
+		slowAfter:       slowAfter,
+		slowTimers:      map[string]*time.Timer{},
 	}
 }
 
@@ -122,7 +130,7 @@ func (t *Terminal) Building(what string) {
 func (t *Terminal) Built(what string, took time.Duration, ok bool) {
 	t.update(func(p *printer) {
 		t.progress.end("building " + what)
-		if t.options.Quiet {
+		if t.options.Quiet || t.options.Brief && ok {
 			return
 		}
 		verb := "built"
@@ -135,20 +143,46 @@ func (t *Terminal) Built(what string, took time.Duration, ok bool) {
 
 // Started shows that a row is running.
 func (t *Terminal) Started(id string) {
-	t.update(func(*printer) { t.progress.begin(id) })
+	t.update(func(*printer) {
+		t.progress.begin(id)
+		if t.slowTimers[id] == nil && !t.options.Quiet {
+			t.nameWhenSlow(id, 0, t.slowAfter)
+		}
+	})
 }
 
-// Finished prints the row, once all that come before it are printed.
+// nameWhenSlow prints a line if a row, which has run for elapsed, is still running at limit. The caller holds the lock.
+func (t *Terminal) nameWhenSlow(id string, elapsed, limit time.Duration) {
+	t.slowTimers[id] = time.AfterFunc(limit-elapsed, func() {
+		t.update(func(p *printer) {
+			if t.slowTimers[id] != nil {
+				p.line("", p.keyword("SLOW ")+" "+escape.Line(id), p.faint("still running after "+limit.String()))
+				t.nameWhenSlow(id, limit, 2*limit)
+			}
+		})
+	})
+}
+
+// Finished prints a red row at once, and any other when all that come before it are printed.
 func (t *Terminal) Finished(row *report.Row) {
 	t.update(func(p *printer) {
 		t.progress.finishRow(row)
+		if timer := t.slowTimers[row.ID]; timer != nil {
+			timer.Stop()
+			delete(t.slowTimers, row.ID)
+		}
 		if _, planned := t.rows[report.KeyOf(row)]; !planned {
 			t.printRow(p, row)
 			return
 		}
 		t.rows[report.KeyOf(row)] = row
+		if report.IsRed(row) {
+			t.printRow(p, row)
+		}
 		for len(t.queue) > 0 && t.rows[t.queue[0]] != nil {
-			t.printRow(p, t.rows[t.queue[0]])
+			if next := t.rows[t.queue[0]]; !report.IsRed(next) {
+				t.printRow(p, next)
+			}
 			delete(t.rows, t.queue[0])
 			t.queue = t.queue[1:]
 		}
@@ -157,7 +191,7 @@ func (t *Terminal) Finished(row *report.Row) {
 
 func (t *Terminal) printRow(p *printer, row *report.Row) {
 	t.printed[report.KeyOf(row)] = true
-	if t.options.Quiet {
+	if t.options.Quiet || t.options.Brief && row.Verdict != "" && !needsParagraph(row) && len(row.Leaks) == 0 {
 		return
 	}
 	// One broken checkpoint stops all its rows, and its error is printed once.
@@ -202,7 +236,7 @@ func (t *Terminal) Summary(doc *report.Document) {
 		}
 		if !t.options.Quiet {
 			p.blankLine()
-			p.summary(doc, t.options.Verbose)
+			p.summary(doc, t.options)
 		}
 		t.queue = nil
 		clear(t.rows)

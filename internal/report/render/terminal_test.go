@@ -29,6 +29,7 @@ FAIL  undo-a-commit @ c-three-commits  0.04s
 SKIP  gpu  requires gpu
 
 FAIL  1 passed, 1 failed, 1 skipped  1.50s
+  failed    undo-a-commit @ c-three-commits  e2e/journeys/undo-a-commit.toml:18
 `)
 }
 
@@ -220,4 +221,36 @@ func TestRowTextIsWhatTheTerminalPrintsForTheRow(t *testing.T) {
 		wantParts(t, out.String(), "FAIL  undo-a-commit", "rerun     journey undo-a-commit\n")
 		wantParts(t, terminalText(document(failing()), TerminalOptions{Verbose: verbose}), out.String())
 	}
+}
+
+// lineWriter sends each write on a channel, and drops it if nobody waits.
+type lineWriter chan string
+
+func (w lineWriter) Write(text []byte) (int, error) {
+	select {
+	case w <- string(text):
+	default:
+	}
+	return len(text), nil
+}
+
+func TestASlowRowIsNamedWhileItRuns(t *testing.T) {
+	out := make(lineWriter, 1)
+	terminal := NewTerminal(out, TerminalOptions{})
+	terminal.slowAfter = time.Millisecond
+	terminal.Started("a")
+	wantText(t, <-out, "SLOW  a  still running after 1ms\n")
+	terminal.Finished(passing("a", 0))
+	terminal.update(func(*printer) {
+		if len(terminal.slowTimers) > 0 {
+			t.Error("a timer is left")
+		}
+	})
+}
+
+func TestOnlyVerboseSaysThatAStateIsSynthetic(t *testing.T) {
+	row := passing("a", 0)
+	row.CaptureMetadata.Source = "synthetic"
+	wantParts(t, terminalText(document(row), TerminalOptions{}), "PASS  a  0.01s\n")
+	wantParts(t, terminalText(document(row), TerminalOptions{Verbose: true}), "PASS  a  0.01s  synthetic\n")
 }

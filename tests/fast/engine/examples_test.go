@@ -25,7 +25,7 @@ func TestTheGitExampleIsGreenAndThenCached(t *testing.T) {
 
 	const file = "e2e/journeys/undo-a-commit.toml"
 	p.Write(testkit.Files{file: strings.Replace(p.Read(file), `"revert", "--no-edit"`, `"revert", "--no-commit"`, 1)})
-	p.Run("undo-a-commit").Want(1, file+":11", "$ git log --format=%s | head -1", `stdout startsWith "Revert"`, `"third\n"`,
+	p.Run("undo-a-commit").Want(1, file+":15", "A reverted commit stays in the log.", `14 | run = "git log --format=%s | head -1"`, `stdout startsWith "Revert"`, `"third\n"`,
 		"is user.name set?", "journey undo-a-commit", "journey ssh --box ")
 }
 

@@ -41,7 +41,7 @@ hint = "it is noisy on purpose"
 func TestEveryFormatOfARunIsWhatItsStoredReportGives(t *testing.T) {
 	p := project(t)
 	run := p.Run("matrix", "--out", "out/run.json", "--junit", "out/run.xml", "--html", "out/run.html", "--record").Want(1,
-		"PASS  a-passes", "FAIL  b-prints-anything", `step "noise"`, `expected  stdout == "quiet"`, `\x1b[2J\r\x00`, "hint      it is noisy on purpose",
+		"PASS  a-passes", "FAIL  b-prints-anything", `step "noise"`, `4 | expect = 'stdout == "quiet"'`, `\x1b[2J\r\x00`, "hint      it is noisy on purpose",
 		"rerun     journey b-prints-anything", "inspect   journey ssh --box ", "SKIP  c-skips", "no-such-program", "FAIL  1 passed, 1 failed, 1 skipped")
 	if strings.ContainsAny(run.Stdout, "\x1b\r\x00") {
 		t.Errorf("the product's control characters got through: %q", run.Stdout)

@@ -138,3 +138,17 @@ func TestWatchRefusesWhatNoSaveWouldMend(t *testing.T) {
 	p.Run("costly", "--watch").Want(2, "never runs a manual journey")
 	p.Run("costyl", "--watch").Want(2, `did you mean "costly"`)
 }
+
+func TestWatchSeesACheckpointThatNoLongerProvides(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"e2e/checkpoints/a.toml": "provides = { n = 1 }\n" + sh("touch a"),
+		"e2e/checkpoints/b.toml": "provides = { n = 1 }\n" + sh("touch b"),
+		"e2e/journeys/j.toml":    "preconditions = { n = 1 }\n" + sh("ls a"),
+	})
+	w := startWatching(t, p, "run")
+	w.until("j @ a")
+	p.Write(testkit.Files{"e2e/checkpoints/a.toml": "provides = { n = 0 }\n" + sh("touch a")})
+	w.until("it may have been its checkpoint")
+	w.stop()
+}

@@ -34,6 +34,9 @@ func TestInitWritesAJourneyThatPassesUntilTheProgramChanges(t *testing.T) {
 	t.Parallel()
 	testkit.SkipIfShort(t, "it builds Go and Rust programs")
 	const goMain = "package main\nfunc main() { println(\"usage: hi\") }\n"
+	// The build always runs, since two edits may get the same time.
+	const makefile = "all: hi\nhi: hi.c force\n\t$(CC) -o $@ hi.c\nforce:\n"
+	const cMain = "#include <stdio.h>\nint main(void) { puts(\"usage: hi\"); return 0; }\n"
 	for name, c := range map[string]struct {
 		needs, source, says string
 		args                []string
@@ -54,6 +57,11 @@ func TestInitWritesAJourneyThatPassesUntilTheProgramChanges(t *testing.T) {
 		"Python package": {"python3", "hi/__main__.py", "found the Python program hi", nil, testkit.Files{
 			"setup.py": "", "hi/__main__.py": "print('usage: hi')\n",
 		}},
+		"Make":                                  {"make", "hi.c", "found the Make program hi", nil, testkit.Files{"Makefile": makefile, "hi.c": cMain}},
+		"a program that make has not built yet": {"make", "hi.c", "wrote journey.toml", []string{"--cli", "./hi"}, testkit.Files{"Makefile": makefile, "hi.c": cMain}},
+		"a lone shell script": {"sh", "hi.sh", "found the shell program hi.sh", nil, testkit.Files{
+			"hi.sh": "#!/bin/sh\necho 'usage: hi'\n", "install.sh": "#!/bin/sh\n",
+		}},
 		"a script that only fails with its usage": {"sh", "my tool", "wrote journey.toml", []string{"--cli", "./my tool"}, testkit.Files{
 			"my tool": "#!/bin/sh\necho 'usage: hi' >&2; exit 2\n",
 		}},
@@ -67,6 +75,10 @@ func TestInitWritesAJourneyThatPassesUntilTheProgramChanges(t *testing.T) {
 			p := bare(t, c.files)
 			p.Run(append([]string{"init"}, c.args...)...).Want(0, c.says, "journey smoke")
 			p.Run("smoke").Want(0, "1 passed")
+			if c.source != "my tool" {
+				p.Write(testkit.Files{"e2e/journeys/piped.toml": "[[steps]]\ntype = 'shell'\nrun = 'hi --version 2>&1 | grep usage'\n"})
+				p.Run("piped").Want(0)
+			}
 			p.Write(testkit.Files{c.source: strings.Replace(p.Read(c.source), "usage: hi", "broken", 1)})
 			p.Run("smoke", "--keep=never").Want(1, "usage: hi")
 			if text := p.Read("journey.toml") + p.Read("e2e/journeys/smoke.toml"); strings.Contains(text, p.Dir) {
@@ -109,8 +121,8 @@ func TestPythonInABoxHasWhatTheUsersHomeAndVirtualEnvironmentGiveIt(t *testing.T
 
 func TestInitOverwritesNothingAndGoesOnAfterAMendedFault(t *testing.T) {
 	t.Parallel()
-	p := bare(t, testkit.Files{"tool": "#!/bin/sh\necho 'Traceback: no module named x' >&2; exit 1\n", "e2e/schema/journey.json": "mine"}).NotRoot()
-	p.Run("init").Want(2, "found no Go, Cargo, npm or Python project", "--cli")
+	p := bare(t, testkit.Files{"tool": "#!/bin/sh\necho 'Traceback: no module named x' >&2; exit 1\n", "other": "#!/bin/sh\n", "e2e/schema/journey.json": "mine"}).NotRoot()
+	p.Run("init").Want(2, "found no Go, Cargo, npm, Python or Make project", "--cli")
 	p.Run("init", "--cli", "no-such-program").Want(2, "no-such-program")
 	p.Run("init", "--cli", "tool | less").Want(2, "no shell syntax")
 	p.Run("init", "--cli", "tool").Want(1, "no module named x", "run `journey init` again")

@@ -76,8 +76,8 @@ func TestNewWritesJourneysThatPassAtOnceAndSurviveTheChallenge(t *testing.T) {
 func TestNewRunsTheProductOnceAndSaysWhenThatShowedLittle(t *testing.T) {
 	t.Parallel()
 	p := scripted(t)
-	p.Write(testkit.Files{"data.txt": ""})
-	p.Run("new", "idle", "--", "echo ran >>'{repo_root}/count'").Want(0, "printed nothing and changed no file")
+	p.Write(testkit.Files{"data.txt": strings.Repeat("too long to bring in\n", 5000)})
+	p.Run("new", "idle", "--once", "--", "echo ran >>'{repo_root}/count'").Want(0, "printed nothing and changed no file")
 	if p.Read("count") != "ran\n" {
 		t.Error("the product did not run exactly once")
 	}

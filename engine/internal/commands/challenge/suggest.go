@@ -1,9 +1,11 @@
 package challenge
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/internal/report"
 )
@@ -56,9 +58,28 @@ func (r *runner) suggestFixes(fooled []*challengedRow) {
 func matrixCondition(planned *plan.Row) string {
 	var terms []string
 	for _, test := range planned.AxisTests() {
-		terms = append(terms, test.Variable+" == "+test.Literal)
+		value := test.Literal
+		if test.HasPlaceholder {
+			value = asExpression(value, planned.Journey.Names.All())
+		}
+		terms = append(terms, test.Variable+" == "+value)
 	}
 	return strings.Join(terms, " && ")
+}
+
+var placeholder = lazy.Regexp(`\$?\{([A-Za-z_]\w*)((?:\.\w+)*)\}`)
+
+// asExpression returns an expression for a quoted string with its placeholders replaced, since an expression takes none.
+func asExpression(quoted string, known []string) string {
+	joined := placeholder().ReplaceAllStringFunc(quoted, func(written string) string {
+		parts := placeholder().FindStringSubmatch(written)
+		isVariable := slices.Contains(known, parts[1]) || slices.Contains(known, parts[1]+parts[2]) || parts[2] != ""
+		if written[0] == '$' || !isVariable {
+			return written
+		}
+		return `" + string(` + parts[1] + parts[2] + `) + "`
+	})
+	return strings.TrimSuffix(strings.TrimPrefix(joined, `"" + `), ` + ""`)
 }
 
 // describeStep adds to a lie's report the step that went unchecked, and the files that it changed.

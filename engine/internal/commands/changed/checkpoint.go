@@ -1,11 +1,13 @@
 package changed
 
 import (
+	"os"
 	"slices"
 
 	"github.com/BurntSushi/toml"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/paths"
 )
 
 // checkpointKeys are the keys of a checkpoint's file that decide whether preconditions choose it.
@@ -44,4 +46,15 @@ func (c checkpointChange) mayChangeChoice(j *catalogue.Journey) bool {
 	return slices.ContainsFunc(j.Asks(), func(ask catalogue.Ask) bool {
 		return ask.Unmet(c.before.Provides) != ask.Unmet(c.after.Provides)
 	})
+}
+
+// readCheckpointFiles returns the text of each checkpoint's file, by its real path.
+func readCheckpointFiles(cat *catalogue.Catalogue) map[string]string {
+	texts := map[string]string{}
+	for _, cp := range cat.Checkpoints {
+		path := realPath(paths.Resolve(cat.Root, cp.Path))
+		text, _ := os.ReadFile(path) // a file that cannot be read provides nothing
+		texts[path] = string(text)
+	}
+	return texts
 }

@@ -41,6 +41,8 @@ type watchState struct {
 	pending      map[string]changeKind // the changes since the last round that succeeded, by path
 	lastBuild    *product.Product      // nil once its sources may have changed
 	catalogueDir string
+	// checkpointTexts has the checkpoints' files as of the last round that succeeded, by path.
+	checkpointTexts map[string]string
 }
 
 // usageError is an error in the command line, which saving a file is not likely to fix.
@@ -96,6 +98,7 @@ func (w *watchState) round(ctx context.Context, s *run.Session) (ran bool, err e
 	if err := w.watchDirs(dirsToWatch(s)...); err != nil {
 		return false, usageError{err}
 	}
+	checkpointTexts := readCheckpointFiles(s.Catalogue)
 	p, err := w.planRound(s)
 	if err != nil {
 		return false, usageError{err}
@@ -108,6 +111,7 @@ func (w *watchState) round(ctx context.Context, s *run.Session) (ran bool, err e
 	}
 	if err == nil {
 		w.ranAll = true
+		w.checkpointTexts = checkpointTexts
 		clear(w.pending)
 	}
 	return ran, err
@@ -132,7 +136,12 @@ func (w *watchState) planRound(s *run.Session) (*plan.Plan, error) {
 	}
 	var changes []change
 	for _, path := range slices.Sorted(maps.Keys(w.pending)) {
-		changes = append(changes, change{path: path, kind: w.pending[path]})
+		c := change{path: path, kind: w.pending[path]}
+		if text, existed := w.checkpointTexts[path]; existed && c.kind != deleted {
+			c.kind = modified // an editor may save by making a new file
+			c.oldContent = func() (string, error) { return text, nil }
+		}
+		changes = append(changes, c)
 	}
 	p.Rows = keepAffected(s, p.Rows, changes)
 	return p, nil

@@ -38,6 +38,8 @@ type Call struct {
 	Seed    string
 	Stdin   *string
 	Timeout time.Duration // zero means a step's default
+	// Files are put in the project first, by path, unless the checkpoint has them.
+	Files map[string]string
 }
 
 // Observe runs the product once in a fresh fork, as a row's step would, and returns what it did.
@@ -78,6 +80,9 @@ func describeCall(ctx context.Context, s *run.Session, e *row.Execution, c Call)
 func observeIn(ctx context.Context, s *run.Session, e *row.Execution, c Call) (*scaffold.Seen, error) {
 	seen, args, err := describeCall(ctx, s, e, c)
 	if err != nil {
+		return nil, err
+	}
+	if seen.Files, err = putFiles(ctx, e, c.Files); err != nil {
 		return nil, err
 	}
 	before, err := takeBaseline(ctx, e.Worker())
@@ -133,4 +138,23 @@ func volatileValues(ctx context.Context, s *run.Session, e *row.Execution) map[s
 func startOf(out result.Output) scaffold.Stream {
 	data := out.Data[:min(len(out.Data), maxBytes)]
 	return scaffold.Stream{Text: string(data), Truncated: int64(len(data)) < out.Size}
+}
+
+// putFiles writes the files that the box does not have, and returns those.
+func putFiles(ctx context.Context, e *row.Execution, files map[string]string) (map[string]string, error) {
+	const script = `test -e "$1" && exit; mkdir -p -- "$(dirname -- "$1")"; cat >"$1"; echo written`
+	written := map[string]string{}
+	for path, content := range files {
+		res, err := steps.Command(ctx, e.Worker(), []string{"sh", "-ec", script, "sh", path}, steps.Request{Timeout: row.DefaultTimeout, Stdin: &content})
+		if err == nil && res.Returncode != 0 {
+			err = errors.New(string(bytes.TrimSpace(res.Stderr.Data)))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("putting %s in the box: %w", path, err)
+		}
+		if res.Stdout.Size > 0 {
+			written[path] = content
+		}
+	}
+	return written, nil
 }

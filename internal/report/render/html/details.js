@@ -97,7 +97,7 @@ function showDetails(row) {
     pane.replaceChildren(make('p', 'quiet', 'No row to show.'));
     return;
   }
-  const headings = row.tries.length > 1 ? ['First try', 'Second try'] : [];
+  const headings = row.tries.length > 1 ? row.tries.map((_, index) => ['First try', 'Second try', 'Third try'][index] ?? `Try ${index + 1}`) : [];
   pane.replaceChildren(make('div', '',
     make('h2', '', badge(row.verdict), row.name),
     make('p', 'tags quiet', row.file && make('code', '', row.file), row.tries[row.tries.length - 1].time, ...(row.tags ?? []).map(badge)),

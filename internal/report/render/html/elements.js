@@ -20,7 +20,8 @@
  */
 /**
  * @typedef {{name: string, journey: string, variant?: string, checkpoint: string, verdict: string,
- *   failsRun?: boolean, tags?: string[], headline?: string, description?: string, file?: string, tries: Try[]}} Row
+ *   failsRun?: boolean, tags?: string[], headline?: string, description?: string, file?: string,
+ *   folder?: string, seconds: number, tries: Try[]}} Row
  */
 /** @typedef {Node | string | undefined | false} Child */
 

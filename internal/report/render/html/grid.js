@@ -12,7 +12,7 @@ const search = /** @type {HTMLInputElement} */ (byId('search'));
 const checkpointMenu = /** @type {HTMLSelectElement} */ (byId('checkpoint'));
 const grid = /** @type {HTMLTableElement} */ (byId('grid'));
 const allCheckpoints = [...new Set(rows.map((row) => row.checkpoint))].sort();
-const words = rows.map((row) => [row.name, row.verdict, row.headline, row.description, ...(row.tags ?? [])].join(' ').toLowerCase());
+const words = rows.map((row) => [row.folder, row.name, row.verdict, row.headline, row.description, ...(row.tags ?? [])].join(' ').toLowerCase());
 
 const view = {
   verdict: '',
@@ -23,6 +23,10 @@ const view = {
   lines: [],
   /** @type {Map<number, HTMLButtonElement>} The buttons drawn so far, by row index. */
   buttons: new Map(),
+  /** How many of the lines are drawn. */
+  drawn: 0,
+  /** @type {Map<string, number[]>} The indices of the rows that pass the filters, by folder. */
+  folders: new Map(),
 };
 
 /** @param {string} checkpoint */
@@ -41,17 +45,43 @@ function cellButton(index) {
   return button;
 }
 
+/** @param {number} index */
+const folderOf = (index) => rows[index].folder ?? '';
+
+/**
+ * Makes the cell with the time that some rows took in all.
+ * @param {number[]} indices
+ */
+function timeCell(indices) {
+  const seconds = indices.reduce((sum, index) => sum + rows[index].seconds, 0);
+  return make('td', 'quiet time', seconds > 0 && `${seconds.toFixed(2)}s`);
+}
+
+/** @param {string} folder */
+function folderHeading(folder) {
+  const indices = view.folders.get(folder) ?? [];
+  const failed = indices.filter((index) => rows[index].failsRun).length;
+  const counts = `${indices.length} ${indices.length === 1 ? 'row' : 'rows'}${failed ? `, ${failed} failed` : ''}`;
+  const name = make('th', '', folder, make('span', 'quiet variant', counts));
+  name.colSpan = view.columns.length + 1;
+  return make('tr', 'folder', name, timeCell(indices));
+}
+
 function drawBatch() {
   const body = grid.tBodies[0];
-  for (const line of view.lines.slice(body.rows.length, body.rows.length + BATCH)) {
+  for (const line of view.lines.slice(view.drawn, view.drawn + BATCH)) {
     const first = rows[line[0]];
+    if (first.folder && (view.drawn === 0 || first.folder !== folderOf(view.lines[view.drawn - 1][0]))) {
+      body.append(folderHeading(first.folder));
+    }
+    view.drawn++;
     const name = make('th', '', first.journey, first.variant && make('span', 'quiet variant', first.variant));
     name.scope = 'row';
     name.dataset.row = String(line.find((index) => rows[index].failsRun) ?? line[0]);
     const cells = view.columns.map((column) => make('td', '', ...line.filter((index) => rows[index].checkpoint === column).map(cellButton)));
-    body.append(make('tr', '', name, ...cells));
+    body.append(make('tr', '', name, ...cells, timeCell(line)));
   }
-  byId('more').hidden = body.rows.length >= view.lines.length;
+  byId('more').hidden = view.drawn >= view.lines.length;
 }
 
 /**
@@ -97,9 +127,12 @@ function applyFilters() {
   /** @param {number} index */
   const column = (index) => view.columns.indexOf(rows[index].checkpoint);
   view.lines = [...lines.values()].map((line) => line.sort((a, b) => column(a) - column(b)));
+  view.lines.sort((a, b) => folderOf(a[0]).localeCompare(folderOf(b[0])));
+  view.folders = Map.groupBy(view.lines.flat(), folderOf);
   view.buttons.clear();
+  view.drawn = 0;
 
-  const headings = ['Journey', ...view.columns.map(checkpointName)].map((name) => make('th', '', make('span', '', name)));
+  const headings = ['Journey', ...view.columns.map(checkpointName), 'Time'].map((name) => make('th', '', make('span', '', name)));
   for (const heading of headings) Object.assign(heading, { scope: 'col', title: heading.textContent });
   grid.tHead?.replaceChildren(make('tr', view.columns.length > 3 ? 'upright' : '', ...headings));
   grid.tBodies[0].replaceChildren();
