@@ -62,7 +62,7 @@ func TestARefusedRunRunsNothing(t *testing.T) {
 		"matirx":                           `did you mean "matrix"`,
 		"matrix --jbos 2":                  `did you mean "--jobs"`,
 		"matrix -j 0":                      "at least 1",
-		"matrix touch":                     "--journey touch",
+		"matrix touch tuch":                `did you mean "touch"`,
 		"matrix --journey t* --journey x*": "x* matches nothing",
 		"matrix --tag quik":                `did you mean "quick"`,
 		"touch --keep=sometimes":           "always, failed or never",
@@ -75,7 +75,7 @@ func TestARefusedRunRunsNothing(t *testing.T) {
 		p.Run(strings.Fields(command)...).Want(2, says)
 	}
 	p.Write(testkit.Files{"e2e/journeys/typo.toml": "[[steps]]\ntype = 'shell'\nrun = 'true'\nexpcet = 'false'\n"})
-	p.Run("touch").Want(2, "e2e/journeys/typo.toml:4", `"expect"`)
+	p.Run("run").Want(2, "e2e/journeys/typo.toml:4", `"expect"`)
 	if exists(filepath.Join(p.Dir, "ran")) {
 		t.Error("a refused run ran a step")
 	}

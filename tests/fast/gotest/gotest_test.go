@@ -58,7 +58,7 @@ func TestEachRowIsASubtest(t *testing.T) {
 		"--- FAIL: TestJourneys/fails",
 		"FAIL  fails",
 		"go test -run 'TestJourneys/fails$'",
-		"e2e/journeys/fails.toml:1",
+		"e2e/journeys/fails.toml:3",
 		"--- PASS: TestObserver")
 	if left := p.Processes(); len(left) > 0 {
 		t.Errorf("processes are left: %q", left)

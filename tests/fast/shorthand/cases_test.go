@@ -88,7 +88,7 @@ func TestFoldersAndCasesAreNamed(t *testing.T) {
 	}
 	p.Run("basic").Want(2, "add/basic or rm/basic")
 	p.Run("check", "rm/nothing").Want(2, "rm/nothing")
-	p.Run("alone.toml", "--keep", "never").Want(1, "journey alone.toml/bad", "alone.toml:5")
+	p.Run("alone.toml", "--keep", "never").Want(1, "journey alone.toml/bad", "alone.toml:8")
 }
 
 func TestAMistakeInAShortFormIsRefusedAtItsLine(t *testing.T) {
