@@ -10,7 +10,7 @@ func writeShards(t *testing.T, change func(docs []*Document)) []string {
 	docs := []*Document{document(passing("a", 0), passing("c", 2)), document(passing("b", 1)), document(skipped("d", "why"))}
 	docs[2].Rows[0].Order = 3
 	for i, doc := range docs {
-		doc.Shard, doc.Catalogue, doc.Product = &Shard{i + 1, 3, "plan"}, "catalogue", Product{SHA256: "product"}
+		doc.Shard, doc.Catalogue, doc.Product = &Shard{Index: i + 1, Count: 3, Plan: "plan"}, "catalogue", Product{SHA256: "product"}
 	}
 	change(docs)
 	var paths []string
