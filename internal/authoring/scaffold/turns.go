@@ -41,19 +41,21 @@ func (j Journey) OfTurns(shown *Shown) (text string, warnings []string, err erro
 		file.line("wait_exit = true\nexpect_returncode = %d", shown.Returncode)
 	}
 	checked := false
+	typed := "" // A pause or a key in the middle of a secret spreads it over several turns.
 	for i, turn := range shown.Turns {
 		input, wait := g.inputOf(turn), g.waitOf(turn)
 		if keys := slices.DeleteFunc([]string{input, wait}, func(key string) bool { return key == "" }); len(keys) > 0 {
 			file.line("\n[[steps.turns]]\n%s", strings.Join(keys, "\n"))
 		}
 		checked = checked || wait != ""
+		typed += g.input(turn.Typed())
 		if turn.Prompt != nil && !strings.Contains(input, "{env.") && isUnseen(turn, *turn.Prompt) {
 			warnings = append(warnings, fmt.Sprintf("what you typed in turn %d did not stay on the screen: if it is a password, write it as {env.NAME}", i+1))
 		}
 	}
 	text = file.String()
 	switch {
-	case shown.Conceal(text) != text:
+	case shown.Conceal(text) != text, shown.Conceal(typed) != typed:
 		return "", nil, errors.New("the journey would hold a part of a secret: paste a secret whole, so that it can be written as {env.NAME}")
 	case !checked:
 		return "", nil, errors.New("nothing steady appeared on the screen, so the journey would check nothing")

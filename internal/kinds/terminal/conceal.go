@@ -2,9 +2,11 @@ package terminal
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -23,7 +25,8 @@ const fragmentSize = 8
 type Concealer struct {
 	secrets   *secrets.Set
 	fragments map[string]bool
-	sizes     []int // of the fragments
+	sizes     []int    // of the fragments
+	unspaced  []string // the secrets of several words, without their blanks
 }
 
 // NewConcealer returns a Concealer for the given secrets, keyed by name.
@@ -44,6 +47,9 @@ func NewConcealer(values map[string]string) *Concealer {
 		// A secret with short words has no such fragments, and a wrap or a colour can still split it.
 		if c.secrets.Mask(value) != value && !strings.Contains(value, "\n") && slices.ContainsFunc(strings.Fields(value), isShort) {
 			add(value)
+			if joined := strings.Join(strings.Fields(value), ""); joined != value && len(joined) >= fragmentSize {
+				c.unspaced = append(c.unspaced, joined)
+			}
 		}
 	}
 	return c
@@ -104,6 +110,29 @@ func (c *Concealer) markFragments(text string, hidden []bool, quoted bool) {
 			}
 		}
 	}
+	c.markUnspaced(shown, offsets, hidden)
+}
+
+// markUnspaced marks the secrets of several words whatever blanks they have in shown, because a screen loses the
+// blank at which a line wraps. offsets has the index in hidden of each byte of shown.
+func (c *Concealer) markUnspaced(shown []byte, offsets []int32, hidden []bool) {
+	for _, secret := range c.unspaced {
+		for start := range shown {
+			end, matched := start, 0
+			for ; end < len(shown) && matched < len(secret); end++ {
+				if shown[end] == secret[matched] {
+					matched++
+				} else if shown[end] != ' ' || matched == 0 {
+					break
+				}
+			}
+			if matched == len(secret) {
+				for _, at := range offsets[start:end] {
+					hidden[at] = true
+				}
+			}
+		}
+	}
 }
 
 // hide replaces each run of hidden bytes.
@@ -146,10 +175,9 @@ func (c *Concealer) Recording(path string) error {
 }
 
 func (c *Concealer) copyEvents(w io.Writer, r io.Reader) error {
-	in, out := json.NewDecoder(r), json.NewEncoder(w)
-	out.SetEscapeHTML(false)
+	in := json.NewDecoder(r)
 	var header castHeader
-	if err := errors.Join(in.Decode(&header), out.Encode(header)); err != nil {
+	if err := in.Decode(&header); err != nil {
 		return err
 	}
 	var events [][3]any
@@ -171,11 +199,54 @@ func (c *Concealer) copyEvents(w io.Writer, r io.Reader) error {
 	}
 	// The output is searched as one text, because a program may draw a secret a character at a time.
 	hidden := c.hiddenBytes(output.String())
-	for _, event := range events {
+	for i, event := range events {
 		if text := event[2].(string); event[1] == "o" {
-			event[2] = hide(text, hidden)
+			events[i][2] = hide(text, hidden)
 			hidden = hidden[len(text):]
 		}
+	}
+	if output.Len() <= maxReplayed && cursorJumpPattern().MatchString(output.String()) {
+		var err error
+		events, err = c.untilAssembled(header, events)
+		if err != nil {
+			return err
+		}
+	}
+	return writeCast(w, header, events)
+}
+
+// maxReplayed is the most output that is replayed in search of a secret. No report plays a longer recording.
+const maxReplayed = 4 << 20
+
+// untilAssembled returns the events before the first that completes a fragment on the screen. A program that moves
+// the cursor can draw a secret whose parts are far apart in its output, and a player would put them together.
+func (c *Concealer) untilAssembled(header castHeader, events [][3]any) ([][3]any, error) {
+	var cast bytes.Buffer
+	if err := writeCast(&cast, header, events); err != nil {
+		return nil, err
+	}
+	assembled := math.Inf(1)
+	err := emulator.Replay(cast.Bytes(), math.MaxInt, func(seconds float64, screen *picture.Picture) {
+		if seconds < assembled && slices.Contains(c.hiddenBytes(screen.String()), true) {
+			assembled = seconds
+		}
+	})
+	for i, event := range events {
+		if seconds, _ := event[0].(json.Number).Float64(); seconds >= assembled {
+			const notice = "\r\n[the recording ends here, because the screen would show a secret]\r\n"
+			return append(events[:i], [3]any{event[0], "o", notice}), err
+		}
+	}
+	return events, err
+}
+
+func writeCast(w io.Writer, header castHeader, events [][3]any) error {
+	out := json.NewEncoder(w)
+	out.SetEscapeHTML(false)
+	if err := out.Encode(header); err != nil {
+		return err
+	}
+	for _, event := range events {
 		if err := out.Encode(event); err != nil {
 			return err
 		}

@@ -164,13 +164,17 @@ func (t *ShownTurn) Steady() (texts []string) {
 	return texts
 }
 
+// Typed returns the text that the turn types or pastes.
+func (t *ShownTurn) Typed() string {
+	if t.Prompt != nil {
+		return *t.Prompt
+	}
+	return t.Text + t.Paste
+}
+
 // Appeared reports whether a turn that waits for text would match it: it is new, and no echo.
 func (t *ShownTurn) Appeared(text string) bool {
-	typed := t.Text + t.Paste
-	if t.Prompt != nil {
-		typed = *t.Prompt
-	}
-	e := newEcho(typed, false)
+	e := newEcho(t.Typed(), false)
 	e.carry(t.earlier)
 	return newMatcher(t.before, e).consumeOnScreen(regexp.MustCompile(regexp.QuoteMeta(text)), t.after, true)
 }

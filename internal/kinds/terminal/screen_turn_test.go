@@ -171,3 +171,44 @@ func TestARecordingHidesASecretThatIsDrawnInColours(t *testing.T) {
 		t.Fatalf("the recording is\n%s", masked)
 	}
 }
+
+func TestARecordingEndsBeforeItsScreenAssemblesASecret(t *testing.T) {
+	for drawn, wantCut := range map[string]bool{"hunter2-hunter2": true, "nothing-private": false} {
+		path := t.TempDir() + "/a.cast"
+		cast := `{"version":2,"width":80,"height":5}` + "\n"
+		for i, char := range drawn {
+			cast += fmt.Sprintf(`[%d,"o","\u001b[1;%dH%c\u001b[2;1Htyped %[1]d"]`+"\n", i, i+1, char)
+		}
+		if err := os.WriteFile(path, []byte(cast), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := NewConcealer(map[string]string{"KEY": "hunter2-hunter2"}).Recording(path); err != nil {
+			t.Fatal(err)
+		}
+		masked, _ := os.ReadFile(path)
+		if got := string(masked); !strings.Contains(got, "typed 6") || strings.Contains(got, "typed 7") == wantCut || strings.Contains(got, "ends here") != wantCut {
+			t.Errorf("the recording of %s is\n%s", drawn, got)
+		}
+	}
+}
+
+func TestASecretIsHiddenWhenItWrapsAtABlank(t *testing.T) {
+	concealer := NewConcealer(map[string]string{"PHRASE": "open sesame now"})
+	for text, want := range map[string]string{
+		"say open\nsesame now\n": "say ***\n***\n",
+		`"say open\nsesame now"`: `"say ***\n***"`,
+		"say open\nsesame\n":     "say open\nsesame\n",
+	} {
+		if got := concealer.Text(text); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestAScreenOfTmuxKeepsItsLastRowWhateverTheWidthOfAnEmoji(t *testing.T) {
+	const full = "\u26a0\ufe0f234|" // five columns for tmux 3.3, and six for a person
+	screen := picture.Picture{Rows: rowsOfView([]string{full, full, "end"}, 5, 3)}
+	if got := screen.String(); got != full+"\n"+full+"\nend\n" {
+		t.Errorf("the screen is %q", got)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -80,12 +81,24 @@ func (s *tmuxSession) capture(last *screen) (*screen, error) {
 	full := history > Scrollback-Scrollback/10 // tmux drops a tenth at a time
 	now.truncated = full && int64(len(now.lines)+len(now.normal)+1) < now.at.lines
 	now.picture = sync.OnceValue(func() *picture.Picture {
-		p := &picture.Picture{Cols: cols, Rows: make([]picture.Row, rows), Title: strings.Join(r.blocks[4], "")}
+		p := &picture.Picture{Cols: cols, Rows: rowsOfView(view, cols, rows), Title: strings.Join(r.blocks[4], "")}
 		p.Cursor = picture.Cursor{Row: y + 1, Col: min(x+1, cols), Visible: visible == 1}
-		copy(p.Rows, emulator.ParseStyled(strings.Join(view, "\n")).Rows(cols))
 		return p
 	})
 	return now, nil
+}
+
+// rowsOfView returns the rows of a screen that tmux has printed with its wrapped lines joined.
+func rowsOfView(view []string, cols, rows int) []picture.Row {
+	text := emulator.ParseStyled(strings.Join(view, "\n") + "\n")
+	laid := text.Rows(cols)
+	// tmux takes some emoji for narrower than they are. Its lines then stay whole, so that none falls off the screen.
+	if len(laid) > rows {
+		laid = text.Rows(math.MaxInt)
+	}
+	all := make([]picture.Row, rows)
+	copy(all, laid)
+	return all
 }
 
 // send gives the bytes in hexadecimal, which every version of tmux passes on unchanged.
