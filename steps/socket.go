@@ -170,10 +170,14 @@ func (s *socketStep) exchange(ctx context.Context, c *call, misses *expression.M
 		}
 		return env
 	}
+	isMissing := func(name string) bool {
+		_, isVariable := c.Scope[name]
+		return (name == "sse_event" || name == "sse_id") && !s.isSSE() && !isVariable
+	}
 	compile := func(source string) *expression.Program {
 		program, err := expression.Compile(source)
 		errs = append(errs, err)
-		if err == nil && !s.isSSE() && (slices.Contains(program.Names(), "sse_event") || slices.Contains(program.Names(), "sse_id")) {
+		if err == nil && slices.ContainsFunc(program.Names(), isMissing) {
 			errs = append(errs, errors.New("only the events of an sse: address have sse_event and sse_id"))
 		}
 		return program

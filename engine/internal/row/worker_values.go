@@ -34,13 +34,13 @@ func (f *callFrame) valuesForWorker(ctx context.Context, b *openBox, kind steps.
 }
 
 // copyNamedValues copies what a program names from env into values, as plain data.
-// It leaves out the names that the kind itself provides.
+// The names in provided need no value, since the kind may have its own. Where it has none, it reads the variable.
 func copyNamedValues(values map[string]any, program *expression.Program, env expression.Env, provided []string) error {
 	for _, name := range program.Names() {
-		if slices.Contains(provided, name) {
+		value, found, err := env.Lookup(name)
+		if err != nil && slices.Contains(provided, name) {
 			continue
 		}
-		value, found, err := env.Lookup(name)
 		if err != nil {
 			return err
 		}

@@ -109,6 +109,9 @@ func TestServerSentEvents(t *testing.T) {
 		fails("no-stream", sse(`{ json = 1 }`, `never = 'line == "bad"'`), "not text/event-stream"),
 		fails("refused", sse(`{ status = 403, `+stream+` }`, `never = 'line == "bad"'`), "403 Forbidden"),
 		fails("no-answer", sse(`{ delay = "1h" }`, `await = "true", timeout = 0.2`), "returncode 124"),
+		passes("variables", "vars = { sse_event = 'a', sse_id = 'b' }\n"+`steps = [{ id = "p", type = "service", run = "echo ab; cat" }, `+
+			socketSteps("service:p", `await = "line == sse_event + sse_id", expect = 'stdout == "ab"'`)+"]"),
+		passes("hides-variable", sse(`{ events = ["x"] }`, `{ type = "shell", run = "echo a", save = { sse_event = "stdout" } }`, `await = 'sse_event == "message"'`)),
 		errs("only-for-sse", talk("stdio", `never = 'sse_event == "x"'`), "only the events of an sse: address"),
 	)
 }
