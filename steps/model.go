@@ -172,14 +172,7 @@ func (s *modelStep) serve(c *call) (runningModel, error) {
 		return runningModel{}, fmt.Errorf("starting the model: %w", err)
 	}
 	server := model.Serve(listener, config)
-	c.Box.OnClose(func(context.Context) { server.Close() })
-	c.Box.OnCheck(func() (failures, notices []string) {
-		failures, notices = server.Findings()
-		if c.Sensitive && len(failures) > 0 {
-			failures = []string{fmt.Sprintf("model %q was not used as its script says; the step is sensitive, so that is all that is shown", c.ID)}
-		}
-		return failures, notices
-	})
+	checkAndClose(c, server)
 	c.Box.OnWarn(server.Warnings)
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.Record("conversation", c.ID, server.Conversation)
@@ -188,6 +181,29 @@ func (s *modelStep) serve(c *call) (runningModel, error) {
 		return []map[string]any{{"text": text}}, err
 	})
 	return runningModel{server: server, port: port, hasCassette: s.Cassette != ""}, nil
+}
+
+// checkAndClose checks a model after the assertions, and again when the box closes, since cleanup may ask it too.
+func checkAndClose(c *call, server *model.Server) {
+	var reported []string
+	check := func() (failures, notices []string) {
+		server.EndScript()
+		failures, notices = server.Findings()
+		if c.Sensitive && len(failures) > 0 {
+			failures = []string{fmt.Sprintf("model %q was not used as its script says; the step is sensitive, so that is all that is shown", c.ID)}
+		}
+		failures = slices.DeleteFunc(failures, func(text string) bool { return slices.Contains(reported, text) })
+		reported = append(reported, failures...)
+		return failures, notices
+	}
+	c.Box.OnCheck(check)
+	c.Box.OnClose(func(context.Context) {
+		server.Close()
+		failures, _ := check()
+		for _, failure := range failures {
+			c.Box.FailOnClose(failure)
+		}
+	})
 }
 
 func (s *modelStep) scrubber(b *box.Box) (*model.Scrubber, error) {

@@ -60,6 +60,11 @@ func (f *callFrame) prepareModel(ctx context.Context, run *StepRun, kind steps.K
 	return nil
 }
 
+// recordsCassette reports whether a model of the row has passed its requests on to an upstream.
+func (e *Execution) recordsCassette() bool {
+	return slices.ContainsFunc(e.models, func(m *modelRun) bool { return m.records != "" })
+}
+
 // collectModels fetches the conversations while the boxes are open, and the new cassettes of a row that has passed so far.
 func (e *Execution) collectModels(ctx context.Context, v *verdict) {
 	for _, m := range e.models {
@@ -85,6 +90,8 @@ func (e *Execution) saveCassettes(v *verdict) {
 	for _, m := range e.models {
 		switch {
 		case m.records == "":
+		case v.knownFailure:
+			v.notices = append(v.notices, fmt.Sprintf("%s was not written, since the row is declared to fail", m.records))
 		case v.status == Passed:
 			// The worker has masked the secrets that it knew of, but a later step may have saved more.
 			err = errors.Join(err, e.recorder.write(m.records, e.mask(m.cassette)))

@@ -46,7 +46,8 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	asserted := e.runJourney(ctx, row.Journey, v)
 	traced := e.finishTrace(ctx)
 	// A box that is up and an interceptor both remember the first try, so those rows cannot start again.
-	if traced.Disturbed != "" && row.Box == nil && o.Interceptor == nil && ctx.Err() == nil {
+	// A row that records would pay its upstream twice.
+	if traced.Disturbed != "" && row.Box == nil && o.Interceptor == nil && !e.recordsCassette() && ctx.Err() == nil {
 		return e.playUntraced(ctx, row, traced.Disturbed, o)
 	}
 	if traced.Disturbed != "" {

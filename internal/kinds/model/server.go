@@ -73,6 +73,13 @@ func (s *Server) Extend(turns []Turn, asides []Aside, env expression.Env) error 
 	return s.script.extend(turns, asides, env)
 }
 
+// EndScript refuses each later request that no aside answers. A cassette that held one could never be replayed.
+func (s *Server) EndScript() {
+	s.scriptMu.Lock()
+	defer s.scriptMu.Unlock()
+	s.script.ended = true
+}
+
 // Warnings returns what the script's expressions have warned of.
 func (s *Server) Warnings() []warning.Warning {
 	s.mu.Lock()
@@ -208,11 +215,14 @@ func (s *Server) choose(f format, req *request, asked object) (*choice, error) {
 		switch {
 		case sc.broken != nil:
 			return nil, sc.broken
+		case sc.ended:
+			err = fmt.Errorf("got a request during cleanup, with %s: add an aside, or make the request in a step", sc.summary(req))
 		case s.config.Upstream != "":
 			sc.forwarded++
 			return nil, errAskUpstream
+		default:
+			chosen, err = sc.nextTurn(req, asked, s.config.Scrubber)
 		}
-		chosen, err = sc.nextTurn(req, asked, s.config.Scrubber)
 	}
 	if err == nil {
 		err = sc.accept(f, req, chosen)

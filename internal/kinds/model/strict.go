@@ -22,6 +22,7 @@ type script struct {
 	awaited   []*awaitedResults
 	histories map[string][]message // the conversation up to each Response, by its id
 	broken    error                // the first departure from the script; no turn is played after it
+	ended     bool                 // see Server.EndScript
 
 	forwarded int    // how many requests went to the upstream
 	recorded  []Turn // those that it has answered

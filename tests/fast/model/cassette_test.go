@@ -92,3 +92,22 @@ func TestACassetteIsRecordedOnlyOnDemandAndReplayedStrictly(t *testing.T) {
 	}
 	p.Run("a", "swapped", "--update-cassettes", "--var", "key="+realKey).Want(1, "give each row its own cassette")
 }
+
+func TestOnlyWhatCanBeReplayedIsRecorded(t *testing.T) {
+	t.Parallel()
+	url, requests := serveEcho(t)
+	keys, hi := "cassette = 'talk'\nupstream = '"+url+"'", ask("Hi", `"Hi"`)
+	const earlier = "# An earlier recording.\n"
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":           "vars = { key = '" + realKey + "' }",
+		cassette:                 earlier,
+		"e2e/journeys/late.toml": journey(keys, hi, inCleanup(chat(400, user("Bye")))),
+		"e2e/journeys/declared.toml": journey(keys, hi, shell("false"), "id = 'broken'\n",
+			"[[declared]]\nsupport = 'partial'\nfails_at = 'broken'\nreason = 'it is not built yet'\n"),
+	})
+	p.Run("late", "--update-cassettes").Want(1, "got a request during cleanup")
+	p.Run("declared", "--update-cassettes").Want(0, "was not written, since the row is declared to fail")
+	if got := p.Read(cassette); got != earlier || requests.Load() != 2 {
+		t.Errorf("after %d requests, the cassette is %q", requests.Load(), got)
+	}
+}

@@ -37,6 +37,9 @@ func returned(id, text string) string {
 	return `{"role": "tool", "tool_call_id": "` + id + `", "content": "` + text + `"}`
 }
 
+// inCleanup returns steps as cleanup steps.
+func inCleanup(steps string) string { return strings.ReplaceAll(steps, "[[steps]]", "[[cleanup]]") }
+
 func shell(script string) string { return "[[steps]]\ntype = \"shell\"\nrun = '''" + script + "'''\n" }
 
 // verify runs journeys in one run. Each must fail with the text that it is paired with, or pass if that is empty.
@@ -71,10 +74,12 @@ func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 		return post("/v1beta/models/g:generateContent", `{"tools": {"function_declarations": [{"name": "edit"}]}, "contents": [`+contents+`]}`, "status == 200")
 	}
 	oldResult := `{"role": "model", "parts": {"function_call": {"name": "edit"} } }, {"parts": {"function_response": {"name": "edit", "response": {"result": "ok"} } } }`
-	verify(t, map[string][2]string{
+	out := verify(t, map[string][2]string{
 		"sound":          {journey(callThenSay, loop), ""},
 		"never-asked":    {journey(`turns = [{ say = "a" }, { say = "b" }]`, chat(200, hi)), `model "llm" was never asked for turn 2 of 2`},
 		"beyond":         {journey(`turns = [{ say = "a" }]`, chat(200, hi), chat(400, user("More"))), `beyond its 1 turn, with the model "big" and the prompt "More"`},
+		"in-cleanup":     {journey(`turns = [{ say = "a" }]`, chat(200, hi), inCleanup(chat(400, user("Bye")))), `during cleanup, with the model "big" and the prompt "Bye"`},
+		"cleanup-aside":  {journey(`aside = [{ when = 'request.prompt == "Hi"', say = "a" }]`, chat(200, hi), inCleanup(chat(200, hi))), ""},
 		"none-wanted":    {journey(`turns = []`, chat(400, hi)), "beyond its 0 turns"},
 		"false-expect":   {journey(`turns = [{ expect = ['true == request.stream || request.model == "big"', 'request.prompt == "Ho"'], say = "a" }]`, chat(400, hi)), `request.prompt = "Hi"`},
 		"broken-expect":  {journey(`turns = [{ expect = 'request.json.nothing == 1', say = "a" }]`, chat(400, hi)), "nothing"},
@@ -99,6 +104,9 @@ func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 		"requested": {journey(callThenSay, loop, "[[assertions]]\nkind = \"requested\"\nmock = \"llm\"\nwhere = 'request.prompt == \"Ho\"'"),
 			`was requested 0 times`},
 	})
+	if got := out.Row("never-asked").Errors; len(got) != 0 {
+		t.Errorf("one fault is reported again: %q", got)
+	}
 }
 
 func TestLaterStepsArePointedAtTheModel(t *testing.T) {

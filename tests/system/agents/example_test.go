@@ -10,7 +10,6 @@ import (
 
 func testExample(t *testing.T, fixer string) {
 	t.Parallel()
-	testkit.Need(t, "tmux")
 	p := testkit.Example(t, "fixer")
 	run := func(args ...string) *testkit.Outcome { return p.Run(append(args, "--product", fixer)...) }
 	edit := func(file, old, with string) {
