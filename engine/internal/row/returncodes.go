@@ -2,6 +2,7 @@ package row
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"syscall"
@@ -44,7 +45,16 @@ func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
 }
 
 // runtimeCrash matches what Go, Python and Rust print when a program dies of an error that it did not handle.
-var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at )`)
+var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at |` +
+	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: )`)
+
+// shellSyntaxError matches what dash and bash print when they cannot parse a script.
+var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syntax error near unexpected token|syntax error: unexpected end of file|unexpected EOF while looking))`)
+
+// printed reports whether either stream matches pattern. A terminal, or 2>&1, puts errors on stdout.
+func printed(res *result.Result, pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, pattern.Match)
+}
 
 // checkNonzero requires that a program ended by itself, with an error.
 func checkNonzero(res *result.Result) error {
@@ -58,7 +68,9 @@ func checkNonzero(res *result.Result) error {
 		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
 	case code == 126 || code == result.NotFoundCode:
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
-	case runtimeCrash().Match(res.Stderr.Data) || runtimeCrash().Match(res.Stderr.Tail):
+	case code == 2 && res.Command != "" && printed(res, shellSyntaxError()):
+		why = "the shell could not parse a script: if that is meant, write expect_returncode = 2"
+	case printed(res, runtimeCrash()):
 		why = fmt.Sprintf("it printed a stack trace, which is a crash and not a failure: if that is meant, write expect_returncode = %d", code)
 	default:
 		return nil
