@@ -34,6 +34,7 @@ type terminalSession struct {
 	evidence  []string
 	sensitive bool // its scrollback holds the output of a sensitive step
 	emulated  bool
+	judged    bool // a step has had the exit code as its result
 	// stdout and stderr collect those streams if they are apart from the screen.
 	stdout, stderr *box.Collector
 }
@@ -43,8 +44,23 @@ func terminalsOf(b *box.Box) *terminals {
 	return box.State(b, "terminals", func() *terminals { return &terminals{sessions: map[string]*terminalSession{}} })
 }
 
+// failIfCrashed fails the row if the program of a terminal step has crashed since its last step.
+func (s *terminalSession) failIfCrashed(b *box.Box, name string) {
+	if !s.emulated || s.judged {
+		return
+	}
+	exit, ended := s.Exit()
+	signal, crashed := exit.Fault()
+	if ended && crashed {
+		b.FailOnClose(fmt.Sprintf("the program in terminal %q crashed after its step, with exit code %d (%s)", name, exit.Code, signal))
+	}
+}
+
 // close hangs up every terminal, and then masks the recordings.
-func (ts *terminals) close(context.Context) {
+func (ts *terminals) close(b *box.Box) {
+	for _, name := range slices.Sorted(maps.Keys(ts.sessions)) {
+		ts.sessions[name].failIfCrashed(b, name)
+	}
 	var closing sync.WaitGroup
 	for _, t := range ts.opened {
 		closing.Go(t.Close)
@@ -65,7 +81,7 @@ func (ts *terminals) close(context.Context) {
 // If argv is nil, it returns the existing session that the step names.
 func (ts *terminals) session(ctx context.Context, c *call, s *screenStep, argv []string) (*terminalSession, error) {
 	if ts.concealer == nil { // This is the box's first terminal step.
-		c.Box.OnClose(ts.close)
+		c.Box.OnClose(func(context.Context) { ts.close(c.Box) })
 	}
 	ts.concealer = terminal.NewConcealer(c.Secrets)
 	name := cmp.Or(s.Session, c.ID)
@@ -73,6 +89,7 @@ func (ts *terminals) session(ctx context.Context, c *call, s *screenStep, argv [
 		return ts.resume(c, s, name)
 	}
 	if old := ts.sessions[name]; old != nil {
+		old.failIfCrashed(c.Box, name)
 		// Close it only once the new one is open, because tmux exits with its last terminal.
 		defer old.Close()
 		delete(ts.sessions, name)

@@ -112,6 +112,7 @@ func (s *screenStep) runTurns(ctx context.Context, c *call, argv []string) (r *r
 	if err != nil {
 		return r, matched, err
 	}
+	session.judged = state.Exited
 	s.fillResult(c, r, session, state)
 	if s.HangUpUnnamed && s.Session == "" {
 		err = session.HangUp()
@@ -173,6 +174,7 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 	if session.stdout != nil {
 		r.Stdout, r.Stderr = session.stdout.Output(), session.stderr.Output()
 		r.StreamsApart = true
+		r.OutputSoFar = !state.Exited
 	} else {
 		r.Stdout = outputOf(c, state.Text)
 		if state.Truncated {

@@ -135,7 +135,11 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
 		case res.OutputSoFar && !read.Finds && slices.Contains([]string{"stdout", "stderr", "json"}, read.Field):
-			warning.Raise(ctx, warning.StillRunning, `this reads only the %s that the service had written when it got ready: check a later step with action = "logs" or "stop"`, read.Field)
+			message := `this reads only the %s that the service had written when it got ready: check a later step with action = "logs" or "stop"`
+			if res.IsScreen {
+				message = "the program in the terminal had not exited, so this reads only its %s so far: add wait_exit = true"
+			}
+			warning.Raise(ctx, warning.StillRunning, message, read.Field)
 		}
 	}
 }

@@ -52,6 +52,17 @@ type Exit struct {
 	Killed   bool // by a signal
 }
 
+// Fault returns the signal that ended the process, and reports whether that was a crash of its own.
+// A shell passes its program's signal on as an exit code, so Killed need not be set.
+func (e Exit) Fault() (syscall.Signal, bool) {
+	signal := syscall.Signal(e.Code - 128)
+	switch signal {
+	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGTRAP, syscall.SIGSYS:
+		return signal, true
+	}
+	return 0, false
+}
+
 // children tracks the processes that this package started. It is global because
 // the operating system keeps one list of children for the whole program.
 var children struct {

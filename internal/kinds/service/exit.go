@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"syscall"
 	"time"
 
 	"github.com/journey/journey/internal/kinds/stream"
@@ -42,10 +40,8 @@ func (s *Service) UnexpectedExit() error {
 // Asking a service to end excuses any exit code, but no crash.
 func (s *Service) Crash() error {
 	exit, ended := s.Exit()
-	// A shell passes its program's signal on as an exit code.
-	signal := syscall.Signal(exit.Code - 128)
-	faults := []syscall.Signal{syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGTRAP, syscall.SIGSYS}
-	if !ended || s.current.judged || !slices.Contains(faults, signal) {
+	signal, crashed := exit.Fault()
+	if !ended || s.current.judged || !crashed {
 		return nil
 	}
 	s.current.judged = true

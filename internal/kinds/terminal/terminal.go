@@ -106,6 +106,20 @@ func (t *Terminal) State() (State, error) {
 	return s, nil
 }
 
+// Exit returns how the program ended, and reports whether it has.
+func (t *Terminal) Exit() (process.Exit, bool) {
+	if len(t.device.processes()) == 0 { // It has ended, and its status may still be on the way.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		t.Wait(ctx)
+	}
+	if !t.output.position().exited {
+		return process.Exit{}, false
+	}
+	exit, _ := t.exit()
+	return exit, true
+}
+
 // exit returns how the program ended, once it has.
 func (t *Terminal) exit() (exit process.Exit, notStarted bool) {
 	exit = t.output.exit // it no longer changes, so it needs no lock

@@ -75,6 +75,29 @@ expect = ['stdout == "out\nsesame\n"', 'stderr == "err\n"', 'screen == "Password
 	}
 }
 
+func TestAProgramThatOutlivesItsStepIsStillJudged(t *testing.T) {
+	t.Parallel()
+	const up = "session = 's'\nturns = [{ expect_regex = 'up' }]\n"
+	waits := script("terminal", "echo $$ >pid; echo up >/dev/tty; read l; echo late >&2") + up
+	crash := script("shell", `kill -ABRT "$(cat pid)"; while kill -0 "$(cat pid)"; do sleep 0.01; done`)
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":                "strict = true\n" + shellProduct,
+		"e2e/journeys/crashed.toml":   waits + crash,
+		"e2e/journeys/restarted.toml": waits + crash + waits,
+		"e2e/journeys/expected.toml":  waits + crash + "[[steps]]\ntype = 'terminal'\nsession = 's'\nwait_exit = true\nexpect_returncode = 134",
+		"e2e/journeys/too-early.toml": waits + "streams = 'apart'\nexpect_stderr = ''",
+		"e2e/journeys/found.toml":     script("terminal", "echo out; echo up >/dev/tty; read l") + up + "streams = 'apart'\nexpect = 'stdout contains \"out\"'",
+	})
+	out := p.Run("matrix", "--json").Want(1)
+	for name, reason := range map[string]string{
+		"crashed": "crashed after its step", "restarted": "crashed after its step", "too-early": "only its stderr so far", "expected": "", "found": "",
+	} {
+		if row := out.Row(name); (row.Verdict == report.Pass) != (reason == "") || !strings.Contains(row.Reason, reason) {
+			t.Errorf("%s: %s, %q", name, row.Verdict, row.Reason)
+		}
+	}
+}
+
 func TestATurnThatCannotWorkIsRefusedAtItsLine(t *testing.T) {
 	t.Parallel()
 	files := testkit.Files{"journey.toml": shellProduct}
