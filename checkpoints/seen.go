@@ -17,7 +17,7 @@ import (
 // The kinds of input that a trace gives. An input's name is one of these and then a path or a program's name.
 const (
 	seenFile    = "file "    // its type, and a file's mode and content or a symlink's target
-	seenFolder  = "folder "  // its mode and the names in it
+	seenFolder  = "folder "  // its mode, and the names and types in it
 	seenProgram = "program " // the file that the host's PATH gives for a name
 
 	productInput = "product"
@@ -132,13 +132,9 @@ func (h host) fileDigest(path string) string {
 }
 
 func (h host) folderDigest(path string) string {
-	entries, err := os.ReadDir(path)
+	names, err := trace.Listing(path)
 	if err != nil {
 		return ""
-	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
 	}
 	return h.listingDigest(path, trace.StampOf(path), names)
 }
@@ -147,7 +143,7 @@ func (h host) listingDigest(path string, stamp trace.Stamp, names []string) stri
 	if path == h.repo {
 		stamp.Mode = 0 // It is not the repository's own, and differs between checkouts.
 	}
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return h.isIgnored(filepath.Join(path, name)) })
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return h.isIgnored(filepath.Join(path, filepath.Dir(name))) })
 	return digestOf(fmt.Sprintf("%o %q", stamp.Mode, names))
 }
 

@@ -95,12 +95,20 @@ func (t *Tracer) logFile(path string, u use) {
 		t.files[path] = file
 	}
 	if u.access&Read != 0 && now.IsDir() {
-		entries, _ := os.ReadDir(path) // What we cannot list, the program cannot either.
-		for _, entry := range entries {
-			file.Names = append(file.Names, entry.Name())
-		}
+		file.Names, _ = Listing(path) // What we cannot list, the program cannot either.
 	}
 	file.Access |= u.access
+}
+
+// Listing returns the entries of a folder, each as its name, a slash and its type. Programs such
+// as find take the type from the listing, and never look at the file.
+func Listing(path string) ([]string, error) {
+	entries, err := os.ReadDir(path)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name()+"/"+entry.Type().String())
+	}
+	return names, err
 }
 
 // isKernelFile reports whether path is a device or a view of the kernel, and so holds no data of its own.

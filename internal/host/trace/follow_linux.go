@@ -28,11 +28,11 @@ type task struct {
 // process is what the threads of one process share.
 type process struct {
 	pid      int
-	number   int    // Program.Process
-	current  int    // the index of the program that it runs, which it may have inherited; -1 in the launcher
-	programs []int  // the indexes of those that it executed itself
-	script   string // the file that counts as the current program's script once it is opened
-	viaEnv   bool   // it is env, started by a #! line, so its next program is that script's interpreter
+	number   int      // Program.Process
+	current  int      // the index of the program that it runs, which it may have inherited; -1 in the launcher
+	programs []int    // the indexes of those that it executed itself
+	scripts  []string // the first of these files to be opened is the current program's script
+	viaEnv   bool     // it is env, started by a #! line, so its next program is that script's interpreter
 }
 
 func ptrace(request, tid int, data uintptr) error {

@@ -17,6 +17,7 @@ type interpreter struct {
 	needsNames bool     // an operand is never the script
 	longNone   []string // as noScript, for long options
 	longValued []string // as valued, for long options
+	isShell    bool     // "-" ends the options, and "+" turns one off
 	subcommand string   // a word that may come before the script
 }
 
@@ -24,7 +25,10 @@ type interpreter struct {
 func interpreterNamed(name string) (interpreter, bool) {
 	switch strings.TrimRight(name, "0123456789.-") {
 	case "sh", "ash", "dash", "bash", "ksh", "mksh", "zsh", "fish":
-		return interpreter{noScript: "csn", valued: "oO", longNone: []string{"command"}, longValued: []string{"rcfile", "init-file"}}, true
+		return interpreter{
+			isShell: true, noScript: "csnD", valued: "oO",
+			longNone: []string{"command"}, longValued: []string{"rcfile", "init-file"},
+		}, true
 	case "python", "pypy":
 		return interpreter{noScript: "cm", valued: "WX", longValued: []string{"check-hash-based-pycs"}}, true
 	case "perl":
@@ -35,7 +39,7 @@ func interpreterNamed(name string) (interpreter, bool) {
 		return interpreter{
 			noScript: "epc", valued: "rC", subcommand: "run",
 			longNone:   []string{"eval", "print", "check"},
-			longValued: []string{"require", "import", "loader", "experimental-loader", "conditions", "env-file", "preload"},
+			longValued: []string{"require", "import", "loader", "experimental-loader", "conditions", "env-file", "preload", "title"},
 		}, true
 	case "deno":
 		return interpreter{valued: "c", subcommand: "run", longValued: []string{"config", "import-map"}}, true
@@ -78,6 +82,9 @@ func (in interpreter) script(args []string) string {
 		long, _, hasValue := strings.Cut(long, "=")
 		isOption := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+")
 		switch {
+		case in.isShell && arg == "-":
+			return next()
+		case in.isShell && arg == "+n":
 		case arg == "-", arg == "", isLong && slices.Contains(in.longNone, long), in.needsNames && (!isOption || arg == "--"):
 			return ""
 		case arg == "--":
@@ -99,6 +106,9 @@ func (in interpreter) script(args []string) string {
 			value := arg[at+1:]
 			if value == "" {
 				value = next()
+			}
+			if in.isShell && arg[0] == '-' && value == "noexec" {
+				return ""
 			}
 			if arg[at] == in.names {
 				return value

@@ -4,7 +4,6 @@ package trace
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +29,10 @@ func (c call) execute(dir, name int, argv uint64) {
 	}
 	e := &execCall{argv: argv}
 	e.path, e.names = c.useProgram(c.task, path)
+	// Without its interpreter the call fails, and nothing else would log that file.
+	if interpreter := shebangOf(e.path); interpreter != "" {
+		c.usePath(c.task.tid, c.absolute(inCwd, interpreter), use{access: Looked})
+	}
 	for c.word(argv+8*uint64(e.argc)) != 0 {
 		e.argc++
 	}
@@ -65,15 +68,15 @@ func (t *Tracer) executed(k *task) {
 	k.exec = nil
 
 	p := Program{Path: e.path, Names: e.names, Argv: argv, Cwd: cwd}
-	script, viaEnv := "", false
+	scripts, viaEnv := []string(nil), false
 	// For a #! line, the kernel puts the interpreter in front of the arguments.
 	if added := len(argv) - max(e.argc, 1); added > 0 && binary != e.path {
 		_, names := t.useProgram(k, inFolder(cwd, argv[0]))
 		p.Names = slices.Concat(p.Names, names)
 		p.Argv = argv[added:]
-		script, viaEnv = e.path, filepath.Base(argv[0]) == "env"
+		scripts, viaEnv = []string{e.path}, filepath.Base(argv[0]) == "env"
 	} else if operand := scriptOperand(p.Names, argv[1:]); operand != "" {
-		script, _ = resolve(k.tid, inFolder(cwd, operand), false)
+		scripts = scriptFiles(k.tid, cwd, operand)
 	}
 	if binary != "" && binary != e.path {
 		t.logFile(binary, use{access: Read})
@@ -89,7 +92,7 @@ func (t *Tracer) executed(k *task) {
 		return
 	}
 	t.addProgram(k.process, p)
-	k.process.script, k.process.viaEnv = script, viaEnv
+	k.process.scripts, k.process.viaEnv = scripts, viaEnv
 }
 
 func (t *Tracer) addProgram(process *process, p Program) {
@@ -104,10 +107,11 @@ func (t *Tracer) opened(k *task, path string) {
 	if k.exec != nil && k.exec.path == path && isBareScript(path) {
 		t.addBareScript(k)
 	}
-	if path != k.process.script || !StampOf(path).IsRegular() || unix.Access(path, unix.R_OK) != nil {
+	path = sourceOf(path)
+	if !slices.Contains(k.process.scripts, path) || !StampOf(path).IsRegular() || unix.Access(path, unix.R_OK) != nil {
 		return
 	}
-	k.process.script = ""
+	k.process.scripts = nil
 	p := &t.programs[k.process.current]
 	p.Script = path
 	p.Names = append(slices.Clip(p.Names), filepath.Base(path))
@@ -124,7 +128,7 @@ func (t *Tracer) addBareScript(k *task) {
 		p.Argv = append(p.Argv, c.text(c.word(e.argv+8*i)))
 	}
 	t.addProgram(k.process, p)
-	k.process.script = e.path
+	k.process.scripts = []string{e.path}
 }
 
 // isBareScript reports whether path is an executable file that is neither a binary nor starts with #!.
@@ -132,13 +136,8 @@ func isBareScript(path string) bool {
 	if !StampOf(path).IsRegular() || unix.Access(path, unix.X_OK) != nil {
 		return false
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 80))
-	return !strings.HasPrefix(string(head), "#!") && !slices.Contains(head, 0)
+	head := headOf(path, 80)
+	return head != nil && !strings.HasPrefix(string(head), "#!") && !slices.Contains(head, 0)
 }
 
 // gainsPrivileges reports whether executing a file would, untraced, have given the task another user, group or capability.

@@ -77,7 +77,7 @@ type File struct {
 	Made bool
 	// Before is its state at its first use.
 	Before Stamp
-	// Names are the entries of a folder when it was first listed, sorted.
+	// Names is the Listing of a folder when it was first listed.
 	Names []string
 }
 

@@ -178,11 +178,31 @@ func TestAScriptIsTheFileThatAnInterpreterOpened(t *testing.T) {
 	}
 }
 
+func TestAScriptIsFoundWhereItsInterpreterLooks(t *testing.T) {
+	testkit.Need(t, "bash")
+	// Copies of cat stand in for the interpreters, and open the file that the real ones do.
+	dir, log := run(t, `
+		mkdir -p bin app py/__pycache__; echo '{"main": "start"}' >app/package.json; cp /bin/cat node; cp /bin/cat python
+		touch bin/tool cli.js app/start.js py/__main__.py py/__pycache__/__main__.cpython-311.pyc`, `
+		PATH=bin:$PATH bash tool; exec 2>/dev/null
+		./node cli cli.js || :; ./node app app/start.js || :; ./python py py/__pycache__/* || :; ./node absent cli.js || :`, 0)
+	var got []string
+	for _, p := range log.Programs {
+		if p.Script != "" {
+			got = append(got, strings.TrimPrefix(p.Script, dir))
+		}
+	}
+	if want := []string{"/bin/tool", "/cli.js", "/app/start.js", "/py/__main__.py"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestInterpretersAreToldFromTheirCommandLines(t *testing.T) {
 	for line, want := range map[string]string{
 		"python3.12 -u -W ignore x a": "x", "python -c x": "", "python -Im x": "", "python - x": "",
 		"bash -lc x": "", "bash -eo pipefail -- x": "x", "bash --rcfile r x": "x", "busybox sh x": "x", "busybox cat x": "",
 		"node -r pre x": "x", "node --check x": "", "node --eval=1 x": "", "deno run -A x": "x",
+		"sh - x": "x", "sh +n x": "x", "bash -o noexec x": "", "bash +o noexec x": "x", "bash -D x": "", "node --title t x": "x",
 		"perl -Mstrict x": "x", "perl -ne 1 x": "", "awk -F , -f x y": "x", "awk 1 x": "", "cat x": "", "sh": "",
 	} {
 		words := strings.Fields(line)

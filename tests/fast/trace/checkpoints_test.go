@@ -31,6 +31,12 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 		"a host's file that a variable names": {
 			"pass_env = ['FX']", "[[steps]]\ntype = 'copy'\nfrom = 'host:{env.FX}/f'\n" + shell("sh f"), `echo false >"$1/f"`, "/f", false,
 		},
+		"the type of a listed file": {
+			"", shell(`test -n "$(find {repo_root}/lib -type f)"`), "rm lib/core.sh; mkdir lib/core.sh", "changed folder lib", true,
+		},
+		"an interpreter that was missing": {
+			"pass_env = ['FX']", shell(`echo "#!$FX/sh" >s; chmod +x s; if ./s; then exit 1; fi`), `ln -s /bin/sh "$1/sh"`, "/sh", true,
+		},
 		"the mode of a template": {
 			"", "[[steps]]\ntype = 'copy'\nfrom = 's.sh'\n" + shell("test $(stat -c %a s.sh) = 644"), "chmod 666 e2e/s.sh", "changed file e2e/s.sh", false,
 		},
