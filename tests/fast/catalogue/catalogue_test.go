@@ -58,7 +58,7 @@ func TestAnInvalidFileStopsEverythingBeforeTheBuild(t *testing.T) {
 		"e2e/journeys/good.toml": "[[steps]]\n",
 		"e2e/journeys/bad.toml":  "[[steps]]\n[[steps]]\nexpcet = 'false'\n[[steps]]\n",
 	})
-	for _, command := range []string{"good", "matrix", "check"} {
+	for _, command := range []string{"bad", "run", "matrix", "check"} {
 		p.Run(command).Want(2, `e2e/journeys/bad.toml:3: unknown key "expcet"`)
 	}
 	if _, err := os.Stat(filepath.Join(p.Dir, "built")); err == nil {

@@ -70,7 +70,7 @@ func wantEveryTypePassed(t *testing.T, rows []*report.Row) {
 
 func wantEveryCheckFailed(t *testing.T, row *report.Row) {
 	t.Helper()
-	if len(row.Steps) != 13 || len(row.Assertions) != 3 {
+	if len(row.Steps) != 15 || len(row.Assertions) != 3 {
 		t.Errorf("%d steps and %d assertions were reported", len(row.Steps), len(row.Assertions))
 	}
 	for _, step := range row.Steps {
