@@ -33,7 +33,11 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 		}
 	case "expr":
 		// These keys are the checks. The others choose, compute or filter.
-		if key, _, _ := strings.Cut(field.Key, "."); slices.Contains([]string{"expect", "expr", "before", "after"}, key) {
+		path := strings.Split(field.Key, ".")
+		if len(path) > 2 && path[0] == "turns" {
+			path = path[2:]
+		}
+		if slices.Contains([]string{"expect", "expr", "before", "after"}, path[0]) {
 			c.checkExpressionCanFail(at, field.Text)
 		}
 	case "regexp":

@@ -45,9 +45,16 @@ func (s *Server) answerOther(x *exchange) {
 		message := fmt.Sprintf("does not serve %s %s", x.r.Method, x.r.URL.EscapedPath())
 		// Agents also probe the server and send it telemetry, and work on when that fails.
 		findings := &s.notices
-		if isPost && strings.HasPrefix(path, "/v1") {
+		if isPost && (strings.HasPrefix(path, "/v1") || hasPrompt(x.record["json"])) {
 			findings = &s.failures
 		}
 		x.sendError(p, http.StatusNotFound, s.report(findings, message), 0)
 	}
+}
+
+// hasPrompt reports whether a JSON body asks a model for an answer, in any API's words.
+func hasPrompt(body any) bool {
+	members, _ := body.(object)
+	has := func(key string) bool { return members[key] != nil }
+	return has("contents") || has("model") && slices.ContainsFunc([]string{"messages", "prompt", "input"}, has)
 }

@@ -97,7 +97,8 @@ func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 		"answered":       {journey(`turns = [{ tool = "edit", answered = false }, { say = "a" }]`, loop), "answered = false at turn 1, but every result came back"},
 		"not-json":       {journey(`turns = []`, post("/v1/messages", "hello", `json.error.type == "invalid_request_error"`), "expect_status = 400"), "a provider would refuse"},
 		"unknown-call":   {journey(`turns = []`, post("/v1/embeddings", "{}", "status == 404"), "expect_status = 404"), "does not serve POST /v1/embeddings"},
-		"telemetry":      {journey(`turns = []`, post("/api/events", "{}", "status == 404"), "expect_status = 404"), ""},
+		"unknown-api":    {journey(`turns = []`, post("/api/generate", `{"model": "big", "prompt": "Hi"}`, "status == 404"), "expect_status = 404"), "does not serve POST /api/generate"},
+		"telemetry":      {journey(`turns = []`, post("/api/events", `{"model": "big"}`, "status == 404"), "expect_status = 404"), ""},
 		"sensitive":      {journey("sensitive = true\nturns = []", chat(400, hi)), "the step is sensitive"},
 		"aside-is-free":  {journey(callThenSay+"\n"+`aside = [{ when = 'request.prompt == "Title"', say = "t" }]`, chat(200, user("Title")), loop, chat(200, user("Title"))), ""},
 		"reads-requests": {journey(`turns = [{ expect = 'len(requests("llm")) == 1', say = "a" }]`, chat(200, hi)), ""},
@@ -144,6 +145,16 @@ func TestAnExpectThatHoldsOfAnEmptyListIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	text := journey(`turns = [{ expect = 'all(request.tool_results, # == "ok")', say = "a" }]`, chat(200, user("Hi")))
 	testkit.New(t, testkit.Files{"journey.toml": "strict = true", "e2e/journeys/a.toml": text}).Run("a").Want(1, "a.toml:1", "always-true")
+}
+
+func TestAnExpectThatCannotFailIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	files := testkit.Files{
+		"journey.toml":        "strict = true",
+		"e2e/journeys/a.toml": journey(`turns = [{ expect = 'len(request.tools) >= 0', say = "a" }]`, chat(200, user("Hi"))),
+		"e2e/journeys/b.toml": journey(`turns = [{ expect = ['request.stream', 'not (request.prompt contains "{absent}")'], say = "a" }]`, chat(200, user("Hi"))),
+	}
+	testkit.New(t, files).Run("matrix").Want(2, "a.toml:4", "is never below 0", "b.toml:4", "unknown-placeholder")
 }
 
 func TestKeysThatWouldBeIgnoredAreRefused(t *testing.T) {
