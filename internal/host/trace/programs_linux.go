@@ -81,7 +81,8 @@ func (t *Tracer) executed(k *task) {
 	if binary != "" && binary != e.path {
 		t.logFile(binary, use{access: Read})
 	}
-	if gainsPrivileges(k.tid, cmp.Or(binary, e.path)) {
+	// tmux and xterm start utempter to list a terminal as a login, and ignore its failure.
+	if p.Names[0] != "utempter" && gainsPrivileges(k.tid, cmp.Or(binary, e.path)) {
 		t.disturb(p.Names[0] + " runs with privileges of its own, as sudo does")
 	}
 

@@ -115,3 +115,14 @@ func TestTraceReportsWhatARowTouched(t *testing.T) {
 		t.Error("a report holds the secret")
 	}
 }
+
+// Where tmux is built with utempter, it starts that setgid program for each pane.
+func TestRanSeesAProgramInTmux(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "tmux")
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/j.toml": "[[steps]]\ntype = 'tmux'\nkind = 'shell'\nargv = ['sh', '-c', 'uname; read _']\nsession = 's'\n" +
+			"[[steps.turns]]\nexpect_regex = 'Linux'\n[[assertions]]\nkind = 'ran'\nprogram = 'uname'\ntimes = 1",
+	})
+	p.Run("j").Want(0)
+}
