@@ -27,6 +27,7 @@ const (
 type host struct {
 	repo, stage, home string // resolved; the last two may be empty
 	repoAsWritten     string
+	workspace         string   // see workspaceOf
 	product           string   // its digest
 	productFile       string   // resolved; empty if there is none
 	searchPath        []string // the resolved folders of PATH
@@ -38,6 +39,7 @@ func newHost(config Config, sums *sumCache) host {
 	h := host{home: resolved(home), product: config.Product, sums: sums}
 	if config.Catalogue != nil {
 		h.repo, h.repoAsWritten = resolved(config.Catalogue.Root), config.Catalogue.Root
+		h.workspace = workspaceOf(h.repo, h.home)
 	}
 	if config.Staged != nil {
 		h.stage, h.productFile = resolved(config.Staged.Stage), resolved(config.Staged.Path)
@@ -46,6 +48,23 @@ func newHost(config Config, sums *sumCache) host {
 		h.searchPath = append(h.searchPath, resolved(folder))
 	}
 	return h
+}
+
+// workspaceOf returns the folder whose files each checkout has its own copy of, and reaches as
+// {repo_root}/../lib. That is the folder which holds git's work tree, or else repo. It stays below home and /.
+func workspaceOf(repo, home string) string {
+	isCommon := func(dir string) bool { return dir == filepath.Dir(dir) || paths.Contains(dir, home) }
+	tree := repo
+	for dir := repo; !isCommon(dir); dir = filepath.Dir(dir) {
+		if trace.StampOf(filepath.Join(dir, ".git")).Exists() {
+			tree = dir
+			break
+		}
+	}
+	if parent := filepath.Dir(tree); !isCommon(parent) {
+		return parent
+	}
+	return tree
 }
 
 // resolved returns path without symlinks, or unchanged if it leads nowhere.
@@ -74,6 +93,10 @@ func (h host) name(path string) string {
 			return "./" + rest
 		}
 		return rest
+	}
+	if _, inside := below(h.workspace, path); inside {
+		rel, _ := filepath.Rel(h.repo, path) // Both are absolute.
+		return rel
 	}
 	if rest, inside := below(h.home, path); inside && h.home != "/" {
 		return "~/" + rest
@@ -208,9 +231,10 @@ func (h host) isInput(file trace.File, boxRoot string) bool {
 	if paths.Contains(h.repo, file.Path) {
 		return true
 	}
-	// What a build changes outside the repository is a tool's own cache or lock.
+	// What a build changes outside the repository is a tool's own cache or lock. A database
+	// is opened for writing even by a query, so only a real change counts.
 	if file.Access&trace.Written != 0 {
-		return false
+		return file.Before.IsRegular() && trace.StampOf(file.Path) == file.Before
 	}
 	// The folders above the box and the repository differ between checkouts.
 	aboveRepo := paths.Contains(file.Path, h.repo) || paths.Contains(file.Path, h.repoAsWritten)

@@ -53,7 +53,7 @@ func (s *httpStep) body(b *box.Box) (body []byte, contentType string, err error)
 	case s.Body != nil:
 		return []byte(*s.Body), "text/plain; charset=utf-8", nil
 	case s.BodyFile != nil:
-		body, err = os.ReadFile(b.Path(*s.BodyFile))
+		body, err = os.ReadFile(b.PathToRead(*s.BodyFile))
 		if err != nil {
 			return nil, "", fmt.Errorf("body_file: %w", err)
 		}
@@ -141,7 +141,7 @@ func encodeMultipart(b *box.Box, fields map[string]any) (body []byte, contentTyp
 	for _, part := range parts {
 		content := []byte(part.content)
 		if part.file != "" {
-			content, err = os.ReadFile(b.Path(part.file))
+			content, err = os.ReadFile(b.PathToRead(part.file))
 			if err != nil {
 				return nil, "", fmt.Errorf("multipart: %w", err)
 			}

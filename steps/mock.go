@@ -205,7 +205,7 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	if s.TLS {
 		listener = tls.NewListener(listener, web.AuthorityOf(c.Box).ServerConfig())
 	}
-	server := mock.Serve(c.ID, listener, routes, c.Box.Path)
+	server := mock.Serve(c.ID, listener, routes, c.Box.PathToRead)
 	c.Box.OnClose(func(context.Context) { server.Close() })
 	c.Box.OnCheck(server.Findings)
 	c.Box.OnWarn(server.Warnings)

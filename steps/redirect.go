@@ -20,7 +20,7 @@ type redirects struct {
 // runRedirected is like run, with the files that r names.
 func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*result.Result, error) {
 	if r.StdinFile != nil {
-		input, err := openRegular(c.Box.Path(*r.StdinFile), os.O_RDONLY)
+		input, err := openRegular(c.Box.PathToRead(*r.StdinFile), os.O_RDONLY)
 		if err != nil {
 			// An earlier step may have had to write it, so the product can be to blame.
 			return &result.Result{Argv: argv, Returncode: 1, Failure: "stdin_file: " + err.Error()}, nil

@@ -30,6 +30,15 @@ func (b *Box) Files() Files {
 	return notedFiles{b}
 }
 
+// PathToRead is Path for a file that the worker reads itself. In a traced box, it logs that read.
+func (b *Box) PathToRead(path string) string {
+	path = b.Path(path)
+	if b.Tracer != nil {
+		b.Tracer.Note(path, trace.Read)
+	}
+	return path
+}
+
 // NoteTree logs that the worker reads a file, or a folder and all that is in it. It does nothing in an untraced box.
 func (b *Box) NoteTree(root string) {
 	if b.Tracer == nil {

@@ -36,7 +36,7 @@ func ClientConfig(b *box.Box, t TLS) (*tls.Config, error) {
 	mocks := AuthorityOf(b).certificate()
 	switch {
 	case t.CAFile != "":
-		pem, err := os.ReadFile(b.Path(t.CAFile))
+		pem, err := os.ReadFile(b.PathToRead(t.CAFile))
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
@@ -53,7 +53,7 @@ func ClientConfig(b *box.Box, t TLS) (*tls.Config, error) {
 		config.RootCAs = pool
 	}
 	if t.CertFile != "" {
-		own, err := tls.LoadX509KeyPair(b.Path(t.CertFile), b.Path(cmp.Or(t.KeyFile, t.CertFile)))
+		own, err := tls.LoadX509KeyPair(b.PathToRead(t.CertFile), b.Path(cmp.Or(t.KeyFile, t.CertFile)))
 		if err != nil {
 			return nil, fmt.Errorf("cert_file and key_file: %w", err)
 		}

@@ -37,6 +37,10 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 		"an interpreter that was missing": {
 			"pass_env = ['FX']", shell(`echo "#!$FX/sh" >s; chmod +x s; if ./s; then exit 1; fi`), `ln -s /bin/sh "$1/sh"`, "/sh", true,
 		},
+		"a stdin_file": {
+			"", "[[steps]]\ntype = 'shell'\nargv = ['sh']\nstdin_file = '{catalogue}/s.sh'", "echo false >e2e/s.sh", "changed file e2e/s.sh", false,
+		},
+		"a host's file that is opened for writing too": {"pass_env = ['FX']", shell(`sh <>"$FX/f"`), `echo false >"$1/f"`, "/f", true},
 		"the mode of a template": {
 			"", "[[steps]]\ntype = 'copy'\nfrom = 's.sh'\n" + shell("test $(stat -c %a s.sh) = 644"), "chmod 666 e2e/s.sh", "changed file e2e/s.sh", false,
 		},
@@ -110,6 +114,27 @@ func TestACheckoutDoesNotTakeASnapshotBuiltFromOtherFiles(t *testing.T) {
 			"e2e/journeys/j.toml":    "seed = 'c'" + shell("cmp data {repo_root}/data"),
 		})
 		want(t, "cached", hits(p.Run("j", "--json", "--cache", shared).Want(0)), c.hits)
+	}
+}
+
+func TestACheckoutIsJudgedByItsOwnFilesAboveTheProject(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]string{"in the work tree": "git init -q", "beside it": "git init -q apps"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			shared := t.TempDir()
+			for _, c := range []struct{ data, hits string }{{"one", ""}, {"two", ""}, {"one", "j"}} {
+				p := testkit.New(t, testkit.Files{
+					"apps/one/journey.toml":           "",
+					"apps/one/e2e/checkpoints/c.toml": shell("cat {repo_root}/../../lib/data >data"),
+					"apps/one/e2e/journeys/j.toml":    "seed = 'c'" + shell("cmp data {repo_root}/../../lib/data"),
+					"lib/data":                        c.data,
+				})
+				testkit.Shell(t, p.Dir, prepare)
+				p.Dir += "/apps/one"
+				want(t, "cached", hits(p.Run("j", "--json", "--cache", shared).Want(0)), c.hits)
+			}
+		})
 	}
 }
 
