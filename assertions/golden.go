@@ -71,6 +71,11 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 	if err := a.Validate(); err != nil {
 		return err
 	}
+	for _, rule := range a.Scrub {
+		if rule.hidesEverything() {
+			warning.Raise(ctx, warning.AlwaysTrue, "the scrub %q replaces any text, so the golden file cannot tell right from wrong: match only what differs from run to run", rule.Match)
+		}
+	}
 	if a.Path != "" {
 		if file, err := statFile(s, a.Path); err == nil && file.Dir {
 			return a.checkFolder(ctx, s, file)

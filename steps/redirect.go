@@ -55,6 +55,9 @@ func (c *call) createOutput(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
+	if err := breakHardLink(path); err != nil {
+		return nil, err
+	}
 	return openRegular(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/service"
 	"github.com/journey/journey/internal/kinds/web"
@@ -131,9 +132,20 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	r, err := startService(ctx, service.Of(c.Box).Add(c.ID, config))
-	r.Command = s.Script
+	added := service.Of(c.Box).Add(c.ID, config)
+	warnings := s.portWarnings(ctx, added)
+	r, err := startService(ctx, added)
+	r.Command, r.Warnings = s.Script, warnings
 	return r, err
+}
+
+// portWarnings returns a warning if ready_port takes connections before the service has started.
+func (s *serviceStep) portWarnings(ctx context.Context, added *service.Service) []warning.Warning {
+	port, err := parsePort(s.ReadyPort)
+	if err != nil || service.Port(port).NewCheck(added)(ctx) != nil {
+		return nil
+	}
+	return []warning.Warning{warning.New(warning.AlwaysTrue, "ready_port was open before the service started, so another program answers there: give the service a port of its own")}
 }
 
 // config returns the service's command and its readiness probes.

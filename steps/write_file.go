@@ -75,6 +75,9 @@ func (s *writeFile) write(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := breakHardLink(path); err != nil {
+		return err
+	}
 	// Without O_NONBLOCK, a named pipe at that path would block the step forever.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, s.Mode.Or(0o644))
 	if err != nil {
@@ -90,6 +93,26 @@ func (s *writeFile) write(path string) error {
 		return err
 	}
 	return file.Close()
+}
+
+// breakHardLink replaces a file that has other names by an empty one with the same mode.
+// Those names may be outside the box, and writing to the file would change them too.
+func breakHardLink(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink < 2 {
+		return nil // Opening the file reports what is wrong with it.
+	}
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return err
+	}
+	return os.Chmod(path, info.Mode())
 }
 
 func (s *writeFile) makeDir(path string) error {

@@ -27,7 +27,7 @@ func checkExit(run *StepRun, refusal string) error {
 		if err := checkNonzero(res); err != nil || refusal == "" {
 			return err
 		}
-		return checkRefusal(res, refusal)
+		return checkRefusal(res, refusal, false)
 	case run.anyCode && len(want.Codes) == 0 && res.Returncode != result.NotFoundCode:
 		return nil
 	case res.Failure != "":
@@ -35,7 +35,7 @@ func checkExit(run *StepRun, refusal string) error {
 	case len(want.Codes) > 0 && !codeIsListed:
 		return wrongCode(res, want.Codes...)
 	case refusal != "":
-		return checkRefusal(res, refusal)
+		return checkRefusal(res, refusal, codeIsListed)
 	case len(want.Codes) == 0 && !want.Any && !res.ReturncodeChecked && res.Returncode != 0:
 		return wrongCode(res, 0)
 	}
@@ -56,12 +56,13 @@ func wrongCode(res *result.Result, codes ...int) error {
 }
 
 // checkRefusal requires that the product exited by itself with an error, and printed text.
-func checkRefusal(res *result.Result, text string) error {
+// A listed return code is the product's own, even if a shell would report a signal that way.
+func checkRefusal(res *result.Result, text string, codeIsListed bool) error {
 	expected := fmt.Sprintf("a refusal: a returncode other than 0, and %q in the output", text)
 	if res.Returncode == 0 {
 		return &result.Mismatch{Message: "it did not refuse: returncode 0", Expected: expected, Actual: "returncode 0"}
 	}
-	if res.Killed {
+	if res.Killed || diedOfSignal(res) && !codeIsListed {
 		return &result.Mismatch{Message: fmt.Sprintf("it did not refuse: signal %d ended it", res.Returncode-128), Expected: expected}
 	}
 	for _, stream := range []result.Output{res.Stderr, res.Stdout} {

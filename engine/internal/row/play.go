@@ -10,6 +10,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/plan"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/report"
 )
@@ -59,6 +60,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	v.compareWithDeclared(row.Declared)
 	if v.knownFailure {
 		e.warnOfExcused(row.Journey, asserted)
+		warnOfNotStarted(e.finished)
 	}
 	out.Warnings = e.warnings(row.Journey.Allow)
 	if e.cat.Project.Strict {
@@ -164,6 +166,9 @@ func (e *Execution) runJourney(ctx context.Context, j *catalogue.Journey, v *ver
 			v.addStep(failed)
 		}
 	}
+	if len(j.Cleanup) > 0 && ctx.Err() == nil && !e.box.Lost() {
+		v.addBackground(e.CheckBackground(ctx))
+	}
 	v.refused = e.refusals > 0
 	v.notices = append(v.notices, e.notices...)
 	return asserted
@@ -228,6 +233,19 @@ func (e *Execution) warnOfExcused(j *catalogue.Journey, asserted []*assertionRun
 		if a.status >= Failed && !e.ranWell(a.report.Step) {
 			site := e.top.newWarningSite(a.assertion.Pos, a.assertion.Allow, false)
 			site.add(warning.New(warning.ExcusedAssertion, "this assertion fails beside the declared failure, and does not count: give it an `if` that leaves this row out, or allow it"))
+		}
+	}
+}
+
+// warnOfNotStarted warns of each declared failure that comes from a program which never started.
+func warnOfNotStarted(runs []*StepRun) {
+	for _, run := range runs {
+		switch res := run.Result; {
+		case !run.failed():
+		case len(run.children) > 0:
+			warnOfNotStarted(run.children)
+		case res == nil || res.NotFound || res.Returncode == result.NotFoundCode:
+			run.warnings.add(warning.New(warning.NeverStarted, "this step fails as declared, but only because it or its program could not start: correct the step, or declare support = \"none\""))
 		}
 	}
 }

@@ -56,15 +56,20 @@ func printed(res *result.Result, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, pattern.Match)
 }
 
-// checkNonzero requires that a program ended by itself, with an error.
-func checkNonzero(res *result.Result) error {
+// diedOfSignal reports whether a signal ended a program, or the one that it waited for.
+func diedOfSignal(res *result.Result) bool {
 	// A shell, or a wrapper script, reports its child's signal as 128 and the signal's number.
 	fatal := []syscall.Signal{syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGKILL, syscall.SIGSEGV}
+	return res.Killed || slices.Contains(fatal, syscall.Signal(res.Returncode-128))
+}
+
+// checkNonzero requires that a program ended by itself, with an error.
+func checkNonzero(res *result.Result) error {
 	why := ""
 	switch code := res.Returncode; {
 	case code == 0:
 		why = "returncode 0, expected a failure"
-	case res.Killed || slices.Contains(fatal, syscall.Signal(code-128)):
+	case diedOfSignal(res):
 		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
 	case code == 126 || code == result.NotFoundCode:
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/worker"
@@ -42,6 +43,7 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 	if call, ok := run.Step.Kind.(steps.FlowCaller); ok {
 		_, inner.with = call.Calls()
 	}
+	began := time.Now()
 	outcome := inner.runSteps(ctx, flow.Steps)
 	run.children = outcome.Steps
 	run.cutShort = !reachedEnd(flow.Steps, outcome.Steps)
@@ -50,6 +52,7 @@ func (r *stepRunner) Flow(ctx context.Context, name string, with map[string]any)
 	last := lastWithResult(outcome.Steps)
 	if last != nil {
 		res = resultOfFlow(last.Result)
+		res.Duration, res.MaxRSS = time.Since(began), peakMemory(outcome.Steps)
 		run.report.Sensitive = inner.sensitive || last.Sensitive()
 		run.redacted = run.redacted || last.redacted // the flow step checks and saves from that result
 	}
@@ -75,6 +78,16 @@ func lastWithResult(runs []*StepRun) (last *StepRun) {
 		}
 	}
 	return last
+}
+
+// peakMemory returns the most memory that one of the steps used, or 0 if none was measured.
+func peakMemory(runs []*StepRun) (peak int64) {
+	for _, run := range runs {
+		if run.Result != nil {
+			peak = max(peak, run.Result.MaxRSS)
+		}
+	}
+	return peak
 }
 
 // resultOfFlow returns a copy of a step's result without what that step has already been checked for.

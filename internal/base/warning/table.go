@@ -12,6 +12,7 @@ const (
 	EmptyValue         Name = "empty-value"
 	HiddenField        Name = "hidden-field"
 	IgnoredFailure     Name = "ignored-failure"
+	EndedInCleanup     Name = "ended-in-cleanup"
 	ExcusedAssertion   Name = "excused-assertion"
 	IgnoredKey         Name = "ignored-key"
 	IgnoredShebang     Name = "ignored-shebang"
@@ -21,12 +22,14 @@ const (
 	MissingMember      Name = "missing-member"
 	MissingReference   Name = "missing-reference"
 	NearlyEqual        Name = "nearly-equal"
+	NeverStarted       Name = "never-started"
 	NoJourneys         Name = "no-journeys"
 	RepeatedJSONKey    Name = "repeated-json-key"
 	RepeatedName       Name = "repeated-name"
 	StillRunning       Name = "still-running"
 	StrayFile          Name = "stray-file"
 	TextBeforeJSON     Name = "text-before-json"
+	TextOrder          Name = "text-order"
 	TypedKeyName       Name = "typed-key-name"
 	UnknownKey         Name = "unknown-key"
 	UnknownPlaceholder Name = "unknown-placeholder"
@@ -51,6 +54,7 @@ func Table() []Entry {
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
 		{HiddenField, "An expression names `url`, `redirects` or `header_values`, which is both a variable and a field of the step's result. It gets the variable. Rename that, or write `steps.ID.url` for the field."},
 		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
+		{EndedInCleanup, "A service exited with an error during `[[cleanup]]`, and no step asked it to end. If that is meant, end it with `action = \"stop\"`."},
 		{ExcusedAssertion, "Every step of a `partial` row ran, and an assertion fails beside the declared failure. Give it an `if` that leaves that row out."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
 		{IgnoredShebang, "A script starts with a `#!` line, which does not choose its shell. Write `shell = \"bash\"`."},
@@ -60,12 +64,14 @@ func Table() []Entry {
 		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, so it could not match. Correct the name, or write `?.name` if it may be missing."},
 		{MissingReference, "An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
+		{NeverStarted, "A `partial` row fails at its declared step only because that step, or its program, could not start. Correct the step, or declare `none`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
 		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
+		{TextOrder, "`<` or `>` compares two numbers that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
 		{TypedKeyName, "`keys` in a `tmux` or `pty_runner` step has a word such as `Ctrl-c` or `Esc`, which tmux types as letters. Write `C-c` or `Escape`, or `text` to type it."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion or a path has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},

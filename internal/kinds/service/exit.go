@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"syscall"
 	"time"
 
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/stream"
 )
 
@@ -20,20 +24,36 @@ const (
 	busyLimit = 500 * time.Millisecond
 )
 
-// UnexpectedExit returns an error if the process has exited unexpectedly. It returns each exit only once, and none after
-// the row's final check, which reports it instead.
+// UnexpectedExit returns an error if the process has exited unexpectedly. It returns each exit only once, and none
+// during cleanup, which may end a service by any means.
 func (s *Service) UnexpectedExit() error {
 	exit, ended := s.Exit()
 	if !ended || s.current.exitHandled {
 		return nil
 	}
-	s.current.exitHandled, s.current.judged = true, true
-	message := fmt.Sprintf("service %q ended unasked, with exit code %d", s.ID, exit.Code)
-	s.failures = append(s.failures, message+s.outputTail())
+	s.current.exitHandled = true
 	if s.checked {
+		s.noteExitInCleanup(exit)
 		return nil
 	}
+	s.current.judged = true
+	message := fmt.Sprintf("service %q ended unasked, with exit code %d", s.ID, exit.Code)
+	s.failures = append(s.failures, message+s.outputTail())
 	return errors.New(message)
+}
+
+// noteExitInCleanup warns of an exit code that is neither success nor a request to end. Crash reports a crash.
+func (s *Service) noteExitInCleanup(exit process.Exit) {
+	_, crashed := exit.Fault()
+	if exit.Code != 0 && !crashed && !asksToEnd(syscall.Signal(exit.Code-128)) {
+		s.warnings = append(s.warnings, warning.New(warning.EndedInCleanup,
+			`service %q ended during cleanup, with exit code %d: if that is meant, end it with action = "stop"`, s.ID, exit.Code))
+	}
+}
+
+// asksToEnd reports whether a signal is a request to end.
+func asksToEnd(signal syscall.Signal) bool {
+	return slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL}, signal)
 }
 
 // Crash returns an error if the process has ended by a fault of its own, and that has not been reported.
@@ -71,12 +91,12 @@ func (s *Service) watchUntil(deadline time.Time) {
 	}
 }
 
-// check is the row's final check of the service. It returns every unexpected exit.
+// check runs after the assertions, and again after cleanup. It returns every unexpected exit.
 func (s *Service) check() (failures, notices []string) {
 	s.Settle()
 	s.watchUntil(s.failedAt.Add(crashDelay))
-	s.checked = true
 	_ = s.UnexpectedExit() // UnexpectedExit adds to s.failures
+	s.checked = true
 	if len(s.failures) > 0 || !s.failedAt.IsZero() {
 		s.writeEvidence()
 	}

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/stream"
@@ -40,7 +41,8 @@ type Service struct {
 	box      *box.Box
 	current  *instance // nil before the first start
 	failures []string  // unexpected exits
-	checked  bool      // the row's final check has run
+	checked  bool      // the check after the assertions has run
+	warnings []warning.Warning
 	failedAt time.Time // when a check of the row last failed
 }
 
@@ -88,6 +90,7 @@ func (set *Set) Add(id string, config Config) *Service {
 	s := &Service{Config: config, ID: id, box: b, Stdout: stream.NewLog(b), Stderr: stream.NewLog(b)}
 	set.byID[id] = s
 	b.OnCheck(s.check)
+	b.OnWarn(func() []warning.Warning { return s.warnings })
 	b.OnFailure(func(context.Context) {
 		s.failedAt = time.Now()
 		s.writeEvidence()
@@ -219,7 +222,7 @@ func (s *Service) Signal(signal syscall.Signal) error {
 	if exit, ended := s.Exit(); ended {
 		return fmt.Errorf("service %q has ended, with exit code %d", s.ID, exit.Code)
 	}
-	if slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL}, signal) {
+	if asksToEnd(signal) {
 		s.current.exitHandled = true
 	} else {
 		s.current.signalled = time.Now()

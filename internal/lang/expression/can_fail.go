@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -77,6 +79,24 @@ func (e *evaluation) warnIfNearlyEqual(operator string, a, b any) {
 			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of %s differ only in that one is text and the other %s: write both as one type", operator, values.Kind(other))
 		}
 	}
+}
+
+// warnIfTextOrder warns of two texts that are numbers, and that as numbers would not have this order.
+func (e *evaluation) warnIfTextOrder(operator string, a, b any, order int) {
+	x, aIsNumber := numberInText(a)
+	y, bIsNumber := numberInText(b)
+	if aIsNumber && bIsNumber && cmp.Compare(x, y) != order {
+		warning.Raise(e.env.Context(), warning.TextOrder, `both sides of %s are text, in which "9" comes after "10": convert them with int() or float()`, operator)
+	}
+}
+
+// numberInText returns the number that a text spells in decimal digits, and reports whether it does.
+func numberInText(value any) (float64, bool) {
+	text, _ := value.(string)
+	text = strings.TrimSpace(text)
+	const exactDigits = 15
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && len(text) <= exactDigits && strings.Trim(text, "-.0123456789") == ""
 }
 
 // isIn evaluates the operator in.

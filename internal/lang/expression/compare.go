@@ -47,6 +47,7 @@ func (e *evaluation) compare(operator string, a, b any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.warnIfTextOrder(operator, a, b, order)
 	switch operator {
 	case "<":
 		return order < 0, nil

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -77,12 +79,18 @@ func captureFunc(_ Env, args []string) (any, error) {
 }
 
 // countMatchesFunc returns how many matches there are that do not overlap.
-func countMatchesFunc(_ Env, args []string) (any, error) {
+func countMatchesFunc(env Env, args []string) (any, error) {
 	re, err := regexp.Compile(args[0])
 	if err != nil {
 		return nil, err
 	}
-	return int64(len(re.FindAllStringIndex(args[1], -1))), nil
+	matches := re.FindAllStringIndex(args[1], -1)
+	foundText := slices.ContainsFunc(matches, func(match []int) bool { return match[0] < match[1] })
+	// A pattern with an anchor or a boundary may be meant to count places, such as the starts of lines.
+	if len(matches) > 0 && !foundText && !strings.ContainsAny(args[0], "^$") && re.MatchString("") {
+		warning.Raise(env.Context(), warning.AlwaysTrue, "count_matches() counted only empty matches, which any text has: make the pattern ask for at least one character")
+	}
+	return int64(len(matches)), nil
 }
 
 func styleFunc(env Env, args []string) (any, error) {

@@ -41,6 +41,16 @@ func examples() []example {
 	}
 	write := step("write_file", `path = "a"`)
 	rewritten := run("echo one >a", `id = "first"`) + run("echo two >a")
+	const partial = "declared = [{ support = 'partial', fails_at = 'a', reason = 'known' }]\n"
+	cleanup := func(text string) string { return strings.Replace(text, "[[steps]]", "[[cleanup]]", 1) }
+	endsInCleanup := func(how string) string {
+		return step("service", `id = "s"`, `run = "mkfifo end; echo up; read line <end; `+how+`"`, `ready_log = "up"`) +
+			cleanup(run("echo >end; while kill -0 {pid.s} 2>/dev/null; do sleep 0.01; done"))
+	}
+	mock := step("mock", `id = "m"`, `routes = [{ path = "/broken", respond = '{"body": request.json.x}' }]`)
+	askInCleanup := func(path string) string {
+		return cleanup(step("http", `url = "http://127.0.0.1:{port.m}`+path+`"`, `expect_status = "any"`))
+	}
 	return []example{
 		{"empty-variable", "fail: checks nothing", empty + run("true") + assert("stdout_contains", `value = "{v}"`)},
 		{"empty-in-a-pattern", "fail: checks nothing", empty + run("true") + assert("stdout_regex", `value = "{v}.*"`)},
@@ -118,6 +128,28 @@ func examples() []example {
 		{"file-as-it-is-later", "fail: differs", rewritten + assert("golden", `step = "first"`, `path = "a"`, `file = "two"`)},
 		{"file-made-later", "fail: does not exist", run("true", `id = "first"`) + run("echo two >a") + assert("golden", `step = "first"`, `path = "a"`, `file = "two"`)},
 
+		{"exit-in-cleanup", "ended-in-cleanup", endsInCleanup("exit 3")},
+		{"exit-in-cleanup-then-stop", "ended-in-cleanup", endsInCleanup("exit 3") + cleanup(step("service", `service = "s"`, `action = "stop"`))},
+		{"crash-in-cleanup", "fail: crashed", endsInCleanup("exit 139")},
+		{"shut-down-in-cleanup", "pass", endsInCleanup("exit 0")},
+		{"killed-in-cleanup", "pass", endsInCleanup("kill $$")},
+		{"mock-fails-in-cleanup", "fail: respond", mock + askInCleanup("/broken")},
+		{"unrouted-in-cleanup", "unrouted-request", mock + askInCleanup("/other")},
+		{"port-of-another", "always-true", mock + step("service", `run = "sleep 600"`, `ready_port = "{port.m}"`)},
+
+		{"crash-behind-a-shell", "fail: signal 11", run("echo no; exit 139", `refusal = "no"`)},
+		{"listed-refusal", "pass", run("echo no; exit 139", `refusal = "no"`, `expect_returncode = 139`)},
+		{"declared-typo", "never-started", partial + run("no-such-program", `id = "a"`)},
+		{"declared-failure", "pass", partial + run("false", `id = "a"`)},
+		{"slow-flow", "fail: more than 50", step("flow", `name = "slow"`) + assert("duration_ms_max", `max = 50`)},
+		{"numbers-as-text", "text-order", run("echo 9", `expect = 'trim(stdout) >= "10"'`)},
+		{"empty-matches", "always-true", run("echo a", `expect = 'count_matches("b*", stdout) > 0'`)},
+		{"dates-as-text", "pass", run("echo 2020-10-01", `expect = 'trim(stdout) >= "2020-09-01"'`)},
+		{"all-scrubbed", "always-true", run("echo two") + assert("golden", `file = "one"`, `scrub = [{ match = ".+", with = "one" }]`)},
+		{"word-scrubbed", "pass", run("echo two") + assert("golden", `file = "one"`, `scrub = [{ match = '\w+', with = "one" }]`)},
+		{"hard-links-keep-their-content", "pass", run("echo old >c; chmod 750 c; ln c a; ln c b") + write +
+			run("echo new", `stdout_to = "b"`) + run("test -x a", `expect = '[read("a"), read("b"), read("c")] == ["", "new\n", "old\n"]'`)},
+
 		{"allowed-by-the-step", "pass", run("echo []", `expect = 'all(json, .ok)'`, `allow = ["always-true"]`) + script("! true\ntrue", `allow = ["ignored-failure"]`)},
 		{"allowed-by-the-assertion", "pass", items + assert("stdout_json_path_absent", `path = "a.{bb}"`, `allow = ["absent-parent", "unknown-placeholder"]`)},
 		{"allowed-by-the-journey", "pass", "allow = ['absent-parent', 'unknown-placeholder']\n" + items + assert("stdout_json_path_absent", `path = "a.{bb}"`)},
@@ -134,6 +166,7 @@ func examplesProject(t *testing.T, settings string, list []example) *testkit.Pro
 		"e2e/golden/two":        "two\n",
 		"e2e/flows/finds.toml":  "params = ['text']\n" + run("true", `expect = 'stdout contains text'`),
 		"e2e/flows/writes.toml": step("write_file", `path = "a"`),
+		"e2e/flows/slow.toml":   run("sleep 0.06") + run("true"),
 		"e2e/flows/skips.toml":  run("true", `if = "false"`),
 	}
 	for _, e := range list {
