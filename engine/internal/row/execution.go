@@ -104,6 +104,8 @@ type Execution struct {
 	evidence          []string // the collected files, relative to the run's folder
 	sensitiveEvidence []string // the files that must not be collected
 	usedTerminal      bool     // a step returned a screen
+
+	sources map[string]*sourceFile // the files that its failures quote
 }
 
 type stepStart struct {

@@ -16,16 +16,12 @@ const maxSourceLines = 5
 // sourceOf returns the lines of its file that a failed check is written on: its
 // command and the keys that failed, or else its first keys. They are not masked.
 func (e *Execution) sourceOf(check *report.Check) []report.SourceLine {
-	text, problem := tomlfile.Read(paths.Resolve(e.cat.Root, check.File), check.File)
-	if problem != nil {
+	file := e.sourceFile(check.File)
+	lines := file.lines
+	table, at := file.tables[check.Line].keys, file.tables[check.Line].at
+	if table == nil {
 		return nil
 	}
-	doc, problem := tomlfile.Parse(text, check.File)
-	if problem != nil {
-		return nil
-	}
-	table, at := tableOnLine(doc.Table, doc.Root(), check.Line)
-	lines := strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n")
 
 	failed := map[int]bool{} // by the numbers of the lines to show
 	for _, key := range []string{"run", "cmd", "argv"} {
@@ -62,8 +58,42 @@ func (e *Execution) sourceOf(check *report.Check) []report.SourceLine {
 	return source
 }
 
-// tableOnLine returns the outermost member of a list of tables that starts on a line, or nil.
-func tableOnLine(table map[string]any, at tomlfile.Location, line int) (map[string]any, tomlfile.Location) {
+// sourceFile is a TOML file as failures quote it.
+type sourceFile struct {
+	lines  []string
+	tables map[int]sourceTable // the members of its lists of tables, by the line that each starts on
+}
+
+type sourceTable struct {
+	keys map[string]any
+	at   tomlfile.Location
+}
+
+// sourceFile reads a file once, however many of its checks fail. One that cannot be read has no tables.
+func (e *Execution) sourceFile(name string) *sourceFile {
+	if file := e.sources[name]; file != nil {
+		return file
+	}
+	if e.sources == nil {
+		e.sources = map[string]*sourceFile{}
+	}
+	file := &sourceFile{tables: map[int]sourceTable{}}
+	e.sources[name] = file
+	text, problem := tomlfile.Read(paths.Resolve(e.cat.Root, name), name)
+	if problem != nil {
+		return file
+	}
+	doc, problem := tomlfile.Parse(text, name)
+	if problem != nil {
+		return file
+	}
+	file.lines = strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n")
+	file.addTables(doc.Table, doc.Root())
+	return file
+}
+
+// addTables indexes the tables below one. Of several that start on one line, the outermost counts.
+func (f *sourceFile) addTables(table map[string]any, at tomlfile.Location) {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		members, _ := table[key].([]map[string]any)
 		inline, _ := table[key].([]any)
@@ -73,15 +103,13 @@ func tableOnLine(table map[string]any, at tomlfile.Location, line int) (map[stri
 		}
 		for i, member := range members {
 			here := at.Key(key).Index(i)
-			if member != nil && here.Pos().Line == line {
-				return member, here
+			line := here.Pos().Line
+			if member != nil && f.tables[line].keys == nil {
+				f.tables[line] = sourceTable{member, here}
 			}
-			if found, where := tableOnLine(member, here, line); found != nil {
-				return found, where
-			}
+			f.addTables(member, here)
 		}
 	}
-	return nil, at
 }
 
 // failedKeys returns the keys of a table that the check's failure names.
