@@ -2,13 +2,22 @@ package shellscript
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/journey/journey/internal/base/lazy"
 )
 
 // seesMarks matches what would let a script notice the commands that MarkLines adds.
-var seesMarks = lazy.Regexp(`PIPESTATUS|BASH_|DEBUG|RETURN|xtrace|verbose|\$\{?_\b|\bulimit\b|\bset\b.*\s-\w*[xv]|(?m:^\s*(?:set|declare|typeset)\s*(?:$|[|>]))`)
+var seesMarks = lazy.Regexp(strings.Join([]string{
+	`PIPESTATUS|BASH_|\$\{?_\b`, // what the last command left
+	`DEBUG|RETURN|xtrace|verbose|\bset\b.*\s-\w*[xv]|\bset\s+(?:-o\s+)?"?\$`,                     // tracing
+	`(?m:^\s*(?:set|declare|typeset)\s*(?:$|[|>]))|\b(?:declare|typeset)\s+-\w*[fF]|\bcompgen\b`, // a list of functions
+	`(?:\bcommand|\breturn|:)\s*\(\s*\)|\bfunction\s+(?:command|return|:)`,                       // a function in place of what a mark runs
+	`\bulimit\b`,
+}, "|"))
 
 // MarkLines returns a script that calls a function before each of its top-level commands, with $? and the
 // command's line. That function must return its first argument. Lines keep their numbers.
@@ -18,7 +27,7 @@ func MarkLines(script, function string) string {
 		return ""
 	}
 	file, err := Parse(script)
-	if err != nil || len(file.Stmts) < 2 {
+	if err != nil || len(file.Stmts) < 2 || runsUnseenCode(file) {
 		return ""
 	}
 	var marked strings.Builder
@@ -33,4 +42,15 @@ func MarkLines(script, function string) string {
 		done = start
 	}
 	return marked.String() + script[done:]
+}
+
+// runsUnseenCode reports whether a script has its own shell run text that is not in the script, which could notice the marks.
+func runsUnseenCode(file *syntax.File) (found bool) {
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			found = found || slices.Contains([]string{".", "source", "eval"}, call.Args[0].Lit())
+		}
+		return !found
+	})
+	return found
 }
