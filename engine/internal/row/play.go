@@ -85,8 +85,8 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	v.addBackground(closed.Failures, nil, err)
 	e.settleGoldens(v)
 
-	if e.updatesTexts && v.status == Passed {
-		deps.TextUpdates.add(e.finished)
+	if deps.TextUpdates != nil && o.Interceptor == nil {
+		deps.TextUpdates.add(e.finished, v.status == Passed)
 	}
 
 	e.saveCassettes(v)

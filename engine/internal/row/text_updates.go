@@ -31,8 +31,9 @@ type TextUpdates struct {
 	wanted map[tomlfile.Span][]wantedText // the first text, and the first one that differs from it
 }
 
-// add takes the texts of a row that passed. Those that need no change count too, since another row may want one.
-func (u *TextUpdates) add(runs []*StepRun) {
+// add takes the texts of a row. Only one that passed may change a text. A text that
+// matched counts in any row, since a change for another row would break this one.
+func (u *TextUpdates) add(runs []*StepRun, passed bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.wanted == nil {
@@ -40,6 +41,9 @@ func (u *TextUpdates) add(runs []*StepRun) {
 	}
 	for _, run := range runs {
 		for _, w := range run.texts {
+			if !passed && w.text != w.Written {
+				continue
+			}
 			if earlier := u.wanted[w.Span]; len(earlier) == 0 || len(earlier) == 1 && earlier[0].text != w.text {
 				u.wanted[w.Span] = append(earlier, w)
 			}

@@ -101,3 +101,15 @@ func TestUpdateWritesOnlyWhatIsSafeToCommit(t *testing.T) {
 		}
 	}
 }
+
+func TestUpdateKeepsATextThatARedRowStillMatches(t *testing.T) {
+	t.Parallel()
+	const journey = `matrix.word = ["one", "two"]
+steps = [{ cmd = "{word}", expect_stdout = "one" }, { type = "shell", run = "test {word} = two" }]
+`
+	p := testkit.New(t, testkit.Files{"journey.toml": printfProduct, "e2e/journeys/a.toml": journey})
+	p.Run("a", "--update", "--keep=never").Want(1, "the rows that share it disagree")
+	if got := p.Read("e2e/journeys/a.toml"); got != journey {
+		t.Errorf("the file is now\n%s", got)
+	}
+}
