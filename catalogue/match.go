@@ -43,7 +43,6 @@ func (c *Catalogue) Match(arg string) ([]*Journey, error) {
 
 // globMatches reports whether a glob matches a journey's name or file, or a folder or file of cases that it is in.
 func (c *Catalogue) globMatches(glob string, j *Journey) bool {
-	file, _ := filepath.Rel(c.workDir, paths.Resolve(c.Root, j.Path)) // both are absolute
 	glob = path.Clean(glob)
 	matches := func(pattern, name string) bool {
 		matched, _ := doublestar.Match(pattern, name) // a malformed glob matches nothing
@@ -56,7 +55,17 @@ func (c *Catalogue) globMatches(glob string, j *Journey) bool {
 			}
 		}
 	}
-	return matches(glob, file) || matches(glob, paths.Resolve(c.Root, j.Path))
+	suites := filepath.Join(c.Dir, "journeys")
+	for place := paths.Resolve(c.Root, j.Path); ; {
+		relative, _ := filepath.Rel(c.workDir, place) // both are absolute
+		if matches(glob, relative) || matches(glob, place) {
+			return true
+		}
+		place = filepath.Dir(place)
+		if place == suites || !paths.Contains(suites, place) {
+			return false
+		}
+	}
 }
 
 func isGlob(arg string) bool { return strings.ContainsAny(arg, "*?[{") }

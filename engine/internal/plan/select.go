@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/suggest"
@@ -56,6 +57,12 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 	if err := errors.Join(errs...); err != nil {
 		return nil, nil, err
 	}
+	for _, name := range sel.Names {
+		prefix := name + "/"
+		if slices.ContainsFunc(cat.Journeys, func(j *catalogue.Journey) bool { return strings.HasPrefix(j.FullName, prefix) && !picked[j] }) {
+			p.Notice(fmt.Sprintf("%s is also a folder, whose journeys are left out: add %s to run them", name, prefix))
+		}
+	}
 	if len(cat.Journeys) == 0 {
 		return nil, nil, fmt.Errorf("there is no journey in %s/journeys: write one with `journey new NAME`", cat.Dir)
 	}
@@ -89,13 +96,28 @@ func journeyFilters(sel Selection) []filter[*catalogue.Journey] {
 		tiers[i] = strconv.Itoa(tier)
 	}
 	return []filter[*catalogue.Journey]{
-		{"--journey", sel.Journeys, func(j *catalogue.Journey) []string { return []string{j.Name} }},
+		{"--journey", sel.Journeys, namesOf},
 		{"--lane", sel.Lanes, func(j *catalogue.Journey) []string { return []string{j.Lane} }},
 		{"--ci-lane", sel.CILanes, func(j *catalogue.Journey) []string { return []string{j.CILane} }},
 		{"--tier", tiers, func(j *catalogue.Journey) []string { return []string{strconv.Itoa(j.Tier)} }},
 		{"--tier-label", sel.TierLabels, func(j *catalogue.Journey) []string { return []string{j.TierLabel} }},
 		{"--tag", sel.Tags, func(j *catalogue.Journey) []string { return j.Tags }},
 	}
+}
+
+// namesOf returns what --journey compares a glob with. A * stops at a slash, so the name of the journey's
+// file is among them, and a glob keeps its journeys when they become cases or get a folder in their name.
+func namesOf(j *catalogue.Journey) []string {
+	file := j.Name
+	if j.Case != "" {
+		file = path.Dir(file)
+	}
+	names := []string{j.Name, path.Base(file), path.Join(path.Base(file), j.Case)}
+	// A top folder is left out, so that a glob with no slash picks by name alone.
+	for name := j.FullName; strings.Contains(name, "/"); name = path.Dir(name) {
+		names = append(names, name)
+	}
+	return names
 }
 
 func (p Planner) filterRows(rows []*Row, sel Selection) ([]*Row, error) {

@@ -50,6 +50,10 @@ func TestNamesFoldersAndGlobsPickJourneys(t *testing.T) {
 		"run */basic":               "add/basic rm/basic",
 		"run ma* rm/":               "many rm/basic",
 		"e2e/journeys/*.toml":       "top",
+		"run e2e/journeys/[rt]*":    "rm/basic top",
+		"run --journey *":           all,
+		"run --journey bas*":        "add/basic rm/basic",
+		"run --journey add/*":       "add/basic many paid(skipped)",
 		"run drafts/":               "idea",
 		"run add --skip-tag slow":   "add/basic paid(skipped)",
 		"run top --skip-tag slow":   "top",
@@ -71,6 +75,15 @@ func TestNamesFoldersAndGlobsPickJourneys(t *testing.T) {
 	p.Run("check", "add", "*/basic").Want(0)
 	p.Write(testkit.Files{"drafts/idea.toml": fails})
 	p.Run("drafts/", "--keep=never").Want(1, "drafts/idea.toml'\n")
+}
+
+func TestANameWithCasesOrAFolderDoesNotQuietlyRunLess(t *testing.T) {
+	t.Parallel()
+	const cases = "[[cases]]\nname = 'a'\nrun = 'echo hi'\nexpect_stdout = \"hi\\n\"\n"
+	p := project(t, testkit.Files{"journeys/add": cases, "journeys/add/more": passes, "journeys/adder": passes})
+	p.Run("run", "--journey", "add*", "--dry-run").Want(0, "add/a", "2 planned")
+	p.Run("add", "--dry-run").Want(0, "1 planned", "add is also a folder")
+	wantNone(t, p.Run("add", "add/", "--dry-run").Want(0, "2 planned"), "also a folder")
 }
 
 func TestABrokenFileStopsOnlyWhatMayNeedIt(t *testing.T) {
