@@ -3,7 +3,7 @@
 //	go run ./bench [-rounds N] [-quick] [CASE...]
 //
 // Each case writes one piece of work in the form that each tool needs. The tools, called contenders, then take turns
-// for several rounds, and the median times are compared. docs/performance.md describes the cases.
+// for several rounds, and the median times are compared. docs/contributing/performance.md describes the cases.
 package main
 
 import (

@@ -9,7 +9,7 @@ import (
 )
 
 // This file translates the otbox dialect as files are loaded, so that the code which
-// runs them sees ordinary steps and assertions. docs/from-otbox.md lists what the dialect changes.
+// runs them sees ordinary steps and assertions. docs/guides/from-otbox.md lists what the dialect changes.
 
 // Otbox reports whether the files are read in otbox's dialect. It is for what cannot be translated
 // at load: how checkpoints are ranked, a box's OTBOX_BOX_ID, and the turns of a scenario.

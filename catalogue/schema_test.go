@@ -17,13 +17,13 @@ import (
 	"github.com/journey/journey/internal/lang/keys"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/reference.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/keys.md")
 
 const referenceHead = `# Reference
 
 <!-- Generated from the structs that decode the files: go test ./catalogue -run TestTheReference -update -->
 
-Every key of every file. [Writing journeys](journeys.md) explains how they work together, and
+Every key of every file. [Writing journeys](../guides/journeys.md) explains how they work together, and
 ` + "`journey schema`" + ` prints the same keys as a JSON Schema for editors.
 
 A *duration* is a number of seconds, or a text such as ` + "`\"1m30s\"`" + `. A *regular expression* has Go's RE2 syntax.
@@ -31,7 +31,7 @@ A dotted key is a key of the table, or of each table in the list, that is named 
 `
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	const path = "../docs/reference.md"
+	const path = "../docs/reference/keys.md"
 	page := referenceHead + schemaFormat().Markdown()
 	if *update {
 		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
@@ -39,7 +39,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 		}
 	}
 	if have, err := os.ReadFile(path); err != nil || string(have) != page {
-		t.Errorf("docs/reference.md is stale: run `go test ./catalogue -run TestTheReference -update`")
+		t.Errorf("docs/reference/keys.md is stale: run `go test ./catalogue -run TestTheReference -update`")
 	}
 }
 

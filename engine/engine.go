@@ -5,7 +5,7 @@
 // and the result is a Report. A program that uses this package must call Main first.
 // To run journeys as subtests of go test, use the journeytest package.
 //
-// This package only forwards. The work is done in engine/internal: see docs/architecture.md.
+// This package only forwards. The work is done in engine/internal: see docs/contributing/architecture.md.
 package engine
 
 import (

@@ -15,7 +15,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/commands.md")
 
 func quietRoot() *cobra.Command { return newRootCommand(&app{stdout: io.Discard, stderr: io.Discard}) }
 
@@ -75,11 +75,11 @@ const commandsHead = `# Commands
 <!-- Generated from the commands' help: go test ./cmd/journey -run TestThePageOfCommands -update -->
 
 Every command and flag, as ` + "`--help`" + ` shows them. Each command also takes ` + "`-C DIR`" + `, to act as if started there.
-` + "`journey NAME`" + ` is short for ` + "`journey run NAME`" + `. [Reports](reports.md#verdicts) gives the exit codes.
+` + "`journey NAME`" + ` is short for ` + "`journey run NAME`" + `. [Reports](../guides/reports.md#verdicts) gives the exit codes.
 `
 
 func TestThePageOfCommandsIsCurrent(t *testing.T) {
-	const path = "../../docs/commands.md"
+	const path = "../../docs/reference/commands.md"
 	root := quietRoot()
 	var index, sections strings.Builder
 	for _, group := range append(root.Groups(), &cobra.Group{Title: "The shell"}) {
@@ -98,7 +98,7 @@ func TestThePageOfCommandsIsCurrent(t *testing.T) {
 		}
 	}
 	if have, err := os.ReadFile(path); err != nil || string(have) != page {
-		t.Error("docs/commands.md is stale: run `go test ./cmd/journey -run TestThePageOfCommands -update`")
+		t.Error("docs/reference/commands.md is stale: run `go test ./cmd/journey -run TestThePageOfCommands -update`")
 	}
 }
 

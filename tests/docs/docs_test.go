@@ -18,7 +18,7 @@ var (
 
 func pages(t *testing.T) map[string]string {
 	root := testkit.Root(t)
-	paths, _ := filepath.Glob(root + "/docs/*.md")
+	paths, _ := filepath.Glob(root + "/docs/*/*.md")
 	texts := map[string]string{}
 	for _, path := range append(paths, root+"/README.md") {
 		texts[path] = read(t, path)
@@ -57,8 +57,9 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 				t.Errorf("%s: %v", page, err)
 			}
 		}
-		if name := filepath.Base(page); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
-			t.Errorf("the README does not link to docs/%s", name)
+		name := strings.TrimPrefix(page, testkit.Root(t)+"/")
+		if name != "README.md" && !strings.Contains(readme, "("+name+")") {
+			t.Errorf("the README does not link to %s", name)
 		}
 	}
 }

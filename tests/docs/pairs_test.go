@@ -14,7 +14,7 @@ var uncounted = regexp.MustCompile(`^(|\[\[?[\w.]+\]\]?|-- .+ --)$`)
 func TestATranslatedTestIsNoLongerThanItsOriginal(t *testing.T) {
 	for _, page := range []string{"from-bats.md", "from-testscript.md"} {
 		var ours, theirs int
-		for _, match := range block.FindAllStringSubmatch(read(t, testkit.Root(t)+"/docs/"+page), -1) {
+		for _, match := range block.FindAllStringSubmatch(read(t, testkit.Root(t)+"/docs/guides/"+page), -1) {
 			from, language, example := match[1], match[2], match[3]
 			for line := range strings.Lines(example) {
 				switch {

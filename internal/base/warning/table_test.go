@@ -11,12 +11,12 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the list in docs/warnings.md")
+var update = flag.Bool("update", false, "rewrite the list in docs/reference/warnings.md")
 
 const listHeading = "## The warnings\n\n<!-- Generated: go test ./internal/base/warning -update -->\n\n"
 
 func TestTheManualListsEveryWarning(t *testing.T) {
-	const path = "../../../docs/warnings.md"
+	const path = "../../../docs/reference/warnings.md"
 	have, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -31,7 +31,7 @@ func TestTheManualListsEveryWarning(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if string(have) != page {
-		t.Error("docs/warnings.md is stale: run `go test ./internal/base/warning -update`")
+		t.Error("docs/reference/warnings.md is stale: run `go test ./internal/base/warning -update`")
 	}
 }
 

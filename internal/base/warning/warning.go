@@ -5,7 +5,7 @@
 // allow keys and strict, mask it and show it.
 //
 // To add one, give it a constant and a row in table.go, and run
-// `go test ./internal/base/warning -update` for docs/warnings.md. Then raise it:
+// `go test ./internal/base/warning -update` for docs/reference/warnings.md. Then raise it:
 //
 //   - At load, in package catalogue: c.Warnf(at, warning.X, …).
 //   - At load, from a step's or an assertion's kind: implement [Source]. Use [Warning.At] to point at a key.

@@ -52,21 +52,21 @@ func printed(shown string) *regexp.Regexp {
 func TestTheTutorialWorksAsWritten(t *testing.T) {
 	t.Parallel()
 	p := bare(t, nil)
-	follow(t, p, "tutorial.md")
+	follow(t, p, "start/tutorial.md")
 	p.WantNothingLeft()
 }
 
 func TestTheGuidesWorkAsWritten(t *testing.T) {
 	t.Parallel()
 	testkit.SkipIfShort(t, "it runs every command of six guides")
-	for _, page := range []string{"cases.md", "cli.md", "boxes.md", "for-coding-agents.md", "from-bats.md", "from-testscript.md"} {
+	for _, page := range []string{"cases.md", "cli.md", "boxes.md", "letting-an-agent-write-tests.md", "from-bats.md", "from-testscript.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			if page == "from-bats.md" {
 				testkit.Need(t, "bats")
 			}
 			p := testkit.Example(t, "todo")
-			follow(t, p, page)
+			follow(t, p, "guides/"+page)
 			p.WantNothingLeft()
 		})
 	}
