@@ -56,7 +56,7 @@ func newCheckCommand(a *app) *cobra.Command {
 	}
 	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().BoolVar(&strict, "strict", false, "make every warning a problem")
-	cmd.Flags().StringArrayVar(&vars, "var", nil, "a variable that runs will be given, as `K=V`")
+	cmd.Flags().StringArrayVar(&vars, "var", nil, "assume that runs get this variable, as `K=V`")
 	return cmd
 }
 

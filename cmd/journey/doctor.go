@@ -54,8 +54,8 @@ func newDoctorCommand(a *app) *cobra.Command {
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
-	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "a variable that runs will be given, as `K=V`")
-	cmd.Flags().StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "assume that runs get this variable, as `K=V`")
+	cmd.Flags().StringVar(&f.options.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	return cmd
 }
 

@@ -15,7 +15,7 @@ func newDownCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "down [ID|NAME...]",
 		Short:   "Remove a box",
-		Long:    "Down removes the current box, the boxes named, or all of this project's. It refuses anything that lacks our marker.",
+		Long:    "Down removes the current box, the boxes named, or all of this project's. It removes only what journey created.",
 		Example: "  journey down\n  journey down --all",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			useCurrent := len(names) == 0 && !all

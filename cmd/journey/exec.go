@@ -66,7 +66,7 @@ func newExecCommand(a *app) *cobra.Command {
 	flags.StringVar(&from, "from", "", "fork the checkpoint or snapshot `NAME`")
 	flags.StringVar(&command.Expect, "expect", "", "exit 1 unless the output holds `TEXT`")
 	flags.StringVar(&timeout, "timeout", "120", "end the command after `TIME`: seconds, or such as 1m30s; 0 is never")
-	flags.BoolVar(&stdin, "stdin", false, "give the command our standard input")
+	flags.BoolVar(&stdin, "stdin", false, "pass standard input on to the command")
 	flags.SetInterspersed(false)
 	cmd.MarkFlagsMutuallyExclusive("box", "from")
 	return cmd

@@ -20,7 +20,7 @@ func newExplainCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "explain NAME",
-		Short: "Show how a journey resolves, and why a cache key changed",
+		Short: "Show which checkpoint a journey gets, and why it will be rebuilt",
 		Long: "Explain shows a journey's rows, the checkpoint chosen and why the others lost, whether each one of its chain\n" +
 			"comes from a capture and is traced, and which inputs changed its key. NAME may also be a checkpoint's.\n" +
 			"It builds the product, whose digest is in the keys, and runs no step.",

@@ -24,7 +24,7 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.Checkpoints, "checkpoint", nil, "only rows whose checkpoint matches `GLOB`")
 	flags.StringSliceVar(&s.Lanes, "lane", nil, "only this `LANE`: core, extended or diagnostic")
 	flags.StringSliceVar(&s.CILanes, "ci-lane", nil, "only journeys with this ci_lane `TEXT`")
-	flags.IntSliceVar(&s.Tiers, "tier", nil, "only this `TIER`; naming 1 lets its journeys run")
+	flags.IntSliceVar(&s.Tiers, "tier", nil, "only this `TIER`: 0, or 1 for the opt-in journeys")
 	flags.StringSliceVar(&s.TierLabels, "tier-label", nil, "only this `LABEL`: bronze, silver or gold")
 	flags.StringSliceVar(&s.Tags, "tag", nil, "only journeys with this `TAG`")
 	flags.StringSliceVar(&s.SkipTags, "skip-tag", nil, "leave out journeys with this `TAG`")

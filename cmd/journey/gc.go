@@ -18,9 +18,9 @@ func newGCCommand(a *app) *cobra.Command {
 	var gcOptions checkpoints.GCOptions
 	cmd := &cobra.Command{
 		Use:   "gc",
-		Short: "Remove old snapshots, and what dead runs left",
+		Short: "Remove old snapshots, and whatever killed runs left behind",
 		Long: "Gc keeps the last used snapshot of each checkpoint, and removes the others. It also removes the boxes\n" +
-			"of runs that were killed. It spares named snapshots, boxes that are up, and all that a live run uses.",
+			"of runs that were killed. It keeps named snapshots, running boxes, and whatever a current run uses.",
 		Example: "  journey gc\n  journey gc --all --dry-run\n  journey gc --cache /shared/checkpoints",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,7 +50,7 @@ func newGCCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&gcOptions.All, "all", false, "remove the current snapshot of each checkpoint too")
 	cmd.Flags().BoolVar(&gcOptions.DryRun, "dry-run", false, "list the snapshots that would go, and remove nothing")
-	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also collect the shared folder `DIR`, by age alone")
+	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also remove snapshots that were not used for 14 days from the shared folder `DIR`")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -17,7 +17,7 @@ Usage:
   journey new NAME -- ARGS...   write a journey from a run of the product
   journey run                   run every journey
   journey NAME...               run some, by name, path, folder or glob
-  journey list                  show the journeys, seeds and boxes
+  journey list                  show the journeys, checkpoints and boxes
   journey check                 find the mistakes in the files, and run nothing
   journey report                show the last run again
   journey ssh --box ID          open a shell in the box that a failure kept

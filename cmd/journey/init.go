@@ -47,7 +47,7 @@ func newInitCommand(a *app) *cobra.Command {
 		Short: "Start a project: write journey.toml and a first journey that passes",
 		Long: "Init recognises a Go, Cargo, npm, Python or Make project or a lone shell script, or takes the command from --cli.\n" +
 			"It builds the product, and runs it in a box with --help, else --version, else no argument, to write the first journey.\n" +
-			"It overwrites nothing. After a failed build, mend the cause or journey.toml, and run it again.",
+			"It overwrites nothing. After a failed build, fix the cause or journey.toml, and run it again.",
 		Example: "  journey init\n  journey init --cli git\n  journey init --cli 'ruby bin/tool.rb'",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

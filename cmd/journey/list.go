@@ -58,7 +58,7 @@ func newListCommand(a *app) *cobra.Command {
 	var f sessionFlags
 	cmd := &cobra.Command{
 		Use:       "list [journeys|seeds|scenarios|snapshots|boxes|drivers]...",
-		Short:     "Show the journeys, seeds, snapshots, boxes and drivers",
+		Short:     "Show the journeys, checkpoints, snapshots, boxes and drivers",
 		Example:   "  journey list\n  journey list boxes",
 		ValidArgs: listSections(),
 		Args:      cobra.OnlyValidArgs,
@@ -76,7 +76,7 @@ func newListCommand(a *app) *cobra.Command {
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
-	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "a variable that runs will be given, as `K=V`")
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "assume that runs get this variable, as `K=V`")
 	return cmd
 }
 

@@ -11,7 +11,7 @@ func newMatrixCommand(a *app) *cobra.Command {
 	var inventory, strict bool
 	cmd := &cobra.Command{
 		Use:     "matrix [NAME|PATH|FOLDER|GLOB...]",
-		Short:   "Run all rows in parallel, or those that the filters pick",
+		Short:   "Run all journeys in parallel, or those that the filters pick",
 		Example: "  journey matrix\n  journey matrix 'merge-*' --lane core -j 8\n  journey matrix --changed-since origin/main --junit report.xml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			selection, err := f.filters.resolve(cmd, args)

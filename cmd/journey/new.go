@@ -45,11 +45,11 @@ func newNewCommand(a *app) *cobra.Command {
 	var f newFlags
 	cmd := &cobra.Command{
 		Use:   "new NAME [-- ARGS...]",
-		Short: "Write a journey, from one run of the product or to fill in",
+		Short: "Write a journey from a run of the product, or a blank one to fill in",
 		Long: "With --, new runs the product twice with ARGS, each in a fresh box, and writes a journey that checks the exit\n" +
 			"code, the output and the changed files that it saw. ARGS may hold placeholders, such as {repo_root}.\n" +
 			"With --terminal, you use the product yourself, and new writes what you did as turns and replays them twice.\n" +
-			"A small file that ARGS names is put in the box, and words that differ between the runs are left open.\n" +
+			"A small file that ARGS names is put in the box, and words that differ between the runs become wildcards.\n" +
 			"Without --, it writes a journey to fill in. NAME may start with a folder. Nothing is overwritten.",
 		Example: "  journey new add-a-note -- add 'buy milk'\n  journey new undo --from c-three-commits -- revert --no-edit {head_sha}\n  journey new sync/offline",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -94,11 +94,11 @@ func newNewCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.journey.Seed, "from", "", "start from the checkpoint `NAME`")
 	flags.StringVar(&f.journey.Description, "description", "", "what the journey proves, as `TEXT` (default its name)")
 	flags.StringVar(&f.timeout, "timeout", "", "end the product after `TIME`: seconds, or such as 1m30s (default 120)")
-	flags.BoolVar(&f.terminal, "terminal", false, "give you the product in a terminal, and write what you do as turns")
-	flags.BoolVar(&f.once, "once", false, "run the product once, not twice to see what differs")
-	flags.BoolVar(&f.stdin, "stdin", false, "give the product our standard input, and keep it in the step")
+	flags.BoolVar(&f.terminal, "terminal", false, "use the product yourself in a terminal, and record what you do as turns")
+	flags.BoolVar(&f.once, "once", false, "run the product only once; a second run finds output that varies")
+	flags.BoolVar(&f.stdin, "stdin", false, "pass standard input on to the product, and save it in the step")
 	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima (default local)")
-	flags.StringVar(&f.options.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
+	flags.StringVar(&f.options.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	return cmd
 }
 
@@ -115,7 +115,7 @@ func (f *newFlags) write(ctx context.Context, a *app, name string, args []string
 	}
 	j := f.journey
 	if j.Seed != "" && cat.Checkpoints[j.Seed] == nil {
-		return nil, fmt.Errorf("there is no checkpoint %q%s: `journey list` shows the seeds", j.Seed, suggest.Hint(j.Seed, slices.Sorted(maps.Keys(cat.Checkpoints))))
+		return nil, fmt.Errorf("there is no checkpoint %q%s: `journey list` shows them", j.Seed, suggest.Hint(j.Seed, slices.Sorted(maps.Keys(cat.Checkpoints))))
 	}
 	doc := &newDocument{Schema: 1, Journey: newJourneyName(cat, path), File: a.displayPath(path), Warnings: []string{}}
 	j.Schema = schemaFor(cat, path)

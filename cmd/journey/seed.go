@@ -14,7 +14,7 @@ func newSeedCommand(a *app) *cobra.Command {
 	var product sessionFlags
 	cmd := &cobra.Command{
 		Use:     "seed CHECKPOINT",
-		Short:   "Make a box that is up a fork of a checkpoint",
+		Short:   "Reset a running box to a checkpoint",
 		Long:    "Seed replaces a box's files with a checkpoint's. What the box held is kept as a named snapshot.",
 		Example: "  journey seed c-three-commits",
 		Args:    cobra.ExactArgs(1),

@@ -28,10 +28,10 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	o := &f.options
 	flags.StringVar(&o.Driver, "driver", "", "where boxes live: local, docker, ssh or lima (default local)")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable, as `K=V`")
-	flags.StringVar(&o.Product, "product", "", "stage the file or folder at `PATH`, and skip the build")
+	flags.StringVar(&o.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	flags.StringVar(&o.ProductSHA256, "product-sha256", "", "refuse a product that does not have this `SHA256`")
 	flags.StringVar(&o.Cache, "cache", "", "share checkpoints through the folder `DIR`")
-	flags.BoolVar(&o.RequireCaptures, "require-captures", false, "refuse a checkpoint's synthetic steps where its capture is missing")
+	flags.BoolVar(&o.RequireCaptures, "require-captures", false, "fail when a checkpoint's capture is missing, instead of running its steps")
 }
 
 // addJobs adds --jobs, and the check of its value, to a command that works in parallel.

@@ -17,7 +17,7 @@ func newSSHCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ssh [-- COMMAND...]",
 		Short: "Open a shell in a box, on any driver",
-		Long: "Ssh opens a shell, or runs a command, in a box's project with the box's environment, less its secrets.\n" +
+		Long: "Ssh opens a shell, or runs a command, in a box's project with the box's environment, except its secrets.\n" +
 			"What it leaves running ends with it. With --json it only says what it would run.",
 		Example: "  journey ssh\n  journey ssh --box k3f9x2ab -- git status",
 		RunE: func(cmd *cobra.Command, argv []string) error {

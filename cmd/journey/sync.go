@@ -11,7 +11,7 @@ func newSyncCommand(a *app) *cobra.Command {
 	var full bool
 	cmd := &cobra.Command{
 		Use:     "sync",
-		Short:   "Bring the working tree, less what git ignores, to a remote box",
+		Short:   "Copy the working tree to a remote box, except files that git ignores",
 		Example: "  journey sync --box ref",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -14,7 +14,7 @@ func newUpCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "up",
-		Short:   "Bring up a box that stays until you take it down",
+		Short:   "Start a box that stays until you remove it",
 		Long:    "Up makes a box that stays until `journey down`. The last one without a name is the current box.",
 		Example: "  journey up --seed c-three-commits\n  journey up --driver docker --name ref",
 		Args:    cobra.NoArgs,

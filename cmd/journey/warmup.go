@@ -17,7 +17,7 @@ func newWarmupCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "warmup",
-		Short: "Do the set-up now, so that later runs skip it",
+		Short: "Build the product and the checkpoints now, so that later runs skip that",
 		Long: "Warmup stages the product, brings it, the worker and the working tree to the driver,\n" +
 			"and builds the checkpoints. It leaves no box.",
 		Example: "  journey warmup\n  journey warmup --driver ssh --seed c-three-commits",

@@ -62,7 +62,7 @@ func (s *Session) Checkpoint(ctx context.Context, driver, name string) (*checkpo
 func (s *Session) prepareFor(ctx context.Context, checkpoint string) error {
 	if checkpoint != "" {
 		if err := row.CheckCheckpoint(s.Catalogue, checkpoint); err != nil {
-			return fmt.Errorf("%w: `journey list` shows the seeds", err)
+			return fmt.Errorf("%w: `journey list` shows them", err)
 		}
 	}
 	return s.Prepare(ctx)
