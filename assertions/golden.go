@@ -23,10 +23,10 @@ type golden struct {
 	File   string      `toml:"file" operand:"true" required:"true" help:"The expected text: a file under the catalogue's golden/. --update writes it."`
 	Stream string      `toml:"stream" enum:"stdout,stderr,screen" help:"Which of the step's streams to compare, or the screen of a terminal step. By default stdout."`
 	Styles bool        `toml:"styles" help:"With stream = \"screen\", colours and other styles count too."`
-	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare, in place of a stream. For a folder, file names a folder too."`
+	Path   string      `toml:"path" as:"path" operand:"true" help:"A file of the box to compare instead of a stream; with step, as that step left it. For a folder, file names a folder too: modes and empty folders are ignored, and --update removes nothing."`
 	Expr   string      `toml:"expr" as:"expr" help:"An expression whose value to compare, in place of a stream. A list or a table is stored as JSON."`
 	Exact  bool        `toml:"exact" help:"Line ends and a byte order mark count too, as they always do in binary output."`
-	Scrub  []scrubRule `toml:"scrub" help:"What else differs from run to run. Box paths, ports and the nonce are scrubbed already."`
+	Scrub  []scrubRule `toml:"scrub" help:"Patterns to replace before comparing, for text that varies between runs. Box paths, ports and the nonce are scrubbed already."`
 }
 
 // scrubRule replaces text that differs from run to run, before the comparison.

@@ -3,14 +3,14 @@ package assertions
 // Types returns the assertion kinds, in the order of the reference.
 func Types() []Type {
 	return []Type{
-		kindOf("returncode", "The step's return code is a number.", returncode{}),
+		kindOf("returncode", "The step's return code equals a number.", returncode{}),
 		kindOf("stdout_contains", "Standard output contains a text.", contains{stream: "stdout"}),
 		kindOf("stdout_not_contains", "Standard output does not contain a text.", contains{stream: "stdout", negated: true}),
 		kindOf("stderr_contains", "Standard error contains a text.", contains{stream: "stderr"}),
 		kindOf("stderr_not_contains", "Standard error does not contain a text.", contains{stream: "stderr", negated: true}),
 		kindOf("stdout_regex", "A regular expression matches in standard output.", matches{stream: "stdout"}),
 		kindOf("stderr_regex", "A regular expression matches in standard error.", matches{stream: "stderr"}),
-		kindOf("stdout_json", "A value in the step's JSON is equal to another or, with none given, is there and not null.", jsonValue{}),
+		kindOf("stdout_json", "A value in the step's JSON equals the expected one. With no expected value, it must exist and not be null.", jsonValue{}),
 		kindOf("stdout_json_equals_var", "A value in the step's JSON is equal to a variable, or to a value in another step's JSON.", jsonEqualsVar{}),
 		kindOf("stdout_json_array_equals", "A list in the step's JSON is equal to another, in order.", jsonArray{}),
 		kindOf("stdout_json_set_contains", "A list of scalars in the step's JSON has every member of another.", jsonSet{}),
@@ -19,7 +19,7 @@ func Types() []Type {
 		kindOf("stdout_json_greater_equal", "A number in the step's JSON is at least another.", jsonAtLeast{}),
 		kindOf("stdout_json_contains", "A text in the step's JSON, or the JSON text of any other value, contains a text.", jsonContains{}),
 		kindOf("duration_ms_max", "The step took at most so many milliseconds.", maxDuration{}),
-		kindOf("max_rss_mb", "The step's peak resident memory was at most so many megabytes.", maxMemory{}),
+		kindOf("max_rss_mb", "The step's peak resident memory was at most so many megabytes. It never measures less than the worker that starts the step, about 20 MiB.", maxMemory{}),
 		kindOf("path_exists", "A file or folder is there.", pathExists{}),
 		kindOf("path_not_exists", "A file or folder is not there.", pathExists{negated: true}),
 		kindOf("file_count_min", "At least so many files under a folder match a glob.", fileCount{}),

@@ -33,15 +33,15 @@ type Catalogue struct {
 // Project is journey.toml.
 type Project struct {
 	Catalogue    string              `toml:"catalogue" help:"The folder that holds journeys/, checkpoints/ and the rest. Default: e2e."`
-	PassEnv      []string            `toml:"pass_env" help:"Host variables let into every box. A name may be a glob, such as AWS_*."`
-	Secrets      []string            `toml:"secrets" help:"Host variables let into boxes, usable as {env.NAME}, and masked everywhere."`
+	PassEnv      []string            `toml:"pass_env" help:"Your environment variables to pass into every box. A name may be a glob, such as AWS_*."`
+	Secrets      []string            `toml:"secrets" help:"Your environment variables to pass into boxes, usable as {env.NAME}, and masked everywhere."`
 	Dialect      string              `toml:"dialect" enum:"otbox" help:"Read an otbox catalogue as it is."`
 	Strict       bool                `toml:"strict" help:"Make every warning a failure. A later release may add a warning."`
 	Allow        []string            `toml:"allow" as:"literal" help:"Names of warnings to accept in the whole project."`
 	CLI          CLI                 `toml:"cli" help:"The product under test."`
 	Env          map[string]string   `toml:"env" unsets:"true" help:"Environment variables set in every box. false unsets one."`
 	Vars         map[string]any      `toml:"vars" help:"More variables, which may use the built-in ones."`
-	Capabilities map[string][]string `toml:"capabilities" help:"Names for requires. Each holds when its command exits 0."`
+	Capabilities map[string][]string `toml:"capabilities" help:"Your own names for requires. Each is a command that exits 0 when the capability is there."`
 	Drivers      drivers.Config      `toml:"drivers" help:"Settings of the drivers that boxes live on."`
 	Inventory    InventorySource     `toml:"inventory" help:"Where the inventory finds the product's commands."`
 }
@@ -50,7 +50,7 @@ type Project struct {
 type CLI struct {
 	Argv   []string `toml:"argv" as:"argv" help:"The product's command. A cli step appends its argv to this."`
 	Build  []string `toml:"build" as:"argv" help:"A command that builds the product into {stage}: once a run, on the host, in {repo_root}."`
-	Inputs []string `toml:"inputs" help:"Globs of more files of the repository that make up the product."`
+	Inputs []string `toml:"inputs" help:"Globs of other files that belong to the product. A change to one counts as a new product."`
 }
 
 // InventorySource says where the product's commands come from.
@@ -79,31 +79,31 @@ type Journey struct {
 
 	Name            string            `toml:"name" help:"What commands and reports call it. Default: the file's name without .toml."`
 	Description     string            `toml:"description" help:"What it proves."`
-	Lane            string            `toml:"lane" enum:"core,extended,diagnostic" help:"For --lane. Default: core."` // never empty once loaded
+	Lane            string            `toml:"lane" enum:"core,extended,diagnostic" help:"A label, for --lane. Default: core."` // never empty once loaded
 	Tier            int               `toml:"tier" enum:"0,1" help:"1 is opt-in: skipped unless the driver is ssh or --tier 1 is given. Default: 0."`
-	TierLabel       string            `toml:"tier_label" enum:"bronze,silver,gold" help:"How strong its evidence is. Default: bronze."` // never empty once loaded
-	Trajectories    []string          `toml:"trajectories" help:"The trajectories that it is evidence for."`
+	TierLabel       string            `toml:"tier_label" enum:"bronze,silver,gold" help:"How close it is to real use. gold must start from a capture; the others are your own claim. Default: bronze."` // never empty once loaded
+	Trajectories    []string          `toml:"trajectories" help:"The user jobs in trajectories.toml that it tests."`
 	Requires        []string          `toml:"requires" help:"Capabilities, operating systems or programs, without which it is skipped."`
-	Persona         string            `toml:"persona" help:"A label: whose journey it is."`
+	Persona         string            `toml:"persona" help:"A label: the kind of user that it stands for."`
 	CILane          string            `toml:"ci_lane" help:"A label: which CI job runs it."`
 	Tags            []string          `toml:"tags" help:"Labels, for --tag."`
 	FromCheckpoints []string          `toml:"from_checkpoints" help:"Checkpoints to run on, a row for each."`
-	Seed            string            `toml:"seed" help:"The one checkpoint to run on."`
+	Seed            string            `toml:"seed" help:"The checkpoint to start from."`
 	Timeout         keys.Duration     `toml:"timeout" help:"The most that one row may take."`
 	Vars            map[string]any    `toml:"vars" help:"Its own variables."`
 	Env             map[string]string `toml:"env" unsets:"true" help:"Environment variables of all its steps. false unsets one."`
 	Covers          []string          `toml:"covers" help:"Globs of the repository's files that it tests, for --changed-since."`
-	Locks           []string          `toml:"locks" help:"Names that no two rows hold at once, across runs too."`
+	Locks           []string          `toml:"locks" help:"Names of shared resources. Rows with the same name never run at once, even in different runs."`
 	Leaks           string            `toml:"leaks" enum:"report,fail" help:"What to do when a process outlives the cleanup. Default: report."`
 	Manual          bool              `toml:"manual" help:"It costs money or needs a login: skipped unless it is named or --manual is given."`
 	Reruns          int               `toml:"reruns" enum:"0,1,2,3,4,5" help:"How many more times a red row is tried, each in a fresh fork. A late pass is green, and reported as flaky."`
 	Record          []string          `toml:"record" help:"Variables to show in reports."`
-	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Why it is not run. Needs a reason."`
-	Reason          string            `toml:"reason" help:"What explains the disposition."`
+	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Skips it, with this status. Needs a reason."`
+	Reason          string            `toml:"reason" help:"Why it has that disposition."`
 	Allow           []string          `toml:"allow" as:"literal" help:"Names of warnings to accept in this journey."`
-	Preconditions   map[string]any    `toml:"preconditions" help:"What its checkpoint must provide."`
+	Preconditions   map[string]any    `toml:"preconditions" help:"What its checkpoint must provide: min_X or requires_X_min (X is at least this), requires_X (the list X has these members, or X or has_X is true), or X (at least this number, or this value)."`
 	Matrix          Matrix            `toml:"matrix" help:"Variables with a list of values each: plain values, or tables with a name. A row for each combination."`
-	Declared        []Declared        `toml:"declared" help:"What is claimed of some rows. The rest claim full support."`
+	Declared        []Declared        `toml:"declared" help:"Rows that are known not to pass. The first entry that matches a row applies, and a row that contradicts it fails."`
 	Setup           []*Step           `toml:"setup" as:"nested" help:"Steps that prepare the box. A failure is an ERROR."`
 	Steps           []*Step           `toml:"steps" as:"nested" help:"The steps under test. A failure is a FAIL."`
 	Assertions      []*Assertion      `toml:"assertions" as:"nested" help:"Checks made after the steps, while services still run."`
@@ -145,13 +145,13 @@ type Step struct {
 
 	Type             string                 `toml:"type" as:"literal" help:"The step's type. Default: cli."`                                                // never empty once loaded
 	ID               string                 `toml:"id" as:"literal" help:"Its name, unique in the file. Default: the type, a hyphen and its index from 0."` // never empty once loaded
-	Cmd              string                 `toml:"cmd" as:"literal" help:"Its argv as one text, split as a shell would split it. No shell runs."`
-	Raw              bool                   `toml:"raw" help:"Its strings take no placeholders."`
+	Cmd              string                 `toml:"cmd" as:"literal" help:"Its argv as one string, split with a shell's quoting. No shell runs, so an unquoted pipe, redirection, *, ~ or $NAME is an error. A placeholder's value is never split."`
+	Raw              bool                   `toml:"raw" help:"true turns placeholders off in this step, for jq programs and templates."`
 	Timeout          keys.Duration          `toml:"timeout" help:"Running out fails the step, with return code 124. Default: 120 seconds for most types."`
 	Cwd              string                 `toml:"cwd" as:"path" help:"Where its process starts. Default: {project}."`
 	Env              map[string]string      `toml:"env" unsets:"true" help:"More environment variables, for a step that starts a process. false unsets one."`
 	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
-	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure but a crash. Default: 0, or any where expect or a returncode assertion gives the code."`
+	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure except a timeout, a signal, a program that could not start, a syntax error in run, or a Go, Python or Rust stack trace. Default: 0, or any when expect (with == or in) or a returncode assertion gives the code."`
 	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
 	ExpectStdout     *string                `toml:"expect_stdout" help:"Its whole standard output. [..] is any text within a line, and a line of ... any lines. --update rewrites it."`
 	ExpectStderr     *string                `toml:"expect_stderr" help:"Its whole standard error, written as expect_stdout is."`
@@ -159,11 +159,11 @@ type Step struct {
 	Save             map[string]string      `toml:"save" as:"expr" help:"Variables for later steps, each from an expression. A nil value fails the step."`
 	If               string                 `toml:"if" as:"expr" operand:"false" help:"An expression. False skips the step."`
 	Retry            *Retry                 `toml:"retry" help:"Repeat the step until it passes."`
-	Soft             bool                   `toml:"soft" help:"A failure still fails the row, but the next step runs."`
+	Soft             bool                   `toml:"soft" help:"true goes on to the next step after a failure. The row still fails."`
 	Hint             Hints                  `toml:"hint" help:"What to tell the reader of a failure: a text, or a list chosen from by the output."`
 	Sensitive        bool                   `toml:"sensitive" help:"Its output is never shown or stored, and what it saves is a secret."`
 	On               string                 `toml:"on" help:"The lab, or the named box, to run in."`
-	Refusal          string                 `toml:"refusal" help:"Asks for a non-zero exit, this text in the output, and every effect (with none, every file) unchanged."`
+	Refusal          string                 `toml:"refusal" help:"Expects an error: a non-zero exit, this text in the output, and no changed file. With effects, only they must be unchanged."`
 	Effects          []*Effect              `toml:"effects" as:"nested" help:"Independent reads before and after the step."`
 	Challenge        *bool                  `toml:"challenge" help:"false keeps journey challenge from replacing this step with a lie. Needs a reason."`
 	Reason           string                 `toml:"reason" as:"literal" help:"Why the step is not challenged."`
@@ -207,9 +207,9 @@ type Effect struct {
 	Pos       keys.Pos      `toml:"-"`
 	Read      *Step         `toml:"read" as:"nested" required:"true" help:"The step that reads the state: any but a cli one."`
 	Before    string        `toml:"before" as:"expr" help:"An expression that must be true of the first read."`
-	After     string        `toml:"after" as:"expr" sees:"before" help:"An expression that must be true of the second read. The first is before. Default: the output changed."`
+	After     string        `toml:"after" as:"expr" sees:"before" help:"An expression that must be true of the second read. It sees the first as before.stdout and so on. Default: the output or the return code changed."`
 	Unchanged bool          `toml:"unchanged" help:"Asks for no change, in place of after."`
-	Within    keys.Duration `toml:"within" help:"How long to poll for the effect."`
+	Within    keys.Duration `toml:"within" help:"How long to keep reading, every 50 ms, until the effect holds. With unchanged, it must hold the whole time."`
 	Restored  bool          `toml:"restored" help:"Read again after the cleanup, which must equal the first read."`
 }
 
@@ -234,15 +234,15 @@ type Checkpoint struct {
 	Name         string         `toml:"name" help:"What journeys call it. Default: the file's name without .toml."`
 	Description  string         `toml:"description" help:"The state that it holds."`
 	ComposedFrom string         `toml:"composed_from" help:"The checkpoint that it starts from. Default: an empty box."`
-	Capture      string         `toml:"capture" help:"A folder of captures/ to restore over the parent, when it is there, instead of running steps."`
+	Capture      string         `toml:"capture" help:"A folder of captures/ to restore on top of the parent. If it exists, steps do not run."`
 	Inputs       []string       `toml:"inputs" help:"Globs of the repository's files that are part of its cache key. Needed only for what tracing does not see."`
 	Cache        *bool          `toml:"cache" help:"false builds it in every run, and lets it have secrets. Default: true."`
-	Trace        *bool          `toml:"trace" help:"false builds it untraced, so that only what its files declare rebuilds it. Default: true."`
+	Trace        *bool          `toml:"trace" help:"false builds it without tracing, so only its inputs, the paths that it names and the product rebuild it. Default: true."`
 	UsesCLI      *bool          `toml:"uses_cli" help:"false keeps the staged product off its PATH, and out of its cache key where it is not traced. Default: true."`
 	Requires     []string       `toml:"requires" help:"Capabilities, operating systems or programs, without which its rows are skipped."`
 	Provides     map[string]any `toml:"provides" help:"What preconditions are matched against. A child inherits it, and may override it."`
-	Steps        []*Step        `toml:"steps" as:"nested" help:"The synthetic way to the state."`
-	Audit        []*Step        `toml:"audit" as:"nested" help:"Steps that run after either way, and read the state that is really there."`
+	Steps        []*Step        `toml:"steps" as:"nested" help:"The steps that build the state. They are skipped when its capture exists."`
+	Audit        []*Step        `toml:"audit" as:"nested" help:"Steps that run after the steps or the capture, to read the real state. What they save must satisfy provides."`
 }
 
 // Flow is a list of steps that journeys share.
@@ -250,8 +250,8 @@ type Flow struct {
 	File        `toml:"-"`
 	Name        string   `toml:"name" help:"What flow steps call it. Default: the file's name without .toml."`
 	Description string   `toml:"description" help:"What it does."`
-	Params      []string `toml:"params" help:"The variables that each caller gives in with."`
-	Steps       []*Step  `toml:"steps" as:"nested" required:"true" help:"Its steps. The last one's result is the flow's."`
+	Params      []string `toml:"params" help:"The variables that every caller must set in its with table."`
+	Steps       []*Step  `toml:"steps" as:"nested" required:"true" help:"Its steps. The flow's result is that of the last one that ran, with the duration and peak memory of them all."`
 }
 
 // Scenario drives a real program to record a capture.
@@ -302,5 +302,5 @@ type Trajectory struct {
 	Name     string   `toml:"name" required:"true" help:"What journeys call it."`
 	Job      string   `toml:"job" help:"What the user wants done."`
 	Commands []string `toml:"commands" help:"The product's commands that it takes."`
-	MinTier  string   `toml:"min_tier" enum:"bronze,silver,gold" help:"The least tier_label that its best journey must have."`
+	MinTier  string   `toml:"min_tier" enum:"bronze,silver,gold" help:"At least one of its journeys must have this tier_label or a higher one."`
 }

@@ -19,11 +19,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/reference/keys.md")
 
-const referenceHead = `# Reference
+const referenceHead = `# Keys
 
 <!-- Generated from the structs that decode the files: go test ./catalogue -run TestTheReference -update -->
 
-Every key of every file. [Writing journeys](../guides/journeys.md) explains how they work together, and
+Every key of every file. [Concepts](../start/concepts.md) defines the words, [Writing journeys](../guides/journeys.md) explains how keys work together, and
 ` + "`journey schema`" + ` prints the same keys as a JSON Schema for editors.
 
 A *duration* is a number of seconds, or a text such as ` + "`\"1m30s\"`" + `. A *regular expression* has Go's RE2 syntax.

@@ -31,9 +31,9 @@ type httpStep struct {
 	Multipart    map[string]any `toml:"multipart" help:"Fields to send as a multipart form. Each is text, a table of file or content with filename and type, or a list of those."`
 	Body         *string        `toml:"body" help:"Text to send as it is."`
 	BodyFile     *string        `toml:"body_file" as:"path" help:"A file of the box to send as it is."`
-	ExpectStatus any            `toml:"expect_status" as:"data" help:"A status, a class such as \"4xx\", a list of those, or \"any\". Default any 2xx; for http_get, 200."`
+	ExpectStatus any            `toml:"expect_status" as:"data" help:"A status, a class such as \"4xx\", a list of those, or \"any\". Default any 2xx; for http_get, 200. A refusal asks for 4xx or 5xx instead, and expect_returncode or a returncode assertion replaces the default."`
 	Follow       *bool          `toml:"follow" help:"Whether to follow redirects. Default true, unless expect_status names a 3xx."`
-	MaxBytes     *int64         `toml:"max_bytes" help:"How much of the body to read; the rest is cut. Default 16 MiB; for http_get, 65536."`
+	MaxBytes     *int64         `toml:"max_bytes" help:"How much of the body to read. No check passes on a body that was cut. Default 16 MiB; for http_get, 65536."`
 	UnixSocket   string         `toml:"unix_socket" help:"A Unix socket to connect to, in place of the URL's host."`
 	clientKeys
 }

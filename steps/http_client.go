@@ -12,7 +12,7 @@ import (
 // clientKeys say who a step is to an HTTP server. The http and socket steps share them.
 type clientKeys struct {
 	Headers web.Header `toml:"headers" help:"Headers of the request. A list repeats its name."`
-	Jar     any        `toml:"jar" help:"The name of the cookie jar to use, or false for none. Default one that the row's other steps share."`
+	Jar     any        `toml:"jar" help:"The name of the cookie jar to use, or false for none. Default: one jar for the whole row."`
 	web.TLS
 }
 

@@ -39,7 +39,7 @@ type mockRoute struct {
 	When   string `toml:"when" as:"expr" sees:"request" help:"An expression over request that must be true of what it matches."`
 	Times  *int   `toml:"times" help:"How many requests it answers. Default any number."`
 	mock.Response
-	Respond string `toml:"respond" as:"expr" sees:"request" help:"An expression over request that gives a table of status, headers, json, body, body_file, events, delay and fault."`
+	Respond string `toml:"respond" as:"expr" sees:"request" help:"An expression over request that gives a table of status, headers, json, body, body_file, events, delay and fault. It sees the variables as they were when the mock started. An error in it fails the row."`
 }
 
 func (s *mockStep) Validate() error {

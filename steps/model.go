@@ -22,11 +22,11 @@ import (
 // modelStep starts a language model's API that answers from a script, for the rest of the row.
 type modelStep struct {
 	Turns    []model.Turn   `toml:"turns" help:"The requests that must come, in order, each with its answer. An empty list requires that none comes."`
-	Aside    []model.Aside  `toml:"aside" help:"Answers that use no turn, such as a title. The first that matches a request answers it."`
+	Aside    []model.Aside  `toml:"aside" help:"Answers to side requests, such as for a title, that use up no turn. The first that matches a request answers it."`
 	Models   []string       `toml:"models" help:"The models to list. Default one, named scripted."`
 	Cassette string         `toml:"cassette" help:"Replays cassettes/NAME.toml, in place of turns."`
 	Upstream string         `toml:"upstream" help:"The base URL of the real provider that --update-cassettes records from."`
-	Scrub    []cassetteRule `toml:"scrub" help:"What else differs between a request and the recorded one. Box paths, ports and the nonce are scrubbed already."`
+	Scrub    []cassetteRule `toml:"scrub" help:"Patterns to replace before comparing, for text that varies between runs. Set them before you record. Box paths, ports and the nonce are scrubbed already."`
 
 	// The engine sets these through InsertCassette.
 	CassetteText []byte            `toml:"-"`

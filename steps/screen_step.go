@@ -28,10 +28,10 @@ type screenStep struct {
 	Kind     string         `toml:"kind" as:"literal" enum:"cli,shell" help:"Whether argv is appended to the product's. Default: cli."`
 	Script   string         `toml:"run" as:"script" help:"A script to run in place of argv."`
 	Shell    string         `toml:"shell" as:"literal" enum:"sh,bash" help:"The shell of the script."`
-	Session  string         `toml:"session" help:"A name for the terminal. A later step with that name and no argv goes on in it."`
+	Session  string         `toml:"session" help:"A name for the terminal. A later step with that name continues in it, or restarts it if it has an argv."`
 	Cols     int            `toml:"cols" help:"The terminal's width. Default: 200."`
 	Rows     int            `toml:"rows" help:"The terminal's height. Default: 50."`
-	Settle   *keys.Duration `toml:"settle" help:"The longest wait for a quiet screen. Default: 4 seconds."`
+	Settle   *keys.Duration `toml:"settle" help:"The longest wait for the screen to stop changing. Default: 4 seconds."`
 	Turns    []turn         `toml:"turns" help:"What is typed, and what must follow."`
 	WaitExit bool           `toml:"wait_exit" help:"After the turns, wait until the program exits. Its exit code is the returncode."`
 

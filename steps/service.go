@@ -31,13 +31,13 @@ type serviceStep struct {
 	Kind         string        `toml:"kind" as:"literal" enum:"cli,shell" help:"Whether argv is appended to the product (cli, the default) or is the whole command."`
 	ReadyURL     string        `toml:"ready_url" as:"url" operand:"true" help:"Ready when a GET of this is answered with a status below 400."`
 	ReadyPort    any           `toml:"ready_port" as:"data" help:"Ready when this TCP port of the loopback takes a connection."`
-	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when its output matches this regular expression."`
-	ReadyPath    string        `toml:"ready_path" as:"path" operand:"true" help:"Ready when it has made or touched this file or socket."`
+	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when either stream matches, since this start. ^ and $ match at each line."`
+	ReadyPath    string        `toml:"ready_path" as:"path" operand:"true" help:"Ready when it has created or touched this file or socket."`
 	ReadyTimeout keys.Duration `toml:"ready_timeout" help:"How long it may take to get ready. Default 20 seconds."`
 	web.TLS                    // for ready_url
 
 	Service string `toml:"service" as:"step" help:"The id of the step that started the service to act on."`
-	Action  string `toml:"action" as:"literal" enum:"stop,restart,wait,signal,logs" help:"What to do to that service."`
+	Action  string `toml:"action" as:"literal" enum:"stop,restart,wait,signal,logs" help:"stop sends TERM, then KILL after 2 seconds, and accepts any exit code. restart waits until it is ready again. wait waits for it to exit, by default with 0. logs only returns its output so far."`
 	Signal  string `toml:"signal" help:"The signal to send, such as \"HUP\"."`
 }
 

@@ -17,7 +17,7 @@ type stubStep struct {
 	Stdout      string `toml:"stdout" help:"What the fake prints."`
 	Stderr      string `toml:"stderr" help:"What the fake prints on standard error."`
 	Returncode  int    `toml:"returncode" help:"The fake's exit code. Default 0."`
-	DrainStdin  bool   `toml:"drain_stdin" help:"Makes the fake read its input to the end, however slowly that comes."`
+	DrainStdin  bool   `toml:"drain_stdin" help:"Makes the fake read its input to the end. By default it stops after a second of silence, and leaves up to 16 KiB for the next reader."`
 	Passthrough bool   `toml:"passthrough" help:"Runs the real program, and only records the call."`
 }
 

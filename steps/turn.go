@@ -22,22 +22,22 @@ const maxNotches = 1000
 
 // turn is one input to the program, and what must follow it.
 type turn struct {
-	Prompt *string `toml:"prompt" help:"Typed as it is, then Enter."`
+	Prompt *string `toml:"prompt" help:"Typed literally, then Enter. Text with line ends or tabs is pasted."`
 	TurnKeys
-	ExpectRegex string        `toml:"expect_regex" as:"regexp" help:"What must appear in the output that is new since the input."`
+	ExpectRegex string        `toml:"expect_regex" as:"regexp" help:"Waits for new output that matches. ^ and $ match at each line."`
 	TimeoutS    keys.Duration `toml:"timeout_s" help:"How long the turn may take. Default: 60 seconds."`
 }
 
 // TurnKeys are the keys that the turns of terminal steps and of scenarios share.
 type TurnKeys struct {
 	Text   *string       `toml:"text" help:"Typed as it is, with no Enter."`
-	Paste  *string       `toml:"paste" help:"Pasted, in brackets if the program asks for them."`
-	Keys   []string      `toml:"keys" help:"Keys by name, with any modifiers, such as C-c, Escape or S-Down. On tmux any other word is typed."`
-	Click  any           `toml:"click" as:"data" help:"Clicks on a text that is on the screen once, or on [row, col]."`
+	Paste  *string       `toml:"paste" help:"Pasted, as a bracketed paste if the program has turned that on."`
+	Keys   []string      `toml:"keys" help:"Keys: a character, Enter, Tab, Escape, Space, Backspace, Up, Down, Left, Right, Home, End, PageUp, PageDown, Insert, Delete, F1 to F12, KP0 to KP9, or tmux's name for one. Prefix C-, M-, S- or Super- for a modifier. On tmux any other word is typed."`
+	Click  any           `toml:"click" as:"data" help:"Clicks on [row, col], or on a text once it is on the screen exactly once. It waits until the program has turned the mouse on."`
 	Scroll any           `toml:"scroll" as:"data" help:"Turns the wheel one notch down on a text or on [row, col]. { on = …, up = 3 } or down says how far."`
 	Resize []int         `toml:"resize" help:"The terminal's new size, as [cols, rows]."`
 	Pause  keys.Duration `toml:"pause" help:"How long to wait after the input, whatever the program does."`
-	Gone   *string       `toml:"gone" as:"regexp" help:"A pattern that was on the screen, and must leave it."`
+	Gone   *string       `toml:"gone" as:"regexp" help:"Waits until this pattern leaves the screen. It must have been there at the last input or since."`
 	Expect *string       `toml:"expect" as:"expr" sees:"screen,cursor,title" help:"An expression over screen, cursor, title and style(text) that must become true."`
 	Region *region       `toml:"region" help:"The only part of the screen that expect_regex, gone and expect see. Its wrapped lines are joined."`
 }

@@ -50,7 +50,7 @@ func newGCCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&gcOptions.All, "all", false, "remove the current snapshot of each checkpoint too")
 	cmd.Flags().BoolVar(&gcOptions.DryRun, "dry-run", false, "list the snapshots that would go, and remove nothing")
-	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also remove snapshots that were not used for 14 days from the shared folder `DIR`")
+	cmd.Flags().StringVar(&f.options.Cache, "cache", "", "also clean the shared folder `DIR` of what was not used for 14 days, or with --all of everything")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -50,19 +50,22 @@ type listedSeed struct {
 
 // listSections returns the sections of the list, in the order that they are printed.
 func listSections() []string {
-	return []string{"journeys", "seeds", "scenarios", "snapshots", "boxes", "drivers"}
+	return []string{"journeys", "checkpoints", "scenarios", "snapshots", "boxes", "drivers"}
 }
 
 func newListCommand(a *app) *cobra.Command {
 	var asJSON bool
 	var f sessionFlags
 	cmd := &cobra.Command{
-		Use:       "list [journeys|seeds|scenarios|snapshots|boxes|drivers]...",
+		Use:       "list [journeys|checkpoints|scenarios|snapshots|boxes|drivers]...",
 		Short:     "Show the journeys, checkpoints, snapshots, boxes and drivers",
 		Example:   "  journey list\n  journey list boxes",
-		ValidArgs: listSections(),
+		ValidArgs: append(listSections(), "seeds"),
 		Args:      cobra.OnlyValidArgs,
 		RunE: func(_ *cobra.Command, requested []string) error {
+			if slices.Contains(requested, "seeds") { // another name for checkpoints
+				requested = append(requested, "checkpoints")
+			}
 			return f.withProduct(a, func(cat *catalogue.Catalogue, s *engine.Session) error {
 				doc, err := collectList(cat, s)
 				if err != nil {
@@ -123,7 +126,7 @@ func (doc *listDocument) print(to io.Writer, requested []string) error {
 		add("journeys", j.Name, j.Lane, cmp.Or(j.Disposition, j.TierLabel), strings.Join(j.Checkpoints, ", "), firstLine(j.Description))
 	}
 	for _, seed := range doc.Seeds {
-		add("seeds", seed.Name, firstLine(seed.Description))
+		add("checkpoints", seed.Name, firstLine(seed.Description))
 	}
 	for _, s := range doc.Snapshots {
 		add("snapshots", s.Name, s.Kind, countOf(s.Files, "file"), cmp.Or(s.Problem, s.Created.Format("2006-01-02 15:04")))

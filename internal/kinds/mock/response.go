@@ -24,7 +24,7 @@ type Response struct {
 	BodyFile *string       `toml:"body_file" as:"path" help:"A file of the box to answer with, read when the request comes."`
 	Events   []any         `toml:"events" as:"data" help:"Server-sent events: each is its data (text, or a table as JSON), or a table of data, event, id, retry and delay."`
 	Delay    keys.Duration `toml:"delay" help:"How long to wait before answering."`
-	Fault    string        `toml:"fault" as:"literal" enum:"reset" help:"Resets the connection, after what the other keys give of an answer."`
+	Fault    string        `toml:"fault" as:"literal" enum:"reset" help:"Resets the connection, after sending any status, headers and body that the route has."`
 }
 
 // Validate returns an error for each invalid or conflicting key. prefix is put before the key names.

@@ -27,9 +27,9 @@ type Aside struct {
 // Answer is what the model does with a request.
 type Answer struct {
 	Say        *string       `toml:"say" help:"The answer's text. With status, the error's message."`
-	Think      string        `toml:"think" help:"Reasoning that comes before the answer."`
+	Think      string        `toml:"think" help:"Reasoning that comes before the answer. Chat completions send it as reasoning_content."`
 	Tool       string        `toml:"tool" help:"A tool to call."`
-	Args       any           `toml:"args" as:"data" help:"The tool's arguments: a table, or a string that is sent as it is."`
+	Args       any           `toml:"args" as:"data" help:"The tool's arguments: a table, or a string that is sent as it is. Gemini, and Anthropic without streaming, can only send a JSON object."`
 	Tools      []Call        `toml:"tools" help:"Several tools to call at once."`
 	Offered    *bool         `toml:"offered" help:"false requires that the agent did not offer one of these tools."`
 	Answered   *bool         `toml:"answered" help:"false requires that the result of one of these calls never comes back."`
@@ -38,7 +38,7 @@ type Answer struct {
 	Status     int           `toml:"status" help:"Answers with an error of this status, from 400 to 599."`
 	RetryAfter keys.Duration `toml:"retry_after" help:"With status, how long the client is told to wait."`
 	Delay      keys.Duration `toml:"delay" help:"How long to wait before answering."`
-	Then       string        `toml:"then" enum:"hang,drop" help:"Leaves the answer unfinished: hang waits until the client leaves, and drop closes the connection."`
+	Then       string        `toml:"then" enum:"hang,drop" help:"Leaves the answer unfinished: hang waits until the client leaves, and drop closes the connection. A request that does not stream gets nothing."`
 }
 
 // Call is one call of a tool.
