@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 
@@ -15,21 +14,6 @@ import (
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/process"
 )
-
-// release is set by the release build.
-var release string
-
-// version returns the release's version, or else the module's version as go install records it, or else "dev".
-func version() string {
-	if release != "" {
-		return release
-	}
-	info, ok := debug.ReadBuildInfo()
-	if !ok || info.Main.Version == "(devel)" {
-		return "dev"
-	}
-	return cmp.Or(info.Main.Version, "dev")
-}
 
 // app is what all commands share.
 type app struct {

@@ -36,7 +36,8 @@ type initDocument struct {
 type initializer struct {
 	*app
 	initDocument
-	json bool
+	json        bool
+	withSchemas bool
 }
 
 func newInitCommand(a *app) *cobra.Command {
@@ -73,6 +74,7 @@ func newInitCommand(a *app) *cobra.Command {
 		},
 	}
 	addJSONFlag(cmd, &in.json)
+	cmd.Flags().BoolVar(&in.withSchemas, "schema", false, "also write JSON Schemas to e2e/schema, for completion in editors")
 	cmd.Flags().StringVar(&cli, "cli", "", "test this `COMMAND`: a program on PATH or a path, with any first arguments")
 	return cmd
 }
@@ -94,7 +96,7 @@ func (in *initializer) create(path, text string) error {
 	return err
 }
 
-// writeProject writes journey.toml and the JSON Schemas, unless journey.toml exists. cliGiven is whether --cli was given.
+// writeProject writes journey.toml, unless it exists. cliGiven is whether --cli was given.
 func (in *initializer) writeProject(ctx context.Context, cli string, cliGiven bool) error {
 	dir, err := filepath.Abs(in.dir)
 	if err != nil {
@@ -128,15 +130,21 @@ func (in *initializer) writeProject(ctx context.Context, cli string, cliGiven bo
 	if len(p.Others) > 0 {
 		in.printf("to test another (%s), change [cli] in journey.toml", strings.Join(p.Others, ", "))
 	}
-	if err := in.create(path, p.TOML("./"+schemaPath("e2e", "project"))); err != nil {
-		return err
+	schema := ""
+	if in.withSchemas {
+		schema = "./" + schemaPath("e2e", "project")
 	}
+	return in.create(path, p.TOML(schema))
+}
+
+// writeSchemas writes those JSON Schemas that the catalogue lacks.
+func (in *initializer) writeSchemas(cat *catalogue.Catalogue) error {
 	for _, kind := range []string{"project", "journey"} {
 		schema, err := catalogue.Schema(kind)
 		if err != nil {
 			return err
 		}
-		err = in.create(schemaPath(filepath.Join(dir, "e2e"), kind), string(schema)+"\n")
+		err = in.create(schemaPath(cat.Dir, kind), string(schema)+"\n")
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -165,12 +173,18 @@ func (in *initializer) writeFirstJourney(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	isProject := len(in.Files) == 0 // journey.toml was there before
+	if in.withSchemas {
+		if err := in.writeSchemas(cat); err != nil {
+			return err
+		}
+	}
 	path, nameErr := freeJourneyPath(cat, firstJourney)
 	if len(in.Files) == 0 && len(cat.Journeys) > 0 {
 		return errors.New("this is a project already, and init overwrites nothing: `journey new NAME` adds a journey")
 	}
-	if nameErr != nil {
-		return nil // the user wrote a journey of that name before there was a journey.toml
+	if nameErr != nil || isProject && len(cat.Journeys) > 0 {
+		return nil // the user has written journeys already
 	}
 	err = in.session(cat, engine.Options{Observer: in.progress()}, func(session *engine.Session) error {
 		seen, err := findWorkingRun(ctx, session)

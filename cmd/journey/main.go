@@ -38,6 +38,7 @@ var commands = []struct {
 	{groupWrite, newListCommand},
 	{groupWrite, newExplainCommand},
 	{groupWrite, newDoctorCommand},
+	{groupWrite, newVersionCommand},
 	{groupBoxes, newUpCommand},
 	{groupBoxes, newStatusCommand},
 	{groupBoxes, newSSHCommand},
@@ -68,7 +69,9 @@ func main() {
 	}
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	root := newRootCommand(a)
-	root.SetArgs(joinOptionalValues(os.Args[1:]))
+	args := joinOptionalValues(os.Args[1:])
+	preferJourneys(root, args)
+	root.SetArgs(args)
 	err := root.ExecuteContext(a.trapSignals())
 	if code := a.signalExitCode(); code != 0 {
 		if exit, ok := errors.AsType[exitError](err); err != nil && (!ok || exit.err != nil) {

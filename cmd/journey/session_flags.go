@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,8 +20,9 @@ import (
 
 // sessionFlags say what is tested, and where. Every command that runs the product takes them.
 type sessionFlags struct {
-	options engine.Options
-	vars    []string
+	options      engine.Options
+	vars         []string
+	defaultCache string
 }
 
 func (f *sessionFlags) add(cmd *cobra.Command) {
@@ -30,8 +33,9 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable, as `K=V`")
 	flags.StringVar(&o.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	flags.StringVar(&o.ProductSHA256, "product-sha256", "", "refuse a product that does not have this `SHA256`")
-	flags.StringVar(&o.Cache, "cache", "", "share checkpoints through the folder `DIR`")
 	flags.BoolVar(&o.RequireCaptures, "require-captures", false, "fail when a checkpoint's capture is missing, instead of running its steps")
+	f.defaultCache = os.Getenv("JOURNEY_CACHE")
+	flags.StringVar(&o.Cache, "cache", "", "share checkpoints through the folder `DIR` (default $JOURNEY_CACHE)")
 }
 
 // addJobs adds --jobs, and the check of its value, to a command that works in parallel.
@@ -60,6 +64,7 @@ func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engi
 		}
 		o.Vars[name] = value
 	}
+	o.Cache = cmp.Or(o.Cache, f.defaultCache)
 	for _, path := range []*string{&o.Product, &o.Cache} {
 		if *path != "" {
 			absolute, err := filepath.Abs(a.resolvePath(*path))

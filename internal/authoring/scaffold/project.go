@@ -71,7 +71,7 @@ func Recognise(ctx context.Context, dir string) (*Project, error) {
 	return nil, fmt.Errorf("found %s in %s: name the program to test, as in journey init --cli ./bin/tool", found, dir)
 }
 
-// TOML returns the text of the project's journey.toml. schema is the path of its JSON Schema.
+// TOML returns the text of the project's journey.toml. schema is the path of its JSON Schema, if it has one.
 func (p *Project) TOML(schema string) string {
 	f := &tomlBuilder{}
 	f.schema(schema)
