@@ -1,4 +1,5 @@
 # Pull requests run what they affect. Each night runs everything, in four shards.
+# In place of v1.2.3, write the tag of a release.
 name: journeys
 on:
   pull_request:
@@ -12,9 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with: { fetch-depth: 0 } # --changed-since needs the base branch
-      - uses: actions/setup-go@v5
-        with: { go-version: stable }
-      - run: go install github.com/journey/journey/cmd/journey@latest
+      - uses: journey/journey@v1.2.3
       - run: journey inventory --strict --check
       - run: journey matrix --lane core --changed-since "origin/$GITHUB_BASE_REF"
 
@@ -29,15 +28,8 @@ jobs:
       SHARD: ${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with: { go-version: stable }
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/journey
-          key: journey-${{ matrix.shard }}-${{ github.run_id }}
-          restore-keys: journey-${{ matrix.shard }}-
-      - run: go install github.com/journey/journey/cmd/journey@latest
-      - run: journey matrix --no-skips --shard "$SHARD/4" --cache ~/.cache/journey --out "shards/$SHARD.json"
+      - uses: journey/journey@v1.2.3
+      - run: journey matrix --no-skips --shard "$SHARD/4" --out "shards/$SHARD.json"
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -49,11 +41,10 @@ jobs:
     needs: nightly
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/setup-go@v5
-        with: { go-version: stable }
       - uses: actions/download-artifact@v4
         with: { path: shards, merge-multiple: true }
-      - run: go install github.com/journey/journey/cmd/journey@latest
+      - uses: journey/journey@v1.2.3
+        with: { cache: false }
       - run: journey report shards/*.json --junit report.xml --html report.html
       - uses: actions/upload-artifact@v4
         if: always()

@@ -20,7 +20,7 @@ func pages(t *testing.T) map[string]string {
 	root := testkit.Root(t)
 	paths, _ := filepath.Glob(root + "/docs/*/*.md")
 	texts := map[string]string{}
-	for _, path := range append(paths, root+"/README.md") {
+	for _, path := range append(paths, root+"/README.md", root+"/CONTRIBUTING.md", root+"/CHANGELOG.md") {
 		texts[path] = read(t, path)
 	}
 	return texts

@@ -22,7 +22,7 @@ func TestTheCommandsOfTheOtherCIExamplesShardAndMerge(t *testing.T) {
 			t.Fatalf("%s has no %q", file, start)
 		}
 		line, _, _ := strings.Cut(start+rest, "\n")
-		return strings.NewReplacer("/shared/", "", "~/", "").Replace(line)
+		return strings.NewReplacer("/shared/", "").Replace(line)
 	}
 	const prelude = `export JOURNEY_BOXES="$2" GITHUB_ACTIONS=; binary=$1; journey() { "$binary" "$@"; }; rm -rf shards; `
 	run := func(script string) string { return testkit.Shell(t, p.Dir, prelude+script, p.Binary, p.Boxes) }

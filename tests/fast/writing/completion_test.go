@@ -2,7 +2,6 @@ package writing_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,15 +75,6 @@ func TestTabCompletesInTheRealShells(t *testing.T) {
 	}
 	p := named(t)
 	p.Write(testkit.Files{"e2e/journeys/press-tab.toml": pressTab, "journey.toml": "pass_env = [\"JOURNEY_BOXES\"]"})
-	onPath(t, p)
+	p.PutOnPath()
 	p.Run("press-tab").Want(0, "3 passed")
-}
-
-// onPath lets a project's scripts call journey by name.
-func onPath(t *testing.T, p *testkit.Project) {
-	dir := t.TempDir()
-	if err := os.Symlink(p.Binary, filepath.Join(dir, "journey")); err != nil {
-		t.Fatal(err)
-	}
-	p.Env = append(p.Env, "PATH="+dir+":"+os.Getenv("PATH"))
 }
