@@ -42,8 +42,9 @@ var built = struct {
 	names map[string]bool
 }{names: map[string]bool{}}
 
-// build builds cmd/journey with coverage, and returns its path. All test packages share the file, so only the first
-// one compiles it. The binary writes its counts to .journey/coverage if that folder exists, as it does in .ci/run.
+// build builds cmd/journey, and returns its path. All test packages share the file, so only the first one compiles it.
+// If the folder .journey/coverage exists, as it does in .ci/run, the binary writes its coverage there. Otherwise it
+// counts nothing, since that would compile every package a second time.
 func build(t testing.TB, name, env string, flags ...string) string {
 	t.Helper()
 	built.Lock()
@@ -60,11 +61,11 @@ func build(t testing.TB, name, env string, flags ...string) string {
 	must(t, lock.Lock())
 	defer lock.Close()
 
-	coverage := []string{
-		"-cover", "-covermode=atomic", "-tags=coverage",
-		`-ldflags=-X "main.coverageDir=` + filepath.Join(root, ".journey", "coverage") + `"`,
+	counts := filepath.Join(root, ".journey", "coverage")
+	if _, err := os.Stat(counts); err == nil {
+		flags = append(flags, "-cover", "-covermode=atomic", "-tags=coverage", `-ldflags=-X "main.coverageDir=`+counts+`"`)
 	}
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, coverage, flags, []string{"./cmd/journey"})
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"./cmd/journey"})
 	cmd := exec.Command("go", args...)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), env)
