@@ -1,0 +1,6 @@
+// Command bye prints its name.
+package main
+
+import "fmt"
+
+func main() { fmt.Println("bye") }

@@ -1,0 +1,6 @@
+// Command hello prints its name.
+package main
+
+import "fmt"
+
+func main() { fmt.Println("hello") }
