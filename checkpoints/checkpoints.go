@@ -14,7 +14,9 @@
 //
 // A snapshot is fresh while its recipe is the same and its evidence still holds. One recipe
 // can have several snapshots, as for two branches. No key depends on where the repository
-// is, so checkouts can share a cache.
+// is, so checkouts can share a cache. Files elsewhere in git's work tree, or beside it, go by their
+// path from the repository, such as ../lib, unless the work tree lies directly in ~ or /.
+// A file is read again only when its size, inode or times have changed.
 //
 // # Stores
 //
@@ -27,4 +29,8 @@
 //
 // Any number of runs may use them at once. Each run lists the snapshots that it uses in
 // its own folder under runs, and [Cache.GC] keeps those for as long as the run lives.
+//
+// A run waits for another that is building the same checkpoint. Where the locks of a --cache folder
+// do not work, both build and the last copy stays. Rows always fork from the local copy. A remote
+// guest is sent the packs that it lacks, and keeps them for a day.
 package checkpoints

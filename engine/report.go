@@ -2,7 +2,7 @@ package engine
 
 import "github.com/journey/journey/internal/report"
 
-// The result of a run, which docs/guides/reports.md describes as JSON. Secrets are masked in it.
+// The result of a run, which docs/reference/formats.md describes as JSON. Secrets are masked in it.
 type (
 	// Report is the result of a whole run.
 	Report = report.Document

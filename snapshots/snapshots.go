@@ -21,4 +21,20 @@
 //
 // A fork into a tree that an earlier fork made restores only what has changed since. It
 // finds that out by comparing each file's stat with the [Baseline] of the earlier fork.
+//
+// A file counts as unchanged only when its inode and ctime are those that the fork left, and that
+// ctime is from an earlier clock tick than the end of the fork. On tmpfs a write through mmap can
+// leave ctime alone, so there every file that was read is restored too, and with noatime all are.
+//
+// No file is hard-linked into a box. Where the file system has reflinks, one worker's forks share
+// the blocks of files from 32 KiB.
+//
+// Git's indexes are updated in linked work trees, submodules and nested repositories too, for
+// versions 2 to 4, SHA-1 and SHA-256. A split index becomes a whole one. A work tree with no .git
+// in it is not found.
+//
+// Paths are also rewritten when spelt with \/ or %20, or with - for each /, as coding agents name
+// their folders.
+//
+// JOURNEY_ROUNDS=5000 makes the seeded test of faithful forks run longer.
 package snapshots

@@ -15,12 +15,12 @@ func (p *Project) PutOnPath() {
 	p.Env = append(p.Env, "PATH="+dir+":"+os.Getenv("PATH"))
 }
 
-// Follow does what a page of docs/ says. It saves each file that the page shows from examples/todo and the
+// Follow does what a page of docs/ says. It saves each file that the page shows from examples/todo or sort and the
 // project lacks, and runs each command of a console block, which must print the lines below it.
 func (p *Project) Follow(page string) {
 	t := p.t
 	p.PutOnPath()
-	blocks := regexp.MustCompile("(?ms)(?:<!-- from: examples/todo/(\\S+) -->\n)?^```(\\w*)\n(.*?)^```")
+	blocks := regexp.MustCompile("(?ms)(?:<!-- from: examples/(?:todo|sort)/(\\S+) -->\n)?^```(\\w*)\n(.*?)^```")
 	ran := 0
 	for _, block := range blocks.FindAllStringSubmatch(p.Read(filepath.Join(Root(t), "docs", page)), -1) {
 		if _, err := os.Stat(filepath.Join(p.Dir, block[1])); err != nil {

@@ -17,7 +17,7 @@ var layers = []struct {
 	packages []string
 	peers    bool
 }{
-	{packages: []string{"cmd/*", "bench", "examples/*", "examples/*/*", "tests/*", "tests/*/*"}},
+	{packages: []string{"cmd/*", "bench", "examples/*", "examples/*/*", "examples/*/cmd/*", "examples/builds/go/cmd/*", "tests/*", "tests/*/*"}},
 	{packages: []string{"internal/testkit", "internal/testkit/*"}, peers: true},
 	{packages: []string{"engine/journeytest"}},
 	{packages: []string{"engine"}},

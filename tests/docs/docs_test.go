@@ -2,9 +2,11 @@
 package docs_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +15,7 @@ import (
 
 var (
 	block = regexp.MustCompile("(?ms)(?:<!-- from: (\\S+) -->\n+)?^```(\\w*)\n(.*?)^```")
-	link  = regexp.MustCompile(`\]\(([^)#:\s]+)(?:#[^)]*)?\)`)
+	link  = regexp.MustCompile(`\]\(([^)#:\s]*)(?:#([^)]*))?\)`)
 )
 
 func pages(t *testing.T) map[string]string {
@@ -48,13 +50,30 @@ func TestEveryExampleIsPartOfAFileThatIsRun(t *testing.T) {
 	}
 }
 
+var (
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
+)
+
+// anchors returns the names by which a link can reach the headings of a page.
+func anchors(page string) (names []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		name := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}
+
 func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 	all := pages(t)
 	readme := all[testkit.Root(t)+"/README.md"]
 	for page, text := range all {
 		for _, match := range link.FindAllStringSubmatch(block.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if match[2] != "" && !slices.Contains(anchors(read(t, target)), match[2]) {
+				t.Errorf("%s: %s has no heading #%s", page, target, match[2])
 			}
 		}
 		name := strings.TrimPrefix(page, testkit.Root(t)+"/")
@@ -66,7 +85,7 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 
 var (
 	commandLine = regexp.MustCompile("(?m)(?:^|\\$ |`|run: )journey ([^`\n|&>#]*)")
-	flag        = regexp.MustCompile(`(?:^|\s)(--[a-z][a-z0-9-]*)`)
+	longFlag    = regexp.MustCompile(`(?:^|\s)(--[a-z][a-z0-9-]*)`)
 )
 
 func TestEveryFlagInTheManualExists(t *testing.T) {
@@ -84,7 +103,7 @@ func TestEveryFlagInTheManualExists(t *testing.T) {
 			if strings.HasPrefix(command, "-") || strings.HasPrefix(command, "__") {
 				command = "" // the root command takes any other word as a journey
 			}
-			for _, name := range flag.FindAllStringSubmatch(line, -1) {
+			for _, name := range longFlag.FindAllStringSubmatch(line, -1) {
 				if help[command] == "" {
 					help[command] = p.Run(strings.Fields(command + " --help")...).Want(0).Stdout
 				}

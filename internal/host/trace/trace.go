@@ -14,6 +14,9 @@
 // one tried, so that the caller can run it again untraced.
 //
 // Tracing needs Linux 5.3 on amd64 or arm64. Elsewhere [Probe] returns an error.
+//
+// A process counts once, however often it calls exec. A binary that is started as an argument of
+// ld.so counts as ld.so.
 package trace
 
 import (

@@ -8,6 +8,15 @@
 //
 // A fake prints a fixed output and exits. A spy runs the real program, and passes on
 // its input, signals and exit status. Both record each call, which Dir.Calls returns.
+//
+// Under a spy the program keeps its argv[0], environment, open files, terminal and process group,
+// and input that it does not read stays for the next reader. What still differs:
+//
+//   - The pid that the caller knows is the spy's. SIGSTOP to it stops only the spy, and PIPE, SEGV
+//     and real-time signals to it are not passed on.
+//   - Of the signals that a caller ignores, only HUP, INT and those of job control stay ignored.
+//   - A child that outlives the program finds the end of a piped input.
+//   - On macOS a spy does not record piped input, and a fake consumes its input.
 package stub
 
 import (

@@ -6,6 +6,14 @@
 // A [Turn] sends input and waits for a pattern, or for a state of the screen. Only new output counts as a match
 // of a pattern: matcher rules out what was on the screen before, and echo rules out the terminal's copy of the
 // typed text.
+//
+// The echo is recognised when wrapped, framed, shortened, rendered as Markdown, or copied behind a sign such as >.
+// A second copy that a program prints line by line, as cat does, is new output. So is a value that changes in place,
+// if the match includes the change. Output that was wiped again still matches, except in a region or under
+// synchronised output.
+//
+// Input is held back until the program looks ready. On Linux, one that only input can wake gets it at once. One with
+// timers or threads must first be quiet for 10 ms, or for 200 ms if nothing shows that it reads.
 package terminal
 
 import (

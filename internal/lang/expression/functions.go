@@ -22,18 +22,19 @@ type function struct {
 	params   []string // the parameters' names, for messages
 	needsBox bool
 	run      func(env Env, args []string) (any, error)
+	help     string // what it returns, for the manual
 }
 
 var functions = map[string]function{
-	"exists":        {params: []string{"path"}, needsBox: true, run: existsFunc},
-	"read":          {params: []string{"path"}, needsBox: true, run: readFunc},
-	"glob":          {params: []string{"pattern"}, needsBox: true, run: globFunc},
-	"sha256":        {params: []string{"text"}, run: sha256Func},
-	"capture":       {params: []string{"regex", "text"}, run: captureFunc},
-	"count_matches": {params: []string{"regex", "text"}, run: countMatchesFunc},
-	"style":         {params: []string{"text"}, run: styleFunc},
+	"exists":        {params: []string{"path"}, needsBox: true, run: existsFunc, help: "Whether the box has that file or folder."},
+	"read":          {params: []string{"path"}, needsBox: true, run: readFunc, help: "The text of a file in the box."},
+	"glob":          {params: []string{"pattern"}, needsBox: true, run: globFunc, help: "The matching paths in the box."},
+	"sha256":        {params: []string{"text"}, run: sha256Func, help: "The digest, in hex."},
+	"capture":       {params: []string{"regex", "text"}, run: captureFunc, help: "The first match, or its first group. With no match, nil."},
+	"count_matches": {params: []string{"regex", "text"}, run: countMatchesFunc, help: "The number of matches, without overlaps."},
+	"style":         {params: []string{"text"}, run: styleFunc, help: "How that text is drawn on a terminal step's screen."},
 	// This replaces expr-lang's fromJSON, which reads every number as a float.
-	"fromJSON": {params: []string{"text"}, run: fromJSONFunc},
+	"fromJSON": {params: []string{"text"}, run: fromJSONFunc, help: "The parsed value, with exact integers."},
 }
 
 func existsFunc(env Env, args []string) (any, error) {

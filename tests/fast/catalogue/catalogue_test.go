@@ -22,7 +22,7 @@ func wantPasses(t *testing.T, p *testkit.Project, rows int) {
 func TestTheTourPassesHoweverItWasSaved(t *testing.T) {
 	testkit.Need(t, "git")
 	p := testkit.Example(t, "tour").NotRoot()
-	wantPasses(t, p, 5)
+	wantPasses(t, p, 6)
 
 	err := fs.WalkDir(os.DirFS(p.Dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if filepath.Ext(name) == ".toml" {

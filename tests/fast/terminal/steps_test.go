@@ -21,11 +21,11 @@ func TestTheTerminalExamplesPass(t *testing.T) {
 	testkit.SkipIfShort(t, "it runs a whole example")
 	testkit.Need(t, "tmux", "git", "vim", "less", "python3", "fzf", "htop")
 	p := testkit.Example(t, "terminal")
-	if doc := p.Run("matrix", "--json", "--no-skips").Want(0).Report(); doc.PassCount != 8 {
+	if doc := p.Run("matrix", "--json", "--no-skips").Want(0).Report(); doc.PassCount != 9 {
 		t.Fatalf("%d rows passed", doc.PassCount)
 	}
 	withoutTmux(t, p)
-	if doc := p.Run("matrix", "--json").Want(0).Report(); doc.PassCount != 5 || doc.SkipCount != 3 {
+	if doc := p.Run("matrix", "--json").Want(0).Report(); doc.PassCount != 6 || doc.SkipCount != 3 {
 		t.Fatalf("without tmux, %d rows passed and %d were skipped", doc.PassCount, doc.SkipCount)
 	}
 	p.WantNothingLeft()

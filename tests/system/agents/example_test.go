@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,6 +43,5 @@ func testExample(t *testing.T, fixer string) {
 
 	// The manual shows this failure.
 	edit("e2e/journeys/edit.toml", `old = "helo"`, `old = "hullo"`)
-	run("edit").Want(1, `model "llm" expected another request at turn 3`, `last(request.tool_results) = "the file does not contain that text"`,
-		"user     Fix the typo", "(status 429)\n", `(calls) edit {"new":"hello","old":"hullo","path":"a.txt"}`)
+	run("edit").Want(1, slices.Collect(strings.Lines(p.Read("failure.txt")))...)
 }

@@ -3,6 +3,9 @@
 //
 // JOURNEY_FAULTS=N runs N iterations. Each is made from its own number, so
 // -run 'TestFaults/^0123' repeats one (with N above 123), as far as timing allows.
+//
+// A fault can miss: the run may end before the signal, or fit in the space that was left. It is then tried
+// again, sooner or with less space, and the test fails after ten misses. The full disks are mounts, which need root.
 package faults_test
 
 import (
