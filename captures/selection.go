@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/journey/journey/internal/base/logins"
 	"github.com/journey/journey/internal/host/box"
 )
 
@@ -90,12 +91,13 @@ func selectEntries(ctx context.Context, b *box.Box, exclude []string, credential
 	if err := credentials.add(ctx, b.Root, sensitive); err != nil {
 		return nil, err
 	}
+	knownLogins := logins.InBox()
 	err := walkBox(ctx, b.Root, func(rel string, d fs.DirEntry) (bool, error) {
 		if rel == box.SensitiveList || matchesAny(exclude, rel) {
 			return false, nil
 		}
 		isCopy, err := credentials.containsFile(filepath.Join(b.Root, rel), d)
-		if isCopy || slices.Contains(sensitive, rel) || matchesAny(credentialFiles, rel) {
+		if isCopy || slices.Contains(sensitive, rel) || matchesAny(knownLogins, rel) {
 			s.withheld = append(s.withheld, rel)
 			return false, err
 		}
@@ -135,3 +137,13 @@ func (s *selection) gitFolders() (folders []string) {
 
 // hasFolder reports whether rel is a selected folder.
 func (s *selection) hasFolder(rel string) bool { return s.kept[rel].IsDir() }
+
+// matchesAny reports whether one of the globs matches the path rel.
+func matchesAny(globs []string, rel string) bool {
+	for _, glob := range globs {
+		if doublestar.MatchUnvalidated(glob, rel) {
+			return true
+		}
+	}
+	return false
+}

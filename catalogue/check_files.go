@@ -1,12 +1,14 @@
 package catalogue
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/lang/tomlfile"
 	"github.com/journey/journey/steps"
 )
@@ -36,11 +38,26 @@ func (c *checker) checkProject(p *Project) {
 	if len(p.CLI.Build) > 0 && len(p.CLI.Argv) == 0 && len(c.Problems) == 0 {
 		c.Errorf(c.root.Key("cli"), `[cli] has a build but no argv: add argv = ["{stage}/NAME"]`)
 	}
+	c.checkDrivers(p.Driver)
 	c.checkGlobs(c.root.Key("cli").Key("inputs"), p.CLI.Inputs)
 	c.checkVariableNames(c.root.Key("vars"), p.Vars)
 	c.checkEnvNames(c.root.Key("env"), p.Env)
 	c.checkStrings(c.root, p, nil)
 	validate(&c.Decoder, c.root.Key("drivers"), &p.Drivers)
+}
+
+func (c *checker) checkDrivers(names []string) {
+	key := c.root.Key("driver")
+	if key.Exists() && len(names) == 0 && len(c.Problems) == 0 {
+		c.Errorf(key, `driver names no driver: write driver = ["sandbox", "local"], or remove it`)
+	}
+	for i, name := range names {
+		if err := drivers.CheckName(cmp.Or(name, " ")); err != nil {
+			c.Errorf(key, "%v", err)
+		} else if name == drivers.Local && i < len(names)-1 {
+			c.Errorf(key, "the local driver always works, so %s would never be used: put local last", names[i+1])
+		}
+	}
 }
 
 func (c *checker) checkCheckpoint(cp *Checkpoint) {

@@ -32,18 +32,19 @@ type Catalogue struct {
 
 // Project is journey.toml.
 type Project struct {
-	Catalogue    string              `toml:"catalogue" help:"The folder that holds journeys/, checkpoints/ and the rest. Default: e2e."`
-	PassEnv      []string            `toml:"pass_env" help:"Your environment variables to pass into every box. A name may be a glob, such as AWS_*."`
-	Secrets      []string            `toml:"secrets" help:"Your environment variables to pass into boxes, usable as {env.NAME}, and masked everywhere."`
-	Dialect      string              `toml:"dialect" enum:"otbox" help:"Read an otbox catalogue as it is."`
-	Strict       bool                `toml:"strict" help:"Make every warning a failure. A later release may add a warning."`
-	Allow        []string            `toml:"allow" as:"literal" help:"Names of warnings to accept in the whole project."`
-	CLI          CLI                 `toml:"cli" help:"The product under test."`
-	Env          map[string]string   `toml:"env" unsets:"true" help:"Environment variables set in every box. false unsets one."`
-	Vars         map[string]any      `toml:"vars" help:"More variables, which may use the built-in ones."`
-	Capabilities map[string][]string `toml:"capabilities" help:"Your own names for requires. Each is a command that exits 0 when the capability is there."`
-	Drivers      drivers.Config      `toml:"drivers" help:"Settings of the drivers that boxes live on."`
-	Inventory    InventorySource     `toml:"inventory" help:"Where the inventory finds the product's commands."`
+	Catalogue    string                 `toml:"catalogue" help:"The folder that holds journeys/, checkpoints/ and the rest. Default: e2e."`
+	PassEnv      []string               `toml:"pass_env" help:"Your environment variables to pass into every box. A name may be a glob, such as AWS_*."`
+	Secrets      []string               `toml:"secrets" help:"Your environment variables to pass into boxes, usable as {env.NAME}, and masked everywhere."`
+	Dialect      string                 `toml:"dialect" enum:"otbox" help:"Read an otbox catalogue as it is."`
+	Strict       bool                   `toml:"strict" help:"Make every warning a failure. A later release may add a warning."`
+	Allow        []string               `toml:"allow" as:"literal" help:"Names of warnings to accept in the whole project."`
+	CLI          CLI                    `toml:"cli" help:"The product under test."`
+	Env          map[string]string      `toml:"env" unsets:"true" help:"Environment variables set in every box. false unsets one."`
+	Vars         map[string]any         `toml:"vars" help:"More variables, which may use the built-in ones."`
+	Capabilities map[string][]string    `toml:"capabilities" help:"Your own names for requires. Each is a command that exits 0 when the capability is there."`
+	Driver       keys.OneOrMany[string] `toml:"driver" as:"literal" help:"Where boxes live unless --driver is given: local, sandbox, docker, ssh or lima. Of a list, the first that works on this machine. Default: local."`
+	Drivers      drivers.Config         `toml:"drivers" help:"Settings of the drivers that boxes live on."`
+	Inventory    InventorySource        `toml:"inventory" help:"Where the inventory finds the product's commands."`
 }
 
 // CLI is the product under test.
@@ -94,6 +95,7 @@ type Journey struct {
 	Env             map[string]string `toml:"env" unsets:"true" help:"Environment variables of all its steps. false unsets one."`
 	Covers          []string          `toml:"covers" help:"Globs of the repository's files that it tests, for --changed-since."`
 	Locks           []string          `toml:"locks" help:"Names of shared resources. Rows with the same name never run at once, even in different runs."`
+	Network         string            `toml:"network" enum:"loopback,host" help:"On the sandbox driver, host lets its steps use this machine's network. Default: as in [drivers.sandbox]."`
 	Leaks           string            `toml:"leaks" enum:"report,fail" help:"What to do when a process outlives the cleanup. Default: report."`
 	Manual          bool              `toml:"manual" help:"It costs money or needs a login: skipped unless it is named or --manual is given."`
 	Reruns          int               `toml:"reruns" enum:"0,1,2,3,4,5" help:"How many more times a red row is tried, each in a fresh fork. A late pass is green, and reported as flaky."`
@@ -238,6 +240,7 @@ type Checkpoint struct {
 	Inputs       []string       `toml:"inputs" help:"Globs of the repository's files that are part of its cache key. Needed only for what tracing does not see."`
 	Cache        *bool          `toml:"cache" help:"false builds it in every run, and lets it have secrets. Default: true."`
 	Trace        *bool          `toml:"trace" help:"false builds it without tracing, so only its inputs, the paths that it names and the product rebuild it. Default: true."`
+	Network      string         `toml:"network" enum:"loopback,host" help:"On the sandbox driver, host lets its build use this machine's network. Default: as in [drivers.sandbox]."`
 	UsesCLI      *bool          `toml:"uses_cli" help:"false keeps the staged product off its PATH, and out of its cache key where it is not traced. Default: true."`
 	Requires     []string       `toml:"requires" help:"Capabilities, operating systems or programs, without which its rows are skipped."`
 	Provides     map[string]any `toml:"provides" help:"What preconditions are matched against. A child inherits it, and may override it."`
@@ -263,6 +266,7 @@ type Scenario struct {
 	BinaryName     string   `toml:"binary_name" help:"The program to drive. When it is not on PATH the scenario is skipped."`
 	Argv           []string `toml:"argv" as:"argv" help:"The command to drive, where the program's name alone is not it."`
 	VersionArgv    []string `toml:"version_argv" as:"argv" help:"The command that prints the program's version, for the capture's metadata."`
+	Network        string   `toml:"network" enum:"loopback,host" help:"On the sandbox driver, host lets its program use this machine's network. Default: as in [drivers.sandbox]."`
 	FromCheckpoint string   `toml:"from_checkpoint" help:"The checkpoint that it starts from. Default: an empty box."`
 	Setup          []*Step  `toml:"setup" as:"nested" help:"Steps that run before the program starts."`
 	InitialState   struct {

@@ -225,7 +225,7 @@ func (h host) inputsOf(files []trace.File, boxRoot string) (seen inputs, changed
 
 // isInput reports whether a build depends on a file that it used.
 func (h host) isInput(file trace.File, boxRoot string) bool {
-	if file.Made || file.Access == trace.Written || h.isIgnored(file.Path) {
+	if file.Covered || file.Made || file.Access == trace.Written || h.isIgnored(file.Path) {
 		return false
 	}
 	if paths.Contains(h.repo, file.Path) {

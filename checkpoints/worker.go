@@ -123,7 +123,7 @@ func serveSave(ctx context.Context, s *worker.Server, req saveRequest, stream wo
 	}
 	var err error
 	if req.Store != "" {
-		err = save(snapshots.Store{Dir: req.Store})
+		err = save(snapshots.Store{Dir: s.ForWriting(req.Store)})
 	} else {
 		err = withGuestStore(ctx, s, req.Uncached, func(guest snapshots.Store) error {
 			if err := save(guest); err != nil {

@@ -39,6 +39,9 @@ func Open(cat *catalogue.Catalogue, opts Options) (*Session, error) {
 // Close ends the session's workers, and removes what nothing needs any more.
 func (s *Session) Close() error { return s.core.Close() }
 
+// Driver returns the name of the driver that new boxes go on.
+func (s *Session) Driver() string { return s.core.Options.Driver }
+
 // Mask hides the secrets that the session knows of.
 func (s *Session) Mask(text string) string { return s.core.Mask(text) }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/internal/authoring/echoagent"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/drivers"
+	"github.com/journey/journey/internal/host/sandbox"
 	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/host/worker"
@@ -39,7 +40,9 @@ func Main() (code int, done bool) {
 	args := os.Args[2:]
 	switch os.Args[1] {
 	case drivers.WorkerMode:
-		return workerMain(), true
+		return workerMain(args), true
+	case sandbox.Mode:
+		return sandbox.Main(args), true
 	case drivers.GuestMode:
 		return drivers.GuestMain(args), true
 	case trace.LaunchMode:
@@ -54,14 +57,21 @@ func Main() (code int, done bool) {
 	return 0, false
 }
 
-func workerMain() int {
-	if err := serve(); err != nil {
+func workerMain(args []string) int {
+	if err := serve(args); err != nil {
 		fmt.Fprintln(os.Stderr, "journey:", err) // the runner reads this, and puts it in its own error
 		return 2
 	}
 	return 0
 }
 
-func serve() error {
-	return worker.Serve(slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
+// serve runs a worker. Only one in a sandbox has an argument.
+func serve(args []string) (err error) {
+	var walls box.Sandbox
+	if len(args) > 0 {
+		if walls, err = sandbox.Join(args[0]); err != nil {
+			return err
+		}
+	}
+	return worker.Serve(walls, slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
 }

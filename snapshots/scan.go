@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/host/box"
 )
 
 // scanResult is what scan learns about a tree, besides what it sets in the entries.
@@ -38,6 +39,12 @@ func (t *tree) scan(ctx context.Context, roots Roots, keep chunkFunc) (*scanResu
 		inContent:        roots.contentRewriter(roots),
 		inName:           roots.nameRewriter(roots),
 		binaryNamingRoot: make([]bool, len(t.entries)),
+		namesMovingRoot:  make([]bool, len(t.entries)),
+	}
+	s.moving = s.inContent
+	if s.rootIsFixed() {
+		others := Roots{Stage: roots.Stage, Repo: roots.Repo}
+		s.moving = others.contentRewriter(others)
 	}
 	scanFile := func(i int, buf *buffers) error { return s.scanFile(ctx, i, buf) }
 	if err := inParallel(ctx, t.ofKind(regular), scanFile); err != nil {
@@ -65,7 +72,12 @@ type scanner struct {
 	inContent        *rewrite.Rewriter // finds the roots in content; it is never used to rewrite
 	inName           *rewrite.Rewriter // the same for names
 	binaryNamingRoot []bool            // for each entry: it names the box's root, but is binary and cannot be rewritten
+	moving           *rewrite.Rewriter // finds those of the roots that differ between forks on this driver
+	namesMovingRoot  []bool            // for each entry: moving found one in its text or its target
 }
+
+// rootIsFixed reports whether the box is in a sandbox, where every fork has the same root.
+func (s *scanner) rootIsFixed() bool { return string(s.boxRoot) == box.FixedRoot }
 
 // scanFile reads the regular file that is entry i. A file is binary if it has a zero byte anywhere.
 func (s *scanner) scanFile(ctx context.Context, i int, buf *buffers) error {
@@ -80,6 +92,9 @@ func (s *scanner) scanFile(ctx context.Context, i int, buf *buffers) error {
 		isBinary = isBinary || bytes.IndexByte(data, 0) >= 0
 		if !isBinary && !namesAnyRoot {
 			namesAnyRoot = s.inContent.Finds(window)
+		}
+		if !isBinary && namesAnyRoot && !s.namesMovingRoot[i] {
+			s.namesMovingRoot[i] = s.moving.Finds(window)
 		}
 		// After a full chunk of text, a later chunk may still make the file binary.
 		mayBeBinary := isBinary || len(data) == chunkSize
@@ -103,6 +118,7 @@ func (s *scanner) decideRewrites() (binary, committed []string) {
 		e := &s.entries[i]
 		if e.Kind == symlink {
 			e.Rewrite = s.inContent.Finds([]byte(e.Target))
+			s.namesMovingRoot[i] = s.moving.Finds([]byte(e.Target))
 		}
 		e.Rename = s.inName.Finds([]byte(e.Name))
 		// Rewriting what git tracks would make the work tree dirty.
@@ -111,9 +127,9 @@ func (s *scanner) decideRewrites() (binary, committed []string) {
 		e.Rewrite = e.Rewrite && !keepContent
 		e.Rename = e.Rename && !keepName
 		switch {
-		case keepContent || keepName:
+		case keepContent && s.namesMovingRoot[i] || keepName && !s.rootIsFixed():
 			committed = append(committed, s.paths[i])
-		case s.binaryNamingRoot[i]:
+		case s.binaryNamingRoot[i] && !s.rootIsFixed():
 			binary = append(binary, s.paths[i])
 		}
 	}

@@ -23,7 +23,7 @@ var labName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 type labStep struct {
 	Lab     string     `toml:"lab" required:"true" help:"Its name: for on, for copy, and on the network of the row's labs."`
 	Action  string     `toml:"action" required:"true" enum:"up,stop,start,status,down,attach" help:"What to do."`
-	Driver  string     `toml:"driver" help:"up, attach: local, docker, ssh or lima. Default: docker for attach and with an image, mounts or a command, else the row's own."`
+	Driver  string     `toml:"driver" help:"up, attach: local, sandbox, docker, ssh or lima. Default: docker for attach and with an image, mounts or a command, else the row's own."`
 	Image   string     `toml:"image" help:"up: the image, or Lima's template. Default: the one in journey.toml."`
 	From    string     `toml:"from" help:"up: the checkpoint that it is forked from."`
 	Mounts  []LabMount `toml:"mounts" help:"up: paths of the host to show in it."`

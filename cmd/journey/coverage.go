@@ -24,7 +24,8 @@ func prepareForCoverage() (restore func()) {
 	const variable = "GOCOVERDIR"
 	previous, wasSet := os.LookupEnv(variable)
 	dir := coverageDir
-	if unix.Access(dir, unix.W_OK) != nil {
+	isSandboxKeeper := os.Getpid() == 1 // The folder will be read-only by the time it exits.
+	if isSandboxKeeper || unix.Access(dir, unix.W_OK) != nil {
 		dir = ""
 	}
 	_ = os.Setenv(variable, dir) // Only a malformed name or value is refused.

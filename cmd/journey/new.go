@@ -97,7 +97,7 @@ func newNewCommand(a *app) *cobra.Command {
 	flags.BoolVar(&f.terminal, "terminal", false, "use the product yourself in a terminal, and record what you do as turns")
 	flags.BoolVar(&f.once, "once", false, "run the product only once; a second run finds output that varies")
 	flags.BoolVar(&f.stdin, "stdin", false, "pass standard input on to the product, and save it in the step")
-	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, docker, ssh or lima (default local)")
+	flags.StringVar(&f.options.Driver, "driver", "", "where the box lives: local, sandbox, docker, ssh or lima (default: driver in journey.toml, else local)")
 	flags.StringVar(&f.options.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	return cmd
 }

@@ -29,7 +29,7 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	defer groupNewFlags(cmd, flagsProduct)()
 	flags := cmd.Flags()
 	o := &f.options
-	flags.StringVar(&o.Driver, "driver", "", "where boxes live: local, docker, ssh or lima (default local)")
+	flags.StringVar(&o.Driver, "driver", "", "where boxes live: local, sandbox, docker, ssh or lima (default: driver in journey.toml, else local)")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable, as `K=V`")
 	flags.StringVar(&o.Product, "product", "", "test the file or folder at `PATH` instead of building the product")
 	flags.StringVar(&o.ProductSHA256, "product-sha256", "", "refuse a product that does not have this `SHA256`")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 
@@ -28,7 +27,7 @@ func newWarmupCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				driver := cmp.Or(f.options.Driver, "local")
+				driver := s.Driver()
 				if asJSON {
 					return a.printJSON(struct {
 						Schema      int             `json:"schema"`

@@ -14,6 +14,7 @@
 package testkit
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +49,14 @@ func Need(t testing.TB, programs ...string) {
 		if _, err := exec.LookPath(program); err != nil {
 			Missing(t, "this test needs "+program+", which is not installed: .ci/packages lists the Debian packages")
 		}
+	}
+}
+
+// NeedSandbox calls [Missing] unless journey can make a sandbox on this machine.
+func NeedSandbox(t testing.TB) {
+	t.Helper()
+	if out, err := exec.Command("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "--net", "true").CombinedOutput(); err != nil {
+		Missing(t, fmt.Sprintf("this test needs user namespaces, and `journey doctor` says how to allow them: %v: %s", err, out))
 	}
 }
 

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,9 @@ import (
 func (l *Lease) Describe(r *Record) (err error) {
 	r.Driver = l.Driver
 	r.RepoRoot = l.RepoRoot
+	if l.machine != nil {
+		r.Network = l.machine.site.Network
+	}
 	if !l.Traits.SeesHostFiles {
 		r.Guest, err = json.Marshal(l.guest)
 	}
@@ -25,9 +29,9 @@ func (l *Lease) Describe(r *Record) (err error) {
 }
 
 // Reopen returns a lease beside a recorded box. It brings the pool's product there,
-// or if the pool has none, uses the product that the box had.
-func (p *Pool) Reopen(ctx context.Context, r *Record) (*Lease, error) {
-	lease, err := p.Visit(ctx, r)
+// or if the pool has none, uses the product that the box had. network is as in Site.
+func (p *Pool) Reopen(ctx context.Context, r *Record, network string) (*Lease, error) {
+	lease, err := p.visit(ctx, r, network)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +42,14 @@ func (p *Pool) Reopen(ctx context.Context, r *Record) (*Lease, error) {
 }
 
 // Visit returns a lease beside a recorded box, and brings nothing there. It starts a stopped guest.
-func (p *Pool) Visit(ctx context.Context, r *Record) (*Lease, error) {
+func (p *Pool) Visit(ctx context.Context, r *Record) (*Lease, error) { return p.visit(ctx, r, "") }
+
+func (p *Pool) visit(ctx context.Context, r *Record, network string) (*Lease, error) {
 	if isOnHost(r) {
-		lease, err := p.machineAt(Site{Driver: r.Driver}).lease(ctx)
+		if _, err := box.ReadMarker(r.Root); err != nil {
+			return nil, err
+		}
+		lease, err := p.machineAt(siteOf(r, cmp.Or(network, r.Network))).lease(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -129,5 +129,7 @@ func (l *Lease) StartGuest(ctx context.Context) error {
 
 // Command returns a command that runs this binary in the guest, with a terminal there if tty is set.
 func (l *Lease) Command(ctx context.Context, tty bool, args ...string) (*exec.Cmd, error) {
-	return l.driver.Command(ctx, l.guest, tty, args...)
+	guest := l.guest
+	guest.Box = l.Worker.Box.ID
+	return l.driver.Command(ctx, guest, tty, args...)
 }

@@ -69,7 +69,7 @@ func (m *machine) create(ctx context.Context) error {
 	if m.driver != nil || m.createErr != nil {
 		return m.createErr
 	}
-	driver, guest, err := m.pool.createGuest(ctx, m.site.Driver, drivers.Spec{Image: m.site.Image})
+	driver, guest, err := m.pool.createGuest(ctx, m.site.Driver, m.pool.specAt(m.site))
 	switch {
 	case err == nil:
 		m.driver, m.guest = driver, guest
@@ -93,7 +93,8 @@ func (m *machine) takeIdle() *worker.Client {
 // takeBack keeps a lease's worker for the next row, or ends one that cannot serve again.
 func (m *machine) takeBack(ctx context.Context, lease *Lease, retention Retention) error {
 	var err error
-	reusable := !lease.broken && !lease.Worker.Lost()
+	onAnotherNetwork := lease.guest.Beside != 0
+	reusable := !lease.broken && !lease.Worker.Lost() && !onAnotherNetwork
 	if !reusable {
 		err = lease.Worker.Close()
 		// A worker that was killed has left its box behind. On other machines the next worker sweeps.

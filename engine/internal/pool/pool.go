@@ -20,14 +20,22 @@ import (
 )
 
 // Site is where new boxes go. An empty Image is the one that the project configures.
-type Site struct{ Driver, Image string }
+type Site struct {
+	Driver, Image string
+	// Network overrides the configured network of a sandbox.
+	Network string
+
+	boxes string // the folder of boxes that a sandbox opens, if it is not the usual one
+}
 
 // Config is what a Pool is made from.
 type Config struct {
-	Drivers  drivers.Config
-	RepoRoot string
-	Records  Records
-	Notice   func(text string)
+	Drivers      drivers.Config
+	RepoRoot     string
+	CatalogueDir string
+	StateDir     string
+	Records      Records
+	Notice       func(text string)
 }
 
 // Pool is the workers and guests of one command. Its methods are safe for concurrent use.
@@ -38,9 +46,11 @@ type Pool struct {
 	Product *product.Product
 	RunDir  string
 
-	repoRoot string
-	notice   func(string)
-	drivers  *drivers.Set
+	repoRoot     string
+	catalogueDir string
+	stateDir     string
+	notice       func(string)
+	drivers      *drivers.Set
 	// leftGuests is true once a guest could not be removed, so that the next run looks for it.
 	leftGuests atomic.Bool
 
@@ -52,12 +62,14 @@ type Pool struct {
 // New returns an empty pool. It starts nothing.
 func New(c Config) *Pool {
 	return &Pool{
-		Records:  c.Records,
-		repoRoot: c.RepoRoot,
-		notice:   c.Notice,
-		drivers:  drivers.Open(c.Drivers, c.RepoRoot, c.Notice),
-		machines: map[Site]*machine{},
-		hosts:    map[Site]hostInfo{},
+		Records:      c.Records,
+		repoRoot:     c.RepoRoot,
+		catalogueDir: c.CatalogueDir,
+		stateDir:     c.StateDir,
+		notice:       c.Notice,
+		drivers:      drivers.Open(c.Drivers, c.RepoRoot, c.Notice),
+		machines:     map[Site]*machine{},
+		hosts:        map[Site]hostInfo{},
 	}
 }
 
@@ -81,6 +93,7 @@ func (p *Pool) noteRemoval(err error) error {
 
 // Acquire returns a lease for a new box.
 func (p *Pool) Acquire(ctx context.Context, site Site) (*Lease, error) {
+	site = site.normal()
 	lease, err := p.newLease(ctx, site)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ type Record struct {
 	Runs       []string  `json:"runs,omitempty"` // the last runs that used it
 
 	Guest     json.RawMessage   `json:"guest,omitempty"`
+	Network   string            `json:"network,omitempty"` // the network key of the journey whose sandbox it was
 	Stage     string            `json:"stage,omitempty"`
 	HostStage string            `json:"host_stage,omitempty"`
 	RepoRoot  string            `json:"repo_root,omitempty"`

@@ -41,6 +41,7 @@ func Checkpoint(ctx context.Context, deps Deps, site pool.Site, name string) (*c
 	if err := CheckCheckpoint(deps.Project.Catalogue, name); err != nil {
 		return nil, err
 	}
+	site.Network = ""
 	platform, err := deps.Pool.Platform(ctx, site)
 	if err != nil {
 		return nil, err
@@ -112,6 +113,7 @@ func openForBuild(ctx context.Context, deps Deps, site pool.Site, cp *catalogue.
 	}
 	// The project's [env] and [vars] may use {nonce}, which must count as unset here and not stay as text.
 	e := newExecution(deps, OpenOptions{Label: cp.Name, Scope: vars, Names: cp.Names.With("nonce")})
+	site.Network = cp.Network // What it holds must not depend on which journey asked first.
 	lease, err := deps.Pool.Acquire(ctx, site)
 	if err != nil {
 		return nil, err

@@ -141,8 +141,8 @@ func (e *Execution) storeRecord(b *openBox, r *pool.Record) error {
 	}
 	dirs := b.Paths()
 	r.ID = dirs.ID
-	r.Root = dirs.Root
-	r.Project = dirs.Project
+	r.Root = dirs.Tree
+	r.Project = strings.Replace(dirs.Project, dirs.Root, dirs.Tree, 1)
 	r.Stage = dirs.Stage
 	r.HostStage = e.deps.Pool.Product.Stage
 	r.Product = b.spec.Product

@@ -40,8 +40,29 @@ func (f *callFrame) finishCheck(ctx context.Context, check *report.Check, err er
 		}
 		break
 	}
+	if wall := wallHint(cmp.Or(b, f.exec.box), res, check.Message); wall != "" {
+		check.Hint = strings.TrimSpace(check.Hint + "\n" + wall)
+	}
 	return status
 }
+
+// wallHint returns what opens the sandbox's wall that a failure seems to have come from, or "".
+func wallHint(b *openBox, res *result.Result, message string) string {
+	if b == nil || b.lease == nil {
+		return ""
+	}
+	texts := []string{message}
+	if res != nil {
+		texts = append(texts, res.Failure, string(res.Stderr.Data), string(res.Stderr.Tail), string(res.Stdout.Data), string(res.Stdout.Tail), res.Command)
+	}
+	for i, text := range texts {
+		texts[i] = text[max(0, len(text)-maxWallText):]
+	}
+	return b.lease.WallHint(strings.Join(texts, "\n"))
+}
+
+// maxWallText is how much of the end of each stream is searched for a wall.
+const maxWallText = 16 << 10
 
 // hintMatches searches the step's output, or our own message if the step has no result.
 func hintMatches(pattern string, res *result.Result, message string) bool {

@@ -96,7 +96,7 @@ func (a labActions) siteOf(spec steps.LabSpec) (pool.Site, error) {
 // leaseFor returns a guest of the lab's own where the driver makes guests, and else a worker on the shared machine.
 func (a labActions) leaseFor(ctx context.Context, l *lab, site pool.Site) (*pool.Lease, error) {
 	if !drivers.TraitsOf(site.Driver).TakesImage {
-		return a.deps.Pool.Acquire(ctx, site)
+		return a.deps.Pool.AcquireBeside(ctx, site, a.box.lease)
 	}
 	guest := drivers.Spec{Image: l.spec.Image, Lab: l.name, Command: l.spec.Command}
 	for _, mount := range l.spec.Mounts {

@@ -74,7 +74,7 @@ func (e *Execution) visit(ctx context.Context, name string) (*openBox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no lab or box named %q%s: bring one up with a lab step, or with `journey up --name %s`", name, e.labs.suggest(name), name)
 	}
-	lease, err := e.deps.Pool.Visit(ctx, record)
+	lease, err := e.deps.Pool.VisitBeside(ctx, record, e.box.lease)
 	if err != nil {
 		return nil, err
 	}

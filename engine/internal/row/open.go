@@ -29,6 +29,8 @@ type OpenOptions struct {
 	Names *variables.Names
 	// Env is a journey's [env], which overrides the project's.
 	Env map[string]string
+	// Network is its file's network key, which overrides the project's.
+	Network string
 
 	// At most one of these is set. With none, the box is new and empty.
 	Checkpoint string             // a checkpoint to fork, which is built if need be
@@ -55,7 +57,7 @@ func (o OpenOptions) names(cat *catalogue.Catalogue) *variables.Names {
 // Open opens a box and returns its Execution, which the caller must close.
 // If a checkpoint's steps fail, the error is a *BuildError.
 func Open(ctx context.Context, deps Deps, o OpenOptions) (*Execution, error) {
-	site := pool.Site{Driver: deps.Driver}
+	site := pool.Site{Driver: deps.Driver, Network: o.Network}
 	if o.Checkpoint == "" {
 		return openAt(ctx, deps, site, o, boxOptions{origin: o.Snapshot, existing: o.Existing, env: o.Env})
 	}
@@ -75,7 +77,7 @@ func openAt(ctx context.Context, deps Deps, site pool.Site, o OpenOptions, own b
 	var lease *pool.Lease
 	var err error
 	if own.existing != nil {
-		lease, err = deps.Pool.Reopen(ctx, own.existing)
+		lease, err = deps.Pool.Reopen(ctx, own.existing, site.Network)
 	} else {
 		lease, err = deps.Pool.Acquire(ctx, site)
 	}

@@ -36,7 +36,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		return out
 	}
 	e.axes = row.Params
-	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Root
+	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Tree
 
 	// A row that is declared to fail would otherwise make its failure the expected text.
 	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial"
@@ -113,7 +113,7 @@ func openRow(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions, out *
 	if err != nil {
 		return nil, err
 	}
-	open := OpenOptions{Label: row.ID, Scope: vars, Names: j.Names, Env: j.Env, Interceptor: o.Interceptor, MaxWait: o.MaxWait}
+	open := OpenOptions{Label: row.ID, Scope: vars, Names: j.Names, Env: j.Env, Network: j.Network, Interceptor: o.Interceptor, MaxWait: o.MaxWait}
 	open.tracing = tracing{forChecks: countsUnstubbedCalls(deps.Project.Catalogue, j), forReport: deps.Trace, disturbed: o.disturbed}
 	if row.Box != nil {
 		open.Existing = row.Box

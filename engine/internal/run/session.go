@@ -31,7 +31,7 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-// Options say how rows are run. The zero value runs them locally, one for each processor at a time.
+// Options say how rows are run. The zero value runs them on the project's driver, one for each processor at a time.
 type Options struct {
 	Driver          string
 	Jobs            int
@@ -85,7 +85,6 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	if len(os.Args) > 1 && os.Args[1] == drivers.WorkerMode {
 		return nil, errors.New("this program was started as a worker, and did not become one: call engine.Main first in main, or journeytest.Main in TestMain")
 	}
-	o.Driver = drivers.Canonical(o.Driver)
 	if drivers.CheckName(o.Driver) != nil {
 		return nil, fmt.Errorf("there is no driver %q%s: use one of %s",
 			o.Driver, suggest.Hint(o.Driver, drivers.Names()), strings.Join(drivers.Names(), ", "))
@@ -102,11 +101,17 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	s := &Session{Catalogue: cat, Options: o, stateDir: stateDir, Project: scope.NewProject(cat, o.Vars, os.Environ())}
 	s.Events = &Events{observer: o.Observer, mask: s.Mask}
 	s.Pool = pool.New(pool.Config{
-		Drivers:  cat.Project.Drivers,
-		RepoRoot: cat.Root,
-		Records:  pool.Records{Dir: s.StateDir("boxes")},
-		Notice:   s.Events.Notice,
+		Drivers:      cat.Project.Drivers,
+		RepoRoot:     cat.Root,
+		CatalogueDir: cat.Dir,
+		StateDir:     stateDir,
+		Records:      pool.Records{Dir: s.StateDir("boxes")},
+		Notice:       s.Events.Notice,
 	})
+	s.Options.Driver = drivers.Canonical(o.Driver)
+	if o.Driver == "" {
+		s.Options.Driver = s.Pool.ChooseDriver(o.Abort, cat.Project.Driver)
+	}
 	s.readOnlyGoldens = assertions.NewGoldens(s.goldenDir(), false)
 	s.goldens = s.readOnlyGoldens
 	if o.Update {

@@ -52,9 +52,12 @@ func isOwnPrivateDir(dir string) bool {
 
 // Host makes and removes the boxes of one worker, one at a time.
 type Host struct {
-	Dir    string // the folder of boxes
-	Self   string // the path of this executable
-	Ports  Ports
+	Dir   string // the folder of boxes
+	Self  string // the path of this executable
+	Ports Ports
+	// Sandbox is nil for a worker that is in none.
+	Sandbox Sandbox
+
 	ledger *ledger
 	mounts mountTable
 	spares []*Box // released boxes whose trees can be recycled, oldest first
@@ -63,30 +66,47 @@ type Host struct {
 }
 
 // NewHost prepares this process to serve boxes. It reaps orphaned descendants until ctx ends.
-// The caller must Close the host.
-func NewHost(ctx context.Context) (*Host, error) {
-	dir, err := Dir()
-	if err != nil {
-		return nil, err
-	}
+// sandbox may be nil. The caller must Close the host.
+func NewHost(ctx context.Context, sandbox Sandbox) (*Host, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLedger(dir)
-	if err != nil {
-		return nil, fmt.Errorf("using %s for boxes: %w", dir, err)
+	h := &Host{Self: self, Sandbox: sandbox, canTrace: sync.OnceValue(func() error { return trace.Probe(self) })}
+	if sandbox != nil {
+		h.Dir = sandbox.Boxes()
+	} else if h.Dir, err = Dir(); err != nil {
+		return nil, err
 	}
-	h := &Host{Dir: dir, Self: self, ledger: l, canTrace: sync.OnceValue(func() error { return trace.Probe(self) })}
-	if err := process.Adopt(ctx, l.setProcesses); err != nil {
+	if h.ledger, err = newLedger(h.ForWriting(h.Dir)); err != nil {
+		return nil, fmt.Errorf("using %s for boxes: %w", h.Dir, err)
+	}
+	if err := process.Adopt(ctx, h.ledger.setProcesses); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
 }
 
+// ForWriting returns the path by which this process can write to a path in the folder of boxes or in the host's store.
+func (h *Host) ForWriting(path string) string {
+	if h.Sandbox == nil {
+		return path
+	}
+	return h.Sandbox.ForWriting(path)
+}
+
+// enter makes a box's Root lead to its Tree.
+func (h *Host) enter(b *Box) error {
+	if h.Sandbox == nil {
+		return nil
+	}
+	return h.Sandbox.Enter(filepath.Base(b.Tree))
+}
+
 // Open makes a box, recycles the tree of an earlier one, or opens a kept one.
 func (h *Host) Open(spec Spec) (*Box, error) {
 	paths := spec.Paths(h.Dir)
+	paths.Tree = h.ForWriting(paths.Tree)
 	b := &Box{
 		Paths:   paths,
 		Product: spec.Product,
@@ -97,7 +117,10 @@ func (h *Host) Open(spec Spec) (*Box, error) {
 		env:     environment(paths, spec.Env),
 	}
 	if spec.Existing != "" {
-		if _, err := ReadMarker(paths.Root); err != nil {
+		if _, err := ReadMarker(paths.Tree); err != nil {
+			return nil, err
+		}
+		if err := h.enter(b); err != nil {
 			return nil, err
 		}
 		return b, os.MkdirAll(paths.Runtime, 0o700)
@@ -108,13 +131,17 @@ func (h *Host) Open(spec Spec) (*Box, error) {
 	if err := h.ledger.claim(spec.ID); err != nil {
 		return nil, fmt.Errorf("making a box: %w", err)
 	}
-	if h.recycle(b) {
-		return b, nil
+	var err error
+	if !h.recycle(b) {
+		if err := os.Mkdir(paths.Tree, 0o700); err != nil {
+			return nil, errors.Join(fmt.Errorf("making a box: %w", err), h.ledger.release(spec.ID))
+		}
+		err = b.layout.create(paths.Tree)
 	}
-	if err := os.Mkdir(paths.Root, 0o700); err != nil {
-		return nil, errors.Join(fmt.Errorf("making a box: %w", err), h.ledger.release(spec.ID))
+	if err == nil {
+		err = h.enter(b)
 	}
-	if err := b.layout.create(paths.Root); err != nil {
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("making a box: %w", err), h.remove(b))
 	}
 	return b, nil
@@ -127,7 +154,7 @@ func (h *Host) recycle(b *Box) bool {
 		return false
 	}
 	spare := h.spares[at]
-	if syscall.Rename(spare.Root, b.Root) != nil {
+	if syscall.Rename(spare.Tree, b.Tree) != nil {
 		return false
 	}
 	h.spares = slices.Delete(h.spares, at, at+1)
@@ -160,7 +187,7 @@ func (h *Host) Release(b *Box, options ReleaseOptions) error {
 	if b.spec.Existing != "" {
 		return errors.Join(b.removeSensitiveUnlessPaused(options), RemoveAll(b.privateRoot()))
 	}
-	hadMounts, err := h.mounts.unmount(b.Root)
+	hadMounts, err := h.mounts.unmount(b.Tree)
 	switch {
 	case err != nil:
 		return errors.Join(fmt.Errorf("releasing box %s: %w", b.ID, err), h.remove(b))
@@ -228,7 +255,7 @@ func (h *Host) addSpare(b *Box) error {
 }
 
 func (h *Host) remove(b *Box) error {
-	if err := RemoveAll(b.Root); err != nil {
+	if err := RemoveAll(b.Tree); err != nil {
 		return fmt.Errorf("removing box %s: %w", b.ID, err)
 	}
 	return h.ledger.release(b.ID)

@@ -32,6 +32,8 @@ type Paths struct {
 	ID, Root, Project, Home, Tmp string
 	Runtime                      string // XDG_RUNTIME_DIR
 	Stage, RepoRoot              string
+	// Tree is where the box's files are kept. Only in a sandbox is that not Root.
+	Tree string
 }
 
 // Path resolves a relative path against the project folder, or against the home if it starts with ~.
@@ -62,15 +64,22 @@ type Spec struct {
 	Existing string `cbor:",omitempty"`
 	// GuestHome, if set, is used as both home and project. It is the user's home on a guest that journey did not make.
 	GuestHome string `cbor:",omitempty"`
+	// Sandboxed means that steps see the box at FixedRoot. The worker's client sets it.
+	Sandboxed bool `cbor:",omitempty"`
 }
 
 // Paths returns the folders that the box has, or will have, below boxesDir.
 func (s *Spec) Paths(boxesDir string) Paths {
-	root := s.Existing
-	if root == "" {
-		root = boxesDir + "/" + s.ID
+	tree := s.Existing
+	if tree == "" {
+		tree = boxesDir + "/" + s.ID
+	}
+	root := tree
+	if s.Sandboxed {
+		root = FixedRoot
 	}
 	p := Paths{
+		Tree:     tree,
 		ID:       s.ID,
 		Root:     root,
 		Project:  root + "/" + projectName,

@@ -2,7 +2,6 @@ package box
 
 import (
 	"io"
-	"io/fs"
 	"path/filepath"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -41,15 +40,9 @@ func (b *Box) PathToRead(path string) string {
 
 // NoteTree logs that the worker reads a file, or a folder and all that is in it. It does nothing in an untraced box.
 func (b *Box) NoteTree(root string) {
-	if b.Tracer == nil {
-		return
+	if b.Tracer != nil {
+		b.Tracer.NoteTree(root)
 	}
-	b.Tracer.Note(root, trace.Read)
-	// With the final dot, the walk goes on below a root that is a symlink. The reader reports any error.
-	_ = filepath.WalkDir(root+"/.", func(path string, _ fs.DirEntry, _ error) error {
-		b.Tracer.Note(path, trace.Read)
-		return nil
-	})
 }
 
 type notedFiles struct{ box *Box }

@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"errors"
+	"path/filepath"
 	"reflect"
 	"strings"
 
@@ -10,11 +11,19 @@ import (
 
 // Config is the [drivers] table of journey.toml.
 type Config struct {
+	Sandbox SandboxConfig     `toml:"sandbox" help:"Boxes in Linux namespaces on this machine."`
 	Docker  DockerConfig      `toml:"docker" help:"Boxes and labs in containers."`
 	SSH     SSHConfig         `toml:"ssh" help:"Boxes and labs on a machine reached by ssh."`
 	Remote  SSHConfig         `toml:"remote" help:"Another name for ssh."`
 	Lima    LimaConfig        `toml:"lima" help:"Boxes and labs in Lima virtual machines."`
 	Workers map[string]string `toml:"workers" help:"Static builds of journey for guests that cannot run this one, by platform, such as linux-arm64. Paths are under the repository."`
+}
+
+// SandboxConfig is [drivers.sandbox].
+type SandboxConfig struct {
+	Writable []string `toml:"writable" as:"literal" help:"Folders, files, sockets and devices of the host that steps may use and change. A path is absolute, under ~, or under the repository."`
+	Hidden   []string `toml:"hidden" as:"literal" help:"More folders and files of the host that steps see as empty, besides the known credentials and sockets."`
+	Network  string   `toml:"network" enum:"loopback,host" help:"host lets steps use this machine's network. Default: loopback, which is the box's own."`
 }
 
 // DockerConfig is [drivers.docker].
@@ -46,6 +55,13 @@ func (c *Config) Validate() error {
 	if !reflect.ValueOf(c.SSH).IsZero() && !reflect.ValueOf(c.Remote).IsZero() {
 		errs = append(errs, keys.Invalid("remote", "remote is another name for ssh: give only one of the two tables"))
 	}
+	for key, list := range map[string][]string{"sandbox.writable": c.Sandbox.Writable, "sandbox.hidden": c.Sandbox.Hidden} {
+		for _, path := range list {
+			if problem := sandboxPathProblem(path); problem != "" {
+				errs = append(errs, keys.Invalid(key, "%q %s", path, problem))
+			}
+		}
+	}
 	for platform := range c.Workers {
 		system, arch, _ := strings.Cut(platform, "-")
 		knownSystem := system == "linux" || system == "darwin"
@@ -62,4 +78,20 @@ func (c *Config) ssh() SSHConfig {
 		return c.Remote
 	}
 	return c.SSH
+}
+
+// sandboxPathProblem says what is wrong with an entry of writable or hidden, or returns "".
+// One that was taken for a missing file would hide nothing, and nobody would know.
+func sandboxPathProblem(path string) string {
+	switch {
+	case strings.TrimSpace(path) == "":
+		return "is not a path"
+	case filepath.Clean(path) == "/":
+		return "is the whole machine: name what is needed below it"
+	case strings.ContainsAny(path, "*?${}"):
+		return "takes no globs, variables or placeholders: write a path that is absolute, under ~, or under the repository"
+	case path[0] == '~' && path != "~" && path[1] != '/':
+		return "names another user's home: write its full path"
+	}
+	return ""
 }

@@ -1,4 +1,4 @@
-// Package drivers starts workers: on this machine, in a container, over SSH or in a
+// Package drivers starts workers: on this machine, in a sandbox, in a container, over SSH or in a
 // Lima machine. The place where a worker runs is called a guest. A driver knows guests,
 // never boxes or steps, and runs the user's own docker, ssh or limactl with the user's
 // own configuration.
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"os/exec"
 
+	"github.com/journey/journey/internal/host/sandbox"
 	"github.com/journey/journey/internal/host/worker"
 )
 
@@ -77,6 +78,12 @@ type Guest struct {
 	Dir string `json:"dir,omitempty"`
 	// Network means that it is a network, made by a Networker.
 	Network bool `json:"network,omitempty"`
+
+	// Walls is set for a sandbox. Beside is then the pid of another sandbox's worker, whose network
+	// Worker joins, and Box the id of the box that Command runs in.
+	Walls  *sandbox.Plan `json:"-"`
+	Beside int           `json:"-"`
+	Box    string        `json:"-"`
 }
 
 // Spec is a guest to make.
@@ -89,6 +96,7 @@ type Spec struct {
 	Command []string // in place of the image's
 	Mounts  []Mount
 	Network Guest
+	Sandbox SandboxSpec
 }
 
 // Mount makes a path of the host visible in a guest.

@@ -34,7 +34,7 @@ func Open(config Config, repoRoot string, notice func(string)) *Set {
 	builds := &builds{configured: config.Workers, repoRoot: repoRoot}
 	for _, e := range table {
 		m := new(member)
-		m.driver = e.open(deps{config: config, builds: builds, label: s.label, trace: m.trace.Load})
+		m.driver = e.open(deps{config: config, repoRoot: repoRoot, builds: builds, label: s.label, trace: m.trace.Load})
 		s.members[e.name] = m
 	}
 	return s

@@ -11,10 +11,11 @@ import (
 
 // The drivers' names, as flags and files spell them.
 const (
-	Local  = "local"
-	Docker = "docker"
-	SSH    = "ssh"
-	Lima   = "lima"
+	Local   = "local"
+	Sandbox = "sandbox"
+	Docker  = "docker"
+	SSH     = "ssh"
+	Lima    = "lima"
 )
 
 // Traits are the ways in which drivers differ. Code outside this package asks
@@ -26,6 +27,8 @@ type Traits struct {
 	// SeesHostFiles means that the repository and the staged product are at the host's own paths,
 	// so nothing has to be uploaded.
 	SeesHostFiles bool
+	// Walled means that a box on this machine has walls, a network of its own, and another path inside than outside.
+	Walled bool
 	// TakesImage means that guests are made from an image or template, and that a lab gets a guest of its own.
 	TakesImage bool
 	// Tier1 means that tier 1 journeys run on it without being asked for.
@@ -42,14 +45,16 @@ type entry struct {
 
 // deps is what a driver is made from.
 type deps struct {
-	config Config
-	builds *builds
-	label  func() label
-	trace  func() *os.File // returns this driver's trace file: see tracePrefix
+	config   Config
+	repoRoot string
+	builds   *builds
+	label    func() label
+	trace    func() *os.File // returns this driver's trace file: see tracePrefix
 }
 
 var table = []entry{
 	{name: Local, traits: Traits{SeesHostFiles: true}, open: newLocal},
+	{name: Sandbox, traits: Traits{SeesHostFiles: true, Walled: true}, open: newSandbox},
 	{name: Docker, traits: Traits{GuestPerBox: true, TakesImage: true}, open: newDocker},
 	{name: SSH, alias: "remote", traits: Traits{Tier1: true}, open: newSSH},
 	{name: Lima, traits: Traits{TakesImage: true}, open: newLima},

@@ -292,5 +292,12 @@ func Code(state *os.ProcessState) int {
 // peak memory at its parent's, so without this a step would be charged for the rows before it.
 func ResetPeakMemory() {
 	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems start a child's peak at zero
+	if file, err := clearRefs(); err == nil { // other systems start a child's peak at zero
+		_, _ = file.WriteString("5")
+	}
 }
+
+// PrepareToResetPeakMemory opens the file that ResetPeakMemory needs, which a process that is not dumpable no longer can.
+func PrepareToResetPeakMemory() { _, _ = clearRefs() }
+
+var clearRefs = sync.OnceValues(func() (*os.File, error) { return os.OpenFile("/proc/self/clear_refs", os.O_WRONLY, 0) })

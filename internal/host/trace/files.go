@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -29,6 +30,16 @@ func (t *Tracer) Note(path string, access Access) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.usePath(os.Getpid(), path, use{access: access})
+}
+
+// NoteTree is Note for the reading of a file, or of a folder and all that is in it.
+func (t *Tracer) NoteTree(root string) {
+	t.Note(root, Read)
+	// With the final dot, the walk goes on below a root that is a symlink. The reader reports any error.
+	_ = filepath.WalkDir(root+"/.", func(path string, _ fs.DirEntry, _ error) error {
+		t.Note(path, Read)
+		return nil
+	})
 }
 
 // usePath logs an absolute path as the thread tid sees it, and the symlinks on the way.

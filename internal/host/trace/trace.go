@@ -82,6 +82,8 @@ type File struct {
 	Before Stamp
 	// Names is the Listing of a folder when it was first listed.
 	Names []string
+	// Covered is true if the program was in a sandbox, which has something else there than the host. The worker sets it.
+	Covered bool
 }
 
 // Stamp tells whether a file has changed, without reading it. That of a missing file is zero.

@@ -45,6 +45,7 @@ var openOp = Op[box.Spec, None]{"open", func(_ context.Context, s *Server, spec 
 
 // Open makes the box that later calls work on.
 func (c *Client) Open(ctx context.Context, spec box.Spec) (box.Paths, error) {
+	spec.Sandboxed = c.Hello.Sandboxed
 	if _, err := openOp.Call(ctx, c, spec); err != nil {
 		return box.Paths{}, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/trace"
 )
 
 const (
@@ -33,6 +34,8 @@ type Client struct {
 	Remote bool      // the worker does not share the runner's files
 	Box    box.Paths // the open box
 	Traced bool      // the open box's processes are observed
+
+	hostReads *trace.Tracer // what the runner has read for a traced box in a sandbox
 
 	cmd    *exec.Cmd
 	input  *os.File // our end of the worker's stdin
@@ -138,6 +141,9 @@ func (c *Client) Close() error {
 	}
 	return nil
 }
+
+// PID returns the pid of the command that Connect started.
+func (c *Client) PID() int { return c.cmd.Process.Pid }
 
 // Lost reports whether the connection has ended, so that no more calls can be made.
 func (c *Client) Lost() bool { return c.lost.Load() }

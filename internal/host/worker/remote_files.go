@@ -35,7 +35,7 @@ var globOp = InBox("glob", func(_ context.Context, b *box.Box, g globRequest) ([
 // Files returns a reader of the open box's files. For a local worker it reads the
 // disk directly, unless the worker must see the reads for a trace.
 func (c *Client) Files(ctx context.Context) box.Files {
-	if !c.Remote && !c.Traced {
+	if !c.Remote && !c.Hello.Sandboxed && !c.Traced {
 		return c.Box.Files()
 	}
 	return remoteFiles{ctx, c}

@@ -28,6 +28,8 @@ type Hello struct {
 	Boxes    string // the folder of boxes
 	Self     string // the path of the worker's executable
 	Path     string // a box's PATH, before its stage
+	// Sandboxed means that the runner cannot reach a box by the paths that its steps use.
+	Sandboxed bool
 }
 
 // Server is the worker's state.
@@ -40,6 +42,9 @@ type Server struct {
 	out      frameWriter
 }
 
+// ForWriting returns the path by which an op can write to a path in the host's store.
+func (s *Server) ForWriting(path string) string { return s.host.ForWriting(path) }
+
 // activeCall is the call that is being served.
 type activeCall struct {
 	cancel context.CancelFunc
@@ -48,8 +53,8 @@ type activeCall struct {
 }
 
 // Serve answers calls on the standard streams until the input closes or a
-// signal comes. It then ends all that it started, and removes its boxes.
-func Serve(handlers ...Handler) (err error) {
+// signal comes. It then ends all that it started, and removes its boxes. sandbox may be nil.
+func Serve(sandbox box.Sandbox, handlers ...Handler) (err error) {
 	// A child inherits an ignored signal, but not a handled one. So handling these
 	// also restores the default behaviour for steps when journey was started with them ignored.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
@@ -61,7 +66,7 @@ func Serve(handlers ...Handler) (err error) {
 	// Reaping must go on during the cleanup, after ctx has ended.
 	reaping, stopReaping := context.WithCancel(context.Background())
 	defer stopReaping()
-	host, err := box.NewHost(reaping)
+	host, err := box.NewHost(reaping, sandbox)
 	if err != nil {
 		return err
 	}
@@ -118,6 +123,8 @@ func (s *Server) greet() error {
 		Boxes: s.host.Dir,
 		Self:  s.host.Self,
 		Path:  box.BasePath(),
+
+		Sandboxed: s.host.Sandbox != nil,
 	})
 	if err != nil {
 		return err

@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/trace"
@@ -23,6 +25,7 @@ var startTraceOp = Op[None, string]{"trace.start", func(_ context.Context, s *Se
 func (c *Client) StartTrace(ctx context.Context) (whyNot string, err error) {
 	whyNot, err = startTraceOp.Call(ctx, c, None{})
 	c.Traced = whyNot == "" && err == nil
+	c.hostReads = trace.New("", box.FixedRoot)
 	return whyNot, err
 }
 
@@ -36,22 +39,44 @@ func (c *Client) NoteRead(ctx context.Context, path string) error {
 	if !c.Traced || c.Remote {
 		return nil
 	}
+	if c.Hello.Sandboxed {
+		c.hostReads.NoteTree(path) // The worker may not see it.
+		return nil
+	}
 	_, err := noteOp.Call(ctx, c, path)
 	return err
 }
 
-var traceOp = InBox("trace.log", func(_ context.Context, b *box.Box, withPrograms bool) (trace.Log, error) {
-	if b.Tracer == nil {
+var traceOp = Op[bool, trace.Log]{"trace.log", func(_ context.Context, s *Server, withPrograms bool, _ Stream) (trace.Log, error) {
+	if s.Box == nil || s.Box.Tracer == nil {
 		return trace.Log{}, errors.New("the box is not traced")
 	}
-	log := b.Tracer.Log()
+	log := s.Box.Tracer.Log()
+	if sandbox := s.host.Sandbox; sandbox != nil {
+		for i, file := range log.Files {
+			log.Files[i].Covered = sandbox.Covers(file.Path)
+		}
+	}
 	if !withPrograms {
 		log.Programs = nil
 	}
 	return log, nil
-})
+}}
 
 // Trace returns what has been seen since StartTrace. The programs can be many, and come only if asked for.
 func (c *Client) Trace(ctx context.Context, withPrograms bool) (trace.Log, error) {
-	return traceOp.Call(ctx, c, withPrograms)
+	log, err := traceOp.Call(ctx, c, withPrograms)
+	if err != nil {
+		return log, err
+	}
+	for _, read := range c.hostReads.Log().Files {
+		at, found := slices.BinarySearchFunc(log.Files, read.Path, func(f trace.File, path string) int { return strings.Compare(f.Path, path) })
+		if !found {
+			log.Files = slices.Insert(log.Files, at, read)
+		} else if log.Files[at].Covered || log.Files[at].Access&trace.Written == 0 {
+			read.Access |= log.Files[at].Access &^ trace.Written
+			log.Files[at] = read
+		}
+	}
+	return log, nil
 }

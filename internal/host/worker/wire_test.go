@@ -34,7 +34,7 @@ var (
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "__worker" {
-		if Serve(echoOp, waitOp, faultOp) != nil {
+		if Serve(nil, echoOp, waitOp, faultOp) != nil {
 			os.Exit(1)
 		}
 		return

@@ -26,10 +26,14 @@ func TestOneCatalogueGetsTheSameVerdictsOnEveryDriver(t *testing.T) {
 	recorder.Run("capture-refresh", "helper", "--driver", "docker").Want(0)
 	recorder.wantNothingLeft()
 
-	for _, driver := range []string{"local", "docker", "ssh", "lima"} {
-		t.Run(driver, func(t *testing.T) {
+	for _, name := range []string{"local", "sandbox", "sandbox as nobody", "docker", "ssh", "lima"} {
+		t.Run(name, func(t *testing.T) {
+			driver, asNobody := strings.CutSuffix(name, " as nobody")
 			w := conformance(t, driver)
 			must(t, os.CopyFS(filepath.Join(w.Dir, "e2e/captures"), os.DirFS(filepath.Join(recorder.Dir, "e2e/captures"))))
+			if asNobody {
+				w.NotRoot()
+			}
 			o := w.Run("matrix", "--driver", driver, "--json", "--keep=never", "-j", "3").Want(1)
 			rows := o.Report().Rows
 			if files, _ := filepath.Glob("testdata/conformance/e2e/journeys/*"); len(rows) != len(files) {
@@ -48,7 +52,7 @@ func TestOneCatalogueGetsTheSameVerdictsOnEveryDriver(t *testing.T) {
 			if leaks := o.Row("fail-leak").Leaks; len(leaks) != 1 || leaks[0].Command != "sleep 600" {
 				t.Errorf("leaks: %+v", leaks)
 			}
-			if root := o.Row("pass-files").BoxRoot; strings.HasPrefix(root, w.Boxes) != (driver == "local") {
+			if root := o.Row("pass-files").BoxRoot; strings.HasPrefix(root, w.Boxes) != (driver == "local" || driver == "sandbox") {
 				t.Errorf("the box was at %s", root)
 			}
 			w.wantNothingLeft()

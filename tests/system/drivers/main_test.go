@@ -98,6 +98,8 @@ func on(t *testing.T, driver string, p *testkit.Project) *world {
 				t.Errorf("containers were left: %q", left)
 			}
 		})
+	case "sandbox":
+		testkit.NeedSandbox(t)
 	case "ssh":
 		w.server = sshd(t)
 		w.configure(w.server.Config())

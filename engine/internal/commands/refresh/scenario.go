@@ -119,7 +119,7 @@ func (sc scenario) openBox(ctx context.Context) (*row.Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return row.Open(ctx, s.Deps(), row.OpenOptions{Label: sc.Name, Scope: vars, Names: sc.Names, Checkpoint: sc.base})
+	return row.Open(ctx, s.Deps(), row.OpenOptions{Label: sc.Name, Scope: vars, Names: sc.Names, Network: sc.Network, Checkpoint: sc.base})
 }
 
 // copyTemplate fills the box's project folder, and returns the step that failed, if one did.

@@ -1,9 +1,13 @@
-package captures
+// Package logins knows where well-known programs keep their credentials. Captures leave those files out, and the sandbox hides them.
+package logins
 
-import "github.com/bmatcuk/doublestar/v4"
+import (
+	"slices"
+	"strings"
+)
 
-// credentialFiles are where well-known programs keep credentials, as globs under a box's root.
-var credentialFiles = []string{
+// files are globs under a box's root.
+var files = []string{
 	// Coding agents.
 	"**/.credentials.json",
 	"home/.claude.json.{backup*,bak,tmp*}",
@@ -30,12 +34,18 @@ var credentialFiles = []string{
 	"home/{.pgpass,.my.cnf,.env}",
 }
 
-// matchesAny reports whether one of the globs matches the path rel.
-func matchesAny(globs []string, rel string) bool {
-	for _, glob := range globs {
-		if doublestar.MatchUnvalidated(glob, rel) {
-			return true
+// InBox returns the files and folders as globs under a box's root.
+func InBox() []string { return slices.Clone(files) }
+
+// InHome returns them as globs that start with ~/. A file that may be anywhere in a box is
+// looked for only in the home itself and in its dot folders, since a real home is too large to search.
+func InHome() (globs []string) {
+	for _, glob := range files {
+		if rest, anywhere := strings.CutPrefix(glob, "**/"); anywhere {
+			globs = append(globs, "~/"+rest, "~/.*/"+rest)
+		} else {
+			globs = append(globs, "~/"+strings.TrimPrefix(glob, "home/"))
 		}
 	}
-	return false
+	return globs
 }
