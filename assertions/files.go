@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -37,6 +39,9 @@ func statFile(s Subject, path string) (boxFile, error) {
 	info, found, err := files.Stat(path)
 	return boxFile{Info: info, files: files, path: path, found: found}, err
 }
+
+// isDanglingLink reports whether Stat found a link that leads to nothing. It follows any other.
+func isDanglingLink(info box.Info) bool { return info.Mode&fs.ModeSymlink != 0 }
 
 // missing returns the failure for a file that does not exist. It lists the nearest folder that does.
 func (file boxFile) missing() error {
@@ -71,7 +76,12 @@ func (a *pathExists) Check(ctx context.Context, s Subject) error {
 			warning.Raise(ctx, w.Name, "%s", w.Message)
 		}
 		return nil
-	case file.found != a.negated:
+	case file.found && !a.negated && !file.Dir && strings.HasSuffix(a.Path, "/"):
+		return mismatch("a folder", "a file", "%s is not a folder", a.Path)
+	case file.found && !a.negated:
+		if isDanglingLink(file.Info) {
+			warning.Raise(ctx, warning.DanglingLink, "%s is a symbolic link that leads to nothing: make its target, or allow this if only the link is meant", a.Path)
+		}
 		return nil
 	case !file.found:
 		return file.missing()
@@ -122,13 +132,30 @@ func (a *fileCount) Check(_ context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	if atLeast(int64(len(names)), least) {
+	var counted []string
+	for _, name := range names {
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(a.Path, name)
+		}
+		info, found, err := file.files.Stat(path)
+		if err != nil {
+			return err
+		}
+		if found && !info.Dir && !isDanglingLink(info) { // The glob takes any link for a file.
+			counted = append(counted, name)
+		}
+		if atLeast(int64(len(counted)), least) {
+			break
+		}
+	}
+	if atLeast(int64(len(counted)), least) {
 		return nil
 	}
 	if !file.found {
 		return file.missing()
 	}
-	return mismatch(fmt.Sprintf("at least %v files", least), joinList(names, ", "), "%s matches %d under %s, fewer than %v", glob, len(names), a.Path, least)
+	return mismatch(fmt.Sprintf("at least %v files", least), joinList(counted, ", "), "%s matches %d under %s, fewer than %v", glob, len(counted), a.Path, least)
 }
 
 // fileContains checks that a file of any size contains a text.

@@ -99,7 +99,7 @@ func (a *golden) checkText(ctx context.Context, s Subject) error {
 	content, err := goldens.read(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return mismatch(name, show(s, actual.text), "%s does not exist: run again with --update to make it, then read it and commit it", name)
+		return result.Unchecked{Err: mismatch(name, show(s, actual.text), "%s does not exist: run again with --update to make it, then read it and commit it", name)}
 	case err != nil:
 		return err
 	case actual.matches(content):

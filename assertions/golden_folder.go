@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/journey/journey/internal/base/result"
 )
 
 // checkFolder compares each file below a folder of the box with the one of that name below a folder
@@ -31,8 +33,12 @@ func (a *golden) checkFolder(ctx context.Context, s Subject, folder boxFile) err
 		return err
 	}
 	if added := without(names, stored); len(added) > 0 && !goldens.update {
-		return mismatch("the files of "+dir, "also "+joinList(added, ", "),
+		m := mismatch("the files of "+dir, "also "+joinList(added, ", "),
 			"%s has %s, which %s lacks: if the change is right, run again with --update", a.Path, joinList(added, ", "), dir)
+		if len(stored) == 0 {
+			return result.Unchecked{Err: m}
+		}
+		return m
 	}
 	// --update removes nothing, since it cannot know that it wrote these, or that no other assertion reads them.
 	if lacking := without(stored, names); len(lacking) > 0 {

@@ -40,6 +40,7 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 		if slices.Contains([]string{"expect", "expr", "before", "after"}, path[0]) {
 			c.checkExpressionCanFail(at, field.Text)
 		}
+		c.checkConstants(at, path[len(path)-1], field.Text)
 	case "regexp":
 		if !field.IsOperand() || !keys.MatchesAnything(field.Text) {
 			break
@@ -63,6 +64,20 @@ func (c *checker) warnOfUnknownNames(at tomlfile.Location, field variables.Field
 	for _, name := range c.names.Unknown(field) {
 		c.Warnf(at, warning.UnknownPlaceholder, "{%s} is not a variable%s, so it stays as written: name a variable, or allow this if the braces are meant",
 			name, suggest.Hint(name, c.names.All()))
+	}
+}
+
+// checkConstants warns of a constant that keeps the expression of a key from ever matching.
+func (c *checker) checkConstants(at tomlfile.Location, key, source string) {
+	program, err := c.Expressions.Compile(source)
+	if err != nil {
+		return
+	}
+	if why := program.Impossible(key == "where" || key == "when"); why != "" {
+		c.Warnf(at, warning.NeverEqual, "%s", why)
+	}
+	if (key == "where" || key == "never") && program.String() == "false" {
+		c.Warnf(at, warning.AlwaysTrue, "%s = false matches nothing, so it checks nothing: say what must not come", key)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -24,6 +25,7 @@ type Build struct {
 	parent *Built // nil for a checkpoint that starts from an empty box
 	built  *Built // set by Save
 
+	warnings       []warning.Warning
 	whyUntraced    string
 	declaredBefore inputs // the declared inputs at the start of an untraced build
 }
@@ -64,6 +66,9 @@ func (b *Build) Restore(ctx context.Context, w *worker.Client) (restored bool, e
 	return true, b.recipe.capture.Restore(ctx, w)
 }
 
+// Warn gives the warnings that the build has raised, which Save stores with the snapshot.
+func (b *Build) Warn(raised []warning.Warning) { b.warnings = raised }
+
 // Save checks the checkpoint's provides against vars, which include the parent's, and takes the snapshot of w's box.
 func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any) error {
 	c, r := b.cache, b.recipe
@@ -96,7 +101,12 @@ func (b *Build) Save(ctx context.Context, w *worker.Client, vars map[string]any)
 		request.Parent = b.parent.Digest
 		request.Has = b.parent.info.Packs
 	}
-	built, err := c.save(ctx, w, to, r.newRecord(vars, found), request)
+	saved := r.newRecord(vars, found)
+	saved.Warnings = b.warnings
+	if b.parent != nil {
+		saved.Warnings = warning.Sorted(b.parent.Warnings(), b.warnings)
+	}
+	built, err := c.save(ctx, w, to, saved, request)
 	if _, holdsSecret := errors.AsType[*secretError](err); holdsSecret {
 		return fmt.Errorf("%s: %w: set cache = false in this checkpoint, or remove it before the last step ends", r.checkpoint.Path, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/secrets"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/product"
 	"github.com/journey/journey/internal/reads"
 	"github.com/journey/journey/snapshots"
@@ -68,6 +69,9 @@ type Built struct {
 	damaged  atomic.Bool // a fork found that it cannot be read
 }
 
+// Warnings returns those that were raised when it and its ancestors were built. The caller must not change them.
+func (b *Built) Warnings() []warning.Warning { return b.record.Warnings }
+
 func newBuilt(r *record, s store, info snapshots.Info) *Built {
 	return &Built{Name: r.Name, Key: r.Key, Digest: r.Digest, Source: r.Source, record: r, store: s, info: info}
 }
@@ -117,6 +121,9 @@ func (c *Cache) Close() error {
 	}
 	return err
 }
+
+// Notice gives the user a message about a checkpoint once, however many rows need that checkpoint.
+func (c *Cache) Notice(text string) { c.notice("%s", text) }
 
 // notice gives the user a message, unless this run has already given it.
 func (c *Cache) notice(format string, args ...any) {

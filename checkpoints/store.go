@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/durable"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
@@ -38,7 +39,8 @@ type record struct {
 	Created  time.Time
 	Vars     map[string]any
 	Inputs   inputs
-	Evidence *evidence `cbor:",omitempty"`
+	Evidence *evidence         `cbor:",omitempty"`
+	Warnings []warning.Warning `cbor:",omitempty"` // those that its build and its ancestors' raised
 
 	id   string    // the file's name: the key, or a named snapshot's name
 	used time.Time // the file's modification time, which each use updates

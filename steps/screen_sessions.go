@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/terminal"
@@ -35,6 +36,8 @@ type terminalSession struct {
 	sensitive bool // its scrollback holds the output of a sensitive step
 	emulated  bool
 	judged    bool // a step has had the exit code as its result
+	hungUp    bool // journey has ended it, so its exit code says nothing
+	warnings  []warning.Warning
 	// stdout and stderr collect those streams if they are apart from the screen.
 	stdout, stderr *box.Collector
 }
@@ -54,6 +57,20 @@ func (s *terminalSession) failIfCrashed(b *box.Box, name string) {
 	if ended && crashed {
 		b.FailOnClose(fmt.Sprintf("the program in terminal %q crashed after its step, with exit code %d (%s)", name, exit.Code, signal))
 	}
+}
+
+// warnOfExit returns a warning if the program of a terminal step has exited with an error since its last step.
+// A signal is left out: a crash fails the row, and the others are ways to end a program.
+func (s *terminalSession) warnOfExit(name string) []warning.Warning {
+	const firstSignalCode = 128
+	if !s.emulated || s.judged || s.hungUp {
+		return s.warnings
+	}
+	if exit, ended := s.Exit(); ended && exit.Code != 0 && exit.Code < firstSignalCode {
+		s.warnings = []warning.Warning{warning.New(warning.UncheckedExit,
+			"the program in terminal %q exited with code %d after its step: add wait_exit = true, with expect_returncode if that is meant", name, exit.Code)}
+	}
+	return s.warnings
 }
 
 // close hangs up every terminal, and then masks the recordings.
@@ -90,6 +107,8 @@ func (ts *terminals) session(ctx context.Context, c *call, s *screenStep, argv [
 	}
 	if old := ts.sessions[name]; old != nil {
 		old.failIfCrashed(c.Box, name)
+		old.warnOfExit(name)
+		old.hungUp = true
 		// Close it only once the new one is open, because tmux exits with its last terminal.
 		defer old.Close()
 		delete(ts.sessions, name)
@@ -100,6 +119,7 @@ func (ts *terminals) session(ctx context.Context, c *call, s *screenStep, argv [
 	started, err := ts.start(ctx, c, s, name, argv)
 	if err == nil {
 		ts.sessions[name] = started
+		c.Box.OnWarn(func() []warning.Warning { return started.warnOfExit(name) })
 	}
 	return started, err
 }

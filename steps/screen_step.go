@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/internal/lang/keys"
@@ -99,7 +101,7 @@ func (s *screenStep) runTurns(ctx context.Context, c *call, argv []string) (r *r
 	if err != nil {
 		return nil, 0, err
 	}
-	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence, IsScreen: true}
+	r = &result.Result{Argv: session.argv, Command: s.Script, Cwd: session.dir, Evidence: session.evidence, IsScreen: true, InSession: s.Session != ""}
 	matched, err = s.playTurns(ctx, c, session, r)
 	if ctx.Err() != nil && argv != nil {
 		// The program is killed only after the screen is read, so that the report shows the screen as it was at the timeout.
@@ -115,6 +117,7 @@ func (s *screenStep) runTurns(ctx context.Context, c *call, argv []string) (r *r
 	session.judged = state.Exited
 	s.fillResult(c, r, session, state)
 	if s.HangUpUnnamed && s.Session == "" {
+		session.hungUp = true
 		err = session.HangUp()
 	}
 	return r, matched, err
@@ -130,7 +133,10 @@ func (s *screenStep) settle() time.Duration {
 // playTurns plays the turns until one fails, and adds the screen after each to r.
 func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession, r *result.Result) (matched int, err error) {
 	for i, turn := range s.Turns {
-		played, err := turn.playable(c.expressionEnv())
+		var raised []warning.Warning
+		env := c.expressionEnv()
+		env.Ctx = warning.WithReceiver(context.WithoutCancel(ctx), func(w warning.Warning) { raised = append(raised, w) })
+		played, err := turn.playable(env)
 		if err != nil {
 			return i, fmt.Errorf("turn %d: %w", i+1, err)
 		}
@@ -146,6 +152,11 @@ func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession,
 				r.Failure = fmt.Sprintf("turn %d of %d: %s", i+1, len(s.Turns), outcome.Failure)
 			}
 			return i, nil
+		}
+		r.Warnings = warning.Sorted(r.Warnings, raised)
+		asksForHidden := turn.Expect != nil && strings.Contains(*turn.Expect, "hidden")
+		if !asksForHidden && played.NeedsHidden(outcome.Picture) {
+			r.Warnings = append(r.Warnings, warning.New(warning.HiddenText, "turn %d passed only by concealed text: expect what is shown, or check style(text).hidden", i+1))
 		}
 	}
 	// Let the program finish drawing before its screen is read.

@@ -104,8 +104,8 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if s.Since != "" && !c.Box.HasBegun(s.Since) {
 		return &result.Result{Failure: fmt.Sprintf("since names step %q, which did not run", s.Since)}, nil
 	}
-	var misses expression.Misses
-	exchange, err := s.exchange(ctx, c, &misses)
+	var found socketFindings
+	exchange, err := s.exchange(ctx, c, &found)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		r.Failure = err.Error()
 		return r, nil
 	}
-	r.Warnings = misses.Warnings("never")
+	r.Warnings = found.warnings()
 	r.Fields = conn.Fields(event)
 	if event == nil {
 		return r, nil
@@ -158,8 +158,8 @@ func (s *socketStep) open(b *box.Box) (*socket.Conn, error) {
 	return socket.Open(b, s.Address, options)
 }
 
-// exchange compiles the step's expressions and encodes what it sends. misses is told what never reads.
-func (s *socketStep) exchange(ctx context.Context, c *call, misses *expression.Misses) (socket.Exchange, error) {
+// exchange compiles the step's expressions and encodes what it sends. They report to found as they run.
+func (s *socketStep) exchange(ctx context.Context, c *call, found *socketFindings) (socket.Exchange, error) {
 	var errs []error
 	env := c.expressionEnv()
 	env.Ctx = ctx
@@ -182,24 +182,33 @@ func (s *socketStep) exchange(ctx context.Context, c *call, misses *expression.M
 		}
 		return program
 	}
-	filter := func(source string, misses *expression.Misses) *socket.Filter {
+	warned := warning.WithReceiver(ctx, found.add)
+	filter := func(source string, isNever bool) *socket.Filter {
 		if source == "" {
 			return nil
 		}
 		program := compile(source)
 		matches := func(event socket.Event) (bool, error) {
 			env := withEvent(event)
-			env.Misses = misses
-			return program.Matches(env)
+			if isNever {
+				env.Ctx, env.Misses = warned, &found.misses
+				found.noteEvent(program, event)
+			}
+			matched, err := program.Matches(env)
+			if (matched || isNever) && slices.Contains(program.Names(), "event") {
+				_, _ = result.ReadJSON(warned, event.Line) // only for its warning of a repeated key
+			}
+			return matched, err
 		}
 		return &socket.Filter{Source: source, Matches: matches}
 	}
 
 	e := socket.Exchange{
-		Await:     filter(s.Await, nil),
-		Never:     filter(s.Never, misses),
+		Await:     filter(s.Await, false),
+		Never:     filter(s.Never, true),
 		Since:     s.Since,
 		Quiet:     time.Duration(s.Quiet),
+		Warn:      found.add,
 		Sensitive: c.Sensitive,
 	}
 	if s.Await == "" && (s.Never != "" || len(s.Replies) > 0) {
@@ -223,7 +232,34 @@ func (s *socketStep) exchange(ctx context.Context, c *call, misses *expression.M
 				return web.TextOrJSON(value)
 			}
 		}
-		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When, nil), Answer: answer})
+		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When, false), Answer: answer})
 	}
 	return e, errors.Join(errs...)
+}
+
+// socketFindings collects the warnings of one socket step.
+type socketFindings struct {
+	raised []warning.Warning
+	misses expression.Misses // of never
+	// These say what never got, if it compares the whole event and does not read the line.
+	sawText, sawJSON bool
+}
+
+func (f *socketFindings) add(w warning.Warning) {
+	if !slices.Contains(f.raised, w) {
+		f.raised = append(f.raised, w)
+	}
+}
+
+func (f *socketFindings) noteEvent(never *expression.Program, event socket.Event) {
+	if never.UsesWhole("event") && !never.UsesWhole("line") && !strings.Contains(never.String(), "nil") {
+		f.sawText, f.sawJSON = f.sawText || event.Value == nil, f.sawJSON || event.Value != nil
+	}
+}
+
+func (f *socketFindings) warnings() []warning.Warning {
+	if f.sawText && !f.sawJSON {
+		f.add(warning.New(warning.NoEvents, "no event was JSON, so event was always nil in never: compare line"))
+	}
+	return warning.Sorted(f.raised, f.misses.Warnings("never"))
 }

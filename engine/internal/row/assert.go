@@ -3,6 +3,7 @@ package row
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,7 @@ type assertionRun struct {
 	report    report.Assertion
 	status    Status
 	redacted  bool // its message could reveal a sensitive result
+	unchecked bool // it failed because it had nothing to compare with
 }
 
 func (r *assertionRun) reason() string {
@@ -41,6 +43,7 @@ func (e *Execution) runAssertions(ctx context.Context, list []*catalogue.Asserti
 		site := e.top.newWarningSite(a.Pos, a.Allow, run.redacted)
 		s := &subject{ctx: warning.WithReceiver(ctx, site.add), frame: e.top, assertion: a}
 		err := s.evaluate()
+		_, run.unchecked = errors.AsType[result.Unchecked](err)
 		res, _ := s.Result("") // without a result, hints match the message
 		run.status = e.top.finishCheck(ctx, &run.report.Check, err, a.Hint, s.box, res)
 		runs[index] = run
@@ -68,6 +71,7 @@ type subject struct {
 	frame     *callFrame
 	assertion *catalogue.Assertion
 	box       *openBox
+	allTries  bool // Result returns the time and the memory of all a step's tries
 }
 
 func (s *subject) evaluate() error {
@@ -95,6 +99,8 @@ func (s *subject) evaluate() error {
 		return err
 	}
 	s.warnOfUnfinished(check)
+	s.warnOfLastTry(check)
+	s.warnOfSelfComparison()
 	return nil
 }
 
@@ -102,6 +108,9 @@ func (s *subject) Result(id string) (*result.Result, error) {
 	run, err := s.frame.find(cmp.Or(id, s.assertion.Step))
 	if err != nil {
 		return nil, err
+	}
+	if s.allTries {
+		return &run.allTries, nil
 	}
 	return run.Result, nil
 }

@@ -134,6 +134,10 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		case res == nil:
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
+		case read.Field == "screen" && res.InSession: // Each step of a session looks at one moment.
+		case read.Lacks && res.CodeIsStandIn && !res.StreamsApart && slices.Contains([]string{"stdout", "screen", "exit_code"}, read.Field):
+			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its %s may yet get what it must not have: "+
+				"add wait_exit = true, or for this moment only, use gone or expect in a turn", read.Field)
 		case res.OutputSoFar && !read.Finds && slices.Contains([]string{"stdout", "stderr", "json"}, read.Field):
 			message := `this reads only the %s that the service had written when it got ready: check a later step with action = "logs" or "stop"`
 			if res.IsScreen {
@@ -160,7 +164,7 @@ func (s *subject) warnOfUnfinished(kind assertions.Kind) {
 	own, _ := s.Result("") // an assertion need not have a step
 	if inspector, ok := kind.(assertions.Inspector); ok {
 		field, finds := inspector.Inspects()
-		s.frame.warnOfUnfinished(s.ctx, own, result.Read{Field: field, Finds: finds})
+		s.frame.warnOfUnfinished(s.ctx, own, result.Read{Field: field, Finds: finds, Lacks: strings.HasSuffix(s.assertion.Kind, "_not_contains")})
 	}
 	for field := range variables.Fields(kind) {
 		if field.As == "expr" {
@@ -182,4 +186,55 @@ func warnOfListedCode(ctx context.Context, run *StepRun) {
 func checksResult(step *catalogue.Step) bool {
 	return len(step.Expect)+len(step.Effects)+len(step.ExpectReturncode.Codes)+len(step.Texts) > 0 ||
 		step.ExpectReturncode.Nonzero || step.ExpectReturncode.Placeholder != ""
+}
+
+// warnOfMissingProgram warns of a refusal that is only a shell's complaint of a missing program.
+func warnOfMissingProgram(ctx context.Context, run *StepRun) {
+	res := run.Result
+	if run.Step.Refusal != "" && res.Returncode == result.NotFoundCode && len(run.returncodes().Codes) == 0 && printed(res, shellNotFound()) {
+		warning.Raise(ctx, warning.CouldNotLook, "this refusal is a shell's report of a missing program: correct the command, or write expect_returncode = %d", res.Returncode)
+	}
+}
+
+// warnOfLastTry warns of a limit on time or memory that a step kept only in its last try.
+func (s *subject) warnOfLastTry(kind assertions.Kind) {
+	_, measures := kind.(assertions.MemoryReader)
+	if inspector, ok := kind.(assertions.Inspector); ok && !measures {
+		field, _ := inspector.Inspects()
+		measures = field == "duration_ms"
+	}
+	run, err := s.frame.find(s.assertion.Step)
+	if !measures || err != nil || run.report.Attempts < 2 {
+		return
+	}
+	whole := *s
+	whole.allTries = true
+	if err := kind.Check(s.ctx, &whole); err != nil {
+		warning.Raise(s.ctx, warning.LastTry, "this holds only of the last of %d tries, and over all of them %v: wait in a step of its own", run.report.Attempts, err)
+	}
+}
+
+// StepBeforeStub returns the id of one of [[steps]] that started a program before this program's stub was made, or "".
+func (s *subject) StepBeforeStub(program string) string {
+	first := ""
+	var reachesStub func(runs []*StepRun) bool
+	reachesStub = func(runs []*StepRun) bool {
+		return slices.ContainsFunc(runs, func(run *StepRun) bool {
+			if run.Result == nil || len(run.children) > 0 {
+				return reachesStub(run.children)
+			}
+			if run.box != s.box {
+				return false
+			}
+			if first == "" && run.report.Phase == string(PhaseSteps) && len(run.Result.Argv) > 0 {
+				first = run.Step.ID
+			}
+			stub, ok := run.Step.Kind.(interface{ StandsInFor() string })
+			return ok && stub.StandsInFor() == program
+		})
+	}
+	if !reachesStub(s.frame.exec.finished) {
+		return ""
+	}
+	return first
 }

@@ -46,12 +46,19 @@ func Checkpoint(ctx context.Context, deps Deps, site pool.Site, name string) (*c
 	if err != nil {
 		return nil, err
 	}
-	return deps.Cache.Get(ctx, name, platform, func(ctx context.Context, cp *catalogue.Checkpoint, parent *checkpoints.Built, b *checkpoints.Build) error {
+	built, err := deps.Cache.Get(ctx, name, platform, func(ctx context.Context, cp *catalogue.Checkpoint, parent *checkpoints.Built, b *checkpoints.Build) error {
 		done := deps.Events.Building(cp.Name)
 		err := buildCheckpoint(ctx, deps, site, cp, parent, b)
 		done(err)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	if err := announce(deps.Project.Catalogue, built.Warnings(), deps.Cache.Notice); err != nil {
+		return nil, err
+	}
+	return built, nil
 }
 
 // withCheckpoint gets a checkpoint and calls fork with it. If a snapshot turns out to be
@@ -147,5 +154,6 @@ func (e *Execution) reachState(ctx context.Context, cp *catalogue.Checkpoint, b 
 	if err == nil && len(failures) > 0 {
 		err = fmt.Errorf("checkpoint %s: %s", cp.Name, failures[0])
 	}
-	return nil, errors.Join(err, e.AnnounceWarnings())
+	b.Warn(e.raisedWarnings())
+	return nil, err
 }

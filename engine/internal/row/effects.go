@@ -7,12 +7,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -31,8 +34,9 @@ type effectRun struct {
 
 	check                   report.Check
 	before, after, restored *StepRun
-	initial                 fingerprint // of the first read
-	afterNeedsSave          bool        // `after` could not be evaluated before the step
+	initial                 fingerprint       // of the first read
+	operands                map[string]string // the variables of the first read, with their values
+	afterNeedsSave          bool              // `after` could not be evaluated before the step
 }
 
 // fingerprint is equal for two reads with the same output and return code.
@@ -53,7 +57,7 @@ func fingerprintOf(res *result.Result) (fingerprint, error) {
 
 func (f *callFrame) readEffectsBefore(ctx context.Context, run *StepRun) error {
 	for index, effect := range run.Step.Effects {
-		e := &effectRun{effect: effect, index: index, frame: f, step: run}
+		e := &effectRun{effect: effect, index: index, frame: f, step: run, operands: map[string]string{}}
 		e.check = report.Check{OK: true, Skipped: true, Message: "it was not read after the step", Pos: effect.Pos}
 		run.effects = append(run.effects, e)
 		if err := e.readBefore(ctx); err != nil {
@@ -91,6 +95,7 @@ func (e *effectRun) read(ctx context.Context, anyCode bool) (*StepRun, fingerpri
 	step := *e.effect.Read
 	step.Timeout = cmp.Or(step.Timeout, e.step.Step.Timeout)
 	run := &StepRun{Step: &step, anyCode: anyCode}
+	e.warnIfReadChanged(ctx)
 	inner.runStep(ctx, 0, run)
 	e.step.redacted = e.step.redacted || run.redacted // a flow's steps are known only once it has run
 
@@ -107,6 +112,27 @@ func (e *effectRun) read(ctx context.Context, anyCode bool) (*StepRun, fingerpri
 	}
 	err := errors.New("its read did not work: " + joinReasons(message, run.report.Hint))
 	return run, fingerprint{}, WithStatus(max(run.Status, Failed), err)
+}
+
+// warnIfReadChanged warns if a variable of the read has another value than at the first read.
+// A built-in one may, since pid.ID names the same service after a restart.
+func (e *effectRun) warnIfReadChanged(ctx context.Context) {
+	f, read := e.frame, e.effect.Read
+	fields := slices.Collect(variables.Fields(read.Kind))
+	for _, text := range slices.AppendSeq([]string{read.Cwd}, maps.Values(read.Env)) {
+		fields = append(fields, variables.Field{Text: text})
+	}
+	placeholders := f.resolver(ctx, e.step.box).Placeholders()
+	for _, field := range fields {
+		for _, name := range slices.DeleteFunc(f.names.Used(field), variables.Reserved) {
+			value, _ := placeholders.Text("{" + name + "}") // the read itself reports one that is unset
+			if first, known := e.operands[name]; !known {
+				e.operands[name] = value
+			} else if first != value {
+				e.step.warnings.add(warning.New(warning.ChangedRead, "effect %d reads something else than at first, since {%s} has changed: save under another name", e.index+1, name))
+			}
+		}
+	}
 }
 
 // lacksProgram reports whether a shell could not find a program. A pipeline hides

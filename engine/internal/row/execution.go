@@ -94,6 +94,7 @@ type Execution struct {
 	restores []*effectRun // the effects to read again after cleanup
 	notices  []string
 
+	savers        map[string]*StepRun // for each variable, the step that saved it last
 	warningSites  []*warningSite
 	background    background
 	goldenUpdates []func() // what --update does if the row passes

@@ -206,7 +206,7 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 		}
 		assertionFailed = true
 		f := failure{reason: a.reason(), follows: !e.ranWell(a.report.Step)}
-		if !f.follows {
+		if !f.follows && !a.unchecked {
 			f.path = []string{a.report.Step}
 		}
 		v.record(a.status, f)

@@ -2,6 +2,7 @@ package row
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -51,6 +52,9 @@ var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback 
 // shellSyntaxError matches what dash and bash print when they cannot parse a script.
 var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syntax error near unexpected token|syntax error: unexpected end of file|unexpected EOF while looking))`)
 
+// shellNotFound matches what dash and bash print when a program is missing.
+var shellNotFound = lazy.Regexp(`(?m)^.*: (\d+: .*: not found|line \d+: .*: command not found)$`)
+
 // printed reports whether either stream matches pattern. A terminal, or 2>&1, puts errors on stdout.
 func printed(res *result.Result, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, pattern.Match)
@@ -69,6 +73,8 @@ func checkNonzero(res *result.Result) error {
 	switch code := res.Returncode; {
 	case code == 0:
 		why = "returncode 0, expected a failure"
+	case res.Fields["status"] == int64(code) && code < http.StatusBadRequest:
+		why = fmt.Sprintf("status %d, expected a failure", code)
 	case diedOfSignal(res):
 		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
 	case code == 126 || code == result.NotFoundCode:

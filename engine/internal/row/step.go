@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
@@ -33,6 +34,8 @@ type StepRun struct {
 	kept     map[*catalogue.Assertion]*keptFile
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
+
+	allTries result.Result // with retry, the time that all its tries took and their peak memory
 
 	rowCodes    *catalogue.Returncodes // what a placeholder in expect_returncode stands for
 	texts       []wantedText           // what its expected texts must be for it to pass
@@ -166,12 +169,16 @@ func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCal
 		return try()
 	}
 	var err error
+	began := time.Now()
 	sites, raised := len(f.exec.warningSites), len(run.warnings.raised)
 	f.exec.poll(ctx, retry.Within.Or(defaultRetryWithin), retry.Every.Or(defaultRetryEvery), func() bool {
 		// Only the last try's warnings count.
 		f.exec.warningSites, run.warnings.raised = f.exec.warningSites[:sites], run.warnings.raised[:raised]
 		run.report.Attempts++
 		err = try()
+		if run.Result != nil {
+			run.allTries.Duration, run.allTries.MaxRSS = time.Since(began), max(run.allTries.MaxRSS, run.Result.MaxRSS)
+		}
 		return StatusOf(err) != Failed
 	})
 	if StatusOf(err) == Failed && run.textDiffers && ctx.Err() == nil && f.mayUpdateTexts(run) {
@@ -187,6 +194,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		return err
 	}
 	warnOfListedCode(ctx, run)
+	warnOfMissingProgram(ctx, run)
 	if err := f.checkTexts(ctx, run, lastTry && f.mayUpdateTexts(run)); err != nil {
 		return err
 	}
@@ -216,6 +224,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 	}
 	for name, value := range saved {
 		f.exec.vars.Save(name, value)
+		f.exec.noteSaver(name, run)
 		delete(f.params, name) // a saved value overrides a flow's parameter too
 		if run.redacted {
 			f.exec.vars.AddSecret(name, value)

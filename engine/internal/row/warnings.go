@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
 )
@@ -49,13 +50,20 @@ func (e *Execution) collectBackgroundWarnings(ctx context.Context, b *openBox) e
 
 // warnings returns the masked warnings so far, except those that the project or allow accepts.
 func (e *Execution) warnings(allow []string) []warning.Warning {
+	return unaccepted(e.raisedWarnings(), slices.Concat(allow, e.cat.Project.Allow))
+}
+
+func unaccepted(all []warning.Warning, allow []string) []warning.Warning {
+	return slices.DeleteFunc(slices.Clone(all), func(w warning.Warning) bool { return slices.Contains(allow, string(w.Name)) })
+}
+
+// raisedWarnings returns the masked warnings so far that their own step or assertion does not accept.
+func (e *Execution) raisedWarnings() []warning.Warning {
 	var all []warning.Warning
 	for _, site := range e.warningSites {
 		for _, w := range site.raised {
-			if !slices.Contains(allow, string(w.Name)) && !slices.Contains(e.cat.Project.Allow, string(w.Name)) {
-				w.Message = e.maskForReport(w.Message)
-				all = append(all, w)
-			}
+			w.Message = e.maskForReport(w.Message)
+			all = append(all, w)
 		}
 	}
 	return warning.Sorted(all)
@@ -64,12 +72,17 @@ func (e *Execution) warnings(allow []string) []warning.Warning {
 // AnnounceWarnings shows the warnings of an execution that is not a row, and so has no report.
 // In a strict project it returns them as an error instead.
 func (e *Execution) AnnounceWarnings() error {
+	return announce(e.cat, e.raisedWarnings(), e.deps.Events.Notice)
+}
+
+// announce gives notice of the warnings that the project does not accept, or if it is strict returns them as an error.
+func announce(cat *catalogue.Catalogue, all []warning.Warning, notice func(string)) error {
 	var failures []error
-	for _, w := range e.warnings(nil) {
-		if e.cat.Project.Strict {
+	for _, w := range unaccepted(all, cat.Project.Allow) {
+		if cat.Project.Strict {
 			failures = append(failures, errors.New(strictReason(w)))
 		} else {
-			e.deps.Events.Notice("warning: " + w.String())
+			notice("warning: " + w.String())
 		}
 	}
 	return errors.Join(failures...)

@@ -97,3 +97,23 @@ func (p *Picture) Fields() map[string]any {
 
 // Variable is the name under which an expression's environment holds its *Picture. No expression can spell it.
 const Variable = "the picture"
+
+// WithoutHidden returns a copy that has blanks in place of concealed text, and reports whether there was any.
+func (p *Picture) WithoutHidden() (visible *Picture, differs bool) {
+	visible = new(*p)
+	visible.Rows = slices.Clone(p.Rows)
+	for y, row := range p.Rows {
+		visible.Rows[y].Text = slices.Clone(row.Text)
+		for i, span := range row.Text {
+			if !span.Style.Hidden {
+				continue
+			}
+			columns := 0
+			for _, width := range Characters(span.Text) {
+				columns += width
+			}
+			visible.Rows[y].Text[i].Text, differs = strings.Repeat(" ", columns), true
+		}
+	}
+	return visible, differs
+}

@@ -130,3 +130,9 @@ func (c Color) parameters(base int) string {
 	}
 	return ""
 }
+
+// IsColorName reports whether an expression can read name as a colour.
+func IsColorName(name string) bool {
+	r, g, b, ok := Color(name).Parts()
+	return name == "default" || slices.Contains(colorNames, Color(name)) || ok && RGB(r, g, b) == Color(name)
+}

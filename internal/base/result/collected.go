@@ -8,6 +8,8 @@ type Read struct {
 	Field string // as expressions name it, such as "stdout"
 	// Finds is true if the check only asks that something be there, so that more output could not change its answer.
 	Finds bool
+	// Lacks is true if the check asks that something not be there.
+	Lacks bool
 }
 
 // errStillRunning is the error for reading the return code of a service that has not ended.

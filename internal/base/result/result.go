@@ -57,6 +57,8 @@ type Result struct {
 	Vars map[string]any `cbor:",omitempty"`
 	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.
 	IsScreen bool `cbor:",omitempty"`
+	// InSession is true if the terminal has a name by which a later step can go on in it.
+	InSession bool `cbor:",omitempty"`
 	// StreamsApart is true if a terminal step's Stdout and Stderr are pipes, and not its screen.
 	StreamsApart bool `cbor:",omitempty"`
 	// Picture is a terminal's screen at the end of the step.
@@ -113,6 +115,12 @@ type Mismatch struct {
 }
 
 func (m *Mismatch) Error() string { return m.Message }
+
+// Unchecked marks the failure of a check that had nothing to compare with, and so says nothing of the product.
+type Unchecked struct{ Err error }
+
+func (u Unchecked) Error() string { return u.Err.Error() }
+func (u Unchecked) Unwrap() error { return u.Err }
 
 // OwnError marks an error that quotes no data, so that it is shown for a sensitive step too.
 type OwnError struct{ Err error }

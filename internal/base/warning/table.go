@@ -8,22 +8,30 @@ const (
 	AbsentParent       Name = "absent-parent"
 	AlwaysTrue         Name = "always-true"
 	BraceAfterCaret    Name = "brace-after-caret"
+	ChangedRead        Name = "changed-read"
 	CouldNotLook       Name = "could-not-look"
+	DanglingLink       Name = "dangling-link"
 	EmptyValue         Name = "empty-value"
 	HiddenField        Name = "hidden-field"
+	HiddenText         Name = "hidden-text"
 	IgnoredFailure     Name = "ignored-failure"
 	EndedInCleanup     Name = "ended-in-cleanup"
 	ExcusedAssertion   Name = "excused-assertion"
 	IgnoredKey         Name = "ignored-key"
 	IgnoredShebang     Name = "ignored-shebang"
+	LastTry            Name = "last-try"
+	LateStub           Name = "late-stub"
 	LiteralPath        Name = "literal-path"
 	LooseGolden        Name = "loose-golden"
 	MisplacedAssertion Name = "misplaced-assertion"
 	MissingMember      Name = "missing-member"
 	MissingReference   Name = "missing-reference"
 	NearlyEqual        Name = "nearly-equal"
+	NeverEqual         Name = "never-equal"
 	NeverStarted       Name = "never-started"
+	NoEvents           Name = "no-events"
 	NoJourneys         Name = "no-journeys"
+	NothingFound       Name = "nothing-found"
 	RepeatedJSONKey    Name = "repeated-json-key"
 	RepeatedName       Name = "repeated-name"
 	StillRunning       Name = "still-running"
@@ -31,6 +39,7 @@ const (
 	TextBeforeJSON     Name = "text-before-json"
 	TextOrder          Name = "text-order"
 	TypedKeyName       Name = "typed-key-name"
+	UncheckedExit      Name = "unchecked-exit"
 	UnknownKey         Name = "unknown-key"
 	UnknownPlaceholder Name = "unknown-placeholder"
 	UnroutedRequest    Name = "unrouted-request"
@@ -48,31 +57,40 @@ type Entry struct {
 func Table() []Entry {
 	return []Entry{
 		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Correct the path, or end it at the part that should be absent."},
-		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*` and `all` of an empty list do. Compare the result with what it should be."},
+		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*`, `all` of an empty list and a value compared with itself do. Compare the result with what it should be."},
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
-		{CouldNotLook, "A script exited 0, though a program was missing, or `grep` or `cat` could not read its file: `!`, `if`, a pipe or `$(…)` took that for an answer. Correct the command or the path, or end it with `|| true`."},
+		{ChangedRead, "The `read` of an effect uses a variable that was saved anew between its reads, so they read different things. Save under another name."},
+		{CouldNotLook, "A script exited 0, though a program was missing, or `grep` or `cat` could not read its file: `!`, `if`, a pipe or `$(…)` took that for an answer. Or a `refusal` was only a missing program. Correct the command or the path, or end it with `|| true`."},
+		{DanglingLink, "`path_exists` found only a symbolic link that leads to nothing. Make its target, or allow this if only the link is meant."},
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
 		{HiddenField, "An expression names `url`, `redirects` or `header_values`, which is both a variable and a field of the step's result. It gets the variable. Rename that, or write `steps.ID.url` for the field."},
+		{HiddenText, "A turn passed only by text that the program drew as concealed, which nobody sees. Expect what is shown, or check `style(text).hidden`."},
 		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
 		{EndedInCleanup, "A service exited with an error during `[[cleanup]]`, and no step asked it to end. If that is meant, end it with `action = \"stop\"`."},
 		{ExcusedAssertion, "Every step of a `partial` row ran, and an assertion fails beside the declared failure. Give it an `if` that leaves that row out."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
 		{IgnoredShebang, "A script starts with a `#!` line, which does not choose its shell. Write `shell = \"bash\"`."},
+		{LastTry, "`duration_ms_max` or `max_rss_mb` holds of the last try of a step with `retry`, but not of all its tries together. Wait in a step of its own."},
+		{LateStub, "`ran` with `times = 0` names a program whose stub was made after a step had run, so that step's calls were not seen. Move the stub to `[[setup]]`."},
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},
 		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
 		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`."},
-		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, so it could not match. Correct the name, or write `?.name` if it may be missing."},
+		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, or an index at the wrong place, so it could not match. Correct the name or the index, or write `?.name` if it may be missing."},
 		{MissingReference, "An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
+		{NeverEqual, "A comparison could not have found its sides equal: they have different types, or one is a colour, method or path that cannot occur. Correct it. For a member of a list, use `in`."},
 		{NeverStarted, "A `partial` row fails at its declared step only because that step, or its program, could not start. Correct the step, or declare `none`."},
+		{NoEvents, "A `never` looked at nothing: the peer closed the connection with no event, or it compares `event` and none was JSON. Add an `await` for what must come, or compare `line`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
+		{NothingFound, "A check passed by comparing what `capture`, `first`, `find`, `indexOf` or the like gives when it finds nothing, or two missing members. Correct the search, or give it a default with `??`."},
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
-		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
+		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited, or asks that its output, or outside a `session` its screen, lack a text. Or `never` matches a line that has not ended. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
 		{TypedKeyName, "`keys` in a `tmux` or `pty_runner` step has a word such as `Ctrl-c` or `Esc`, which tmux types as letters. Write `C-c` or `Escape`, or `text` to type it."},
+		{UncheckedExit, "The program of a `terminal` step exited with an error after that step. Add `wait_exit = true`, with `expect_returncode` if the error is meant."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion or a path has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 		{UnroutedRequest, "A mock got a request that no route took, and answered 404. Add a route for it, with `status = 404` if that is meant."},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/stream"
 )
 
@@ -38,9 +39,10 @@ type Exchange struct {
 	Await     *Filter // wait for an event that matches
 	Never     *Filter // fail if an event matches
 	Replies   []Reply
-	Since     string        // read from the start of the step with this id, and not from the latest send
-	Quiet     time.Duration // keep reading for this long at the end
-	Sensitive bool          // keep the lines out of the transcript
+	Since     string                // read from the start of the step with this id, and not from the latest send
+	Quiet     time.Duration         // keep reading for this long at the end
+	Warn      func(warning.Warning) // is told when Never had nothing to look at, or passed something over
+	Sensitive bool                  // keep the lines out of the transcript
 }
 
 // exchangeRun is the state of an Exchange in progress.
@@ -127,6 +129,7 @@ func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 			return fmt.Errorf("the step must watch for %s, as quiet asks", x.Quiet)
 		}
 		if finalScan || ended {
+			x.warnOfUnwatched(ended)
 			return nil
 		}
 		select {
@@ -135,6 +138,23 @@ func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 		case <-over:
 			x.conn.log.Flush()
 			finalScan = true
+		}
+	}
+}
+
+// warnOfUnwatched warns if Never held only because the peer closed at once, or because a line has not ended.
+func (x *exchangeRun) warnOfUnwatched(ended bool) {
+	if x.Never == nil || x.Warn == nil {
+		return
+	}
+	if ended && x.count == 0 {
+		x.Warn(warning.New(warning.NoEvents, "the peer closed the connection with no event, so never looked at nothing: add an await for what must come, or allow this if it should close"))
+	}
+	if rest := x.lines.Unfinished(); rest != "" && x.conn.messages == nil {
+		event := Event{Line: rest}
+		event.Value, _ = result.ParseJSON(rest)
+		if matched, _ := x.Never.match(event); matched { // A part of a line need not suit the expression.
+			x.Warn(warning.New(warning.StillRunning, "a line that has not ended matches never: await its end, or raise quiet"))
 		}
 	}
 }

@@ -182,3 +182,19 @@ func (t *Terminal) searchFlood(ctx context.Context, pattern *regexp.Regexp, seen
 	}
 	return false
 }
+
+// NeedsHidden reports whether a turn that passed on a screen would not have without the concealed text there.
+func (turn Turn) NeedsHidden(screen *picture.Picture) bool {
+	visible, differs := screen.WithoutHidden()
+	if !differs {
+		return false
+	}
+	pattern, err := regexp.Compile("(?m)" + turn.Expect)
+	if err == nil && shows(screen, turn.Region, pattern) && !shows(visible, turn.Region, pattern) {
+		return true
+	}
+	if turn.Region != nil {
+		visible = visible.Crop(*turn.Region)
+	}
+	return turn.Check != nil && turn.Check(visible) != nil
+}

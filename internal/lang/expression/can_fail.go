@@ -12,7 +12,6 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
-	"github.com/journey/journey/internal/lang/variables"
 )
 
 // This file notices, while a check or a filter is evaluated, that a part of it could not have come out otherwise.
@@ -62,22 +61,11 @@ func (e *evaluation) warnIfEmpty(list any, source string) {
 
 // warnIfNearlyEqual warns of two unequal values that would look the same to a reader.
 func (e *evaluation) warnIfNearlyEqual(operator string, a, b any) {
-	if _, isText := a.(string); !isText {
+	if isTextOf(b, a) {
 		a, b = b, a
 	}
-	text, isText := a.(string)
-	if !isText {
-		return
-	}
-	switch other := b.(type) {
-	case string:
-		if operator == "!=" && (text == other+"\n" || other == text+"\n") && text != "" && other != "" {
-			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of != differ only by a newline at the end: compare after trim()")
-		}
-	case bool, int64, uint64, float64:
-		if strings.TrimSpace(text) == variables.Format(other) {
-			warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of %s differ only in that one is text and the other %s: write both as one type", operator, values.Kind(other))
-		}
+	if isTextOf(a, b) {
+		warning.Raise(e.env.Context(), warning.NearlyEqual, "the two sides of %s differ only in that one is text and the other %s: write both as one type", operator, values.Kind(b))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/values"
 )
 
@@ -30,6 +32,7 @@ type evaluation struct {
 	filter       bool      // a missing member means no match, and no operands are recorded
 	operands     []operand // the values to show if the expression fails
 	unequalSides []any     // the two sides of the last ==, if it was false
+	doubts       doubts    // the warnings to raise if it is a check that holds
 	loopsBegan   time.Time // when a predicate first ran
 	hookErr      error     // the last hook's error, kept here because expr-lang rewords it
 }
@@ -86,6 +89,9 @@ func (p *Program) Check(env Env) error {
 		return evalError{e.mismatch(p, err.Error()), err}
 	}
 	if holds {
+		for _, w := range e.doubts.warnings() {
+			warning.Raise(env.Context(), w.Name, "%s", w.Message)
+		}
 		return nil
 	}
 	m := e.mismatch(p, p.source+" is false")
@@ -177,7 +183,7 @@ func (e *evaluation) run(c *clause) (any, error) {
 
 // runLogical evaluates && or ||. In a filter, a left side that reads a missing member is false.
 func (e *evaluation) runLogical(c *clause) (bool, error) {
-	recordedBefore := len(e.operands)
+	recordedBefore, doubtsBefore := len(e.operands), maps.Clone(e.doubts)
 	left, err := e.runBool(c.left)
 	countsAsFalse := e.filter && isMissing(err)
 	if err != nil && !countsAsFalse {
@@ -189,6 +195,8 @@ func (e *evaluation) runLogical(c *clause) (bool, error) {
 	if left {
 		// The left side of && was true, so its operands do not explain a failure.
 		e.operands = e.operands[:recordedBefore]
+	} else {
+		e.doubts = doubtsBefore // The left side of || was false, so it does not help the check to hold.
 	}
 	return e.runBool(c.right)
 }

@@ -32,6 +32,15 @@ var hooks = hookTable(map[string]hookFunc{
 		operator := args[0].(string)
 		return e.compare(operator, args[1], args[2])
 	},
+	"$doubtAndCompare": func(e *evaluation, args []any) (any, error) {
+		c := args[0].(*comparison)
+		e.doubt(c, args[1], args[2])
+		return e.compare(c.operator, args[1], args[2])
+	},
+	"$indexed": func(e *evaluation, args []any) (any, error) {
+		e.doubtIndex(args[0], args[1].(int), args[2], args[3].(string))
+		return args[0], nil
+	},
 	"$call": func(e *evaluation, args []any) (any, error) {
 		name := args[0].(string)
 		return e.call(name, args[1:])
@@ -89,6 +98,7 @@ var hooks = hookTable(map[string]hookFunc{
 		if r, isResult := from.(*result.Result); isResult {
 			from = Fields(e.env.Context(), r)
 		}
+		e.warnOfRequestJSON(from, args[1])
 		value, err := member(from, args[1], optional, owner)
 		e.env.Misses.note(from, args[1], owner, err)
 		return value, err

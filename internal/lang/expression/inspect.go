@@ -19,6 +19,8 @@ type Inspection struct {
 	Fixed string
 	// Absent are the constant texts and paths that it asks not to find.
 	Absent []string
+	// Equal are the pairs of a variable and a part of the step's result that it asks to be equal, as source text.
+	Equal [][2]string
 }
 
 // Inspection returns what the program's text shows. The caller must not change its lists.
@@ -81,6 +83,9 @@ func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
 			}
 			in.visit(side, wants)
 		}
+		if isOr && wants == wantsTrue && differsFromTwo(n) {
+			in.Fixed = "no value equals both constants: write && in place of ||"
+		}
 		return
 	case "contains", "startsWith", "endsWith", "matches":
 		pattern, isConstant := n.Right.(*ast.StringNode)
@@ -93,6 +98,7 @@ func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
 		}
 		needsEnd := n.Operator == "endsWith" || isRegexp && isConstant && NeedsEnd(pattern.Value)
 		in.noteReads(n.Left, wants == wantsTrue && !needsEnd)
+		in.noteLack(n.Left, wants == wantsFalse)
 		in.noteReads(n.Right, false)
 		return
 	case "==", "!=", "<", "<=", ">", ">=":
@@ -101,6 +107,11 @@ func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
 		}
 		if n.Operator == "!=" && wants == wantsTrue {
 			in.noteAbsent(n.Left, n.Right)
+			in.noteLack(n.Left, n.Left.String() == "exit_code" && n.Right.String() != "nil")
+		}
+		if n.Operator == "==" && wants == wantsTrue {
+			in.noteEqual(n.Left, n.Right)
+			in.noteEqual(n.Right, n.Left)
 		}
 	}
 	in.noteReads(n, false)
@@ -121,7 +132,7 @@ func fixedComparison(n *ast.BinaryNode) (value bool, why string) {
 		return slices.Contains([]string{"==", "<=", ">="}, n.Operator), fmt.Sprintf("it compares %s with itself", n.Left)
 	case isEquality && left != "" && right != "" && left != right:
 		return n.Operator == "!=", fmt.Sprintf("%s is %s, which never equals %s", n.Left, left, right)
-	case isCount(n.Left) && n.Right.String() == "0" && (n.Operator == ">=" || n.Operator == "<"):
+	case (isCount(n.Left) || n.Left.String() == "duration_ms") && n.Right.String() == "0" && (n.Operator == ">=" || n.Operator == "<"):
 		return n.Operator == ">=", fmt.Sprintf("%s is never below 0", n.Left)
 	}
 	return false, ""
@@ -193,4 +204,30 @@ func (in *Inspection) noteAbsent(nodes ...ast.Node) {
 			in.Absent = append(in.Absent, text.Value)
 		}
 	}
+}
+
+// noteLack notes that the check passes because something is not in a field, if lacks is true and node is one.
+func (in *Inspection) noteLack(node ast.Node, lacks bool) {
+	if read, ok := readOf(node); ok && lacks {
+		read.Lacks = true
+		in.Reads = append(in.Reads, read)
+	}
+}
+
+func (in *Inspection) noteEqual(variable, other ast.Node) {
+	readsMore := ast.Find(other, func(node ast.Node) bool {
+		name, ok := node.(*ast.IdentifierNode)
+		return ok && !slices.Contains(result.FieldNames(), name.Value)
+	})
+	if name, ok := variable.(*ast.IdentifierNode); ok && readsMore == nil && !sideOf(other).literal {
+		in.Equal = append(in.Equal, [2]string{name.Value, other.String()})
+	}
+}
+
+// differsFromTwo reports whether the sides of n are x != a and x != b, for two different constants.
+func differsFromTwo(n *ast.BinaryNode) bool {
+	left, leftOK := n.Left.(*ast.BinaryNode)
+	right, rightOK := n.Right.(*ast.BinaryNode)
+	return leftOK && rightOK && left.Operator == "!=" && right.Operator == "!=" && left.Left.String() == right.Left.String() &&
+		sideOf(left.Right).literal && sideOf(right.Right).literal && left.Right.String() != right.Right.String()
 }

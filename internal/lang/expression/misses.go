@@ -11,12 +11,14 @@ import (
 	"github.com/journey/journey/internal/lang/variables"
 )
 
-// Misses finds the members that a filter asked for and never got. A filter takes a missing member for no
+// Misses finds the members that a filter asked for and never got, and its comparisons that could not match.
+// A filter takes a missing member for no
 // match, so one with a typing mistake matches nothing, and a check that nothing matched cannot fail.
 // The zero value is ready to use, by one goroutine.
 type Misses struct {
 	found  map[memberRead]bool
 	missed map[memberRead][]string // for each, the names that were there instead
+	doubts doubts
 }
 
 // memberRead is a member, and the source text of what it was read from.
@@ -43,9 +45,9 @@ func (m *Misses) note(from, key any, owner string, err error) {
 	}
 }
 
-// Warnings returns one for each member that was never there. key is the filter's key.
+// Warnings returns one for each member that was never there, and each comparison that could not match. key is the filter's key.
 func (m *Misses) Warnings(key string) []warning.Warning {
-	var all []warning.Warning
+	all := m.doubts.warnings()
 	for read, others := range m.missed {
 		inPredicate := strings.HasPrefix(read.owner, "#") || strings.HasPrefix(read.owner, ".")
 		problem := fmt.Sprintf("%s.%s was missing each time that %s read it", read.owner, read.name, key)

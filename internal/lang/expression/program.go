@@ -29,6 +29,7 @@ import (
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
 	source     string
+	tree       ast.Node // as it was parsed
 	root       *clause
 	inspection func() Inspection
 	names      []string            // the variables that it reads
@@ -50,6 +51,9 @@ type clause struct {
 
 // Source returns the expression as it was written.
 func (p *Program) Source() string { return p.source }
+
+// String returns the expression in a standard form, which has no choice of blanks or quotes.
+func (p *Program) String() string { return p.tree.String() }
 
 // Names returns the variables that the expression reads, in the order of their first use.
 func (p *Program) Names() []string { return slices.Clone(p.names) }
@@ -73,9 +77,9 @@ func Compile(source string) (*Program, error) {
 	if err != nil {
 		return nil, withPosition(err)
 	}
-	p := &Program{source: source, wholeUses: map[string]int{}}
+	p := &Program{source: source, tree: tree.Node, wholeUses: map[string]int{}}
 	p.inspection = sync.OnceValue(func() Inspection { return inspect(tree.Node) })
-	r := &rewriter{program: p}
+	r := &rewriter{program: p, soughtAt: map[*ast.MemberNode]ast.Node{}}
 	rewritten := r.node(tree.Node)
 	if r.err != nil {
 		return nil, r.err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/values"
 )
 
@@ -83,4 +84,13 @@ func mayBeHeaders(source string) bool {
 func hasHeader(value any, name string) bool {
 	table, _ := value.(map[string]any)
 	return table[strings.ToLower(name)] != nil && table[textproto.CanonicalMIMEHeaderKey(name)] != nil
+}
+
+// warnOfRequestJSON warns of a repeated key, if from[key] is the JSON of a recorded request.
+func (e *evaluation) warnOfRequestJSON(from, key any) {
+	request, _ := from.(map[string]any)
+	body, hasBody := request["body"].(string)
+	if key == "json" && hasBody && request["header_values"] != nil && e.env.Ctx != nil {
+		_, _ = result.ReadJSON(e.env.Ctx, body) // The request has the value already.
+	}
 }

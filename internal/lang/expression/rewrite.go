@@ -26,8 +26,9 @@ const (
 // are calls of the hooks in hooks.go. It also collects the names that the expression reads.
 type rewriter struct {
 	program       *Program
-	bound         []string // the names that let has bound at this point
-	inPredicate   bool     // inside the predicate of a function such as all or filter
+	bound         []string                     // the names that let has bound at this point
+	inPredicate   bool                         // inside the predicate of a function such as all or filter
+	soughtAt      map[*ast.MemberNode]ast.Node // for list[index] == literal, the literal
 	depth, visits int
 	err           error // the first error
 }
@@ -158,6 +159,9 @@ func (r *rewriter) member(n *ast.MemberNode, optional bool) ast.Node {
 	if r.err != nil {
 		return from
 	}
+	if sought := r.soughtAt[n]; sought != nil {
+		from = hook("$indexed", from, n.Property, sought, stringNode(n.Node.String()))
+	}
 	return hook("$member", from, key, &ast.BoolNode{Value: optional || n.Optional}, stringNode(n.Node.String()))
 }
 
@@ -194,7 +198,7 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		}
 		fallthrough
 	case "==", "!=", "<", "<=", ">", ">=":
-		return hook("$compare", stringNode(n.Operator), r.operand(n.Left), r.operand(n.Right))
+		return r.comparison(n)
 	case "+", "-", "*", "%":
 		return hook("$compute", stringNode(n.Operator), r.node(n.Left), r.node(n.Right))
 	case "/", "**", "^":

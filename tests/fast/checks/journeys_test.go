@@ -177,8 +177,14 @@ func examplesProject(t *testing.T, settings string, list []example) *testkit.Pro
 
 func TestAnUntrueJourneyFailsOrWarns(t *testing.T) {
 	t.Parallel()
-	doc := examplesProject(t, "", examples()).Run("matrix", "--json", "--keep", "never").Want(1).Report()
-	for _, e := range examples() {
+	checkExamples(t, examples())
+}
+
+// checkExamples runs examples, of which one at least must fail.
+func checkExamples(t *testing.T, list []example) {
+	t.Helper()
+	doc := examplesProject(t, "", list).Run("matrix", "--json", "--keep", "never").Want(1).Report()
+	for _, e := range list {
 		row := doc.Rows[slices.IndexFunc(doc.Rows, func(r *report.Row) bool { return r.Journey == e.name })]
 		var names []string
 		for _, w := range doc.Warnings {

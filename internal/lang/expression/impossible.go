@@ -1,0 +1,56 @@
+package expression
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/base/picture"
+)
+
+// Impossible returns why a constant in the expression can never be the value that it is compared with, or "".
+// ofRequest says whether the variable request is an HTTP request there.
+func (p *Program) Impossible(ofRequest bool) (why string) {
+	ast.Find(p.tree, func(node ast.Node) bool {
+		n, ok := node.(*ast.BinaryNode)
+		if !ok || !slices.Contains([]string{"==", "!=", "in"}, n.Operator) {
+			return false
+		}
+		pairs := [][2]ast.Node{{n.Left, n.Right}, {n.Right, n.Left}}
+		if list, isList := n.Right.(*ast.ArrayNode); isList {
+			for _, member := range list.Nodes {
+				pairs = append(pairs, [2]ast.Node{n.Left, member})
+			}
+		} else if n.Operator == "in" {
+			return false
+		}
+		for _, pair := range pairs {
+			if constant, ok := pair[1].(*ast.StringNode); ok && why == "" {
+				if rule := brokenRule(pair[0], constant.Value, ofRequest); rule != "" {
+					why = fmt.Sprintf("%s is never %q: %s", pair[0], constant.Value, rule)
+				}
+			}
+		}
+		return false
+	})
+	return why
+}
+
+// brokenRule returns the rule for the values of node that text breaks, or "".
+func brokenRule(node ast.Node, text string, ofRequest bool) string {
+	owner, name := constantMember(node)
+	call, isCall := owner.(*ast.CallNode)
+	isStyle := isCall && call.Callee.String() == "style"
+	isRequest := ofRequest && owner != nil && owner.String() == "request"
+	switch {
+	case isStyle && (name == "fg" || name == "bg") && !picture.IsColorName(text):
+		return `a colour is "default", a name such as "red" or "bright-red", or "#rrggbb", in lower case`
+	case isRequest && name == "method" && text != strings.ToUpper(text):
+		return "write a method in capitals"
+	case isRequest && name == "path" && (!strings.HasPrefix(text, "/") && text != "*" && text != "" || strings.Contains(text, "?")):
+		return "a path starts with /, and its query is request.query"
+	}
+	return ""
+}
