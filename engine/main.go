@@ -16,6 +16,7 @@ import (
 	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/kinds/standin"
 	"github.com/journey/journey/internal/kinds/stub"
 	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/steps"
@@ -32,6 +33,9 @@ import (
 //	}
 func Main() (code int, done bool) {
 	if code, isStub := stub.Main(); isStub {
+		return code, true
+	}
+	if code, isStandIn := standin.Main(); isStandIn {
 		return code, true
 	}
 	if len(os.Args) < 2 {
@@ -73,5 +77,5 @@ func serve(args []string) (err error) {
 			return err
 		}
 	}
-	return worker.Serve(walls, slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops())...)
+	return worker.Serve(walls, slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops(), standin.Ops())...)
 }

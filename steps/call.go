@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/standin"
 	"github.com/journey/journey/internal/lang/expression"
 )
 
@@ -38,7 +39,7 @@ func (c *call) spec(argv []string) (process.Spec, error) {
 	if c.Cwd != "" {
 		dir = c.Box.Path(c.Cwd)
 	}
-	return process.Spec{Argv: argv, Env: c.Box.Environ(c.Env), Dir: dir}, nil
+	return process.Spec{Argv: standin.Redirect(c.Box, argv...), Env: c.Box.Environ(c.Env), Dir: dir}, nil
 }
 
 // command returns the command line to run. If run is set, that is a shell running the script.
@@ -81,7 +82,7 @@ func (c *call) script(run, shell string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = file.WriteString(run)
+	_, err = file.WriteString(standin.Redirect(c.Box, run)[0])
 	return append(argv, file.Name()), errors.Join(err, file.Close())
 }
 
@@ -103,6 +104,9 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	}
 	if c.stdoutCopy != nil {
 		outWriter = io.MultiWriter(outWriter, c.stdoutCopy)
+	}
+	if c.Garbled {
+		outWriter, errWriter = standin.Garble(outWriter), standin.Garble(errWriter)
 	}
 	spec.Stdin = c.stdinFile
 	start := time.Now()

@@ -26,6 +26,7 @@ type Request struct {
 	OwnCodes  bool          // the journey says which return codes it accepts
 	Measured  bool          // an assertion reads the step's peak memory
 	Refusal   bool          // the step expects the product to refuse
+	Garbled   bool          // a challenge wants the output of the step's process to be wrong
 	Sensitive bool          // the step's output must not be shown or stored
 	Secrets   map[string]string
 	Scope     map[string]any // the variables that the kind's expressions read

@@ -164,7 +164,7 @@ func (ts *terminals) start(ctx context.Context, c *call, s *screenStep, name str
 		spec.Env = append(spec.Env, "TERM="+kind)
 	}
 	options := terminal.Options{
-		Program: terminal.Program{Argv: argv, Env: spec.Env, Dir: spec.Dir},
+		Program: terminal.Program{Argv: spec.Argv, Env: spec.Env, Dir: spec.Dir},
 		Cols:    cmp.Or(s.Cols, defaultCols),
 		Rows:    cmp.Or(s.Rows, defaultRows),
 	}

@@ -30,7 +30,8 @@ func newChallengeCommand(a *app) *cobra.Command {
 		Use:   "challenge [NAME|PATH|FOLDER|GLOB...]",
 		Short: "Test the tests: find the journeys that still pass when the product lies",
 		Long: "Runs each row honestly, and then against lies. Silent: every cli step exits 0, prints nothing and does nothing.\n" +
-			"Hollow: one step that acts gives its recorded output and does nothing. A row that still passes is fooled.",
+			"Hollow: one step that acts gives its recorded output and does nothing.\n" +
+			"Output, with --deep: one step really runs, and its output is wrong. A row that still passes is fooled.",
 		Example: "  journey challenge\n  journey challenge 'merge-*' -v\n  journey challenge --min-score 90 --json",
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(a, cmd, args) },
 	}
@@ -40,6 +41,7 @@ func newChallengeCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.minScore, "min-score", "100", "green when this `PERCENT` of the lies is caught; 0.9 is 90")
 	flags.DurationVar(&f.challenge.MinTimeout, "min-timeout", 10*time.Second, "against a lie, cut no wait shorter than this `DURATION`")
+	flags.BoolVar(&f.challenge.Deep, "deep", false, "also lie about output, and about the product where any other step starts it")
 	flags.BoolVar(&f.json, "json", false, "print the JSON report, and nothing else, on standard output")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show what caught each lie, and every unchecked file")
 	return cmd

@@ -11,6 +11,7 @@ import (
 const (
 	LieSilent = "silent" // every cli step exits 0, prints nothing and does nothing
 	LieHollow = "hollow" // one step prints its recorded output and does nothing
+	LieOutput = "output" // one step really runs, and its output is wrong
 )
 
 // The outcomes of a lie, and of a challenged row. Either may also be OutcomeError.
@@ -34,6 +35,7 @@ type Challenge struct {
 	DurationS   float64          `json:"duration_s"`
 	Interrupted bool             `json:"interrupted,omitempty"`
 	Notices     []string         `json:"notices,omitempty"`
+	Deep        bool             `json:"deep,omitempty"`
 	Rows        []*ChallengedRow `json:"rows"`
 }
 
@@ -50,6 +52,14 @@ type ChallengedRow struct {
 	Rerun          string         `json:"rerun,omitempty"` // the command that runs the row, if it fails against the real product
 	Lies           []*Lie         `json:"lies"`
 	Exempt         []Exemption    `json:"exempt"`
+	NotTried       NotTried       `json:"not_tried,omitzero"`
+}
+
+// NotTried counts what a challenge told no lie about.
+type NotTried struct {
+	Output     int `json:"output,omitempty"`      // steps or calls that print, and got no output lie
+	Steps      int `json:"steps,omitempty"`       // steps other than cli ones, in which the product would have been real
+	LongOutput int `json:"long_output,omitempty"` // calls that act, and print too much to be replayed
 }
 
 // Lie is one run of a row against a product that lies.
@@ -60,6 +70,8 @@ type Lie struct {
 	// Step is the step that a hollow lie replaced. For a silent lie that went unnoticed, it is the step
 	// that needs a check. A step inside a flow is written as caller/step.
 	Step string `json:"step,omitempty"`
+	// Call counts from 1 among the calls of the product in that step or test. It is 0 for a lie about a whole step.
+	Call int `json:"call,omitempty"`
 	keys.Pos
 	Argv      []string     `json:"argv,omitempty"`
 	Unchecked []FileChange `json:"unchecked,omitempty"` // files that the real step changes and nothing checks

@@ -153,6 +153,8 @@ func mayUseKind(dir, kind string) bool {
 		return true
 	case "desktop": // Doctor checks which desktops can start.
 		return dir == "engine/internal/commands/doctor"
+	case "standin":
+		return dir == "engine/internal/commands/challenge"
 	default:
 		return false
 	}

@@ -95,9 +95,15 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	run.children = nil
 
 	send := func() (*result.Result, error) { return f.send(ctx, run, call) }
+	intercepted := Call{frame: f, run: run, call: &call}
+	if watcher, ok := e.interceptor.(Watcher); ok && run.box == e.box && !steps.InRunner(call.kind) {
+		if err := watcher.BeforeStep(ctx, intercepted); err != nil {
+			return AsError(err)
+		}
+	}
 	var err error
 	if _, isProduct := call.kind.(steps.ProductCall); isProduct && e.interceptor != nil && f.phase == PhaseSteps {
-		run.Result, err = e.interceptor.Intercept(ctx, Call{frame: f, run: run, call: call}, send)
+		run.Result, err = e.interceptor.Intercept(ctx, intercepted, send)
 	} else {
 		run.Result, err = send()
 	}

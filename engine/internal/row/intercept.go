@@ -7,6 +7,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/steps"
 )
 
@@ -17,11 +18,19 @@ type Interceptor interface {
 	Intercept(ctx context.Context, c Call, next func() (*result.Result, error)) (*result.Result, error)
 }
 
-// Call is one attempt of a step that is a whole call of the product.
+// Watcher is an Interceptor that also follows the row's own box, to reach a product that other steps start.
+type Watcher interface {
+	// BeforeStep is called before each attempt of a step in that box, in every phase.
+	BeforeStep(ctx context.Context, c Call) error
+	// AfterSteps is called when the cleanup is over, and the box's processes still run.
+	AfterSteps(ctx context.Context, w *worker.Client) error
+}
+
+// Call is one attempt of a step.
 type Call struct {
 	frame *callFrame
 	run   *StepRun
-	call  stepCall
+	call  *stepCall
 }
 
 // Run returns the step that is being attempted. The attempts of a retried step share it.
@@ -35,6 +44,15 @@ func (c Call) FlowPath() string { return c.frame.path }
 
 // Box returns the box that the step runs in.
 func (c Call) Box() Box { return c.run.box }
+
+// Worker returns the worker of that box.
+func (c Call) Worker() *worker.Client { return c.run.box.lease.Worker }
+
+// Phase returns the part of the journey that the step is in.
+func (c Call) Phase() Phase { return c.frame.phase }
+
+// Garble makes the output of the real call wrong, wherever the step sends it.
+func (c Call) Garble() { c.call.request.Garbled = true }
 
 // BoxEnv returns the variables that [env] tables set in that box.
 func (c Call) BoxEnv() map[string]string { return c.run.box.env }

@@ -45,6 +45,9 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	}
 	v := &verdict{}
 	asserted := e.runJourney(ctx, row.Journey, v)
+	if watcher, ok := o.Interceptor.(Watcher); ok && ctx.Err() == nil && !e.box.Lost() {
+		v.addBackground(nil, nil, watcher.AfterSteps(ctx, e.Worker()))
+	}
 	traced := e.finishTrace(ctx)
 	// A box that is up and an interceptor both remember the first try, so those rows cannot start again.
 	// A row that records would pay its upstream twice.

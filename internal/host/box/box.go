@@ -30,7 +30,9 @@ type Box struct {
 	spec   Spec
 	ports  *Ports
 	layout layout
-	scans  scans
+
+	scanner *Scanner // nil until the first Mark
+	marks   []Scan
 
 	mu          sync.Mutex // guards the fields below
 	env         map[string]string

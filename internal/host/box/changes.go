@@ -45,28 +45,48 @@ type fileStamp struct {
 	ctime, size int64
 }
 
-// scans holds the results of scan, by path relative to the box's root.
-type scans struct {
-	seed   maphash.Seed
-	marked []map[string]fileState // one for each call of Mark
-	last   map[string]fileState
-	err    error // why a scan could not see every file
+// Scanner finds what changes below a folder. It reads a file again only if that may have been written.
+type Scanner struct {
+	Root   string
+	Hidden func(rel string) bool // reports whether to leave out a file, or a folder with all that is in it
+
+	seed maphash.Seed
+	last Scan
+	err  error // why a scan could not see every file
 }
+
+// Scan is the state of a Scanner's files at one moment, by path relative to its root.
+type Scan map[string]fileState
+
+// NewScanner returns a scanner of every file in the box, except journey's own.
+func (b *Box) NewScanner() *Scanner { return &Scanner{Root: b.Root, Hidden: hiddenFromChanges} }
 
 // Mark records the state of the box's files, and returns a number to pass to Changes.
 func (b *Box) Mark() int {
-	b.scans.marked = append(b.scans.marked, b.scan())
-	return len(b.scans.marked) - 1
+	if b.scanner == nil {
+		b.scanner = b.NewScanner()
+	}
+	b.marks = append(b.marks, b.scanner.Scan())
+	return len(b.marks) - 1
 }
 
 // Changes returns what differs since Mark returned mark, sorted by path.
 func (b *Box) Changes(mark int) ([]Change, error) {
-	if mark < 0 || mark >= len(b.scans.marked) {
+	if mark < 0 || mark >= len(b.marks) {
 		return nil, errors.New("the box was not marked")
 	}
-	before, after := b.scans.marked[mark], b.scan()
-	if b.scans.err != nil {
-		return nil, fmt.Errorf("cannot tell what changed in the box: %w", b.scans.err)
+	changes, err := b.scanner.Changes(b.marks[mark])
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell what changed in the box: %w", err)
+	}
+	return changes, nil
+}
+
+// Changes returns what differs from an earlier scan, sorted by path.
+func (s *Scanner) Changes(before Scan) ([]Change, error) {
+	after := s.Scan()
+	if s.err != nil {
+		return nil, s.err
 	}
 	var changes []Change
 	for path, now := range after {
@@ -87,15 +107,15 @@ func (b *Box) Changes(mark int) ([]Change, error) {
 	return changes, nil
 }
 
-// scan returns the state of every file in the box, except journey's own.
-func (b *Box) scan() map[string]fileState {
-	if b.scans.last == nil {
-		b.scans.seed = maphash.MakeSeed()
+// Scan returns the state of the files.
+func (s *Scanner) Scan() Scan {
+	if s.last == nil {
+		s.seed = maphash.MakeSeed()
 	}
-	states := make(map[string]fileState, len(b.scans.last))
+	states := make(Scan, len(s.last))
 	settledBefore := time.Now().Add(-ctimeLag).UnixNano()
 	var restore []func()
-	walkErr := filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
+	walkErr := filepath.WalkDir(s.Root, func(path string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
 		if err == nil {
 			err = os.NewSyscallError("lstat "+path, unix.Lstat(path, &stat))
@@ -110,11 +130,11 @@ func (b *Box) scan() map[string]fileState {
 		if mode := uint32(stat.Mode & 0o7777); entry.IsDir() && mode&0o500 != 0o500 && unix.Chmod(path, mode|0o500) == nil { //nolint:unconvert // Mode is narrower on macOS
 			restore = append(restore, func() { _ = unix.Chmod(path, mode) }) // the same call has just worked
 		}
-		if path == b.Root {
+		if path == s.Root {
 			return nil
 		}
-		rel := path[len(b.Root)+1:]
-		if hiddenFromChanges(rel) {
+		rel := path[len(s.Root)+1:]
+		if s.Hidden(rel) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -122,10 +142,10 @@ func (b *Box) scan() map[string]fileState {
 		}
 		state := fileState{mode: entry.Type() | fs.FileMode(stat.Mode&0o7777)}
 		stamp := fileStamp{inode: stat.Ino, ctime: stat.Ctim.Nano(), size: stat.Size}
-		if last := b.scans.last[rel]; last.stamp == stamp {
+		if last := s.last[rel]; last.stamp == stamp {
 			state.hash = last.hash
 		} else {
-			state.hash = contentHash(b.scans.seed, path, entry.Type(), stamp)
+			state.hash = contentHash(s.seed, path, entry.Type(), stamp)
 		}
 		if stamp.ctime < settledBefore {
 			state.stamp = stamp
@@ -136,8 +156,8 @@ func (b *Box) scan() map[string]fileState {
 	for _, undo := range slices.Backward(restore) {
 		undo()
 	}
-	b.scans.err = cmp.Or(b.scans.err, walkErr)
-	b.scans.last = states
+	s.err = cmp.Or(s.err, walkErr)
+	s.last = states
 	return states
 }
 

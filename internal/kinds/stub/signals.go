@@ -26,9 +26,12 @@ func relayedSignals() []os.Signal {
 }
 
 // relaySignals forwards to pid each signal that it has not received itself.
-func relaySignals(signals <-chan os.Signal, pid int, w *witness) {
+func relaySignals(signals <-chan os.Signal, pid int, w *witness, notify func(syscall.Signal)) {
 	for received := range signals {
 		sig := received.(syscall.Signal)
+		if notify != nil {
+			notify(sig)
+		}
 		toGroup := w.received(sig)
 		// Without the spy, the program would have led our group. So it is owed the group's signals
 		// even if it has made a group of its own.

@@ -2,6 +2,7 @@ package stub
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,10 +16,8 @@ import (
 	"github.com/journey/journey/internal/base/result"
 )
 
-// spy runs the real program with this process's arguments, environment, files and process group. It returns
-// the program's exit code, or dies of the signal that killed the program.
+// spy runs the real program, and records the call.
 func spy(self, calls string) (int, error) {
-	runtime.LockOSThread() // the program is killed when the thread that started it ends
 	path := findReal(self)
 	resolved := ""
 	if path != "" {
@@ -31,21 +30,41 @@ func spy(self, calls string) (int, error) {
 	if path == "" {
 		return result.NotFoundCode, errors.Join(errors.New("no real program of this name is on PATH"), call.end(result.NotFoundCode))
 	}
+	return Real{Self: self, Path: path, Stdout: 1, Stderr: 2, Input: call, Ended: call.end}.Run()
+}
 
+// Real is a program that runs in the place of this process, which watches it.
+type Real struct {
+	Self, Path     string // this process's binary, and the program's
+	Stdout, Stderr uintptr
+	Input          io.Writer // gets a copy of what the program reads
+
+	Started   func()               // optional
+	Signalled func(syscall.Signal) // optional; called for each signal that this process receives
+	Ended     func(code int) error
+}
+
+// Run runs the program with this process's arguments, environment, files and process group. It returns
+// the program's exit code, or dies of the signal that killed the program.
+func (r Real) Run() (int, error) {
+	runtime.LockOSThread() // the program is killed when the thread that started it ends
 	signals := make(chan os.Signal, 64)
 	// Signals that the caller ignores must stay ignored until the program has started and inherited that.
 	signal.Notify(signals, slices.DeleteFunc(relayedSignals(), isIgnored)...)
-	witness := startWitness(self)
-	input := watchStdin(call)
-	pid, err := startReal(self, path, input.fd)
+	witness := startWitness(r.Self)
+	input := watchStdin(r.Input)
+	pid, err := r.start(input.fd)
 	if err != nil {
 		witness.end()
-		return cannotRunCode, errors.Join(err, call.end(cannotRunCode))
+		return cannotRunCode, errors.Join(err, r.Ended(cannotRunCode))
 	}
 	signal.Notify(signals, relayedSignals()...)
 	releaseFiles()
 	input.started()
-	go relaySignals(signals, pid, witness)
+	if r.Started != nil {
+		r.Started()
+	}
+	go relaySignals(signals, pid, witness, r.Signalled)
 
 	status, err := waitForExit(pid)
 	witness.end()
@@ -54,10 +73,10 @@ func spy(self, calls string) (int, error) {
 		return cannotRunCode, err
 	}
 	if !status.Signaled() {
-		return status.ExitStatus(), call.end(status.ExitStatus())
+		return status.ExitStatus(), r.Ended(status.ExitStatus())
 	}
 	code := 128 + int(status.Signal())
-	err = call.end(code)
+	err = r.Ended(code)
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // our core dump must not replace the program's
 	raise(status.Signal())
 	return code, err
@@ -88,23 +107,38 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && a == b
 }
 
-// startReal starts the program at path and returns its pid. Where argv[0] or $_ names the stub, the program
-// sees its own path.
-func startReal(self, path string, stdin int) (int, error) {
-	argv := slices.Clone(os.Args)
-	env := os.Environ()
-	if sameFile(argv[0], self) {
-		argv[0] = path
+// command returns the program's arguments and environment. Where argv[0] or $_ names this process's binary,
+// the program sees its own path.
+func (r Real) command() (argv, env []string) {
+	argv, env = slices.Clone(os.Args), os.Environ()
+	if sameFile(argv[0], r.Self) {
+		argv[0] = r.Path
 	}
-	if underscore := os.Getenv("_"); sameFile(underscore, self) {
-		env[slices.Index(env, "_="+underscore)] = "_=" + path
+	if underscore := os.Getenv("_"); sameFile(underscore, r.Self) {
+		env[slices.Index(env, "_="+underscore)] = "_=" + r.Path
 	}
-	attr := &syscall.ProcAttr{Env: env, Files: []uintptr{uintptr(stdin), 1, 2}, Sys: diesWithParent()}
-	pid, err := syscall.ForkExec(path, argv, attr)
+	return argv, env
+}
+
+// start starts the program and returns its pid.
+func (r Real) start(stdin int) (int, error) {
+	argv, env := r.command()
+	attr := &syscall.ProcAttr{Env: env, Files: []uintptr{uintptr(stdin), r.Stdout, r.Stderr}, Sys: diesWithParent()}
+	pid, err := syscall.ForkExec(r.Path, argv, attr)
 	if errors.Is(err, syscall.ENOEXEC) { // Like a shell, run a script without a #! line with sh.
-		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, argv[1:]...), attr)
+		return syscall.ForkExec("/bin/sh", append([]string{"sh", r.Path}, argv[1:]...), attr)
 	}
 	return pid, err
+}
+
+// Exec replaces this process with the program. It returns only if that fails.
+func (r Real) Exec() error {
+	argv, env := r.command()
+	err := syscall.Exec(r.Path, argv, env)
+	if errors.Is(err, syscall.ENOEXEC) {
+		return syscall.Exec("/bin/sh", append([]string{"sh", r.Path}, argv[1:]...), env)
+	}
+	return err
 }
 
 // releaseFiles closes every inherited file except standard input, so that the other end of a pipe notices when

@@ -69,14 +69,19 @@ func (d Dir) Install(self, program string, b Behaviour) error {
 	if err := writeGob(d.behaviourFile(program), b); err != nil {
 		return err
 	}
-	// Hard links cannot cross file systems, so the box gets at most one copy, and its stubs link to that.
-	binary := filepath.Join(string(d), "binary")
+	return Link(self, string(d), filepath.Join(d.Bin(), program))
+}
+
+// Link makes path a hard link to the binary at self, unless it exists. Hard links
+// cannot cross file systems, so dir gets at most one copy, and path links to that.
+func Link(self, dir, path string) error {
+	binary := filepath.Join(dir, "binary")
 	if _, err := os.Stat(binary); err != nil {
 		if err := linkOrCopy(self, binary); err != nil {
 			return err
 		}
 	}
-	err := os.Link(binary, filepath.Join(d.Bin(), program))
+	err := os.Link(binary, path)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
@@ -106,12 +111,12 @@ func linkOrCopy(from, to string) error {
 
 // Main runs the stub if this binary was started as one. It returns the exit code, and reports whether it was.
 func Main() (code int, isStub bool) {
+	if len(os.Args) > 0 && os.Args[0] == witnessName {
+		return runWitness(), true
+	}
 	self, err := os.Executable()
 	if err != nil || filepath.Base(filepath.Dir(self)) != binDirName {
 		return 0, false
-	}
-	if os.Args[0] == witnessName {
-		return runWitness(), true
 	}
 	code, err = runStub(self)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/fatih/color"
 
@@ -19,8 +20,12 @@ func WriteChallenge(w io.Writer, c *report.Challenge, o TerminalOptions) error {
 	p := &printer{color: o.Color, verbose: o.Verbose}
 	p.WriteString("\n\n") // keeps blankLine from starting the output with an empty line; cut off below
 	scored := 0
+	var notTried report.NotTried
 	for _, row := range c.Rows {
 		p.challengedRow(row)
+		notTried.Output += row.NotTried.Output
+		notTried.Steps += row.NotTried.Steps
+		notTried.LongOutput += row.NotTried.LongOutput
 		if len(row.Lies) > 0 {
 			scored++
 		}
@@ -37,9 +42,28 @@ func WriteChallenge(w io.Writer, c *report.Challenge, o TerminalOptions) error {
 	p.line("", p.keyword(string(c.Verdict)), p.paint(score, color.Bold), p.faint(rows), p.faint(formatSeconds(c.DurationS)))
 	var notes fields
 	notes.add("reason", c.Reason)
+	notes.add("untried", describeNotTried(notTried))
 	p.fields("  ", notes)
 	_, err := w.Write(p.Bytes()[2:])
 	return err
+}
+
+// describeNotTried returns what no lie was told about, or "".
+func describeNotTried(n report.NotTried) string {
+	var parts []string
+	if n.Output > 0 {
+		parts = append(parts, "wrong output from "+plural(n.Output, "call"))
+	}
+	if n.Steps > 0 {
+		parts = append(parts, "the product in "+plural(n.Steps, "step")+" other than cli")
+	}
+	if len(parts) > 0 {
+		return strings.Join(parts, ", and ") + ": add --deep"
+	}
+	if n.LongOutput > 0 {
+		return "the hollow lie for " + plural(n.LongOutput, "call") + " with too much output to replay"
+	}
+	return ""
 }
 
 func (p *printer) challengedRow(row *report.ChallengedRow) {
@@ -48,6 +72,9 @@ func (p *printer) challengedRow(row *report.ChallengedRow) {
 	score := ""
 	if len(row.Lies) > 0 {
 		score = p.faint(fmt.Sprintf("caught %d/%d", report.CountLies(row, report.OutcomeCaught), len(row.Lies)))
+	}
+	if row.Outcome == report.OutcomeCaught && row.NotTried != (report.NotTried{}) {
+		score += p.faint(fmt.Sprintf(", %d untried", row.NotTried.Output+row.NotTried.Steps+row.NotTried.LongOutput))
 	}
 	paragraph := row.Outcome == report.OutcomeFooled || row.Outcome == report.OutcomeError
 	if paragraph {
@@ -77,7 +104,7 @@ func (p *printer) challengedRow(row *report.ChallengedRow) {
 	shown := map[report.Fix]bool{}
 	for _, lie := range row.Lies {
 		if lie.Outcome == report.OutcomeFooled {
-			p.unnoticedLie(indent, lie, shown[*lie.Fix])
+			p.unnoticedLie(indent, lie, shown[*lie.Fix] && lie.Call == 0 && lie.Kind != report.LieOutput)
 			shown[*lie.Fix] = true
 		}
 	}
@@ -87,20 +114,44 @@ func (p *printer) challengedRow(row *report.ChallengedRow) {
 }
 
 func lieName(l *report.Lie) string {
-	if l.Kind == report.LieSilent {
+	if l.Kind == report.LieSilent && l.Call == 0 {
 		return report.LieSilent
 	}
-	return l.Kind + " " + strconv.Quote(l.Step)
+	return l.Kind + " " + strings.TrimPrefix(lieSubject(l), "step ")
+}
+
+// lieSubject returns the step or the call that a lie is about.
+func lieSubject(l *report.Lie) string {
+	switch {
+	case l.Call == 0:
+		return "step " + strconv.Quote(l.Step)
+	case l.Step == "":
+		return fmt.Sprintf("call %d", l.Call)
+	}
+	return fmt.Sprintf("step %q, call %d", l.Step, l.Call)
+}
+
+// describeLie returns what the product did.
+func describeLie(l *report.Lie) string {
+	subject := "this step"
+	if l.Call > 0 {
+		subject = "this call"
+	}
+	switch {
+	case l.Kind == report.LieHollow:
+		return subject + " gave its recorded output and did nothing"
+	case l.Kind == report.LieOutput:
+		return subject + " really ran, and every word of its output was wrong"
+	case l.Call == 0:
+		subject = "every cli step"
+	}
+	return subject + " exited 0, printed nothing and did nothing"
 }
 
 // unnoticedLie writes a lie that the row did not catch, and the fix. fixShown means that the same fix is just above.
 func (p *printer) unnoticedLie(indent string, lie *report.Lie, fixShown bool) {
 	var details fields
-	if lie.Kind == report.LieSilent {
-		details.add("lie", "silent: every cli step exited 0, printed nothing and did nothing")
-	} else {
-		details.add("lie", "hollow: this step gave its recorded output and did nothing")
-	}
+	details.add("lie", lie.Kind+": "+describeLie(lie))
 	if fixShown {
 		details.add("fix", "as above")
 		p.fields(indent, details)
@@ -119,7 +170,7 @@ func (p *printer) unnoticedLie(indent string, lie *report.Lie, fixShown bool) {
 	}
 	details.add("fix", lie.Fix.Advice)
 	step := &report.Step{Type: "cli", Result: &report.Result{Argv: lie.Argv}}
-	p.failure(indent, failure{pos: lie.Pos, title: "step " + strconv.Quote(lie.Step), command: stepCommand(step), fields: details})
+	p.failure(indent, failure{pos: lie.Pos, title: lieSubject(lie), command: stepCommand(step), fields: details})
 	p.blankLine()
 	if lie.Fix.TOML != "" {
 		// The fix has no bar and is never cut, so that it can be pasted as it is.

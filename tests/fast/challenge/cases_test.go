@@ -55,6 +55,11 @@ func story(row *report.ChallengedRow) string {
 
 func checkCases(t *testing.T, doc *report.Challenge, cases []journeyCase) {
 	t.Helper()
+	checkStories(t, doc, cases, story)
+}
+
+func checkStories(t *testing.T, doc *report.Challenge, cases []journeyCase, story func(*report.ChallengedRow) string) {
+	t.Helper()
 	for _, c := range cases {
 		var stories []string
 		var text strings.Builder

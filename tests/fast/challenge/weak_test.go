@@ -57,7 +57,7 @@ func TestWeakJourneysAreNamedAndTheSuggestedCheckMendsThem(t *testing.T) {
 		// These are fooled only by a lie that tells this run's values.
 		{"prints-its-box", hollowed, "", `[[steps]]
 id = 'act'
-argv = ['touch f; echo $PWD {home} {nonce} {port} {port.db} {box_id} >&2; exit 4']
+argv = ['echo x >f; echo $PWD {home} {nonce} {port} {port.db} {box_id} >&2; exit 4']
 expect_returncode = 4
 expect = 'trim(stderr) == join([project, home, nonce, string(port), string(ports.db), box_id], " ")'
 `},

@@ -1,9 +1,13 @@
 // Package challenge tests the tests: it lies to journeys about what the product did,
 // and reports the lies that they do not catch.
 //
-// There are two kinds of lie. The silent lie answers every cli step with a success that
+// There are three kinds of lie. The silent lie answers every cli step with a success that
 // does nothing and prints nothing. A hollow lie answers one step with the output that it
-// gave in an honest run, and does none of its work.
+// gave in an honest run, and does none of its work. An output lie lets one step run, and
+// makes what it prints wrong.
+//
+// A cli step is lied about in the runner, by a row.Interceptor. A deep challenge also puts a
+// stand-in on the box's PATH, to reach the product where any other step starts it.
 //
 // [Run] has three stages. It runs each row honestly and records its cli steps. It runs
 // each row that passed against each of its lies. It then runs each row that was fooled
@@ -21,6 +25,7 @@ import (
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/run"
+	"github.com/journey/journey/internal/kinds/standin"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -28,6 +33,7 @@ import (
 type Options struct {
 	MinScore   float64       // the percentage of lies that must be caught
 	MinTimeout time.Duration // no wait in a run against a lie is cut shorter than this
+	Deep       bool          // also tell output lies, and lie about the product in steps other than cli
 }
 
 // reasonDeclaredToFail is why a row with partial support is not lied to.
@@ -42,13 +48,15 @@ type runner struct {
 
 // challengedRow is a row with all that the stages have found out about it.
 type challengedRow struct {
-	row     *plan.Row
-	out     *report.ChallengedRow
-	targets []target
-	lies    []*lie
+	row      *plan.Row
+	out      *report.ChallengedRow
+	targets  []target
+	starters []target // the other steps that start a process, which may be the product
+	lies     []*lie
 
 	first         *recorder // the honest run that the lies are made from
 	second        *recorder // another honest run, if the row was fooled
+	standIn       *standIn  // the stand-in of the first, in a deep challenge
 	honestSeconds float64   // how long the first took
 }
 
@@ -62,7 +70,7 @@ func Run(ctx context.Context, s *run.Session, p *plan.Plan, o Options) (*report.
 	r := &runner{session: s, options: o}
 	defer r.spool.close()
 
-	doc := &report.Challenge{Schema: report.Schema, MinScore: o.MinScore, Rows: []*report.ChallengedRow{}}
+	doc := &report.Challenge{Schema: report.Schema, MinScore: o.MinScore, Deep: o.Deep, Rows: []*report.ChallengedRow{}}
 	if p.NothingChanged {
 		doc.Verdict = report.NothingChanged
 	}
@@ -76,7 +84,7 @@ func Run(ctx context.Context, s *run.Session, p *plan.Plan, o Options) (*report.
 	}
 	err := s.CheckPlan(ctx, p, plan.Limits{
 		NoManual: "it is manual, and challenge never runs those",
-		Unsuited: func(planned *plan.Row) *plan.Skip { return byPlanned[planned].whyUnsuited() },
+		Unsuited: func(planned *plan.Row) *plan.Skip { return byPlanned[planned].whyUnsuited(o.Deep) },
 	})
 	if err != nil {
 		return nil, err
@@ -112,17 +120,20 @@ func (r *runner) newChallengedRow(planned *plan.Row) *challengedRow {
 }
 
 // whyUnsuited returns why the row cannot be scored, or nil if its files give no reason.
-func (c *challengedRow) whyUnsuited() *plan.Skip {
+func (c *challengedRow) whyUnsuited(deep bool) *plan.Skip {
 	var reason string
 	switch {
 	case c.row.Support() == "partial":
 		reason = reasonDeclaredToFail
-	case len(c.targets) > 0:
+	case len(c.targets) > 0, deep && len(c.starters) > 0:
 		return nil
 	case len(c.out.Exempt) > 0:
 		reason = "it has no cli step that is not exempt"
 	default:
 		reason = "it has no cli step to lie about"
+	}
+	if reason != reasonDeclaredToFail {
+		c.out.NotTried.Steps = len(c.starters)
 	}
 	return &plan.Skip{Reason: reason, Outcome: report.OutcomeSkipped}
 }
@@ -155,7 +166,12 @@ func (r *runner) runHonestly(ctx context.Context, rows []*challengedRow) {
 		stage[i] = *c.row
 	}
 	reports := r.runStage(ctx, stage, func(ctx context.Context, i int) *report.Row {
-		return r.play(ctx, &stage[i], row.PlayOptions{Interceptor: rows[i].first})
+		c := rows[i]
+		if !r.options.Deep || len(c.starters) == 0 {
+			return r.play(ctx, &stage[i], row.PlayOptions{Interceptor: c.first})
+		}
+		c.standIn = newStandIn(c, c.first, standin.Order{Mode: standin.Record})
+		return r.play(ctx, &stage[i], row.PlayOptions{Interceptor: c.standIn})
 	})
 	for i, c := range rows {
 		honest := reports[i]
@@ -165,12 +181,18 @@ func (r *runner) runHonestly(ctx context.Context, rows []*challengedRow) {
 		case report.IsRed(honest):
 			c.out.Reason = "it does not pass honestly: " + honest.Reason
 			c.out.Rerun = r.session.RerunCommand(c.row)
+			if c.standIn != nil {
+				c.out.Reason = "it does not pass honestly, with the stand-in for the product: " + honest.Reason
+			}
 		case honest.Verdict == report.Skip:
 			c.out.Reason = honest.Reason
-		case len(c.first.recordings) == 0:
-			c.out.Reason = "no cli step ran that could be lied about"
+		case len(c.first.recordings) > 0 || len(c.calls()) > 0:
+			c.planLies(r.options.Deep)
+		case r.options.Deep:
+			c.out.Reason = "no step ran the product"
 		default:
-			c.planLies()
+			c.out.Reason = "no cli step ran that could be lied about"
+			c.out.NotTried.Steps = len(c.starters)
 		}
 	}
 }
@@ -186,7 +208,7 @@ func (r *runner) runLies(ctx context.Context, rows []*challengedRow) {
 	stage := make([]plan.Row, len(lies))
 	for i, l := range lies {
 		stage[i] = *l.owner.row
-		stage[i].ID += " (" + cmp.Or(l.out.Step, l.out.Kind) + ")"
+		stage[i].ID += " (" + l.label() + ")"
 	}
 	reports := r.runStage(ctx, stage, func(ctx context.Context, i int) *report.Row {
 		l := lies[i]

@@ -13,6 +13,8 @@ type lyingInterceptor struct {
 	isTarget func(row.Call) bool
 	// replay is the answer of a hollow lie. If it is nil, the answer is a silent success.
 	replay *recording
+	// garbles makes it an output lie.
+	garbles bool
 
 	// lied is true once a lie was told while no step had failed, so that a failure may be due to the lie.
 	lied bool
@@ -25,6 +27,10 @@ func (l *lyingInterceptor) Intercept(ctx context.Context, call row.Call, next fu
 	}
 	if !call.AfterFailure() {
 		l.lied = true
+	}
+	if l.garbles {
+		call.Garble()
+		return next()
 	}
 	if l.replay != nil {
 		return l.replay.resultFor(ctx, call)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/journey/journey/engine/internal/row"
+	"github.com/journey/journey/internal/kinds/standin"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -21,34 +23,74 @@ const (
 
 // lie is one way to deceive a row.
 type lie struct {
-	owner  *challengedRow
-	hollow *recording // the step that a hollow lie replays; nil for the silent lie
-	out    *report.Lie
+	owner *challengedRow
+	// A lie is about one cli step or about calls that the stand-in recorded. The silent lie has neither, and is about all.
+	step  *recording
+	calls []*standin.Call
+	out   *report.Lie
 }
 
-// planLies gives a row a hollow lie for each step that acts, and the silent lie.
-func (c *challengedRow) planLies() {
-	add := func(hollow *recording, out *report.Lie) {
-		c.lies = append(c.lies, &lie{owner: c, hollow: hollow, out: out})
-		c.out.Lies = append(c.out.Lies, out)
-	}
+// planLies gives a row a hollow lie for each step that acts, if deep an output lie for each that prints, and the silent lie.
+func (c *challengedRow) planLies(deep bool) {
 	for _, rec := range c.first.inOrder() {
-		if rec.acts() {
-			add(rec, &report.Lie{Kind: report.LieHollow, Step: rec.name(), Pos: rec.step.Pos})
+		if rec.acts() && (!deep || !rec.leftOnlyEmptyFiles) {
+			c.addLie(&lie{step: rec, out: rec.newLie(report.LieHollow)})
+		}
+		if rec.prints && deep {
+			c.addLie(&lie{step: rec, out: rec.newLie(report.LieOutput)})
+		} else if rec.prints {
+			c.out.NotTried.Output++
 		}
 	}
-	add(nil, &report.Lie{Kind: report.LieSilent})
+	if deep {
+		c.planCallLies()
+	} else {
+		c.out.NotTried.Steps = len(c.starters)
+	}
+	c.addLie(&lie{out: &report.Lie{Kind: report.LieSilent}})
+}
+
+func (c *challengedRow) addLie(l *lie) {
+	l.owner = c
+	c.lies = append(c.lies, l)
+	c.out.Lies = append(c.out.Lies, l.out)
+}
+
+func (t target) newLie(kind string) *report.Lie {
+	return &report.Lie{Kind: kind, Step: t.name(), Pos: t.step.Pos}
+}
+
+// label tells a lie from the others of its row, on the progress line.
+func (l *lie) label() string {
+	label := strings.TrimSpace(l.out.Kind + " " + l.out.Step)
+	if l.out.Call > 0 {
+		label += fmt.Sprintf(" #%d", l.out.Call)
+	}
+	return label
+}
+
+// interceptor returns what tells the lie in one run, and a function that reports afterwards whether it was told.
+func (l *lie) interceptor() (_ row.Interceptor, told func() bool) {
+	inRunner := &lyingInterceptor{isTarget: l.covers, garbles: l.out.Kind == report.LieOutput}
+	if l.out.Kind == report.LieHollow {
+		inRunner.replay = l.step
+	}
+	if l.step != nil || len(l.owner.calls()) == 0 {
+		return inRunner, func() bool { return inRunner.lied }
+	}
+	inBox := newStandIn(l.owner, inRunner, standin.Order{Mode: modeOf(l.out.Kind), Targets: l.calls})
+	return inBox, func() bool { return inRunner.lied || inBox.report.Lied }
 }
 
 // fooled reports whether the row passed in spite of the lie.
 func (l *lie) fooled() bool { return l.out.Outcome == report.OutcomeFooled }
 
-// covers reports whether the lie is about a call.
+// covers reports whether the lie is about a cli step.
 func (l *lie) covers(call row.Call) bool {
-	if l.hollow != nil {
-		return targetOf(call) == l.hollow.target
+	if l.step != nil {
+		return targetOf(call) == l.step.target
 	}
-	return slices.Contains(l.owner.targets, targetOf(call))
+	return l.calls == nil && slices.Contains(l.owner.targets, targetOf(call))
 }
 
 // runLie runs a row against a lie, and returns how that ended.
@@ -58,9 +100,9 @@ func (l *lie) covers(call row.Call) bool {
 func (r *runner) runLie(ctx context.Context, l *lie) (outcome, reason string) {
 	maxWait := r.maxWait(l.owner.honestSeconds)
 	for range maxAttempts {
-		interceptor := &lyingInterceptor{isTarget: l.covers, replay: l.hollow}
+		interceptor, told := l.interceptor()
 		out := r.play(ctx, l.owner.row, row.PlayOptions{Interceptor: interceptor, MaxWait: maxWait})
-		outcome, reason = judgeLie(out, interceptor.lied)
+		outcome, reason = judgeLie(out, told())
 		if outcome == report.OutcomeFooled || out.DurationS < maxWait.Seconds() || ctx.Err() != nil {
 			return outcome, reason
 		}
@@ -71,7 +113,7 @@ func (r *runner) runLie(ctx context.Context, l *lie) (outcome, reason string) {
 			return report.OutcomeError, "it ran out of time, and then did not pass honestly either: " + control.Reason
 		}
 		// A step that timed out before the lie cannot have waited because of it.
-		if interceptor.lied && safetyFactor*control.DurationS <= maxWait.Seconds() {
+		if told() && safetyFactor*control.DurationS <= maxWait.Seconds() {
 			return outcome, reason
 		}
 		maxWait = max(2*maxWait, r.maxWait(control.DurationS))

@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/standin"
 )
 
 // headSize is how much of a stream is searched for a line to suggest.
@@ -28,9 +29,11 @@ type recording struct {
 	streams   [2]recordedStream // the whole output, if it may be replayed
 	heads     [2]string         // the first headSize bytes of the output
 	sensitive bool
+	prints    bool // an output lie would change its output
 
 	changes             []box.Change
 	changedProjectCache bool // it also wrote to a cache in the project, which changes leaves out
+	leftOnlyEmptyFiles  bool // it failed, after it had opened its output files
 
 	volatile     map[string]string // see volatileValues
 	placeholders *placeholderWriter
@@ -123,6 +126,11 @@ func newRecording(ctx context.Context, call row.Call, res *result.Result, change
 	}
 	rec.result.Stdout, rec.result.Stderr = result.Output{}, result.Output{}
 	rec.changes, rec.changedProjectCache = significantChanges(changes, movedCacheFolders(call))
+	rec.prints = standin.CanGarble(res.Stdout.Data) || standin.CanGarble(res.Stderr.Data)
+	rec.leftOnlyEmptyFiles = res.Returncode != 0 && len(rec.changes) > 0 && !slices.ContainsFunc(rec.changes, func(change box.Change) bool {
+		info, found, _ := call.Box().Files(ctx).Stat(path.Join(call.Box().Paths().Root, change.Path))
+		return change.Kind != "created" || !found || info.Dir || info.Size > 0
+	})
 	return rec
 }
 

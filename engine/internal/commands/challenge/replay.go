@@ -39,16 +39,24 @@ func volatileValues(ctx context.Context, call row.Call) map[string]string {
 	return values
 }
 
+// replacements maps each volatile value of a recorded run to the one that it has now, if that differs.
+func replacements(recorded, current map[string]string) map[string]string {
+	changed := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(recorded)) {
+		was, now := recorded[name], current[name]
+		if now != "" && now != was && changed[was] == "" {
+			changed[was] = now
+		}
+	}
+	return changed
+}
+
 // resultFor returns the recorded result as this run of the row would have had it,
 // with its own paths, ports and saved values.
 func (rec *recording) resultFor(ctx context.Context, call row.Call) (*result.Result, error) {
-	current := volatileValues(ctx, call)
 	rewriter := &rewrite.Rewriter{}
-	for _, name := range slices.Sorted(maps.Keys(rec.volatile)) {
-		recorded, now := rec.volatile[name], current[name]
-		if now != "" && now != recorded {
-			rewriter.Text(recorded, now)
-		}
+	for recorded, now := range replacements(rec.volatile, volatileValues(ctx, call)) {
+		rewriter.Text(recorded, now)
 	}
 
 	res := rec.result

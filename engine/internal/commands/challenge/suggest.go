@@ -10,14 +10,16 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-// suggestion is a check that would catch a lie. Exactly one of the fields after about is set.
+// suggestion is a check that would catch a lie. Exactly one of the last five fields is set.
 type suggestion struct {
-	about     *recording // the step to check
-	assertion []string   // the keys of an assertion, as lines of TOML
-	effect    []string   // the keys of an effect, as lines of TOML
-	expect    string     // one more expression for the step's expect
-	stepKey   string     // one more key of the step, as a line of TOML
-	advice    string     // what to do, if no check was found
+	about        *recording // the step to check
+	quotesOutput bool       // the check holds words that the step printed
+
+	assertion []string // the keys of an assertion, as lines of TOML
+	effect    []string // the keys of an effect, as lines of TOML
+	expect    string   // one more expression for the step's expect
+	stepKey   string   // one more key of the step, as a line of TOML
+	advice    string   // what to do, if no check was found
 }
 
 // suggestFixes fills in the report of each lie that passed.
@@ -32,7 +34,11 @@ func (r *runner) suggestFixes(fooled []*challengedRow) {
 	for _, c := range fooled {
 		needed := map[assertionInFile]bool{}
 		for _, l := range c.lies {
-			if l.fooled() {
+			switch {
+			case !l.fooled():
+			case l.step == nil && (l.calls != nil || len(c.first.recordings) == 0):
+				r.describeCall(l)
+			default:
 				suggestions[l] = r.suggest(l)
 				needed[keyOf(c, suggestions[l])] = true
 			}
@@ -93,6 +99,9 @@ func (r *runner) describeStep(out *report.Lie, rec *recording) {
 		}
 		out.Argv = append(out.Argv, arg)
 	}
+	if out.Kind == report.LieOutput {
+		return
+	}
 	for _, change := range obviousFirst(rec.changes) {
 		name := rec.placeholders.insert(r.session.Mask(change.Path))
 		out.Unchecked = append(out.Unchecked, report.FileChange{Path: name, Kind: change.Kind})
@@ -101,8 +110,11 @@ func (r *runner) describeStep(out *report.Lie, rec *recording) {
 
 // suggest returns a check that both honest runs pass and the lie cannot, or else advice.
 func (r *runner) suggest(l *lie) *suggestion {
-	if l.hollow != nil {
-		return r.suggestForHollow(l.owner, l.hollow)
+	switch l.out.Kind {
+	case report.LieHollow:
+		return r.suggestForHollow(l.owner, l.step)
+	case report.LieOutput:
+		return r.suggestForOutput(l.owner, l.step)
 	}
 	return r.suggestForSilent(l.owner)
 }
@@ -111,15 +123,26 @@ func (r *runner) suggestForHollow(c *challengedRow, rec *recording) *suggestion 
 	if s := r.suggestFileCheck(rec, c.second.recordings[rec.target]); s != nil {
 		return s
 	}
+	if rec.leftOnlyEmptyFiles {
+		return &suggestion{about: rec, advice: "it failed and left an empty file, which is not worth a check: mend the product and give the step a refusal, or exempt it with challenge = false and a reason"}
+	}
 	if len(rec.changes) > 0 {
 		return &suggestion{about: rec, advice: "it did not change the same files when it ran again: if a service wrote them, say so with challenge = false and a reason"}
 	}
 	return &suggestion{about: rec, advice: "its effects hold although it did nothing: read the state that it changes, with an `after` that only this step makes true"}
 }
 
+// suggestForOutput returns a check that quotes the step's output, since any other would pass on a wrong one.
+func (r *runner) suggestForOutput(c *challengedRow, rec *recording) *suggestion {
+	if s := r.suggestOutputCheck(c.row, rec, c.second.recordings[rec.target]); s != nil && s.quotesOutput {
+		return s
+	}
+	return &suggestion{about: rec, advice: "check a part of its output that is the same in every run, with expect_stdout, expect_stderr or expect"}
+}
+
 // suggestForSilent prefers a check of any step's files to a check of any step's output.
 func (r *runner) suggestForSilent(c *challengedRow) *suggestion {
-	recordings := c.first.inOrder() // A row with no recording has no lies.
+	recordings := c.first.inOrder()
 	for _, rec := range recordings {
 		if s := r.suggestFileCheck(rec, c.second.recordings[rec.target]); s != nil {
 			return s

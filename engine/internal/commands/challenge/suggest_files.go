@@ -22,7 +22,7 @@ var literalPath = lazy.Regexp(`^[\pL\pN _%+=:,./-]+$`)
 // suggestFileCheck returns a check for a step's changes, of which a lie makes none: files_changed where
 // that can see them, and else an effect. It returns nil if the two honest runs have no change in common.
 func (r *runner) suggestFileCheck(first, second *recording) *suggestion {
-	if second == nil || !first.acts() {
+	if second == nil || !first.acts() || first.leftOnlyEmptyFiles {
 		return nil
 	}
 	changes := r.commonChanges(first, second)

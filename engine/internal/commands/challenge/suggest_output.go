@@ -45,9 +45,11 @@ func (r *runner) suggestOutputCheck(planned *plan.Row, first, second *recording)
 		// A key of the step holds in every row of the journey, and in every case that shares the step.
 		isOnlyRow := planned.JourneyRowCount() == 1 && !r.isInherited(planned.Journey, first.step.Pos)
 		if isWhole(first) && isWhole(second) && isOnlyRow && len(first.step.Texts) == 0 && !first.step.Raw {
-			return &suggestion{about: first, stepKey: "expect_" + stream + " = " + tomlfile.FormatString(wildcard.Escape(line)+"\n")}
+			return &suggestion{about: first, quotesOutput: true, stepKey: "expect_" + stream + " = " + tomlfile.FormatString(wildcard.Escape(line)+"\n")}
 		}
-		return assertion(stream+"_contains", "value = "+tomlfile.FormatString(line))
+		s := assertion(stream+"_contains", "value = "+tomlfile.FormatString(line))
+		s.quotesOutput = true
+		return s
 	}
 
 	code := first.result.Returncode
