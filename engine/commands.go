@@ -24,6 +24,18 @@ func (s *Session) Challenge(ctx context.Context, plan *Plan, opts ChallengeOptio
 	return challenge.Run(ctx, s.core, plan.unwrap(), opts)
 }
 
+// ChallengedCommand is the command of a test runner, such as bats or pytest, that finds the product on PATH.
+type ChallengedCommand = challenge.Command
+
+// ChallengeCommand runs a command against the real product, and then against one that lies about one call in each run.
+// The product is that of s, which may be nil if c names the programs. An error means that it was refused, and nothing ran.
+func ChallengeCommand(ctx context.Context, s *Session, c ChallengedCommand, opts ChallengeOptions) (*report.Challenge, error) {
+	if s == nil {
+		return challenge.RunCommand(ctx, nil, c, opts)
+	}
+	return challenge.RunCommand(ctx, s.core, c, opts)
+}
+
 type (
 	// Explanation says which checkpoint a journey gets, and whether that is cached.
 	Explanation = explain.Explanation

@@ -20,6 +20,7 @@ type challengeFlags struct {
 	sessionFlags
 	filters       filterFlags
 	challenge     engine.ChallengeOptions
+	command       engine.ChallengedCommand
 	minScore      string
 	json, verbose bool
 }
@@ -27,12 +28,13 @@ type challengeFlags struct {
 func newChallengeCommand(a *app) *cobra.Command {
 	var f challengeFlags
 	cmd := &cobra.Command{
-		Use:   "challenge [NAME|PATH|FOLDER|GLOB...]",
+		Use:   "challenge [NAME|PATH|FOLDER|GLOB...] [-- COMMAND...]",
 		Short: "Test the tests: find the journeys that still pass when the product lies",
 		Long: "Runs each row honestly, and then against lies. Silent: every cli step exits 0, prints nothing and does nothing.\n" +
 			"Hollow: one step that acts gives its recorded output and does nothing.\n" +
-			"Output, with --deep: one step really runs, and its output is wrong. A row that still passes is fooled.",
-		Example: "  journey challenge\n  journey challenge 'merge-*' -v\n  journey challenge --min-score 90 --json",
+			"Output, with --deep: one step really runs, and its output is wrong. A row that still passes is fooled.\n" +
+			"After --, a COMMAND such as bats or pytest is challenged in place of journeys: it runs once for each lie about a call.",
+		Example: "  journey challenge\n  journey challenge 'merge-*' -v\n  journey challenge --min-score 90 --json\n  journey challenge --program todo --each 'test/*.bats' -- bats {}",
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(a, cmd, args) },
 	}
 	f.add(cmd)
@@ -42,6 +44,8 @@ func newChallengeCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.minScore, "min-score", "100", "green when this `PERCENT` of the lies is caught; 0.9 is 90")
 	flags.DurationVar(&f.challenge.MinTimeout, "min-timeout", 10*time.Second, "against a lie, cut no wait shorter than this `DURATION`")
 	flags.BoolVar(&f.challenge.Deep, "deep", false, "also lie about output, and about the product where any other step starts it")
+	flags.StringArrayVar(&f.command.Programs, "program", nil, "with a COMMAND, lie about the program `NAME`, and need no journey.toml")
+	flags.StringVar(&f.command.Each, "each", "", "run the COMMAND once for each file that `GLOB` matches, given as {}")
 	flags.BoolVar(&f.json, "json", false, "print the JSON report, and nothing else, on standard output")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show what caught each lie, and every unchecked file")
 	return cmd
@@ -53,6 +57,9 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 	}
 	if f.challenge.MinTimeout <= 0 {
 		return errors.New("--min-timeout must be more than 0, such as 30s")
+	}
+	if f.namesCommand(a, cmd, args) {
+		return f.runCommand(a, cmd, args)
 	}
 	selection, err := f.filters.resolve(cmd, nil)
 	if err != nil {
@@ -82,16 +89,21 @@ func (f *challengeFlags) run(a *app, cmd *cobra.Command, args []string) (err err
 		if err != nil {
 			return err
 		}
-		doc, err := runRows(func() (*report.Challenge, error) { return s.Challenge(cmd.Context(), plan, f.challenge) })
-		if err != nil {
-			return err
-		}
-		err = f.print(a, doc)
-		if err != nil || doc.ExitCode() != 0 {
-			return exitError{code: 1, err: err}
-		}
-		return nil
+		return f.report(a, func() (*report.Challenge, error) { return s.Challenge(cmd.Context(), plan, f.challenge) })
 	})
+}
+
+// report runs a challenge and prints its result. A red one returns an exitError.
+func (f *challengeFlags) report(a *app, challenge func() (*report.Challenge, error)) error {
+	doc, err := runRows(challenge)
+	if err != nil {
+		return err
+	}
+	err = f.print(a, doc)
+	if err != nil || doc.ExitCode() != 0 {
+		return exitError{code: 1, err: err}
+	}
+	return nil
 }
 
 func (f *challengeFlags) print(a *app, doc *report.Challenge) error {

@@ -35,6 +35,7 @@ type Challenge struct {
 	DurationS   float64          `json:"duration_s"`
 	Interrupted bool             `json:"interrupted,omitempty"`
 	Notices     []string         `json:"notices,omitempty"`
+	Command     []string         `json:"command,omitempty"` // the test runner that was challenged; the rows are then its tests
 	Deep        bool             `json:"deep,omitempty"`
 	Rows        []*ChallengedRow `json:"rows"`
 }
@@ -43,13 +44,15 @@ type Challenge struct {
 type ChallengedRow struct {
 	ID             string         `json:"id"`
 	Journey        string         `json:"journey"`
+	Test           string         `json:"test,omitempty"` // its name, if it is a test of another runner
 	BaseCheckpoint string         `json:"base_checkpoint"`
 	Params         map[string]any `json:"params"`
 	File           string         `json:"file"`
 	Outcome        string         `json:"outcome"`
 	Honest         Verdict        `json:"honest"` // its verdict against the real product
 	Reason         string         `json:"reason,omitempty"`
-	Rerun          string         `json:"rerun,omitempty"` // the command that runs the row, if it fails against the real product
+	Rerun          string         `json:"rerun,omitempty"`  // the command that runs the row, if it fails against the real product
+	Output         string         `json:"output,omitempty"` // the end of what another runner printed, if that failed against the real product
 	Lies           []*Lie         `json:"lies"`
 	Exempt         []Exemption    `json:"exempt"`
 	NotTried       NotTried       `json:"not_tried,omitzero"`

@@ -12,7 +12,7 @@ import (
 )
 
 // Ops returns the operations that a worker must serve for this package.
-func Ops() []worker.Handler { return []worker.Handler{instructOp, collectOp} }
+func Ops() []worker.Handler { return []worker.Handler{instructOp, collectOp, commandOp} }
 
 var instructOp = worker.InBox("stand-in", func(_ context.Context, b *box.Box, o Order) (worker.None, error) {
 	s := serverOf(b)

@@ -33,6 +33,9 @@ func WriteChallenge(w io.Writer, c *report.Challenge, o TerminalOptions) error {
 	p.blankLine()
 	score := "no lie was told"
 	rows := plural(scored, "row") + " scored"
+	if len(c.Command) > 0 {
+		rows = plural(scored, "test") + " scored"
+	}
 	if c.Total > 0 {
 		score = fmt.Sprintf("caught %d/%d lies (%d%%)", c.Caught, c.Total, int(c.Score))
 	}
@@ -91,6 +94,7 @@ func (p *printer) challengedRow(row *report.ChallengedRow) {
 
 	var notes fields
 	notes.add("rerun", row.Rerun)
+	notes.add("output", strings.TrimSpace(row.Output))
 	for _, e := range row.Exempt {
 		notes.add("exempt", fmt.Sprintf("%s  step %q: %s", e.Pos, e.Step, e.Reason))
 	}

@@ -13,6 +13,8 @@
 // each row that passed against each of its lies. It then runs each row that was fooled
 // honestly once more, and suggests a check that both honest runs pass and the lie does not.
 //
+// [RunCommand] tells the same lies to another test runner, through the stand-in alone.
+//
 // [RunLyingActions] is an ordinary run in which the steps that have effects get the silent lie.
 package challenge
 
