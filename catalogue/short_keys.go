@@ -81,6 +81,9 @@ func (c *checker) checkShortKeys(at tomlfile.Location, step *Step) {
 	if step.Stdin != nil && at.Key("stdin_file").Exists() {
 		c.Errorf(at.Key("stdin_file"), "stdin and stdin_file both give the input: keep one")
 	}
+	if at.Key("tty_stdin").Exists() && (step.Stdin != nil || at.Key("stdin_file").Exists()) {
+		c.Errorf(at.Key("tty_stdin"), "tty_stdin says where the input comes from, and so does stdin or stdin_file: keep one")
+	}
 	if text := step.ExpectReturncode.Placeholder; text != "" && len(c.names.Used(variables.Field{Text: text})) == 0 {
 		c.Errorf(at.Key("expect_returncode"), "expect_returncode is %s, which is not a variable", text)
 	}

@@ -27,6 +27,7 @@ type call struct {
 	live io.Writer // if set, gets a copy of the process's output as it is written
 
 	stdinFile  *os.File  // if set, is the process's standard input
+	terminal   *os.File  // if set, is its controlling terminal
 	stdoutCopy *fileCopy // if set, gets a copy of its standard output
 }
 
@@ -108,7 +109,7 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	if c.Garbled {
 		outWriter, errWriter = standin.Garble(outWriter), standin.Garble(errWriter)
 	}
-	spec.Stdin = c.stdinFile
+	spec.Stdin, spec.Terminal = c.stdinFile, c.terminal
 	start := time.Now()
 	exit, err := process.Run(ctx, spec, stdin, outWriter, errWriter)
 	r := &result.Result{

@@ -22,7 +22,7 @@ func (s *cliStep) Validate() error {
 	if s.Program != nil && *s.Program == "" {
 		return keys.Invalid("program", "program needs the name of a binary: give one, or leave it out")
 	}
-	return nil
+	return s.validate()
 }
 
 func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {

@@ -6,19 +6,66 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/kinds/terminal"
+	"github.com/journey/journey/internal/lang/keys"
 )
 
 // redirects are the keys that connect a process to files of the box.
 type redirects struct {
 	StdinFile *string `toml:"stdin_file" as:"path" help:"A file to read standard input from. A relative path is under the project."`
 	StdoutTo  *string `toml:"stdout_to" as:"path" help:"A file that gets a copy of standard output. A relative path is under the project."`
+	TTYFile   *string `toml:"tty_file" as:"path" help:"A file to type, all at once, into a terminal that the process gets as /dev/tty. What the terminal shows is the result's tty."`
+	TTYStdin  bool    `toml:"tty_stdin" help:"That terminal is standard input too."`
+}
+
+func (r redirects) validate() error {
+	if r.TTYStdin && r.TTYFile == nil {
+		return keys.Invalid("tty_stdin", "tty_stdin needs a terminal: name the file to type as tty_file")
+	}
+	return nil
+}
+
+// Defines adds the terminal's output to the result's fields.
+func (r redirects) Defines(string) (variables, fields []string) {
+	if r.TTYFile == nil {
+		return nil, nil
+	}
+	return nil, []string{"tty"}
 }
 
 // runRedirected is like run, with the files that r names.
 func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*result.Result, error) {
+	if r.TTYFile == nil {
+		return c.runWithFiles(ctx, argv, r)
+	}
+	input, err := openRegular(c.Box.PathToRead(*r.TTYFile), os.O_RDONLY)
+	if err != nil {
+		return &result.Result{Argv: argv, Returncode: 1, Failure: "tty_file: " + err.Error()}, nil
+	}
+	defer input.Close()
+	shown := c.Box.NewOutput()
+	tty, err := terminal.TypeAhead(input, shown)
+	if err != nil {
+		return nil, err
+	}
+	c.terminal = tty.Device
+	if r.TTYStdin {
+		c.stdinFile = tty.Device
+	}
+	res, err := c.runWithFiles(ctx, argv, r)
+	tty.Close()
+	text, readErr := shown.Output().Whole()
+	if res != nil {
+		res.Fields = map[string]any{"tty": strings.ToValidUTF8(text, "\uFFFD")}
+	}
+	return res, errors.Join(err, readErr)
+}
+
+func (c *call) runWithFiles(ctx context.Context, argv []string, r redirects) (*result.Result, error) {
 	if r.StdinFile != nil {
 		input, err := openRegular(c.Box.PathToRead(*r.StdinFile), os.O_RDONLY)
 		if err != nil {

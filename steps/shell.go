@@ -26,7 +26,7 @@ func (s *shellStep) Validate() error {
 	case s.Shell != "" && s.Script == "":
 		return keys.Invalid("shell", "argv is run with no shell: write the command as run")
 	}
-	return nil
+	return s.validate()
 }
 
 func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {

@@ -39,7 +39,7 @@ type Spec struct {
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File
 	ExtraFiles            []*os.File
-	// Terminal, if set, becomes the controlling terminal of a process that Start runs.
+	// Terminal, if set, becomes the controlling terminal of the process.
 	Terminal *os.File
 }
 

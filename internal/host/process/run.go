@@ -48,7 +48,11 @@ func Run(ctx context.Context, spec Spec, stdin []byte, stdout, stderr io.Writer)
 		return Exit{}, err
 	}
 	earlier := Descendants()
-	pid, err := spawn(spec, []uintptr{input, uintptr(outPipe[writeEnd]), uintptr(errPipe[writeEnd])})
+	fds := []uintptr{input, uintptr(outPipe[writeEnd]), uintptr(errPipe[writeEnd])}
+	if spec.Terminal != nil && spec.Terminal != spec.Stdin {
+		fds = append(fds, spec.Terminal.Fd()) // A process can take only a terminal that it has open.
+	}
+	pid, err := spawn(spec, fds)
 	closeAll(outPipe[writeEnd], errPipe[writeEnd])
 	if err != nil {
 		closeAll(outPipe[readEnd], errPipe[readEnd])
