@@ -33,6 +33,7 @@ var commands = []struct {
 	{groupRun, newReportCommand},
 	{groupWrite, newInitCommand},
 	{groupWrite, newNewCommand},
+	{groupWrite, newImportCommand},
 	{groupWrite, newCheckCommand},
 	{groupWrite, newSchemaCommand},
 	{groupWrite, newListCommand},
