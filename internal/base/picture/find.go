@@ -105,7 +105,7 @@ func (p *Picture) WithoutHidden() (visible *Picture, differs bool) {
 	for y, row := range p.Rows {
 		visible.Rows[y].Text = slices.Clone(row.Text)
 		for i, span := range row.Text {
-			if !span.Style.Hidden {
+			if !span.Hidden {
 				continue
 			}
 			columns := 0
