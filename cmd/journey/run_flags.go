@@ -35,6 +35,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.Lookup("keep").NoOptDefVal = "always"
 	flags.BoolVarP(&o.FailFast, "fail-fast", "x", false, "start no row after one is red")
 	flags.BoolVar(&o.NoSkips, "no-skips", false, "refuse to run if a row would skip")
+	flags.BoolVar(&o.RequireImplemented, "require-implemented", false, "fail a journey whose disposition is unimplemented")
 	flags.BoolVar(&o.Rerun, "rerun", false, "try a red row once more, in a fresh fork")
 	flags.BoolVar(&o.AllowFlaky, "allow-flaky", false, "count a row that passes on its rerun as green")
 	flags.BoolVar(&o.Update, "update", false, "rewrite golden files and expected output to match this run")

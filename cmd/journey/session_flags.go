@@ -103,6 +103,9 @@ func (f *sessionFlags) rerunCommand(a *app, root *cobra.Command) func(string) []
 		for _, assignment := range f.vars {
 			words = append(words, "--var", assignment)
 		}
+		if f.options.RequireImplemented {
+			words = append(words, "--require-implemented")
+		}
 		if f.options.LyingActions {
 			words = append(words, "--lying-actions")
 		}

@@ -105,7 +105,7 @@ func (s *Session) dryRun(rows []*plan.Row) []*report.Row {
 	reports := s.newReports(rows)
 	for i, r := range rows {
 		if skip := r.Skip(); skip != nil {
-			row.SetSkipped(reports[i], *skip, s.Mask)
+			s.setNotRun(reports[i], r, *skip)
 		}
 	}
 	s.Events.Planned(reports)

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/journey/journey/engine/internal/plan"
@@ -24,7 +25,7 @@ func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc)
 	}
 	skip := func(index int, why plan.Skip) {
 		out := row.NewReport(s.Deps(), rows[index])
-		row.SetSkipped(out, why, s.Mask)
+		s.setNotRun(out, rows[index], why)
 		finish(index, out)
 	}
 
@@ -43,6 +44,9 @@ func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc)
 	}
 
 	q := newQueue(jobs)
+	if s.Options.FailFast && slices.ContainsFunc(rows, s.failsAsUnimplemented) {
+		q.stop()
+	}
 	var slots sync.WaitGroup
 	for range min(s.Options.Jobs, len(jobs)) {
 		slots.Go(func() {
@@ -78,4 +82,19 @@ func (s *Session) playLocked(ctx context.Context, r *plan.Row, locks []string, p
 	defer unlock()
 	s.Events.started(r.Label())
 	return play(ctx, r)
+}
+
+// failsAsUnimplemented reports whether --require-implemented fails the row, which would otherwise skip.
+func (s *Session) failsAsUnimplemented(r *plan.Row) bool {
+	return s.Options.RequireImplemented && r.Journey.Disposition == "unimplemented"
+}
+
+// setNotRun makes out the report of a row that does not run.
+func (s *Session) setNotRun(out *report.Row, r *plan.Row, why plan.Skip) {
+	row.SetSkipped(out, why, s.Mask)
+	if s.failsAsUnimplemented(r) {
+		row.SetFailed(out)
+		out.Reason = "it is unimplemented, which --require-implemented refuses: " + out.Reason
+		out.Rerun = s.RerunCommand(r)
+	}
 }

@@ -33,25 +33,26 @@ import (
 
 // Options say how rows are run. The zero value runs them on the project's driver, one for each processor at a time.
 type Options struct {
-	Driver          string
-	Jobs            int
-	Vars            map[string]string // --var
-	Product         string            // a file or folder to stage instead of the build
-	ProductSHA256   string
-	Cache           string // a folder that shares checkpoints
-	Keep            string // which boxes stay: always, failed or never
-	FailFast        bool
-	NoSkips         bool
-	RequireCaptures bool
-	Rerun           bool
-	AllowFlaky      bool
-	Update          bool
-	UpdateCassettes bool
-	DryRun          bool
-	Trace           bool   // each row's report gets what its processes did
-	LyingActions    bool   // engine.Session.Run then hands the plan to the challenge package
-	Dir             string // -C, for the commands that reports print
-	Version         string
+	Driver             string
+	Jobs               int
+	Vars               map[string]string // --var
+	Product            string            // a file or folder to stage instead of the build
+	ProductSHA256      string
+	Cache              string // a folder that shares checkpoints
+	Keep               string // which boxes stay: always, failed or never
+	FailFast           bool
+	NoSkips            bool
+	RequireCaptures    bool
+	RequireImplemented bool // a journey with the disposition "unimplemented" fails
+	Rerun              bool
+	AllowFlaky         bool
+	Update             bool
+	UpdateCassettes    bool
+	DryRun             bool
+	Trace              bool   // each row's report gets what its processes did
+	LyingActions       bool   // engine.Session.Run then hands the plan to the challenge package
+	Dir                string // -C, for the commands that reports print
+	Version            string
 	// Command returns the command line that runs a journey again, without the flags that pick one of its rows.
 	Command func(nameOrPath string) []string
 	// Abort, when it ends, stops the cleanup steps that an interrupted run still runs.
