@@ -19,7 +19,7 @@ import (
 // The keys that each action accepts are checked in desktop_validate.go.
 type desktopStep struct {
 	Action  string   `toml:"action" required:"true" enum:"start,launch,click,type,press,hover,scroll,drag,read,screenshot" help:"What to do."`
-	Session string   `toml:"session" help:"start: x11-openbox (the default), x11-mutter or wayland."`
+	Session string   `toml:"session" help:"start: x11-openbox (the default), x11-mutter, wayland, gnome-x11 or gnome-wayland."`
 	Size    string   `toml:"size" help:"start: the screen's size in pixels. Default \"1280x800\"."`
 	Argv    []string `toml:"argv" as:"argv" help:"launch: the application. start: another window manager or shell."`
 	Kind    string   `toml:"kind" enum:"shell,cli" help:"launch: with \"cli\", argv is appended to the product's."`
@@ -39,7 +39,7 @@ type desktopStep struct {
 	To       any                    `toml:"to" as:"data" help:"drag: where to, as a table of app, window, role, name, index, x and y, or an element's name. scroll: \"down\" (the default), \"up\", \"left\" or \"right\"."`
 	Physical bool                   `toml:"physical" help:"Send real pointer and key input instead of the accessible action."`
 
-	Oracle      string `toml:"oracle" enum:"element,tree,windows,pointer,clipboard,setting,pixel,processes,notifications,tray,dbus" help:"read: what to read."`
+	Oracle      string `toml:"oracle" enum:"element,tree,windows,pointer,modifiers,clipboard,clipboard-image,setting,pixel,processes,notifications,tray,dbus" help:"read: what to read."`
 	Schema      string `toml:"schema" help:"The setting's schema, with \":/path/\" after a relocatable one."`
 	Key         string `toml:"key" help:"The setting's key."`
 	Destination string `toml:"destination" help:"dbus: the name on the session bus."`

@@ -26,6 +26,14 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 		return oracleResult(d.Pointer(ctx))
 	case "clipboard":
 		return oracleResult(d.Clipboard(ctx))
+	case "clipboard-image":
+		at, err := parsePoint("", s.X, s.Y)
+		if err != nil {
+			return nil, err
+		}
+		return oracleResult(d.ClipboardImage(ctx, at))
+	case "modifiers":
+		return oracleResult(d.Modifiers(ctx))
 	case "setting":
 		return oracleResult(d.Setting(ctx, c.Box.Environ(c.Env), s.Schema, s.Key))
 	case "pixel":

@@ -29,6 +29,8 @@ func (s *desktopStep) acceptedKeys() (required, optional string) {
 		return "oracle schema key", ""
 	case "read pixel":
 		return "oracle x y", ""
+	case "read clipboard-image":
+		return "oracle", "x y"
 	case "read dbus":
 		return "oracle destination path interface property", ""
 	}

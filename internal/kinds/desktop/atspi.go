@@ -49,8 +49,9 @@ func (app *application) String() string {
 	return app.name
 }
 
-func (app *application) isGTK4() bool { return strings.HasPrefix(app.toolkit, "gtk 4") }
-func (app *application) isQt() bool   { return strings.HasPrefix(app.toolkit, "qt ") }
+func (app *application) isGTK4() bool  { return strings.HasPrefix(app.toolkit, "gtk 4") }
+func (app *application) isQt() bool    { return strings.HasPrefix(app.toolkit, "qt ") }
+func (app *application) isShell() bool { return app.name == "gnome-shell" }
 
 // wrapError turns an error reply or a timeout from the application into an *AppError. The text in doing completes
 // "refused ...". It returns nil and errors that are already classified unchanged.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"github.com/jezek/xgb/xproto"
 )
 
 // AT-SPI's coordinate systems.
@@ -25,45 +23,78 @@ func (a *accessibility) extents(ctx context.Context, n *node, coordinates uint32
 // yet.
 var errResizing error = &retryError{"the window does not stop changing its size"}
 
-// bounds returns an element's rectangle, relative to the screen on X11 and to its window on Wayland.
-func (d *Desktop) bounds(ctx context.Context, n *node) (Rect, error) {
-	if d.x == nil {
+// bounds returns an element's rectangle on the screen or, with no screen, within its window.
+func (d *Desktop) bounds(ctx context.Context, n *node) (r Rect, err error) {
+	switch {
+	case !d.hasScreen():
 		return d.a11y.extents(ctx, n, windowCoordinates)
-	}
-	if !n.app.isGTK4() {
+	case n.app.isShell(), d.x != nil && !n.app.isGTK4():
 		return d.a11y.extents(ctx, n, screenCoordinates)
 	}
-	// GTK 4 does not know where its windows are, so we add the position that X reports. GTK measures from
-	// inside the window's border, and places a popover at the widget that opened it.
+	err = d.withScreen(ctx, "", func(s screen) error {
+		if n.app.isGTK4() {
+			r, err = d.gtk4Bounds(ctx, s, n)
+		} else {
+			r, err = d.waylandBounds(ctx, s, n)
+		}
+		return err
+	})
+	return r, err
+}
+
+// gtk4Bounds adds the position that the screen reports, because GTK 4 does not know where its windows are. GTK
+// measures from inside the window's border, and places a popover at the widget that opened it.
+func (d *Desktop) gtk4Bounds(ctx context.Context, s screen, n *node) (Rect, error) {
 	r, err := d.a11y.extents(ctx, n, windowCoordinates)
 	content := n.popoverContent()
 	inner, innerErr := d.a11y.extents(ctx, cmp.Or(content, n.window()), windowCoordinates)
 	if err := errors.Join(err, innerErr); err != nil {
 		return r, err
 	}
-	err = d.x.withConn(ctx, func(x *xConn) error {
-		if content != nil {
-			anchor, anchorErr := d.a11y.extents(ctx, content.parent.parent, windowCoordinates)
-			popup, err := x.topPopup(n.app, inner)
-			r.X, r.Y = r.X-anchor.X+popup.X, r.Y-anchor.Y+popup.Y
-			return cmp.Or(anchorErr, err)
-		}
-		window, found, err := x.windowOf(n)
-		if err != nil {
-			return err
-		}
-		if !found {
-			return retryf("the window %q of %s is not on the screen", n.window().Name, n.app)
-		}
-		outer := window.Bounds
+	if content != nil {
+		anchor, anchorErr := d.a11y.extents(ctx, content.parent.parent, windowCoordinates)
+		popup, err := topPopup(s, n.app, inner)
+		origin := cmp.Or(popup.surface, popup.Bounds) // a popover measures from outside its shadow
+		return r.moved(origin.X-anchor.X, origin.Y-anchor.Y), cmp.Or(anchorErr, err)
+	}
+	window, found, err := windowOf(s, n)
+	if !found {
+		return r, cmp.Or(err, errNotOnScreen(n))
+	}
+	outer := window.Bounds
+	border := (outer.Width - inner.Width) / 2
+	if (outer.Height-inner.Height)/2 != border {
+		err = errResizing
+	}
+	return r.moved(outer.X+border, outer.Y+border), err
+}
+
+// waylandBounds adds the position that the screen reports to an element's place in its window or popup, which is
+// all that a Wayland application knows.
+func (d *Desktop) waylandBounds(ctx context.Context, s screen, n *node) (Rect, error) {
+	r, err := d.a11y.extents(ctx, n, screenCoordinates)
+	inner, innerErr := d.a11y.extents(ctx, n.window(), screenCoordinates)
+	if err := errors.Join(err, innerErr); err != nil {
+		return r, err
+	}
+	window, found, err := windowOf(s, n)
+	if err == nil && !found {
+		window, err = topPopup(s, n.app, Rect{})
+	}
+	if err != nil {
+		return r, err
+	}
+	// GTK 3 and Chromium count the shadow as a part of the window. Qt leaves out the border and the title bar.
+	origin := Point{window.surface.X, window.surface.Y}
+	if outer := window.Bounds; inner.Width <= outer.Width {
 		border := (outer.Width - inner.Width) / 2
-		r.X, r.Y = r.X+outer.X+border, r.Y+outer.Y+border
-		if (outer.Height-inner.Height)/2 != border {
-			return errResizing
-		}
-		return nil
-	})
-	return r, err
+		origin = Point{outer.X + border, outer.Y + outer.Height - inner.Height - border}
+	}
+	return r.moved(origin.X-inner.X, origin.Y-inner.Y), nil
+}
+
+func errNotOnScreen(n *node) error {
+	return retryf("the window %q of %s is not on the screen", n.window().Name, n.app)
 }
 
 // popoverContent returns the content element of the GTK 4 popover that contains n, or nil.
@@ -76,27 +107,18 @@ func (n *node) popoverContent() *node {
 	return nil
 }
 
-// topPopup returns the bounds of the application's topmost popup that is large enough for content. The size
-// test skips tooltips.
-func (x *xConn) topPopup(app *application, content Rect) (Rect, error) {
-	tree, err := xproto.QueryTree(x.Conn, x.root).Reply()
+// topPopup returns the application's topmost popup that is large enough for content. The size test skips
+// tooltips.
+func topPopup(s screen, app *application, content Rect) (Window, error) {
+	popups, err := s.popups()
 	if err != nil {
-		return Rect{}, err
+		return Window{}, err
 	}
-	for _, id := range slices.Backward(tree.Children) {
-		attributes, attributesErr := xproto.GetWindowAttributes(x.Conn, id).Reply()
-		window, windowErr := x.describe(id)
-		err := errors.Join(attributesErr, windowErr)
-		if isWindowGone(err) {
-			continue
-		}
-		if err != nil {
-			return Rect{}, err
-		}
-		largeEnough := window.Bounds.Width >= content.Width && window.Bounds.Height >= content.Height
-		if attributes.OverrideRedirect && window.Showing && window.PID == app.pid && largeEnough {
-			return window.Bounds, nil
+	for _, popup := range slices.Backward(popups) {
+		largeEnough := popup.Bounds.Width >= content.Width && popup.Bounds.Height >= content.Height
+		if popup.Showing && popup.PID == app.pid && largeEnough {
+			return popup, nil
 		}
 	}
-	return Rect{}, retryf("the popover of %s is not on the screen", app)
+	return Window{}, retryf("the popup of %s is not on the screen", app)
 }

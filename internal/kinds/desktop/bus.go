@@ -36,22 +36,40 @@ func busAddress(socket string) string { return "unix:path=" + dbus.EscapeBusAddr
 
 // startBus starts the private session bus and connects to it.
 func (d *Desktop) startBus(ctx context.Context) error {
-	services := filepath.Join(d.config.Dir, "services")
-	if err := d.writeServices(services); err != nil {
-		return err
-	}
 	address := busAddress(filepath.Join(d.config.Dir, "bus"))
-	config := filepath.Join(d.config.Dir, "bus.conf")
-	if err := os.WriteFile(config, fmt.Appendf(nil, busConfig, address, html.EscapeString(services)), 0o600); err != nil {
-		return err
-	}
 	d.env["DBUS_SESSION_BUS_ADDRESS"] = address
-	err := d.spawnReady(ctx, "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address=3")
-	if err != nil {
+	if err := d.writeServices(filepath.Join(d.config.Dir, "bus-services")); err != nil {
 		return err
 	}
-	d.session, err = d.connect(ctx, address)
+	err := d.spawnBus(ctx, "bus")
+	if err == nil {
+		d.session, err = d.connect(ctx, address)
+	}
 	return err
+}
+
+// startSystemBus keeps the desktop from the host's login, power and colour managers, unless the box names a
+// system bus of its own. A shell ends if it cannot connect, so it gets a bus with nothing on it.
+func (d *Desktop) startSystemBus(ctx context.Context) error {
+	const variable, name = "DBUS_SYSTEM_BUS_ADDRESS", "system"
+	if getenv(d.config.Env, variable) != "" {
+		return nil
+	}
+	d.daemonVars[variable] = busAddress(filepath.Join(d.config.Dir, name))
+	if !d.config.Kind.isGNOME() && len(d.config.Manager) == 0 {
+		return nil
+	}
+	return d.spawnBus(ctx, name)
+}
+
+// spawnBus starts a bus on the socket name in the desktop's folder. It may start the services in name-services.
+func (d *Desktop) spawnBus(ctx context.Context, name string) error {
+	socket := filepath.Join(d.config.Dir, name)
+	config := fmt.Appendf(nil, busConfig, busAddress(socket), html.EscapeString(socket+"-services"))
+	if err := os.WriteFile(socket+".conf", config, 0o600); err != nil {
+		return err
+	}
+	return d.spawnReady(ctx, "dbus-daemon", "--config-file", socket+".conf", "--nofork", "--nosyslog", "--print-address=3")
 }
 
 // writeServices fills dir with the service files of the programs that the bus may start on demand.

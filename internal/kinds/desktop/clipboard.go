@@ -1,42 +1,151 @@
 package desktop
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"image"
+	_ "image/gif" // an image on the clipboard may be in these formats, or a PNG
+	_ "image/jpeg"
+	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/base/result"
 )
 
-const clipboardLimit = result.MemoryLimit
+const (
+	textLimit  = result.MemoryLimit
+	imageLimit = 64 << 20
+	// maxImagePixels is the size of the largest screen.
+	maxImagePixels = 8192 * 8192
+)
 
-// Clipboard is the clipboard's text, which is empty when it holds none.
+// selection is the clipboard of a display server.
+type selection interface {
+	// types returns the formats that the owner offers, such as "image/png". There are none without an owner.
+	types(ctx context.Context) ([]string, error)
+	// read returns the content in one format. It stops once it has more than limit bytes.
+	read(ctx context.Context, format string, limit int) ([]byte, error)
+}
+
+// Clipboard is the clipboard's text, which is empty when it holds none, and the formats on offer.
 type Clipboard struct {
-	Text string `json:"text"`
+	Text  string   `json:"text"`
+	Types []string `json:"types"`
 }
 
 func (c Clipboard) String() string { return c.Text }
 
 // Clipboard asks the clipboard's owner for its text.
 func (d *Desktop) Clipboard(ctx context.Context) (Clipboard, error) {
-	var text []byte
-	var err error
-	if d.x != nil {
-		err = d.x.withConn(ctx, func(x *xConn) error {
-			text, err = x.clipboard()
-			return err
-		})
-	} else {
-		remote, remoteErr := d.remoteSession(ctx)
-		if remoteErr != nil {
-			return Clipboard{}, remoteErr
+	content, err := d.readClipboard(ctx, textLimit, "UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "STRING")
+	if content.format == "STRING" { // X11's name for Latin-1
+		var text strings.Builder
+		for _, b := range content.data {
+			text.WriteRune(rune(b))
 		}
-		text, err = remote.clipboard(ctx)
+		return Clipboard{text.String(), content.offered}, err
+	}
+	return Clipboard{string(content.data), content.offered}, err
+}
+
+// ClipboardImage describes the image on the clipboard.
+type ClipboardImage struct {
+	Present bool   `json:"present"`
+	Type    string `json:"type"`
+	Width   int    `json:"width"`
+	Height  int    `json:"height"`
+	SHA256  string `json:"sha256"` // of the file that the owner sent
+	Pixel   *Pixel `json:"pixel"`  // nil unless one was asked for
+}
+
+// String returns the image's size, or nothing if there is no image.
+func (c ClipboardImage) String() string {
+	if !c.Present {
+		return ""
+	}
+	return fmt.Sprintf("%dx%d", c.Width, c.Height)
+}
+
+// ClipboardImage asks the clipboard's owner for its image, and reads the pixel at a place unless that is nil.
+func (d *Desktop) ClipboardImage(ctx context.Context, at *Point) (ClipboardImage, error) {
+	content, err := d.readClipboard(ctx, imageLimit, "image/png", "image/jpeg", "image/gif")
+	if err != nil {
+		return ClipboardImage{}, err
+	}
+	if content.format != "" {
+		return describeImage(content.format, content.data, at)
+	}
+	// To report no image here would pass a check for its absence.
+	if i := slices.IndexFunc(content.offered, func(t string) bool { return strings.HasPrefix(t, "image/") }); i >= 0 {
+		return ClipboardImage{}, fmt.Errorf("the clipboard holds %s, which is %w: only PNG, JPEG and GIF are read", content.offered[i], ErrUnsupported)
+	}
+	return ClipboardImage{}, nil
+}
+
+func describeImage(format string, file []byte, at *Point) (ClipboardImage, error) {
+	size, actual, err := image.DecodeConfig(bytes.NewReader(file))
+	if err == nil && size.Width*size.Height > maxImagePixels {
+		return ClipboardImage{}, fmt.Errorf("the image on the clipboard is %d by %d, and at most %d pixels are read", size.Width, size.Height, maxImagePixels)
+	}
+	var picture image.Image
+	if err == nil {
+		picture, _, err = image.Decode(bytes.NewReader(file))
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return Clipboard{}, faultf("the clipboard's owner does not answer: is it frozen?")
-	case len(text) > clipboardLimit:
-		return Clipboard{}, fmt.Errorf("the clipboard holds more than %d MiB, which is the most that is read", clipboardLimit>>20)
+	case err != nil:
+		return ClipboardImage{}, faultf("the clipboard offers %s, but its %d bytes are not an image: %v", format, len(file), err)
+	case "image/"+actual != format:
+		return ClipboardImage{}, faultf("the clipboard offers %s, but holds image/%s", format, actual)
 	}
-	return Clipboard{string(text)}, err
+	c := ClipboardImage{Present: true, Type: format, Width: size.Width, Height: size.Height, SHA256: fmt.Sprintf("%x", sha256.Sum256(file))}
+	if at != nil {
+		if !(Rect{Width: c.Width, Height: c.Height}).contains(*at) {
+			return c, faultf("%s is outside the image on the clipboard, which is %d by %d", at, c.Width, c.Height)
+		}
+		c.Pixel = new(newPixel(*at, picture.At(at.X, at.Y)))
+	}
+	return c, nil
+}
+
+// clipboardContent is what readClipboard found.
+type clipboardContent struct {
+	offered []string
+	format  string // empty if none of the wanted formats is on offer
+	data    []byte
+}
+
+// readClipboard reads the first of the wanted formats that the owner offers. It asks for no other, because some
+// owners answer every request with the same bytes.
+func (d *Desktop) readClipboard(ctx context.Context, limit int, wanted ...string) (c clipboardContent, err error) {
+	err = d.withSelection(ctx, func(s selection) error {
+		types, err := s.types(ctx)
+		c.offered = append([]string{}, types...)
+		i := slices.IndexFunc(wanted, func(format string) bool { return slices.Contains(types, format) })
+		if err != nil || i < 0 {
+			return err
+		}
+		c.format = wanted[i]
+		c.data, err = s.read(ctx, c.format, limit)
+		return err
+	})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return c, faultf("the clipboard's owner does not answer: is it frozen?")
+	case len(c.data) > limit:
+		return c, fmt.Errorf("the clipboard holds more than %d MiB, which is the most that is read", limit>>20)
+	}
+	return c, err
+}
+
+func (d *Desktop) withSelection(ctx context.Context, do func(selection) error) error {
+	if d.x != nil {
+		return d.x.withConn(ctx, func(x *xConn) error { return do(xSelection{x}) })
+	}
+	remote, err := d.remoteSession(ctx)
+	if err != nil {
+		return err
+	}
+	return do(remote)
 }

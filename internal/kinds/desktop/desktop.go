@@ -27,9 +27,10 @@ type Config struct {
 
 // Desktop is a running desktop. It serves one call at a time.
 type Desktop struct {
-	config  Config
-	env     map[string]string // see Env
-	daemons []daemon          // in the order in which they started
+	config     Config
+	env        map[string]string // see Env
+	daemonVars map[string]string // further variables, for the daemons alone
+	daemons    []daemon          // in the order in which they started
 
 	x             *xServer       // nil on Wayland
 	remote        *remoteSession // nil on X11
@@ -41,7 +42,7 @@ type Desktop struct {
 
 // Start starts a desktop and waits until it is ready. Every error wraps result.ErrUnavailable.
 func Start(ctx context.Context, config Config) (*Desktop, error) {
-	d := &Desktop{config: config, env: baseEnv(config)}
+	d := &Desktop{config: config, env: baseEnv(config), daemonVars: map[string]string{}}
 	if err := d.start(ctx); err != nil {
 		// A daemon that has exited is the likelier cause.
 		if ended := d.Health(); ended != nil {
@@ -54,16 +55,22 @@ func Start(ctx context.Context, config Config) (*Desktop, error) {
 }
 
 func (d *Desktop) start(ctx context.Context) error {
-	kind, manager := d.config.Kind, d.config.Manager
-	needs := kind.baseNeeds()
-	if len(manager) == 0 {
-		needs = kind.Needs()
-		manager = kind.managerArgv(d.config.Size)
+	kind := d.config.Kind
+	needs := kind.Needs()
+	if len(d.config.Manager) > 0 {
+		needs = kind.baseNeeds()
 	}
 	if err := checkNeeds(needs, d.config.Env); err != nil {
 		return err
 	}
-	if kind != Wayland {
+	if err := d.startSystemBus(ctx); err != nil {
+		return err
+	}
+	manager, err := d.managerCommand(ctx)
+	if err != nil {
+		return err
+	}
+	if !kind.isWayland() {
 		if err := d.startX(ctx); err != nil {
 			return err
 		}
@@ -88,12 +95,7 @@ func (d *Desktop) start(ctx context.Context) error {
 	if err := d.startAccessibility(ctx); err != nil {
 		return err
 	}
-	if kind == Wayland {
-		err = d.awaitCompositor(ctx)
-	} else {
-		err = d.x.withConn(ctx, func(x *xConn) error { return x.awaitManager(ctx) })
-	}
-	if err != nil {
+	if err := d.awaitManager(ctx); err != nil {
 		return fmt.Errorf("%s is not ready: %w%s", wm.name, err, wm.logTail())
 	}
 	// These start after the window manager, so that a shell with its own tray or notification daemon gets the
@@ -102,6 +104,18 @@ func (d *Desktop) start(ctx context.Context) error {
 		return err
 	}
 	return d.recordNotifications(ctx)
+}
+
+func (d *Desktop) awaitManager(ctx context.Context) error {
+	if d.config.Kind.isGNOME() {
+		if err := d.awaitShell(ctx); err != nil {
+			return err
+		}
+	}
+	if d.x == nil {
+		return d.awaitCompositor(ctx)
+	}
+	return d.x.withConn(ctx, func(x *xConn) error { return x.awaitManager(ctx) })
 }
 
 // Close ends every process of the desktop and removes its sockets.
@@ -119,7 +133,7 @@ func (d *Desktop) Close() {
 	entries, _ := os.ReadDir(d.config.Runtime)
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, "at-spi") || strings.HasPrefix(name, "wayland-") {
+		if strings.HasPrefix(name, "at-spi") || strings.HasPrefix(name, "wayland-") || strings.HasPrefix(name, "gnome-shell") {
 			os.RemoveAll(filepath.Join(d.config.Runtime, name))
 		}
 	}
@@ -129,13 +143,3 @@ func (d *Desktop) Close() {
 
 // ErrUnsupported marks an action or query that this kind of desktop does not support.
 var ErrUnsupported = errors.New("not supported")
-
-// withX11 calls do with a connection to the X server. On Wayland it returns an ErrUnsupported error that names
-// feature.
-func (d *Desktop) withX11(ctx context.Context, feature string, do func(*xConn) error) error {
-	if d.x == nil {
-		return fmt.Errorf("%s is %w on the %s desktop, which shows no client the screen or where things are on it: use %s or %s",
-			feature, ErrUnsupported, Wayland, Openbox, Mutter)
-	}
-	return d.x.withConn(ctx, do)
-}

@@ -20,7 +20,7 @@ type Element struct {
 	States      []string `json:"states"`
 	Selection   string   `json:"selection"` // the selected part of Text
 	Selected    []string `json:"selected"`  // the names of the selected children
-	Bounds      Rect     `json:"bounds"`    // on Wayland, within its window
+	Bounds      Rect     `json:"bounds"`    // within its window if the desktop has no screen
 }
 
 // String returns the element's value, else its text, else its name.

@@ -2,7 +2,6 @@ package desktop
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -29,7 +28,10 @@ func baseEnv(config Config) map[string]string {
 	} {
 		env[name] = ""
 	}
-	if config.Kind == Wayland {
+	if config.Kind.isGNOME() {
+		env["XDG_CURRENT_DESKTOP"] = "GNOME"
+	}
+	if config.Kind.isWayland() {
 		env["XDG_SESSION_TYPE"] = "wayland"
 		env["GDK_BACKEND"] = "wayland"
 		env["QT_QPA_PLATFORM"] = "wayland"
@@ -44,8 +46,7 @@ func (d *Desktop) Env() map[string]string { return maps.Clone(d.env) }
 // daemonEnv returns the complete environment of the desktop's daemons.
 func (d *Desktop) daemonEnv() []string {
 	overrides := d.Env()
-	// mutter would otherwise talk to the host's login and colour managers.
-	overrides["DBUS_SYSTEM_BUS_ADDRESS"] = busAddress(filepath.Join(d.config.Dir, "no-system-bus"))
+	maps.Copy(overrides, d.daemonVars)
 	env := slices.DeleteFunc(slices.Clone(d.config.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, replaced := overrides[name]

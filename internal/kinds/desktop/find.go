@@ -73,12 +73,14 @@ func (t Target) matches(n *node) bool {
 }
 
 // readTrees reads the trees of the applications with the given name, or of all if name is empty. It also
-// returns the names of the other applications.
+// returns the names of the other applications. GNOME Shell is read only by its name, so that its panel does not
+// change what a target matches from one desktop to the next.
 func (a *accessibility) readTrees(ctx context.Context, name string, depth int) (roots Tree, others []string, err error) {
 	apps, err := a.identifiedApps(ctx)
 	roots = Tree{}
 	for _, app := range apps {
-		if name != "" && !strings.EqualFold(app.name, name) {
+		wanted := strings.EqualFold(app.name, name) || name == "" && !app.isShell()
+		if !wanted {
 			other := app.name
 			if !app.identified {
 				other = app.String() + ", which does not answer"
@@ -175,6 +177,8 @@ func (n *node) isInside(others []*node) bool {
 // noApplicationError returns a retryable error that lists the applications that are running.
 func noApplicationError(name string, others []string) error {
 	switch {
+	case name == "" && len(others) > 0:
+		return retryf("no application is on the accessibility bus, other than %s", strings.Join(others, ", "))
 	case len(others) > 0:
 		return retryf("no application is named %q; there are: %s", name, strings.Join(others, ", "))
 	case name != "":

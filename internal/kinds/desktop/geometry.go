@@ -22,6 +22,8 @@ type Rect struct {
 
 func (r Rect) centre() Point { return Point{r.X + r.Width/2, r.Y + r.Height/2} }
 
+func (r Rect) moved(right, down int) Rect { return Rect{r.X + right, r.Y + down, r.Width, r.Height} }
+
 func (r Rect) contains(p Point) bool {
 	return p.X >= r.X && p.X < r.X+r.Width && p.Y >= r.Y && p.Y < r.Y+r.Height
 }

@@ -52,16 +52,16 @@ func (a *accessibility) hasState(ctx context.Context, n *node, state int) (bool,
 
 // focusWindow raises and focuses the window that contains n.
 func (d *Desktop) focusWindow(ctx context.Context, n *node) error {
-	if d.x != nil {
-		return d.x.withConn(ctx, func(x *xConn) error {
-			window, found, err := x.windowOf(n)
+	if d.hasScreen() {
+		return d.withScreen(ctx, "", func(s screen) error {
+			window, found, err := windowOf(s, n)
 			if !found {
 				return err
 			}
-			return x.activate(ctx, window)
+			return s.activate(ctx, window)
 		})
 	}
-	// On Wayland only user input can move the focus. Shift+Alt+Escape switches to the least recently used
+	// On bare mutter only user input can move the focus. Shift+Alt+Escape switches to the least recently used
 	// window.
 	switched := time.Now()
 	return retry(ctx, func() error {
@@ -74,7 +74,7 @@ func (d *Desktop) focusWindow(ctx context.Context, n *node) error {
 			}
 			switched = time.Now()
 		}
-		return retryf("the window %q does not take the focus: is a dialog in front of it?", n.window().Name)
+		return errNoFocus(n.window().Name)
 	})
 }
 
@@ -102,7 +102,7 @@ func (d *Desktop) focus(ctx context.Context, n *node) error {
 	case grabbed:
 	case !slices.Contains(n.States, "focusable"):
 		return faultf("%s of %s cannot take the keyboard focus", n, n.app)
-	case d.x != nil && n.states.has(stateEditable):
+	case d.hasScreen() && n.states.has(stateEditable):
 		if err := d.clickOn(ctx, n); err != nil {
 			return err
 		}

@@ -17,13 +17,18 @@ type Kind string
 
 // The kinds of desktop.
 const (
-	Openbox Kind = "x11-openbox"
-	Mutter  Kind = "x11-mutter"
-	Wayland Kind = "wayland"
+	Openbox      Kind = "x11-openbox"
+	Mutter       Kind = "x11-mutter"
+	Wayland      Kind = "wayland"
+	GNOMEX11     Kind = "gnome-x11"
+	GNOMEWayland Kind = "gnome-wayland"
 )
 
 // Kinds lists the kinds of desktop, the default first.
-func Kinds() []Kind { return []Kind{Openbox, Mutter, Wayland} }
+func Kinds() []Kind { return []Kind{Openbox, Mutter, Wayland, GNOMEX11, GNOMEWayland} }
+
+func (k Kind) isWayland() bool { return k == Wayland || k == GNOMEWayland }
+func (k Kind) isGNOME() bool   { return k == GNOMEX11 || k == GNOMEWayland }
 
 // ParseKind returns the kind with the given name. An empty name means the default.
 func ParseKind(name string) (Kind, error) {
@@ -31,7 +36,7 @@ func ParseKind(name string) (Kind, error) {
 	if slices.Contains(Kinds(), kind) {
 		return kind, nil
 	}
-	return "", fmt.Errorf("%q is not a kind of desktop: give %q, %q or %q", name, Openbox, Mutter, Wayland)
+	return "", fmt.Errorf("%q is not a kind of desktop: give %q, %q, %q, %q or %q", name, Openbox, Mutter, Wayland, GNOMEX11, GNOMEWayland)
 }
 
 // ParseSize validates a screen size such as "1920x1080" and returns it. An empty size means the default.
@@ -64,29 +69,27 @@ func (k Kind) baseNeeds() []Need {
 		{"ca.desrt.dconf.service", "dconf-service"},
 		{"gsettings", "libglib2.0-bin"},
 	}
-	if k != Wayland {
-		needs = append(needs, Need{"Xvfb", "xvfb"}, Need{"dunst", "dunst"})
+	if !k.isWayland() {
+		needs = append(needs, Need{"Xvfb", "xvfb"})
+	}
+	switch {
+	case k.isGNOME():
+		// gjs runs the notification server, and Debian does not install it with the shell.
+		needs = append(needs, Need{"gjs", "gjs"}, Need{shellNotifier, "gnome-shell"})
+	case !k.isWayland():
+		needs = append(needs, Need{"dunst", "dunst"})
 	}
 	return needs
 }
 
 func (k Kind) managerNeed() Need {
-	if k == Openbox {
+	switch {
+	case k == Openbox:
 		return Need{"openbox", "openbox"}
+	case k.isGNOME():
+		return Need{"gnome-shell", "gnome-shell"}
 	}
 	return Need{"mutter", "mutter"}
-}
-
-// managerArgv returns the command line of the kind's default window manager.
-func (k Kind) managerArgv(size string) []string {
-	switch k {
-	case Mutter:
-		return []string{"mutter", "--x11", "--sm-disable"}
-	case Wayland:
-		return []string{"mutter", "--headless", "--wayland", "--no-x11", "--sm-disable", "--virtual-monitor", size}
-	default:
-		return []string{"openbox", "--sm-disable"}
-	}
 }
 
 func (n Need) isService() bool { return strings.HasSuffix(n.Name, ".service") }
@@ -97,17 +100,17 @@ func (n Need) Find(env []string) (path string, found bool) {
 		path, err := process.LookPath(n.Name, env, "/")
 		return path, err == nil
 	}
-	dirs := filepath.SplitList(getenv(env, "XDG_DATA_DIRS"))
-	if len(dirs) == 0 {
-		dirs = []string{"/usr/local/share", "/usr/share"}
-	}
-	for _, dir := range dirs {
+	for _, dir := range dataDirs(env) {
 		path := filepath.Join(dir, "dbus-1", "services", n.Name)
 		if _, err := os.Stat(path); err == nil {
 			return path, true
 		}
 	}
 	return "", false
+}
+
+func dataDirs(env []string) []string {
+	return filepath.SplitList(cmp.Or(getenv(env, "XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
 }
 
 // Check returns an error that names the packages to install if this kind of desktop cannot start with env.
@@ -127,7 +130,7 @@ func checkNeeds(needs []Need, env []string) error {
 	if names == nil {
 		return nil
 	}
-	return fmt.Errorf("missing %s: apt-get install %s", strings.Join(names, ", "), strings.Join(packages, " "))
+	return fmt.Errorf("missing %s: apt-get install %s", strings.Join(names, ", "), strings.Join(slices.Compact(packages), " "))
 }
 
 // getenv returns the last value that env sets for name.

@@ -15,6 +15,7 @@ const (
 	stateActive             = 1
 	stateEditable           = 7
 	stateEnabled            = 8
+	stateFocusable          = 11
 	stateFocused            = 12
 	stateSensitive          = 24
 	stateShowing            = 25

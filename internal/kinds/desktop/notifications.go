@@ -1,9 +1,11 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,7 +16,9 @@ import (
 const (
 	notificationsName = "org.freedesktop.Notifications"
 	notificationsPath = "/org/freedesktop/Notifications"
-	markInterface     = "journey.Desktop"
+	// gtkNotifications is what GLib applications use in place of notificationsName, where GNOME Shell offers it.
+	gtkNotifications = "org.gtk.Notifications"
+	markInterface    = "journey.Desktop"
 )
 
 // Notification is a desktop notification that an application sent.
@@ -26,6 +30,18 @@ type Notification struct {
 	Urgency string         `json:"urgency"`
 	Actions []string       `json:"actions"` // a key and a label for each
 	Hints   map[string]any `json:"hints"`
+	ID      uint32         `json:"id"`      // from the server, or 0
+	Closed  string         `json:"closed"`  // why it is gone, or empty while it is open
+	Invoked string         `json:"invoked"` // the key of the action that was chosen
+
+	call  callID // the call that sent it
+	gtkID string // the name that a GNotification has within its application
+}
+
+// callID identifies a method call on a bus.
+type callID struct {
+	sender string
+	serial uint32
 }
 
 func (n Notification) String() string {
@@ -39,6 +55,7 @@ func (n Notification) String() string {
 type notificationLog struct {
 	mutex    sync.Mutex
 	sent     []Notification
+	server   string // the connection that owns notificationsName
 	lastMark string // the last Mark signal that the monitor received; see Notifications
 	marks    int    // how many marks have been used
 }
@@ -46,7 +63,7 @@ type notificationLog struct {
 // recordNotifications starts the monitor that fills the notification log.
 func (d *Desktop) recordNotifications(ctx context.Context) error {
 	if d.config.Kind == Wayland {
-		if err := d.session.Export(&nullNotifier{}, notificationsPath, notificationsName); err != nil {
+		if err := d.session.Export(&nullNotifier{bus: d.session}, notificationsPath, notificationsName); err != nil {
 			return err
 		}
 		if err := d.requestName(notificationsName); err != nil {
@@ -60,8 +77,20 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 	messages := make(chan *dbus.Message, 4096)
 	monitor.Eavesdrop(messages) // This comes first, because the bus disconnects a monitor that replies to a call.
 	d.notifications = &notificationLog{}
+	// dunst starts on demand, so there may be no owner yet.
+	err = d.session.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, notificationsName).Store(&d.notifications.server)
+	if err != nil && !isErrorReply(err) {
+		return err
+	}
 	go d.notifications.listen(messages)
-	rules := []string{"type='method_call',interface='" + notificationsName + "',member='Notify'", "interface='" + markInterface + "'"}
+	rules := []string{
+		"interface='" + notificationsName + "'",
+		"interface='" + gtkNotifications + "'",
+		"interface='" + markInterface + "'",
+		"type='signal',interface='" + extensionInterface + "'",
+		"type='method_return',sender='" + notificationsName + "'",
+		"member='NameOwnerChanged',arg0='" + notificationsName + "'",
+	}
 	if err := monitor.BusObject().Go("org.freedesktop.DBus.Monitoring.BecomeMonitor", dbus.FlagNoReplyExpected, nil, rules, uint32(0)).Err; err != nil {
 		return err
 	}
@@ -72,16 +101,89 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 func (l *notificationLog) listen(messages <-chan *dbus.Message) {
 	for message := range messages {
 		l.mutex.Lock()
-		switch message.Headers[dbus.FieldMember].Value() {
-		case "Mark":
-			_ = dbus.Store(message.Body, &l.lastMark) // a signal with another body is not ours
-		case "Notify":
-			if n, err := readNotification(message.Body); err == nil { // the daemon rejects a malformed one too
-				l.sent = append(l.sent, n)
-			}
-		}
+		l.record(message)
 		l.mutex.Unlock()
 	}
+}
+
+// record applies one message of the bus to the log. It ignores a malformed one, as the server does.
+func (l *notificationLog) record(message *dbus.Message) {
+	body := message.Body
+	sender, _ := message.Headers[dbus.FieldSender].Value().(string)
+	member, _ := message.Headers[dbus.FieldMember].Value().(string)
+	var id, reason uint32
+	var app, name string
+	switch {
+	case member == "Mark":
+		_ = dbus.Store(body, &l.lastMark)
+	case member == "NameOwnerChanged":
+		_ = dbus.Store(body, new(string), new(string), &l.server)
+	case member == "Notify" && sender != l.server: // GNOME's server passes each call on to the shell
+		if n, err := readNotification(body); err == nil {
+			n.call = callID{sender, message.Serial()}
+			l.sent = append(l.sent, n)
+		}
+	case message.Type == dbus.TypeMethodReply && dbus.Store(body, &id) == nil:
+		var call callID
+		call.sender, _ = message.Headers[dbus.FieldDestination].Value().(string)
+		call.serial, _ = message.Headers[dbus.FieldReplySerial].Value().(uint32)
+		if i := slices.IndexFunc(l.sent, func(n Notification) bool { return n.call == call }); i >= 0 {
+			l.findOpen(id).Closed = "replaced"
+			l.sent[i].ID = id
+		}
+	case member == "NotificationClosed" && dbus.Store(body, &id, &reason) == nil:
+		l.findOpen(id).Closed = cmp.Or(map[uint32]string{1: "expired", 2: "dismissed", 3: "withdrawn"}[reason], "other")
+	case member == "ActionInvoked" && dbus.Store(body, &id, &name) == nil:
+		l.findOpen(id).Invoked = name
+	case member == "AddNotification":
+		if n, err := readGNotification(body); err == nil {
+			l.findOpenGNotification(n.App, n.gtkID).Closed = "replaced"
+			l.sent = append(l.sent, n)
+		}
+	case member == "RemoveNotification" && dbus.Store(body, &app, &name) == nil:
+		l.findOpenGNotification(app, name).Closed = "withdrawn"
+	case member == "Dismissed" && dbus.Store(body, &app, &name) == nil: // from our extension
+		l.findOpenGNotification(app, name).Closed = "dismissed"
+	}
+}
+
+func (l *notificationLog) findOpen(id uint32) *Notification {
+	return l.find(func(n Notification) bool { return n.ID == id && id != 0 })
+}
+
+func (l *notificationLog) findOpenGNotification(app, name string) *Notification {
+	return l.find(func(n Notification) bool { return n.App == app && n.gtkID == name && name != "" })
+}
+
+// find returns the open notification that matches, or else a blank one that is not in the log.
+func (l *notificationLog) find(matches func(Notification) bool) *Notification {
+	for i, n := range l.sent {
+		if n.Closed == "" && matches(n) {
+			return &l.sent[i]
+		}
+	}
+	return &Notification{}
+}
+
+func readGNotification(body []any) (Notification, error) {
+	n := Notification{Urgency: "normal", Actions: []string{}, Hints: map[string]any{}}
+	var fields map[string]dbus.Variant
+	err := dbus.Store(body, &n.App, &n.gtkID, &fields)
+	n.Summary, _ = fields["title"].Value().(string)
+	n.Body, _ = fields["body"].Value().(string)
+	switch fields["priority"].Value() {
+	case "low":
+		n.Urgency = "low"
+	case "urgent":
+		n.Urgency = "critical"
+	}
+	buttons, _ := fields["buttons"].Value().([]map[string]dbus.Variant)
+	for _, button := range buttons {
+		action, _ := button["action"].Value().(string)
+		label, _ := button["label"].Value().(string)
+		n.Actions = append(n.Actions, action, label)
+	}
+	return n, err
 }
 
 func readNotification(body []any) (Notification, error) {
@@ -124,9 +226,12 @@ func (d *Desktop) Notifications(ctx context.Context) (sent []Notification, err e
 	return sent, err
 }
 
-// nullNotifier is a notification daemon that shows nothing. It is used on Wayland, where dunst needs a
-// protocol that mutter lacks.
-type nullNotifier struct{ lastID atomic.Uint32 }
+// nullNotifier is a notification daemon that shows nothing. It is used on bare mutter under Wayland,
+// which lacks a protocol that dunst needs.
+type nullNotifier struct {
+	bus    *dbus.Conn
+	lastID atomic.Uint32
+}
 
 func (n *nullNotifier) Notify(_ string, replaces uint32, _, _, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	if replaces != 0 {
@@ -135,7 +240,13 @@ func (n *nullNotifier) Notify(_ string, replaces uint32, _, _, _ string, _ []str
 	return n.lastID.Add(1), nil
 }
 
-func (*nullNotifier) CloseNotification(uint32) *dbus.Error { return nil }
+func (n *nullNotifier) CloseNotification(id uint32) *dbus.Error {
+	const byCall = uint32(3)
+	if err := n.bus.Emit(notificationsPath, notificationsName+".NotificationClosed", id, byCall); err != nil {
+		return dbus.MakeFailedError(err)
+	}
+	return nil
+}
 
 func (*nullNotifier) GetCapabilities() ([]string, *dbus.Error) {
 	return []string{"actions", "body"}, nil

@@ -1,13 +1,12 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/jezek/xgb/xproto"
 )
 
 // Button is the X number of a pointer button. X treats the four scroll directions as buttons too.
@@ -48,64 +47,82 @@ const pointerInput = "real pointer input (hover, scroll, drag and a physical cli
 
 // Click moves the pointer to a place and clicks count times. With a count of zero it only moves.
 func (d *Desktop) Click(ctx context.Context, place Place, button Button, count int) error {
-	return d.withX11(ctx, pointerInput, func(x *xConn) error {
-		at, n, err := d.locate(ctx, x, place, true)
+	return d.withScreen(ctx, pointerInput, func(s screen) error {
+		at, n, err := d.locate(ctx, s, place, true)
 		if err != nil {
 			return err
 		}
-		x.moveTo(at)
-		x.clickButton(button, count)
-		return d.awaitPointerInput(ctx, x, n)
+		return d.clickAt(ctx, s, at, n, button, count)
 	})
 }
 
 func (d *Desktop) clickOn(ctx context.Context, n *node) error {
-	return d.x.withConn(ctx, func(x *xConn) error {
+	return d.withScreen(ctx, pointerInput, func(s screen) error {
 		bounds, err := d.stableBounds(ctx, n)
 		if err != nil {
 			return err
 		}
-		x.moveTo(bounds.centre())
-		x.clickButton(Left, 1)
-		return d.awaitPointerInput(ctx, x, n)
+		return d.clickAt(ctx, s, bounds.centre(), n, Left, 1)
 	})
+}
+
+// clickAt clicks at a point of the screen, and waits for the application of n, which may be nil.
+func (d *Desktop) clickAt(ctx context.Context, s screen, at Point, n *node, button Button, count int) error {
+	if err := s.moveTo(at); err != nil {
+		return err
+	}
+	if err := s.clickButton(button, count); err != nil {
+		return err
+	}
+	return d.awaitPointerInput(ctx, s, n)
 }
 
 // Drag presses a button at one place, moves to the other, and releases it.
 func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error {
-	return d.withX11(ctx, pointerInput, func(x *xConn) error {
-		end, _, err := d.locate(ctx, x, to, false)
+	return d.withScreen(ctx, pointerInput, func(s screen) error {
+		end, _, err := d.locate(ctx, s, to, false)
 		if err != nil {
 			return err
 		}
-		start, n, err := d.locate(ctx, x, from, true)
+		start, n, err := d.locate(ctx, s, from, true)
 		if err != nil {
 			return err
 		}
-		x.moveTo(start)
-		x.sendInput(xproto.ButtonPress, byte(button), Point{})
-		// Toolkits need several motion events over several frames to recognise a drag and accept a drop. The
-		// last two events repeat the end point.
-		const motions, frame = 12, 20 * time.Millisecond
-		for i := 1; i <= motions+2 && err == nil; i++ {
-			err = x.awaitInputRead(ctx)
-			if err == nil {
-				err = sleep(ctx, frame)
-			}
-			step := min(i, motions)
-			x.moveTo(Point{start.X + (end.X-start.X)*step/motions, start.Y + (end.Y-start.Y)*step/motions})
-		}
-		x.sendInput(xproto.ButtonRelease, byte(button), Point{})
-		if err != nil {
+		if err := s.moveTo(start); err != nil {
 			return err
 		}
-		return d.awaitPointerInput(ctx, x, n)
+		if err := s.setButton(button, true); err != nil {
+			return err
+		}
+		if err := cmp.Or(glide(ctx, s, start, end), s.setButton(button, false)); err != nil {
+			return err
+		}
+		return d.awaitPointerInput(ctx, s, n)
 	})
 }
 
+// glide moves the pointer in steps. Toolkits need several motion events over several frames to recognise a drag
+// and accept a drop. The last two events repeat the end point.
+func glide(ctx context.Context, s screen, start, end Point) error {
+	const motions, frame = 12, 20 * time.Millisecond
+	for i := 1; i <= motions+2; i++ {
+		if err := s.awaitInputRead(ctx); err != nil {
+			return err
+		}
+		if err := sleep(ctx, frame); err != nil {
+			return err
+		}
+		step := min(i, motions)
+		if err := s.moveTo(Point{start.X + (end.X-start.X)*step/motions, start.Y + (end.Y-start.Y)*step/motions}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // awaitPointerInput waits until the application has handled the pointer input. n may be nil.
-func (d *Desktop) awaitPointerInput(ctx context.Context, x *xConn, n *node) error {
-	if err := x.awaitInputRead(ctx); err != nil || n == nil {
+func (d *Desktop) awaitPointerInput(ctx context.Context, s screen, n *node) error {
+	if err := s.awaitInputRead(ctx); err != nil || n == nil {
 		return err
 	}
 	return d.a11y.awaitIdle(ctx, n.app)
@@ -113,9 +130,9 @@ func (d *Desktop) awaitPointerInput(ctx context.Context, x *xConn, n *node) erro
 
 // locate returns the screen point of a place, and its element if it has one. With raise, it first focuses the
 // element's window.
-func (d *Desktop) locate(ctx context.Context, x *xConn, place Place, raise bool) (Point, *node, error) {
+func (d *Desktop) locate(ctx context.Context, s screen, place Place, raise bool) (Point, *node, error) {
 	if place.isEmpty() && place.At != nil {
-		return *place.At, nil, x.checkOnScreen(*place.At)
+		return *place.At, nil, checkOnScreen(s, *place.At)
 	}
 	if place.isEmpty() {
 		pointer, err := d.Pointer(ctx)
@@ -134,7 +151,7 @@ func (d *Desktop) locate(ctx context.Context, x *xConn, place Place, raise bool)
 	}
 	if place.At != nil {
 		at := Point{bounds.X + place.At.X, bounds.Y + place.At.Y}
-		return at, n, x.checkOnScreen(at)
+		return at, n, checkOnScreen(s, at)
 	}
 	// An element in a scrolled view can be larger than the view, or outside it.
 	for ancestor := n.parent; ancestor != nil; ancestor = ancestor.parent {
@@ -149,7 +166,7 @@ func (d *Desktop) locate(ctx context.Context, x *xConn, place Place, raise bool)
 			}
 		}
 	}
-	return bounds.centre(), n, x.checkOnScreen(bounds.centre())
+	return bounds.centre(), n, checkOnScreen(s, bounds.centre())
 }
 
 // stableBounds waits until an element has a size and has stopped moving, and returns its bounds.

@@ -34,7 +34,9 @@ func (a *accessibility) readStates(ctx context.Context, n *node) (stateSet, erro
 	if n.app.isGTK4() && s.has(stateVisible) && n.window() != n {
 		s |= 1 << stateShowing
 	}
-	if s.has(stateSensitive) {
+	// GNOME Shell reports an element that takes no input of its own, such as a label, as disabled.
+	isShellLabel := n.app.isShell() && !s.has(stateFocusable)
+	if s.has(stateSensitive) || isShellLabel {
 		s |= 1 << stateEnabled
 	}
 	return s, nil

@@ -13,11 +13,18 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-const remoteDesktop = "org.gnome.Mutter.RemoteDesktop"
+const (
+	remoteDesktop = "org.gnome.Mutter.RemoteDesktop"
+	ownerChanged  = "SelectionOwnerChanged"
+)
 
 // remoteSession is a session of mutter's remote desktop interface, which lets us send keys and read the
 // clipboard.
-type remoteSession struct{ object dbus.BusObject }
+type remoteSession struct {
+	object  dbus.BusObject
+	changes chan *dbus.Signal // the clipboard's changes of owner that types has not read yet
+	offered []string          // the formats of the last one that it has read
+}
 
 // awaitCompositor waits for the compositor's socket, and opens the remote session. A custom compositor need
 // not offer one.
@@ -62,7 +69,11 @@ func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	if err != nil {
 		return nil, err
 	}
-	remote := &remoteSession{d.session.Object(remoteDesktop, path)}
+	remote := &remoteSession{object: d.session.Object(remoteDesktop, path), changes: make(chan *dbus.Signal, 4096)}
+	d.session.Signal(remote.changes)
+	if err := d.session.AddMatchSignalContext(ctx, dbus.WithMatchObjectPath(path), dbus.WithMatchMember(ownerChanged)); err != nil {
+		return nil, err
+	}
 	if err := remote.call(ctx, "Start").Err; err != nil {
 		return nil, err
 	}
@@ -90,8 +101,8 @@ func (r *remoteSession) pressKeys(ctx context.Context, chords []Chord) error {
 		isFunctionKey := symbol>>8 == 0xff
 		if symbol > unicode.MaxASCII && !isFunctionKey {
 			character := rune(symbol &^ unicodeKeysym)
-			return fmt.Errorf("a real key for %q is %w on the %s desktop, whose layout lacks it: type it into an element without physical",
-				character, ErrUnsupported, Wayland)
+			return fmt.Errorf("a real key for %q is %w on the wayland desktops, whose layout lacks it: type it into an element without physical",
+				character, ErrUnsupported)
 		}
 	}
 	for _, chord := range chords {
@@ -135,9 +146,29 @@ func withShift(chord Chord) Chord {
 	return append(held, keysym(plain[at]))
 }
 
-func (r *remoteSession) clipboard(ctx context.Context) ([]byte, error) {
+func (r *remoteSession) types(ctx context.Context) ([]string, error) {
+	// mutter only announces the formats. Its reply to any call follows the announcements that it has made so far.
+	if err := getProperty(ctx, r.object, remoteDesktop+".Session", "SessionId", new(string)); err != nil {
+		return nil, err
+	}
+	for len(r.changes) > 0 {
+		signal := <-r.changes
+		var options map[string]dbus.Variant
+		if signal.Name != remoteDesktop+".Session."+ownerChanged || dbus.Store(signal.Body, &options) != nil {
+			continue
+		}
+		types := options["mime-types"].Value()
+		if tuple, ok := types.([]any); ok && len(tuple) == 1 { // as mutter sends it, against its documentation
+			types = tuple[0]
+		}
+		r.offered, _ = types.([]string)
+	}
+	return r.offered, nil
+}
+
+func (r *remoteSession) read(ctx context.Context, format string, limit int) ([]byte, error) {
 	var fd dbus.UnixFD
-	if err := r.call(ctx, "SelectionRead", "text/plain;charset=utf-8").Store(&fd); err != nil {
+	if err := r.call(ctx, "SelectionRead", format).Store(&fd); err != nil {
 		if isErrorReply(err) && strings.Contains(err.Error(), "No selection owner") {
 			return nil, nil
 		}
@@ -146,5 +177,5 @@ func (r *remoteSession) clipboard(ctx context.Context) ([]byte, error) {
 	pipe := os.NewFile(uintptr(fd), "clipboard") // mutter has made it non-blocking, so closing it ends a read
 	defer pipe.Close()
 	defer context.AfterFunc(ctx, func() { pipe.Close() })()
-	return io.ReadAll(io.LimitReader(pipe, clipboardLimit+1))
+	return io.ReadAll(io.LimitReader(pipe, int64(limit)+1))
 }

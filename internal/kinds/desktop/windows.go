@@ -3,13 +3,14 @@ package desktop
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/host/process"
 )
 
 // Window is a top-level window.
 type Window struct {
-	ID        uint32 `json:"id"` // the X window id, or 0 on Wayland
+	ID        uint32 `json:"id"` // the X window id, GNOME Shell's number on Wayland, or 0
 	Title     string `json:"title"`
 	App       string `json:"app"`
 	PID       int    `json:"pid"`
@@ -17,15 +18,17 @@ type Window struct {
 	Showing   bool   `json:"showing"`
 	Maximized bool   `json:"maximized"`
 	Bounds    Rect   `json:"bounds"`
+
+	surface Rect // on Wayland, Bounds and the shadow around them
 }
 
 func (w Window) String() string { return w.Title }
 
-// Windows returns the top-level windows. On X11 it asks the window manager, and on Wayland the applications.
+// Windows returns the top-level windows. It asks the window manager or, with no screen, the applications.
 func (d *Desktop) Windows(ctx context.Context) (windows []Window, err error) {
-	if d.x != nil {
-		err = d.x.withConn(ctx, func(x *xConn) error {
-			windows, err = x.windows()
+	if d.hasScreen() {
+		err = d.withScreen(ctx, "", func(s screen) error {
+			windows, err = s.windows()
 			return err
 		})
 		return windows, err
@@ -78,14 +81,14 @@ func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 		}
 		apps = slices.DeleteFunc(apps, func(app *application) bool { return earlier[app.pid] })
 		var windows []Window
-		if d.x != nil {
+		if d.hasScreen() {
 			windows, err = d.Windows(ctx)
 		} else {
 			windows, err = d.accessibleWindows(ctx, apps)
 		}
 		// A Wayland application reports its window as showing before the compositor has it, so we also wait for
 		// the focus. Without a remote session there is no keyboard, and no window ever gets the focus.
-		needsFocus := d.x == nil && d.remote != nil
+		needsFocus := !d.hasScreen() && d.remote != nil
 		shown := slices.ContainsFunc(windows, func(w Window) bool {
 			return !earlier[w.PID] && w.Showing && (w.Focused || !needsFocus)
 		})
@@ -94,4 +97,28 @@ func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 		}
 		return shown, err
 	}
+}
+
+// windowOf returns the managed window that contains n. It finds none for an element of a popup.
+func windowOf(s screen, n *node) (window Window, found bool, err error) {
+	windows, err := s.windows()
+	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.PID != n.app.pid })
+	top := n.window()
+	titled := slices.DeleteFunc(slices.Clone(windows), func(w Window) bool { return strings.TrimSpace(w.Title) != top.Name })
+	if len(titled) > 0 {
+		windows = titled
+	} else if !n.app.isGTK4() && top.Role != "frame" && top.Role != "dialog" {
+		return Window{}, false, err
+	}
+	// If several windows have the same title, only the focus can match a managed window to an accessible one.
+	for _, w := range windows {
+		if len(windows) == 1 || w.Focused == top.states.has(stateActive) {
+			return w, true, err
+		}
+	}
+	return Window{}, false, err
+}
+
+func errNoFocus(title string) error {
+	return retryf("the window %q does not take the focus: is a dialog in front of it?", title)
 }

@@ -15,13 +15,26 @@ func (x *xConn) sendInput(kind, detail byte, at Point) {
 	xtest.FakeInput(x.Conn, kind, detail, xproto.TimeCurrentTime, x.root, int16(at.X), int16(at.Y), 0)
 }
 
-func (x *xConn) moveTo(at Point) { x.sendInput(xproto.MotionNotify, 0, at) }
+func (x *xConn) moveTo(at Point) error {
+	x.sendInput(xproto.MotionNotify, 0, at)
+	return nil
+}
 
-func (x *xConn) clickButton(button Button, count int) {
+func (x *xConn) setButton(button Button, down bool) error {
+	kind := byte(xproto.ButtonRelease)
+	if down {
+		kind = xproto.ButtonPress
+	}
+	x.sendInput(kind, byte(button), Point{})
+	return nil
+}
+
+func (x *xConn) clickButton(button Button, count int) error {
 	for range count {
 		x.sendInput(xproto.ButtonPress, byte(button), Point{})
 		x.sendInput(xproto.ButtonRelease, byte(button), Point{})
 	}
+	return nil
 }
 
 // keymap is the X server's keyboard layout.

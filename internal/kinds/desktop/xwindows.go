@@ -72,6 +72,28 @@ func (x *xConn) windows() ([]Window, error) {
 	return windows, nil
 }
 
+func (x *xConn) popups() (popups []Window, err error) {
+	tree, err := xproto.QueryTree(x.Conn, x.root).Reply()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range tree.Children {
+		attributes, attributesErr := xproto.GetWindowAttributes(x.Conn, id).Reply()
+		window, windowErr := x.describe(id)
+		err := errors.Join(attributesErr, windowErr)
+		if isWindowGone(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if attributes.OverrideRedirect {
+			popups = append(popups, window)
+		}
+	}
+	return popups, nil
+}
+
 // isWindowGone reports whether a request failed because its window has been closed.
 func isWindowGone(err error) bool {
 	var answer xgb.Error
@@ -128,26 +150,6 @@ func (x *xConn) bounds(id xproto.Window) (Rect, error) {
 	return r, nil
 }
 
-// windowOf returns the managed window that contains n. It finds none for an element of a popup.
-func (x *xConn) windowOf(n *node) (window Window, found bool, err error) {
-	windows, err := x.windows()
-	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.PID != n.app.pid })
-	top := n.window()
-	titled := slices.DeleteFunc(slices.Clone(windows), func(w Window) bool { return strings.TrimSpace(w.Title) != top.Name })
-	if len(titled) > 0 {
-		windows = titled
-	} else if !n.app.isGTK4() && top.Role != "frame" && top.Role != "dialog" {
-		return Window{}, false, err
-	}
-	// If several windows have the same title, only the focus can match an X window to an accessible one.
-	for _, w := range windows {
-		if len(windows) == 1 || w.Focused == top.states.has(stateActive) {
-			return w, true, err
-		}
-	}
-	return Window{}, false, err
-}
-
 // activate raises and focuses a window, as a task bar would.
 func (x *xConn) activate(ctx context.Context, window Window) error {
 	const fromPager = 2
@@ -160,7 +162,7 @@ func (x *xConn) activate(ctx context.Context, window Window) error {
 		if err := x.sendClientMessage(x.root, mask, xproto.Window(window.ID), "_NET_ACTIVE_WINDOW", [5]uint32{fromPager}); err != nil {
 			return err
 		}
-		return retryf("the window %q does not take the focus: is a dialog in front of it?", window.Title)
+		return errNoFocus(window.Title)
 	})
 }
 

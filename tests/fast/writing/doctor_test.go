@@ -28,7 +28,7 @@ func TestDoctorOnABareMachineSaysHowToGetEachThing(t *testing.T) {
 	wantText(t, found["local"], "ok: ")
 	wantText(t, found["git"], "missing: ", "apt-get install git")
 	wantText(t, found["tmux"], "missing: ", "3.3 or later")
-	for _, name := range []string{"docker", "ssh", "lima", "x11-openbox", "x11-mutter", "wayland"} {
+	for _, name := range []string{"docker", "ssh", "lima", "x11-openbox", "x11-mutter", "wayland", "gnome-x11", "gnome-wayland"} {
 		wantText(t, found[name], "missing: ", "install ")
 	}
 	if entries, _ := os.ReadDir(p.Dir); len(entries) != 1 {

@@ -16,7 +16,7 @@ import (
 
 func needDesktops(t *testing.T, programs ...string) {
 	t.Helper()
-	for _, kind := range desktop.Kinds() {
+	for _, kind := range []desktop.Kind{desktop.Openbox, desktop.Mutter, desktop.Wayland} {
 		if err := kind.Check(os.Environ()); err != nil {
 			testkit.Missing(t, err.Error())
 		}
@@ -66,6 +66,13 @@ func TestTheExamplesPassSideBySide(t *testing.T) {
 	p.WantNothingLeft()
 }
 
+func TestAWebPageIsTestedInChromium(t *testing.T) {
+	needDesktops(t, "chromium", "python3")
+	p := testkit.Example(t, "browser")
+	wantAllPass(t, p.Run("matrix", "--json").Report(), 1)
+	p.WantNothingLeft()
+}
+
 func TestTheXdotoolExamplesCatchALiar(t *testing.T) {
 	needDesktops(t, "gnome-calculator", "xdotool")
 	p := testkit.Example(t, "desktop")
@@ -87,6 +94,6 @@ func TestEveryActionAndOracleWorksForAUserWhoIsNotRoot(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(p.Dir, "e2e", "journeys"), os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
-	wantAllPass(t, p.NotRoot().Run("matrix", "--json", "-j", "2").Report(), 8)
+	wantAllPass(t, p.NotRoot().Run("matrix", "--json", "-j", "2").Report(), 9)
 	p.WantNothingLeft()
 }

@@ -65,6 +65,8 @@ func TestEveryActionAndOracleCanFail(t *testing.T) {
 		{read + `"windows", app = "nobody", expect = "len(json) > 0"`, "is false"},
 		{read + `"pointer", expect = "len(json.buttons) > 0"`, "is false"},
 		{read + `"clipboard", expect = 'stdout != ""'`, "is false"},
+		{read + `"clipboard-image", expect = "json.present"`, "is false"},
+		{read + `"modifiers", expect = "len(json.held) > 0"`, "is false"},
 		{read + `"pixel", x = 0, y = 800`, "off the screen"},
 		{read + `"processes", expect = 'any(json, .pid == 1)'`, "is false"},
 		{read + `"notifications", expect = "len(json) > 0"`, "is false"},
@@ -137,6 +139,7 @@ func TestWhatADesktopCannotDoIsAnError(t *testing.T) {
 		{wayland, `action = "screenshot"`, report.OutcomeError, unsupported},
 		{wayland, `action = "read", oracle = "pixel", x = 1, y = 1`, report.OutcomeError, unsupported},
 		{wayland, `action = "read", oracle = "pointer"`, report.OutcomeError, unsupported},
+		{wayland, `action = "read", oracle = "modifiers"`, report.OutcomeError, unsupported},
 		{wayland, `action = "click", name = "OK", physical = true`, report.OutcomeError, unsupported},
 		{wayland, `action = "drag", name = "OK", to = "Cancel"`, report.OutcomeError, unsupported},
 		{wayland, `action = "type", text = "é"`, report.OutcomeError, unsupported},
@@ -208,6 +211,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		{`action = "drag", name = "A", to = 3`, "to must be"},
 		{`action = "read"`, "needs oracle"},
 		{`action = "read", oracle = "setting", schema = "a.b"`, "needs key"},
+		{`action = "read", oracle = "clipboard-image", x = 1`, "both x and y"},
 		{`action = "read", oracle = "clipboard", name = "x"`, "takes no name"},
 	}
 	var steps []string
