@@ -14,6 +14,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // sshDriver puts boxes on a machine that is there already, so it has nothing to make, stop or remove.
@@ -21,6 +22,7 @@ type sshDriver struct {
 	shellLauncher
 	config SSHConfig
 	builds *builds
+	logins logins
 
 	mu    sync.Mutex // guards only the map
 	slots map[Guest]*connectionSlot
@@ -35,7 +37,7 @@ type connectionSlot struct {
 func newSSH(d deps) Driver {
 	config := d.config.ssh()
 	config.Target = cmp.Or(os.Getenv("JOURNEY_SSH_TARGET"), config.Target)
-	s := &sshDriver{config: config, builds: d.builds, slots: map[Guest]*connectionSlot{}}
+	s := &sshDriver{config: config, builds: d.builds, logins: make(logins, maxLogins), slots: map[Guest]*connectionSlot{}}
 	s.shellOf = s.shell
 	return s
 }
@@ -75,6 +77,19 @@ func (s *sshDriver) shell(ctx context.Context, guest Guest) (*guestShell, error)
 	return &slot.conn.guestShell, nil
 }
 
+// Worker waits for its turn, since a session past the server's MaxSessions is a login of its own.
+func (s *sshDriver) Worker(ctx context.Context, guest Guest) (client *worker.Client, err error) {
+	shell, err := s.shell(ctx, guest)
+	if err != nil {
+		return nil, err
+	}
+	err = s.logins.try(ctx, func() (err error) {
+		client, err = shell.binary.connect(ctx, shell.journeyArgv(false, WorkerMode))
+		return err
+	})
+	return client, err
+}
+
 func (s *sshDriver) slot(guest Guest) *connectionSlot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -104,7 +119,11 @@ func (s *sshDriver) connect(ctx context.Context, guest Guest) (*connection, erro
 		options = append(options, "-l", guest.User)
 	}
 	options = slices.Concat(options, s.config.Options, []string{"-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=10"})
-	c, err := dial(ctx, guest.ID, options)
+	var c *connection
+	err := s.logins.try(ctx, func() (err error) {
+		c, err = dial(ctx, guest.ID, options)
+		return err
+	})
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)

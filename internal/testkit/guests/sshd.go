@@ -23,18 +23,19 @@ type SSHD struct {
 	Home    string
 	Tmp     string // its TMPDIR, where boxes go
 
-	dir    string
-	server *exec.Cmd
-	ended  chan struct{} // closed when the server has exited
+	dir      string
+	settings []string
+	server   *exec.Cmd
+	ended    chan struct{} // closed when the server has exited
 }
 
-// StartSSHD starts the server, and waits until it listens.
-func StartSSHD() (*SSHD, error) {
+// StartSSHD starts the server, and waits until it listens. Each setting is one more line of its configuration.
+func StartSSHD(settings ...string) (*SSHD, error) {
 	dir, err := os.MkdirTemp("", "sshd")
 	if err != nil {
 		return nil, err
 	}
-	s := &SSHD{Target: "guest", Options: []string{"-F", dir + "/ssh_config"}, Home: dir + "/home", Tmp: dir + "/t", dir: dir}
+	s := &SSHD{Target: "guest", Options: []string{"-F", dir + "/ssh_config"}, Home: dir + "/home", Tmp: dir + "/t", dir: dir, settings: settings}
 	if err := s.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting sshd: %w\n%s", err, s.Log()), s.Stop())
 	}
@@ -95,7 +96,7 @@ func (s *SSHD) configure(port int) error {
 		"{dir}", s.dir, "{port}", strconv.Itoa(port), "{user}", me.Username, "{home}", s.Home, "{tmp}", s.Tmp)
 	for name, text := range map[string]string{
 		"known_hosts": "[127.0.0.1]:{port} " + string(hostKey),
-		"sshd_config": serverConfig,
+		"sshd_config": serverConfig + strings.Join(s.settings, "\n"),
 		"ssh_config":  clientConfig,
 	} {
 		if err := os.WriteFile(filepath.Join(s.dir, name), []byte(placeholders.Replace(text)), 0o600); err != nil {

@@ -65,10 +65,10 @@ func docker(t *testing.T, args ...string) string {
 	return out
 }
 
-func sshd(t *testing.T) *guests.SSHD {
+func sshd(t *testing.T, settings ...string) *guests.SSHD {
 	t.Helper()
 	testkit.Need(t, "ssh", "ssh-keygen", "/usr/sbin/sshd")
-	server, err := guests.StartSSHD()
+	server, err := guests.StartSSHD(settings...)
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
 	return server

@@ -180,3 +180,18 @@ func TestAttachOverSSHWorksInTheUsersOwnHome(t *testing.T) {
 	}
 	w.wantNothingLeft()
 }
+
+func TestLoginsThatTheServerDropsAreTriedAgain(t *testing.T) {
+	t.Parallel()
+	// The master and one worker take the two sessions, so the others log in by themselves. Rows wait until all four have a worker.
+	w := &world{Project: testkit.New(t, nil), t: t, driver: "ssh", server: sshd(t, "MaxSessions 2", "MaxStartups 1")}
+	w.configure(w.server.Config())
+	met := t.TempDir()
+	w.Write(journeys(map[string]string{"meet": "matrix = { n = [1, 2, 3, 4] }\n" +
+		`steps = [{ type = "shell", run = "cd '` + met + `'; touch {n}; until test $(ls | wc -l) = 4; do sleep 0.1; done" }]`}))
+	w.Run("meet", "--driver", "ssh", "-j", "4").Want(0, "4 passed")
+	if !strings.Contains(w.server.Log(), "MaxStartups") {
+		t.Errorf("the server dropped no login:\n%s", w.server.Log())
+	}
+	w.wantNothingLeft()
+}
