@@ -50,13 +50,19 @@ func (p Planner) placeInCurrentBox(rows []*Row) {
 		return
 	}
 	askedForAnotherMachine := !drivers.TraitsOf(p.Driver).SeesHostFiles && p.Driver != current.Driver
-	if askedForAnotherMachine {
-		return
-	}
+	var passedOver *Row
 	for _, row := range rows {
-		if row.skip == nil && !row.amongMany && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint {
+		switch {
+		case row.skip != nil:
+		case !askedForAnotherMachine && !row.amongMany && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint:
 			row.Box = current
 			p.Notice(fmt.Sprintf("running in the current box %s, which was brought up from %s; after `journey down` it runs in a fresh fork", current.ID, row.CheckpointName))
+		case passedOver == nil:
+			passedOver = row
 		}
+	}
+	if passedOver != nil {
+		p.Notice(fmt.Sprintf("%s runs in a fresh %s box, not in the current one; `journey %[1]s --box %[3]s` runs it there",
+			passedOver.Journey.Name, drivers.Canonical(p.Driver), current.ID))
 	}
 }

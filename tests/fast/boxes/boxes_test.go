@@ -45,6 +45,8 @@ func TestAJourneyRunsInTheCurrentBoxOnlyWhenThatCameFromItsCheckpoint(t *testing
 	if row := p.Run("append", "--json").Want(0).Row("append"); row.BoxID == empty.ID || row.BoxID == named.ID || named.Current {
 		t.Fatalf("it ran in %s", row.BoxID)
 	}
+	p.Run("append").Want(0, "journey append --box "+empty.ID)
+	p.Run("artifacts").Want(0, "nothing has run", "--box "+empty.ID)
 	current := up(p, "--seed", "c-a")
 	p.Run("append").Want(0, "current box "+current.ID)
 	p.Run("matrix", "--journey", "append").Want(0)

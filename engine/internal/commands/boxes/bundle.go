@@ -25,6 +25,9 @@ func BundleBox(s *run.Session, b *pool.Record, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if len(logs) == 0 && Commands(s, b) == "" {
+		s.Events.Notice("nothing has run in box " + b.ID + ", so the archive only describes it; `journey NAME --box " + b.ID + "` runs a journey there")
+	}
 	// An archive is made to be shared, so it leaves out what describes the host.
 	record := *b
 	record.Env = nil
