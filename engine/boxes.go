@@ -22,6 +22,8 @@ type (
 	Warmed = boxes.Warmed
 	// Command is one program for Exec to run.
 	Command = boxes.Command
+	// Copy is a login, or another sensitive file or folder, to copy into a box.
+	Copy = boxes.Copy
 	// Executed is how a Command went.
 	Executed = boxes.Executed
 	// Terminal is the streams of a Shell.
@@ -34,7 +36,12 @@ type (
 
 // Up makes a box that stays until Down. Without a name it becomes the current box.
 func (s *Session) Up(ctx context.Context, o Origin, name string) (*Box, error) {
-	return boxes.Up(ctx, s.core, o, name)
+	return boxes.Up(ctx, s.core, o, name, nil)
+}
+
+// UpWithCopies is Up for a box that starts with copies, which stay in it.
+func (s *Session) UpWithCopies(ctx context.Context, o Origin, name string, copies []Copy) (*Box, error) {
+	return boxes.Up(ctx, s.core, o, name, copies)
 }
 
 // Down removes a box that is up or kept.

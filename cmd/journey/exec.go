@@ -16,14 +16,18 @@ func newExecCommand(a *app) *cobra.Command {
 	var target boxFlags
 	var from, timeout string
 	var stdin bool
+	var copies copyFlag
 	command := engine.Command{Stdout: a.stdout, Stderr: a.stderr}
 	cmd := &cobra.Command{
 		Use:     "exec -- COMMAND...",
 		Short:   "Run one command in a temporary box, and pass on its exit code",
-		Example: "  journey exec --from c-three-commits -- git log --oneline\n  journey exec --expect usage --timeout 5 -- git help",
+		Example: "  journey exec --from c-three-commits -- git log --oneline\n  journey exec --expect usage --timeout 5 -- git help\n  journey exec --copy ~/.config/gh:~/.config/gh -- gh auth status",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, argv []string) (err error) {
 			if command.Timeout, err = parseTimeout(timeout); err != nil {
+				return err
+			}
+			if command.Copies, err = copies.parse(a); err != nil {
 				return err
 			}
 			command.Argv = argv
@@ -60,6 +64,7 @@ func newExecCommand(a *app) *cobra.Command {
 		},
 	}
 	f.add(cmd)
+	copies.add(cmd)
 	addJSONFlag(cmd, &target.json)
 	flags := cmd.Flags()
 	flags.StringVar(&target.box, "box", "", "run in the box `ID`, which is up, in place of a temporary one")

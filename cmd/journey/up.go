@@ -12,18 +12,23 @@ func newUpCommand(a *app) *cobra.Command {
 	var origin engine.Origin
 	var name string
 	var asJSON bool
+	var toCopy copyFlag
 	cmd := &cobra.Command{
 		Use:     "up",
 		Short:   "Start a box that stays until you remove it",
 		Long:    "Up makes a box that stays until `journey down`. The last one without a name is the current box.",
-		Example: "  journey up --seed c-three-commits\n  journey up --driver docker --name ref",
+		Example: "  journey up --seed c-three-commits\n  journey up --driver docker --name ref --copy ~/.netrc:~/.netrc",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			copies, err := toCopy.parse(a)
+			if err != nil {
+				return err
+			}
 			return f.withProduct(a, func(cat *catalogue.Catalogue, s *engine.Session) error {
 				if origin.Snapshot != "" {
 					origin = resolveOrigin(cat, s, origin.Snapshot)
 				}
-				b, err := s.Up(cmd.Context(), origin, name)
+				b, err := s.UpWithCopies(cmd.Context(), origin, name, copies)
 				if err != nil {
 					return err
 				}
@@ -32,6 +37,7 @@ func newUpCommand(a *app) *cobra.Command {
 		},
 	}
 	f.add(cmd)
+	toCopy.add(cmd)
 	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringVar(&origin.Seed, "seed", "", "fork the checkpoint `NAME`")
 	cmd.Flags().StringVar(&origin.Snapshot, "from", "", "fork the `SNAPSHOT` of that name")

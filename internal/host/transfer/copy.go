@@ -31,6 +31,8 @@ type Copy struct {
 	OnSecret func(value string)
 	// RestoreOnClose undoes a sensitive copy outside the box's folders when the box closes. It is for a guest that outlives its box.
 	RestoreOnClose bool
+	// Stays leaves the files of a sensitive copy in a box that is kept, as if a person had logged in there.
+	Stays bool
 }
 
 // Refusal is the error for a copy that the files in a box do not allow, such as one onto an existing file.
@@ -53,6 +55,7 @@ func (c Copy) Run(ctx context.Context) error {
 		Name:           filepath.Base(c.From.Path),
 		Sensitive:      c.OnSecret != nil,
 		RestoreOnClose: c.RestoreOnClose,
+		Stays:          c.Stays,
 		Replace:        c.Replace,
 		MergeKeys:      c.MergeKeys,
 	}

@@ -54,6 +54,7 @@ type putRequest struct {
 	Replace        bool
 	Sensitive      bool
 	RestoreOnClose bool
+	Stays          bool
 	MergeKeys      []string
 }
 
@@ -111,10 +112,13 @@ func (p putRequest) mergeKeys(source io.Reader, to string) (io.Reader, error) {
 	return object.stream(mode)
 }
 
-// writeSensitive writes files that only their owner can read, and that no snapshot or capture will keep.
+// writeSensitive writes files that only their owner can read, and that, unless they stay, no snapshot or capture will keep.
 func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Reader, to string) error {
 	u := unpacker{to: to, private: true}
 	u.beforeFile = func(path string) error {
+		if p.Stays {
+			return nil
+		}
 		if p.RestoreOnClose && !isBelow(b.Root, path) {
 			return restoreOnClose(b, path)
 		}

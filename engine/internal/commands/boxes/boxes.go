@@ -23,7 +23,10 @@ import (
 func Ops() []worker.Handler { return []worker.Handler{contentsOp, clearOp} }
 
 // Up makes a box that stays until it is taken down. Without a name it becomes the current box.
-func Up(ctx context.Context, s *run.Session, origin run.Origin, name string) (*pool.Record, error) {
+func Up(ctx context.Context, s *run.Session, origin run.Origin, name string, copies []Copy) (*pool.Record, error) {
+	if err := checkSources(s, copies); err != nil {
+		return nil, err
+	}
 	if name != "" {
 		if err := pool.CheckName("box", name); err != nil {
 			return nil, err
@@ -41,6 +44,10 @@ func Up(ctx context.Context, s *run.Session, origin run.Origin, name string) (*p
 	e, err := s.Fork(ctx, origin)
 	if err != nil {
 		return nil, err
+	}
+	if err := copyAll(ctx, e, copies, true); err != nil {
+		_, closeErr := e.Close(ctx, row.CloseOptions{})
+		return nil, run.MarkFailed(errors.Join(err, closeErr))
 	}
 	record := &pool.Record{Name: name}
 	_, err = e.Close(ctx, row.CloseOptions{Keep: record})

@@ -26,6 +26,8 @@ type Command struct {
 	Expect  string
 	Timeout time.Duration
 	Stdin   *string
+	// Copies are made first. They stay only in a box that a person brought up.
+	Copies []Copy
 	// Stdout and Stderr get all of its output, masked.
 	Stdout, Stderr io.Writer
 }
@@ -40,6 +42,9 @@ type Executed struct {
 
 // Exec runs one command in a temporary box, or in one that is up.
 func Exec(ctx context.Context, s *run.Session, c Command) (*Executed, error) {
+	if err := checkSources(s, c.Copies); err != nil {
+		return nil, err
+	}
 	e, err := openFor(ctx, s, c)
 	if err != nil {
 		return nil, err
@@ -64,6 +69,10 @@ func openFor(ctx context.Context, s *run.Session, c Command) (*row.Execution, er
 }
 
 func execute(ctx context.Context, s *run.Session, e *row.Execution, c Command) (*Executed, error) {
+	stays := c.Box != nil && pool.RetentionOf(c.Box) == pool.KeepUntilDown
+	if err := copyAll(ctx, e, c.Copies, stays); err != nil {
+		return nil, err
+	}
 	// The finders see the real output, and the caller sees it masked.
 	inStdout := &textFinder{text: c.Expect}
 	inStderr := &textFinder{text: c.Expect}
