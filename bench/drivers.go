@@ -10,6 +10,8 @@ import (
 	"github.com/journey/journey/internal/testkit/guests"
 )
 
+const echoStep = "[[steps]]\ntype = 'shell'\nargv = ['/bin/echo', 'word']\nexpect = 'stdout == \"word\\n\"'\n"
+
 // benchDrivers measures a step in a guest, against one call of `docker exec` or `ssh`.
 func benchDrivers(b *bench) error { return errors.Join(benchDocker(b), benchSSH(b)) }
 
@@ -28,7 +30,25 @@ func benchDocker(b *bench) (err error) {
 		err = errors.Join(err, removeErr)
 	}()
 	config := fmt.Sprintf("[drivers.docker]\nimage = %q\n", image.Name)
+	if err := b.dockerRow(config, image.Name); err != nil {
+		return err
+	}
 	return b.remoteSteps("docker", config, "docker exec", []string{"docker", "exec", id})
+}
+
+// dockerRow compares a whole run of one row, of one step, with the same program under `docker run --rm`.
+func (b *bench) dockerRow(config, image string) error {
+	dir, err := b.writeFolder(map[string]string{"journey.toml": config, "e2e/journeys/one.toml": echoStep})
+	if err != nil {
+		return err
+	}
+	row := b.journeyMatrix("a row of 1 step", dir, "--driver", "docker")
+	peer := &contender{name: "docker run --rm", argv: []string{"docker", "run", "--rm", image, "/bin/echo", "word"}}
+	if err := b.compare("drivers: a container for one /bin/echo", row, peer); err != nil {
+		return err
+	}
+	printRatio(row, peer, "under 1.5")
+	return nil
 }
 
 func benchSSH(b *bench) (err error) {
@@ -43,13 +63,12 @@ func benchSSH(b *bench) (err error) {
 // remoteSteps finds the cost of a step from the difference between a long journey and one of a single step.
 // It compares that with call, the start of a command line that runs a program in the guest.
 func (b *bench) remoteSteps(driver, config, callName string, call []string) error {
-	const step = "[[steps]]\ntype = 'shell'\nargv = ['/bin/echo', 'word']\nexpect = 'stdout == \"word\\n\"'\n"
 	steps := b.size(500, 3)
 	calls := b.size(10, 1)
 	dir, err := b.writeFolder(map[string]string{
 		"journey.toml":           config,
-		"e2e/journeys/one.toml":  step,
-		"e2e/journeys/many.toml": strings.Repeat(step, 1+steps),
+		"e2e/journeys/one.toml":  echoStep,
+		"e2e/journeys/many.toml": strings.Repeat(echoStep, 1+steps),
 	})
 	if err != nil {
 		return err

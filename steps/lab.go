@@ -23,11 +23,12 @@ var labName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 type labStep struct {
 	Lab     string     `toml:"lab" required:"true" help:"Its name: for on, for copy, and on the network of the row's labs."`
 	Action  string     `toml:"action" required:"true" enum:"up,stop,start,status,down,attach" help:"What to do."`
-	Driver  string     `toml:"driver" help:"up, attach: local, sandbox, docker, ssh or lima. Default: docker for attach and with an image, mounts or a command, else the row's own."`
+	Driver  string     `toml:"driver" help:"up, attach: local, sandbox, docker, ssh or lima. Default: docker for attach and with an image, mounts, a command or publish, else the row's own."`
 	Image   string     `toml:"image" help:"up: the image, or Lima's template. Default: the one in journey.toml."`
 	From    string     `toml:"from" help:"up: the checkpoint that it is forked from."`
 	Mounts  []LabMount `toml:"mounts" help:"up: paths of the host to show in it."`
 	Command []string   `toml:"command" as:"argv" help:"up: what the container runs each time that it starts. Default: the image's command."`
+	Publish []int      `toml:"publish" help:"up: TCP ports of the container to be reached from the host, at the addresses in json.published."`
 	Ready   string     `toml:"ready" as:"script" operand:"true" help:"up: a script that is run in it until it exits 0, after up and after each start."`
 	Target  string     `toml:"target" help:"attach: the container, the ssh destination or the Lima machine."`
 	User    string     `toml:"user" help:"attach: the user that steps run as."`
@@ -47,6 +48,7 @@ func (s *labStep) Validate() error {
 		{"from", "up", s.From != ""},
 		{"mounts", "up", s.Mounts != nil},
 		{"command", "up", s.Command != nil},
+		{"publish", "up", s.Publish != nil},
 		{"ready", "up", s.Ready != ""},
 		{"target", "attach", s.Target != ""},
 		{"user", "attach", s.User != ""},
@@ -60,6 +62,11 @@ func (s *labStep) Validate() error {
 	}
 	if s.Action == "attach" && s.Target == "" {
 		errs = append(errs, keys.Invalid("action", "attach needs a target: the container or machine to reach"))
+	}
+	for i, port := range s.Publish {
+		if port < 1 || port > 65535 {
+			errs = append(errs, keys.Invalid(fmt.Sprintf("publish.%d", i), "%d is not a port: give the one that the lab listens on, from 1 to 65535", port))
+		}
 	}
 	for i, mount := range s.Mounts {
 		if !path.IsAbs(mount.To) && !hasPlaceholder(mount.To) {
@@ -78,6 +85,23 @@ func (s *labStep) validateName() error {
 
 // ForksFrom returns the checkpoint that the lab is forked from, if any.
 func (s *labStep) ForksFrom() string { return s.From }
+
+// Starts implements LabStarter.
+func (s *labStep) Starts() (lab, driver string) {
+	if s.Action != "up" && s.Action != "start" {
+		return "", ""
+	}
+	return s.Lab, s.driver()
+}
+
+// driver returns the driver that the keys of up ask for, or "" for the row's own.
+func (s *labStep) driver() string {
+	needsContainer := s.Image != "" || len(s.Mounts) > 0 || len(s.Command) > 0 || len(s.Publish) > 0
+	if s.Driver == "" && needsContainer {
+		return drivers.Docker
+	}
+	return s.Driver
+}
 
 // Reads returns the mounted paths of the host, because a checkpoint's lab can read them.
 func (s *labStep) Reads() (paths []string) {
@@ -121,7 +145,7 @@ func (s *labStep) Drive(ctx context.Context, r Runner) (*result.Result, error) {
 
 // spec describes the lab that the action up creates.
 func (s *labStep) spec(r Runner) LabSpec {
-	spec := LabSpec{Driver: s.Driver, Image: s.Image, From: s.From, Mounts: s.Mounts, Command: s.Command}
+	spec := LabSpec{Driver: s.driver(), Image: s.Image, From: s.From, Mounts: s.Mounts, Command: s.Command, Publish: s.Publish}
 	if s.Ready != "" {
 		spec.Ready = func(ctx context.Context, lab *worker.Client, secrets map[string]string) error {
 			return s.waitUntilReady(ctx, r, lab, secrets)

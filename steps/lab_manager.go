@@ -27,6 +27,12 @@ type Labs interface {
 	Down(ctx context.Context, name string) (LabState, error)
 }
 
+// LabStarter is a kind that may boot a machine, which takes longer than a step's default timeout.
+type LabStarter interface {
+	// Starts returns the lab that the step starts, or "", and the driver that the step names for it.
+	Starts() (lab, driver string)
+}
+
 // LabSpec describes a lab to create.
 type LabSpec struct {
 	Driver  string // if empty, docker when Image is set and otherwise the row's driver
@@ -34,6 +40,7 @@ type LabSpec struct {
 	From    string // the checkpoint to fork
 	Mounts  []LabMount
 	Command []string
+	Publish []int // the TCP ports to be reached from the host
 	// Ready, if set, waits until the lab can be used. It gets the row's secrets.
 	Ready func(ctx context.Context, w *worker.Client, secrets map[string]string) error
 }
@@ -54,4 +61,6 @@ type LabState struct {
 	Address string `json:"address"` // a container's address, for a box outside the labs' network
 	Project string `json:"project"`
 	Home    string `json:"home"`
+	// Published holds the host's address, such as 127.0.0.1:49153, for each published port.
+	Published map[string]string `json:"published,omitempty"`
 }

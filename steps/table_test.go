@@ -42,6 +42,7 @@ func stepRules() kindRules {
 			reflect.TypeFor[steps.ProductCall](),
 			reflect.TypeFor[steps.ProcessStarter](),
 			reflect.TypeFor[steps.Timed](),
+			reflect.TypeFor[steps.LabStarter](),
 			reflect.TypeFor[steps.Definer](),
 			reflect.TypeFor[steps.Reader](),
 			reflect.TypeFor[steps.FlowCaller](),

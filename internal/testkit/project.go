@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // Files are the texts of a project's files, by path. One that starts with #! is made executable.
@@ -22,6 +23,8 @@ type Project struct {
 	Boxes  string   // the folder for its boxes, which no other project uses
 	Env    []string // added to the environment of journey
 	Binary string   // the journey that is run
+	// Patience, if set, replaces the constant of that name for a command that is known to be slow.
+	Patience time.Duration
 
 	t    testing.TB
 	base string              // the temporary folder that holds Dir and Boxes

@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os/exec"
 	"strconv"
@@ -18,12 +19,14 @@ type Running struct {
 	*exec.Cmd
 	t              testing.TB
 	stdout, stderr bytes.Buffer
+	patience       time.Duration
 }
 
 // Start runs journey in the background. It is killed when the test ends.
 func (p *Project) Start(args ...string) *Running {
 	p.t.Helper()
 	r := &Running{Cmd: p.Command(args...), t: p.t}
+	r.patience = p.Patience
 	r.Stdout = &r.stdout
 	r.Stderr = &r.stderr
 	r.WaitDelay = 5 * time.Second
@@ -36,7 +39,7 @@ func (p *Project) Start(args ...string) *Running {
 // which is made to print its goroutines.
 func (r *Running) Wait() *Outcome {
 	r.t.Helper()
-	timer := time.AfterFunc(2*Patience, func() { _ = r.Process.Signal(syscall.SIGQUIT) })
+	timer := time.AfterFunc(2*cmp.Or(r.patience, Patience), func() { _ = r.Process.Signal(syscall.SIGQUIT) })
 	defer timer.Stop()
 	_ = r.Cmd.Wait() // The outcome has the exit code.
 	o := &Outcome{t: r.t, args: r.Args[1:], Code: r.ProcessState.ExitCode(), Stdout: r.stdout.String(), Stderr: r.stderr.String()}

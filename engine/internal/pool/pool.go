@@ -49,6 +49,7 @@ type Pool struct {
 	repoRoot     string
 	catalogueDir string
 	stateDir     string
+	guestEnv     []string
 	notice       func(string)
 	drivers      *drivers.Set
 	// leftGuests is true once a guest could not be removed, so that the next run looks for it.
@@ -66,6 +67,7 @@ func New(c Config) *Pool {
 		repoRoot:     c.RepoRoot,
 		catalogueDir: c.CatalogueDir,
 		stateDir:     c.StateDir,
+		guestEnv:     c.Drivers.GuestEnv,
 		notice:       c.Notice,
 		drivers:      drivers.Open(c.Drivers, c.RepoRoot, c.Notice),
 		machines:     map[Site]*machine{},

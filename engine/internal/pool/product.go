@@ -124,8 +124,11 @@ func (p *Pool) Platform(ctx context.Context, site Site) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The product's digest covers a program on the host, and an image's id covers one in the image.
 	traits := drivers.TraitsOf(site.Driver)
+	if !traits.SeesHostFiles && len(p.guestEnv) > 0 {
+		platform += fmt.Sprintf(" guest_env %q", p.guestEnv)
+	}
+	// The product's digest covers a program on the host, and an image's id covers one in the image.
 	if traits.SeesHostFiles || traits.GuestPerBox || p.installedProgram() == "" {
 		return platform, nil
 	}

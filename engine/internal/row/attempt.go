@@ -46,6 +46,9 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 	if timed, ok := kind.(steps.Timed); ok {
 		timeout = timed.DefaultTimeout()
 	}
+	if starter, ok := kind.(steps.LabStarter); ok {
+		timeout += f.exec.bootTime(starter.Starts())
+	}
 	// expand keeps the first error in err.
 	expand := func(written string) string {
 		value, textErr := placeholders.Text(written)

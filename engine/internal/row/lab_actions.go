@@ -80,6 +80,7 @@ func (a labActions) Status(ctx context.Context, name string) (steps.LabState, er
 	state.State = status.State
 	state.Host = cmp.Or(status.Host, name)
 	state.Address = status.Address
+	state.Published = status.Published
 	return state, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/pool"
@@ -90,7 +91,21 @@ func (a labActions) siteOf(spec steps.LabSpec) (pool.Site, error) {
 	if needsImage && !drivers.TraitsOf(driver).TakesImage {
 		return pool.Site{}, fmt.Errorf(`a %s lab is a folder, and takes no image, mounts or command: use driver = %q`, driver, defaultImageDriver)
 	}
+	if len(spec.Publish) > 0 && !drivers.TraitsOf(driver).Publishes {
+		return pool.Site{}, fmt.Errorf(`a %s lab cannot publish a port: leave publish out, or use driver = %q`, driver, defaultImageDriver)
+	}
 	return pool.Site{Driver: driver, Image: spec.Image}, nil
+}
+
+// bootTime returns how long a lab's guest may take to start, given the driver that its step names.
+func (e *Execution) bootTime(name, driver string) time.Duration {
+	if name == "" {
+		return 0
+	}
+	if l := e.labs.find(name); l != nil && l.box != nil {
+		return l.box.lease.Traits.BootTime
+	}
+	return drivers.TraitsOf(cmp.Or(driver, e.box.lease.Driver)).BootTime
 }
 
 // leaseFor returns a guest of the lab's own where the driver makes guests, and else a worker on the shared machine.
@@ -98,7 +113,7 @@ func (a labActions) leaseFor(ctx context.Context, l *lab, site pool.Site) (*pool
 	if !drivers.TraitsOf(site.Driver).TakesImage {
 		return a.deps.Pool.AcquireBeside(ctx, site, a.box.lease)
 	}
-	guest := drivers.Spec{Image: l.spec.Image, Lab: l.name, Command: l.spec.Command}
+	guest := drivers.Spec{Image: l.spec.Image, Lab: l.name, Command: l.spec.Command, Publish: l.spec.Publish}
 	for _, mount := range l.spec.Mounts {
 		from, err := a.hostPath(mount.From)
 		if err != nil {
@@ -167,21 +182,4 @@ func (a labActions) ensureNetwork(ctx context.Context, driver string) error {
 	}
 	a.labs.network = network
 	return network.Join(ctx, a.box.lease, ownBoxHost)
-}
-
-func (a labActions) Attach(ctx context.Context, name, driver, target, user string) (steps.LabState, error) {
-	l, err := a.newLab(name)
-	if err != nil {
-		return steps.LabState{}, err
-	}
-	lease, err := a.deps.Pool.Attach(ctx, drivers.Canonical(cmp.Or(driver, defaultImageDriver)), target, user)
-	if err != nil {
-		return steps.LabState{}, err
-	}
-	l.attached = true
-	l.box, err = a.openBox(ctx, lease, boxOptions{name: name, env: a.box.journeyEnv, guestHome: cmp.Or(lease.Worker.Hello.Home, "/")})
-	if err != nil {
-		return steps.LabState{}, err
-	}
-	return a.Status(ctx, name)
 }

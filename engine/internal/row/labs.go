@@ -29,6 +29,9 @@ type lab struct {
 	spec     steps.LabSpec
 	attached bool // its guest is someone else's
 	stopped  bool
+
+	attachment attachment
+	lost       bool // it is attached, and down only because its worker went away
 }
 
 func (s *labSet) find(name string) *lab {
@@ -52,6 +55,11 @@ func (s *labSet) suggest(name string) string {
 // namedBox returns a lab of the execution, or else a box that a person brought up under that name.
 func (e *Execution) namedBox(ctx context.Context, name string) (*openBox, error) {
 	l := e.labs.find(name)
+	if l != nil && l.attached {
+		if err := e.reattach(ctx, l); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case l == nil:
 		return e.visit(ctx, name)
@@ -120,6 +128,7 @@ func (e *Execution) closeLabs(ctx context.Context) ([]report.Leak, error) {
 
 func (e *Execution) removeLab(ctx context.Context, l *lab) ([]report.Leak, error) {
 	b := l.box
+	l.lost = false
 	if b == nil {
 		return nil, nil
 	}

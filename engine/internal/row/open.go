@@ -146,6 +146,9 @@ func (e *Execution) boxSpec(lease *pool.Lease, o boxOptions) box.Spec {
 	if staged := e.deps.Pool.Product; staged != nil && lease.Traits.SeesHostFiles {
 		spec.Program = staged.Program
 	}
+	if !lease.Traits.SeesHostFiles {
+		spec.GuestEnv = e.cat.Project.Drivers.GuestEnv
+	}
 	if o.withoutProduct {
 		spec.Stage, spec.Product = "", nil
 	}

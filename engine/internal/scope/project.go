@@ -58,8 +58,26 @@ func NewProject(cat *catalogue.Catalogue, overrides map[string]string, environ [
 			p.PassedEnv[name] = value
 		}
 	}
+	p.passToolFolders(environ)
 	p.declared, p.CheckpointSecrets = p.Secrets.Clone(), p.Secrets.Clone()
 	return p
+}
+
+// toolFolders are the variables that tell a tool where its settings are, with their defaults under the user's home.
+var toolFolders = map[string]string{"DOCKER_CONFIG": ".docker", "LIMA_HOME": ".lima"}
+
+// passToolFolders gives a default to each of toolFolders that pass_env names and the host leaves unset.
+// In a box the tool would look under the box's home, and miss the user's Docker context or Lima machines.
+func (p *Project) passToolFolders(environ []string) {
+	at := slices.IndexFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, "HOME=/") })
+	if at < 0 {
+		return
+	}
+	for name, folder := range toolFolders {
+		if p.PassedEnv[name] == "" && slices.Contains(p.Catalogue.Project.PassEnv, name) {
+			p.PassedEnv[name] = path.Join(strings.TrimPrefix(environ[at], "HOME="), folder)
+		}
+	}
 }
 
 func matchesAny(patterns []string, name string) bool {

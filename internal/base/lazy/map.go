@@ -53,6 +53,13 @@ func (m *Map[K, V]) Set(key K, value V) {
 	m.values[key] = value
 }
 
+// Delete forgets the value for key, so that the next Get computes it again.
+func (m *Map[K, V]) Delete(key K) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.values, key)
+}
+
 func (m *Map[K, V]) lockFor(key K) *Mutex {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -3,6 +3,7 @@ package box
 import (
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,6 +41,28 @@ func environment(p Paths, extra map[string]string) map[string]string {
 	if p.Stage != "" {
 		env["PATH"] = p.Stage + ":" + env["PATH"]
 	}
+	return env
+}
+
+// withGuestEnv returns spec.Env with the variables of this process that spec.GuestEnv names.
+// They replace nothing that isolates the box, so a glob cannot undo that.
+func withGuestEnv(p Paths, spec Spec) map[string]string {
+	if len(spec.GuestEnv) == 0 {
+		return spec.Env
+	}
+	builtin := environment(p, nil)
+	env := map[string]string{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		_, isBuiltin := builtin[name]
+		isolates := isBuiltin && name != "LANG" && name != "TZ" || strings.HasPrefix(name, "JOURNEY_")
+		for _, pattern := range spec.GuestEnv {
+			if matches, _ := path.Match(pattern, name); matches && !isolates { // the catalogue has refused a malformed pattern
+				env[name] = value
+			}
+		}
+	}
+	maps.Copy(env, spec.Env)
 	return env
 }
 

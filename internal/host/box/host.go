@@ -107,6 +107,7 @@ func (h *Host) enter(b *Box) error {
 func (h *Host) Open(spec Spec) (*Box, error) {
 	paths := spec.Paths(h.Dir)
 	paths.Tree = h.ForWriting(paths.Tree)
+	spec.Env = withGuestEnv(paths, spec)
 	b := &Box{
 		Paths:   paths,
 		Product: spec.Product,

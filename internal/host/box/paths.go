@@ -57,6 +57,8 @@ type Spec struct {
 	Product  []string          `cbor:",omitempty"` // the argv that a cli step appends to
 	Program  string            `cbor:",omitempty"` // the file that Product[0] must resolve to, if known
 	Env      map[string]string `cbor:",omitempty"` // overrides the built-in environment
+	// GuestEnv holds the names, or globs, of the worker's own variables that the box gets too.
+	GuestEnv []string `cbor:",omitempty"`
 	// Reuse is the digest of the snapshot that will be forked into the box.
 	// The tree of an earlier box with the same digest may be recycled.
 	Reuse string `cbor:",omitempty"`

@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -11,12 +12,13 @@ import (
 
 // Config is the [drivers] table of journey.toml.
 type Config struct {
-	Sandbox SandboxConfig     `toml:"sandbox" help:"Boxes in Linux namespaces on this machine."`
-	Docker  DockerConfig      `toml:"docker" help:"Boxes and labs in containers."`
-	SSH     SSHConfig         `toml:"ssh" help:"Boxes and labs on a machine reached by ssh."`
-	Remote  SSHConfig         `toml:"remote" help:"Another name for ssh."`
-	Lima    LimaConfig        `toml:"lima" help:"Boxes and labs in Lima virtual machines."`
-	Workers map[string]string `toml:"workers" help:"Static builds of journey for guests that cannot run this one, by platform, such as linux-arm64. Paths are under the repository."`
+	Sandbox  SandboxConfig     `toml:"sandbox" help:"Boxes in Linux namespaces on this machine."`
+	Docker   DockerConfig      `toml:"docker" help:"Boxes and labs in containers."`
+	SSH      SSHConfig         `toml:"ssh" help:"Boxes and labs on a machine reached by ssh."`
+	Remote   SSHConfig         `toml:"remote" help:"Another name for ssh."`
+	Lima     LimaConfig        `toml:"lima" help:"Boxes and labs in Lima virtual machines."`
+	GuestEnv []string          `toml:"guest_env" help:"The guest's own environment variables to pass into its boxes, such as an image's JAVA_HOME. A name may be a glob."`
+	Workers  map[string]string `toml:"workers" help:"Static builds of journey for guests that cannot run this one, by platform, such as linux-arm64. Paths are under the repository."`
 }
 
 // SandboxConfig is [drivers.sandbox].
@@ -60,6 +62,11 @@ func (c *Config) Validate() error {
 			if problem := sandboxPathProblem(path); problem != "" {
 				errs = append(errs, keys.Invalid(key, "%q %s", path, problem))
 			}
+		}
+	}
+	for i, pattern := range c.GuestEnv {
+		if _, err := filepath.Match(pattern, ""); err != nil || pattern == "" || strings.ContainsAny(pattern, "= $") {
+			errs = append(errs, keys.Invalid(fmt.Sprintf("guest_env.%d", i), "%q is not the name of a variable, or a glob of names: a value goes in [env]", pattern))
 		}
 	}
 	for platform := range c.Workers {

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
-	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 )
 
@@ -31,17 +30,8 @@ type docker struct {
 	trace    func() *os.File          // inherited by the calls that create something: see awaitCalls
 	images   lazy.Map[string, image]  // by name
 	uploaded lazy.Map[string, *build] // by uploadKey
+	made     lazy.Map[string, bool]   // the ids of the containers that this process created
 }
-
-// image is an image as the engine describes it.
-type image struct {
-	ID           string
-	Os           string
-	Architecture string
-	Config       struct{ Entrypoint, Cmd []string }
-}
-
-func (i image) platform() string { return i.Os + "-" + i.Architecture }
 
 func newDocker(d deps) Driver {
 	config := d.config.Docker
@@ -70,43 +60,16 @@ func (d *docker) check(ctx context.Context) error {
 	if _, err := exec.LookPath(string(d.tool)); err != nil {
 		return fmt.Errorf("%s is not on PATH: install it, or set command under [drivers.docker]", d.tool)
 	}
+	// A run needs its image next, and an answer about that shows as well that the engine is there.
+	if !d.config.Pull {
+		if _, err := d.image(ctx, ""); err == nil {
+			return nil
+		}
+	}
 	if _, err := d.tool.run(ctx, "version"); err != nil {
 		return fmt.Errorf("the container engine does not answer: start it, or check DOCKER_HOST and your rights to it (%w)", err)
 	}
 	return nil
-}
-
-// image returns the image of that name, or the configured one for an empty name.
-func (d *docker) image(ctx context.Context, name string) (image, error) {
-	name = cmp.Or(name, d.config.Image)
-	if name == "" {
-		return image{}, result.Unavailable(errors.New("no image is named: set image under [drivers.docker] in journey.toml, or JOURNEY_DOCKER_IMAGE"))
-	}
-	if err := rejectFlagLike("an image", name); err != nil {
-		return image{}, err
-	}
-	return d.images.Get(ctx, name, func() (image, error) {
-		text, err := d.inspectOrPull(ctx, name)
-		if err != nil && ctx.Err() == nil {
-			return image{}, result.Unavailable(err)
-		}
-		return decodeInspect[image](text, err)
-	})
-}
-
-// inspectOrPull returns the engine's description of an image. It pulls a missing one only if the project allows that.
-func (d *docker) inspectOrPull(ctx context.Context, name string) (string, error) {
-	text, err := d.tool.run(ctx, "image", "inspect", name)
-	if !isGone(err) {
-		return text, err
-	}
-	if !d.config.Pull {
-		return "", fmt.Errorf("the image %s is not here, and nothing is pulled unless asked: run `%s pull %s`, or set pull = true under [drivers.docker]", name, d.tool, name)
-	}
-	if _, err := d.tool.run(ctx, "pull", name); err != nil {
-		return "", err
-	}
-	return d.tool.run(ctx, "image", "inspect", name)
 }
 
 // decodeInspect takes the results of an inspect call, and decodes the only item of the list that it printed.
@@ -157,6 +120,7 @@ func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
 	if err != nil {
 		return Guest{}, err
 	}
+	d.made.Set(id, true)
 	guest := Guest{Driver: Docker, ID: id, Dir: containerDir}
 	err = d.upload(createCtx, guest, binary)
 	if err == nil && ctx.Err() == nil {
@@ -178,11 +142,22 @@ func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
 func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 	name := strings.TrimSuffix("journey-"+box.NewID()+"-"+spec.Lab, "-")
 	args := []string{"create", "--name", name, "--label", labelKey + "=" + d.label().withRun(spec.Run).String()}
+	// A volume is faster than the container's own layer, to copy the worker into and to work in.
+	args = append(args, "--mount", "type=volume,target="+containerDir)
+	if img.foreign {
+		args = append(args, "--platform", img.Os+"/"+img.Architecture)
+	}
 	if d.config.User != "" {
 		args = append(args, "--user", d.config.User)
 	}
 	if spec.Network.ID != "" {
 		args = append(args, "--network", spec.Network.ID, "--network-alias", spec.Lab, "--hostname", spec.Lab)
+	} else if img.ManifestType != "" && optionValue(d.config.Options, "--network", "--net") == "" {
+		// On its default network, a container of rootless Podman could not join that of its labs.
+		args = append(args, "--network", "bridge")
+	}
+	for _, port := range spec.Publish {
+		args = append(args, "--publish", fmt.Sprintf("127.0.0.1::%d", port))
 	}
 	for _, mount := range spec.Mounts {
 		args = append(args, "--mount", mountOption(mount))
@@ -193,7 +168,25 @@ func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 	}
 	args = append(args, d.config.Options...)
 	args = append(args, "--entrypoint", path.Join(containerDir, binary.name), img.ID, GuestMode, holdVerb)
+	if name := cmp.Or(optionValue(d.config.Options, "--stop-signal"), img.Config.StopSignal); name != "" {
+		args = append(args, stopSignalFlag+name)
+	}
 	return append(args, command...)
+}
+
+// optionValue returns the last value that options give to a flag with one of those names, or "".
+func optionValue(options []string, names ...string) (value string) {
+	for i, option := range options {
+		name, rest, joined := strings.Cut(option, "=")
+		switch {
+		case !slices.Contains(names, name):
+		case joined:
+			value = rest
+		case i+1 < len(options):
+			value = options[i+1]
+		}
+	}
+	return value
 }
 
 // mountOption returns the value of --mount, which the engine reads as a line of CSV.

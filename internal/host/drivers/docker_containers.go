@@ -1,11 +1,13 @@
 package drivers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -25,8 +27,8 @@ type inspected struct {
 	State                 struct{ Running bool }
 	NetworkSettings       struct {
 		Networks map[string]struct{ IPAddress string }
+		Ports    map[string][]struct{ HostIP, HostPort string } // by port and protocol, as in 80/tcp
 	}
-	Containers map[string]struct{} // on a network
 }
 
 // label returns our label, and reports whether there is one. Only one of the two maps is ever set.
@@ -85,6 +87,12 @@ func (d *docker) Status(ctx context.Context, guest Guest) (Status, error) {
 	for _, name := range slices.Sorted(maps.Keys(found.NetworkSettings.Networks)) {
 		status.Address = found.NetworkSettings.Networks[name].IPAddress
 	}
+	status.Published = map[string]string{}
+	for name, bindings := range found.NetworkSettings.Ports {
+		if port, isTCP := strings.CutSuffix(name, "/tcp"); isTCP && len(bindings) > 0 {
+			status.Published[port] = net.JoinHostPort(cmp.Or(bindings[0].HostIP, "127.0.0.1"), bindings[0].HostPort)
+		}
+	}
 	return status, nil
 }
 
@@ -122,20 +130,30 @@ func (d *docker) Remove(ctx context.Context, guest Guest) error {
 
 // removeIfOurs runs the engine with args, if the container or network has our label.
 func (d *docker) removeIfOurs(ctx context.Context, kind, id string, args []string) error {
-	found, err := decodeInspect[inspected](d.tool.run(ctx, kind, "inspect", id))
-	if err != nil {
-		return err
+	if _, made := d.made.Lookup(id); !made {
+		found, err := decodeInspect[inspected](d.tool.run(ctx, kind, "inspect", id))
+		if err != nil {
+			return err
+		}
+		if _, ours := found.label(); !ours {
+			return errors.New("it lacks our label")
+		}
+		if kind == "network" {
+			d.disconnectAll(ctx, found.Name)
+		}
 	}
-	if _, ours := found.label(); !ours {
-		return errors.New("it lacks our label")
-	}
-	for member := range found.Containers {
-		// A network cannot be removed while it has members, such as the row's box or a container
-		// that the product started. If this fails, the removal reports it.
-		_, _ = d.tool.run(ctx, "network", "disconnect", "--force", id, member)
-	}
-	_, err = d.tool.run(ctx, args...)
+	_, err := d.tool.run(ctx, args...)
 	return err
+}
+
+// disconnectAll takes the members off a network, such as the row's box or a container that the
+// product started. If this fails, the removal of the network reports it.
+func (d *docker) disconnectAll(ctx context.Context, network string) {
+	// Before version 5, Podman does not list them in the network's description.
+	members, _ := d.tool.run(ctx, "container", "ls", "--all", "--quiet", "--filter", "network="+network)
+	for member := range strings.FieldsSeq(members) {
+		_, _ = d.tool.run(ctx, "network", "disconnect", "--force", network, member)
+	}
 }
 
 // removeUpload removes our folder from a Foreign container. It ignores a failure,

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/journey/journey/internal/base/result"
@@ -66,7 +67,7 @@ func TestALabIsCreatedWithItsMountsAndGetsTheWorkerOnce(t *testing.T) {
 	want := regexp.MustCompile(`^image inspect app
 pull app
 image inspect app
-create --name journey-\w+-db --label dev.journey.owner=\S+ --mount type=bind,"source=/a,b",target=/data,readonly ` +
+create --name journey-\w+-db --label dev.journey.owner=\S+ --mount type=volume,target=/journey --mount type=bind,"source=/a,b",target=/data,readonly ` +
 		`--memory 1g --entrypoint (/journey/journey-\w+) sha256:1 __guest hold serve
 cp - c1:/
 start c1
@@ -93,5 +94,41 @@ $`)
 	}
 	if files[match[1]] != workerContent || len(upload)%512 != 0 {
 		t.Errorf("the upload of %d bytes holds %q", len(upload), files)
+	}
+}
+
+// containerdEngine answers as Docker's containerd store does about an image for another processor.
+const containerdEngine = `#!/bin/sh
+cd "$(dirname "$0")"
+case $* in
+"image inspect app") echo '[{"Id":"sha256:index","Os":"","Architecture":"","Config":null}]' ;;
+"image inspect --platform linux/arm64 sha256:index")
+	echo '[{"Id":"sha256:manifest","Os":"linux","Architecture":"arm64","Config":{"Cmd":["serve"],"StopSignal":"SIGQUIT"}}]' ;;
+image*) echo "does not provide the specified platform" >&2; exit 1 ;;
+create*) echo "$*" >created; echo c1 ;;
+esac
+`
+
+func TestAForeignImageIsAskedForByItsPlatform(t *testing.T) {
+	d, dir := scriptedDocker(t, false)
+	if err := os.WriteFile(dir+"/engine", []byte(containerdEngine), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := d.Create(t.Context(), Spec{Lab: "db"}); err != nil {
+		t.Fatal(err)
+	}
+	created, _ := os.ReadFile(dir + "/created")
+	if !regexp.MustCompile(`--platform linux/arm64 .* sha256:index __guest hold --stop-signal=SIGQUIT serve`).Match(created) {
+		t.Errorf("the call was: %s", created)
+	}
+}
+
+func TestAStopSignalIsReadInEachSpelling(t *testing.T) {
+	for text, want := range map[string]syscall.Signal{
+		"3": 3, "quit": 3, "SIGQUIT": 3, "WINCH": syscall.SIGWINCH, "SIGRTMIN+3": 37, "RTMIN": 34, "RTMAX-1": 63, "nonsense": syscall.SIGTERM,
+	} {
+		if got := parseSignal(text); got != want {
+			t.Errorf("%s is %d, want %d", text, got, want)
+		}
 	}
 }

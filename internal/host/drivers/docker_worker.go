@@ -52,6 +52,9 @@ func (d *docker) ensureBinary(ctx context.Context, guest Guest) (*build, error) 
 		if err != nil {
 			return nil, err
 		}
+		if img, err = d.withPlatform(ctx, img); err != nil {
+			return nil, err
+		}
 		binary, err := d.builds.find(ctx, img.platform())
 		if err != nil {
 			return nil, err

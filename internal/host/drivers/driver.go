@@ -95,6 +95,7 @@ type Spec struct {
 	Lab     string
 	Command []string // in place of the image's
 	Mounts  []Mount
+	Publish []int // TCP ports to be reached from the host
 	Network Guest
 	Sandbox SandboxSpec
 }
@@ -117,7 +118,9 @@ type Status struct {
 	State   string
 	Host    string // how other guests reach it, where that is not its lab's name
 	Address string
-	InUse   bool // by another run, which made it and is alive
+	// Published holds the host's address for each port of Spec.Publish.
+	Published map[string]string
+	InUse     bool // by another run, which made it and is alive
 }
 
 // Term says how long a guest that outlives its run is spared by sweeps.

@@ -1,14 +1,18 @@
 package drivers
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/host/box"
 )
@@ -22,6 +26,9 @@ const (
 	presentVerb = "present" // do nothing, to show that this binary is there
 	leaveVerb   = "leave"   // remove what was uploaded to a container that is not ours
 )
+
+// stopSignalFlag may precede the command of holdVerb. It names the signal with which the engine stops the container.
+const stopSignalFlag = "--stop-signal="
 
 // stopGrace is how long a container's own command may take to end. The engine waits for longer.
 const stopGrace = 5 * time.Second
@@ -54,6 +61,10 @@ func GuestMain(args []string) int {
 // up whether or not that ends, reaps orphans, and passes on the signal to stop.
 func hold(argv []string) {
 	stop := make(chan os.Signal, 1)
+	if len(argv) > 0 && strings.HasPrefix(argv[0], stopSignalFlag) {
+		signal.Notify(stop, parseSignal(strings.TrimPrefix(argv[0], stopSignalFlag)))
+		argv = argv[1:]
+	}
 	childExited := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT)
 	signal.Notify(childExited, syscall.SIGCHLD)
@@ -61,10 +72,10 @@ func hold(argv []string) {
 	var deadline <-chan time.Time    // nil until a signal to stop has come
 	for deadline == nil || commandPID != 0 {
 		select {
-		case <-stop:
+		case received := <-stop:
 			deadline = time.After(stopGrace)
 			if commandPID != 0 {
-				_ = syscall.Kill(-commandPID, syscall.SIGTERM) // it may just have ended
+				_ = syscall.Kill(-commandPID, received.(syscall.Signal)) // it may just have ended
 			}
 		case <-deadline:
 			return
@@ -80,6 +91,20 @@ func hold(argv []string) {
 			}
 		}
 	}
+}
+
+// parseSignal reads a signal as an image's STOPSIGNAL gives it: 3, QUIT, SIGQUIT or SIGRTMIN+3.
+// For any other text it returns SIGTERM.
+func parseSignal(text string) syscall.Signal {
+	name := strings.TrimPrefix(strings.ToUpper(text), "SIG")
+	// The real-time signals are counted from either end of their range on Linux.
+	for prefix, base := range map[string]int{"": 0, "RTMIN": 34, "RTMAX": 64} {
+		rest, found := strings.CutPrefix(name, prefix)
+		if offset, err := strconv.Atoi(cmp.Or(rest, "0")); found && err == nil {
+			return syscall.Signal(base + offset)
+		}
+	}
+	return cmp.Or(unix.SignalNum("SIG"+name), syscall.SIGTERM)
 }
 
 // startCommand starts argv in a process group of its own, and returns its pid, or 0. A failure goes to the container's log.

@@ -1,21 +1,19 @@
 package drivers
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/journey/journey/internal/base/lazy"
-	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/box"
 )
 
@@ -23,6 +21,8 @@ const (
 	limactl tool = "limactl"
 	// keptFile is the file in a kept machine's folder that holds its Term.
 	keptFile = "journey-kept"
+	// limaBootTime is how long limactl waits for a machine. A first boot installs packages, and may need it all.
+	limaBootTime = 10 * time.Minute
 )
 
 // lima drives limactl. Lima has no labels, so ours is stored as the machine's message.
@@ -33,14 +33,18 @@ type lima struct {
 	builds   *builds
 	label    func() label
 	repoRoot string
-	shells   lazy.Map[string, *guestShell] // by machine and user
+	shells   lazy.Map[string, *guestShell] // by shellKey
+
+	platforms   lazy.Map[string, string] // by image
+	notice      func(string)
+	toldOfPlain sync.Once
 }
 
 // machine is one line of `limactl list --json`.
 type machine struct{ Name, Status, Dir, Message string }
 
 func newLima(d deps) Driver {
-	l := &lima{config: d.config.Lima, builds: d.builds, label: d.label, repoRoot: d.builds.repoRoot}
+	l := &lima{config: d.config.Lima, builds: d.builds, label: d.label, notice: d.notice, repoRoot: d.builds.repoRoot}
 	l.shellOf = l.shell
 	return l
 }
@@ -54,6 +58,8 @@ func (l *lima) check(context.Context) error {
 	return nil
 }
 
+func shellKey(guest Guest) string { return guest.ID + " " + guest.User }
+
 // shell returns the shell of a machine. On first use it uploads the worker.
 func (l *lima) shell(ctx context.Context, guest Guest) (*guestShell, error) {
 	argv := func(script string, _ bool) []string {
@@ -63,35 +69,11 @@ func (l *lima) shell(ctx context.Context, guest Guest) (*guestShell, error) {
 		}
 		return append(argv, "sh", "-c", script)
 	}
-	return l.shells.Get(ctx, guest.ID+" "+guest.User, func() (*guestShell, error) {
+	return l.shells.Get(ctx, shellKey(guest), func() (*guestShell, error) {
 		// Boxes go below the home folder: the temporary one may not survive a stop, and a lab's files must.
 		shell := &guestShell{dir: ".cache/journey", argv: argv}
 		return shell, shell.installWorker(ctx, l.builds)
 	})
-}
-
-// template returns the URL or the absolute path of the template for image, and reports whether it is a path.
-func (l *lima) template(image string) (locator string, isFile bool) {
-	locator = cmp.Or(image, l.config.Template, "template://default")
-	if strings.Contains(locator, ":") {
-		return locator, false
-	}
-	return paths.Resolve(l.repoRoot, locator), true
-}
-
-func (l *lima) Platform(_ context.Context, image string) (string, error) {
-	if image == "" && l.config.Instance != "" {
-		return Lima + " " + l.config.Instance, nil
-	}
-	template, isFile := l.template(image)
-	if isFile {
-		text, err := os.ReadFile(template)
-		if err != nil {
-			return "", fmt.Errorf("reading Lima's template: %w", err)
-		}
-		template = fmt.Sprintf("%x", sha256.Sum256(text))
-	}
-	return strings.Join(slices.Concat([]string{Lima, runtime.GOARCH, template}, l.config.Options), " "), nil
 }
 
 func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
@@ -106,10 +88,9 @@ func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
 		return Guest{}, err
 	}
 	guest := Guest{Driver: Lima, ID: "journey-" + box.NewID()}
-	template, _ := l.template(spec.Image)
 	args := []string{"create", "--tty=false", "--name", guest.ID, "--set", settings}
 	args = append(args, l.config.Options...)
-	args = append(args, template)
+	args = append(args, l.template(spec.Image))
 	_, err = limactl.run(ctx, args...)
 	if err == nil {
 		err = l.Start(ctx, guest)
@@ -118,29 +99,6 @@ func (l *lima) Create(ctx context.Context, spec Spec) (Guest, error) {
 		return Guest{}, errors.Join(err, l.Remove(ctx, guest))
 	}
 	return guest, nil
-}
-
-// settings returns the yq expression for `limactl create --set`. It sets our label,
-// and replaces the template's mounts, which would expose the host's home.
-func (l *lima) settings(spec Spec) (string, error) {
-	type mount struct {
-		Location   string `json:"location"`
-		MountPoint string `json:"mountPoint"`
-		Writable   bool   `json:"writable"`
-	}
-	mounts := []mount{}
-	for _, m := range spec.Mounts {
-		mounts = append(mounts, mount{Location: m.From, MountPoint: m.To, Writable: m.Writable})
-	}
-	var list strings.Builder
-	encoder := json.NewEncoder(&list)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(mounts)
-	settings := fmt.Sprintf(`.message = %q | .mounts = %s`, l.label().withRun(spec.Run), strings.TrimSpace(list.String()))
-	if spec.Lab != "" {
-		settings += ` | .networks = [{"lima":"user-v2"}]`
-	}
-	return settings, err
 }
 
 func (l *lima) machines(ctx context.Context) (all []machine, _ error) {
@@ -168,7 +126,9 @@ func (l *lima) Attach(ctx context.Context, target, user string) (Guest, error) {
 	if err == nil && found.Status != "Running" {
 		err = fmt.Errorf("no Lima machine %q is running: see `limactl list`", target)
 	}
-	return Guest{Driver: Lima, ID: target, User: user, Foreign: true}, err
+	guest := Guest{Driver: Lima, ID: target, User: user, Foreign: true}
+	l.shells.Delete(shellKey(guest)) // the name may now be that of a new machine, which has no worker
+	return guest, err
 }
 
 func (l *lima) Status(ctx context.Context, guest Guest) (Status, error) {

@@ -16,6 +16,8 @@ type Set struct {
 	label   func() label
 	members map[string]*member
 	notice  func(string)
+	// sweeping counts the sweeps that run beside the first rows. They touch only the guests of dead runs.
+	sweeping sync.WaitGroup
 }
 
 // member is one driver of a Set, with the result of its first use.
@@ -34,14 +36,14 @@ func Open(config Config, repoRoot string, notice func(string)) *Set {
 	builds := &builds{configured: config.Workers, repoRoot: repoRoot}
 	for _, e := range table {
 		m := new(member)
-		m.driver = e.open(deps{config: config, repoRoot: repoRoot, builds: builds, label: s.label, trace: m.trace.Load})
+		m.driver = e.open(deps{config: config, repoRoot: repoRoot, builds: builds, label: s.label, trace: m.trace.Load, notice: notice})
 		s.members[e.name] = m
 	}
 	return s
 }
 
 // Get returns a driver. The first time, it checks that this machine has the driver,
-// which is result.ErrUnavailable if not, and sweeps what dead runs left on it.
+// which is result.ErrUnavailable if not, and begins to sweep what dead runs left on it.
 func (s *Set) Get(ctx context.Context, name string) (Driver, error) {
 	name = Canonical(name)
 	m := s.members[name]
@@ -63,7 +65,11 @@ func (s *Set) Get(ctx context.Context, name string) (Driver, error) {
 		err = result.Unavailable(err)
 	} else if driver, makesGuests := m.driver.(lister); makesGuests {
 		err = s.writeTrace(name, m)
-		s.sweep(ctx, name, driver)
+		s.sweeping.Go(func() {
+			ctx, cancel := uninterrupted(ctx) // it may outlast the step that first asks for the driver
+			defer cancel()
+			s.sweep(ctx, name, driver)
+		})
 	}
 	m.started = true
 	m.err = err
@@ -73,6 +79,7 @@ func (s *Set) Get(ctx context.Context, name string) (Driver, error) {
 // Close ends the run's connections. Set leftovers if a guest could not be removed:
 // the traces then stay, so that the next run sweeps.
 func (s *Set) Close(leftovers bool) (err error) {
+	s.sweeping.Wait()
 	for _, m := range s.members {
 		if driver, ok := m.driver.(closer); ok {
 			driver.close()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/journey/journey/internal/base/suggest"
 )
@@ -33,6 +34,10 @@ type Traits struct {
 	TakesImage bool
 	// Tier1 means that tier 1 journeys run on it without being asked for.
 	Tier1 bool
+	// Publishes means that a lab's ports can be published on the host.
+	Publishes bool
+	// BootTime is how long a guest may take to start. It is added to the default timeout of a step that starts one.
+	BootTime time.Duration
 }
 
 // entry is one row of the table of drivers.
@@ -49,15 +54,16 @@ type deps struct {
 	repoRoot string
 	builds   *builds
 	label    func() label
+	notice   func(string)
 	trace    func() *os.File // returns this driver's trace file: see tracePrefix
 }
 
 var table = []entry{
 	{name: Local, traits: Traits{SeesHostFiles: true}, open: newLocal},
 	{name: Sandbox, traits: Traits{SeesHostFiles: true, Walled: true}, open: newSandbox},
-	{name: Docker, traits: Traits{GuestPerBox: true, TakesImage: true}, open: newDocker},
+	{name: Docker, traits: Traits{GuestPerBox: true, TakesImage: true, Publishes: true}, open: newDocker},
 	{name: SSH, alias: "remote", traits: Traits{Tier1: true}, open: newSSH},
-	{name: Lima, traits: Traits{TakesImage: true}, open: newLima},
+	{name: Lima, traits: Traits{TakesImage: true, BootTime: limaBootTime}, open: newLima},
 }
 
 // find returns the row for a name or an alias. The empty name is the first row.

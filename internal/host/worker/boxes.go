@@ -15,7 +15,7 @@ type None struct{}
 // boxOps returns the ops that every worker serves.
 func boxOps() []Handler {
 	return []Handler{
-		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp,
+		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp, pingOp,
 		statOp, readOp, globOp, startTraceOp, noteOp, traceOp,
 	}
 }
@@ -62,6 +62,14 @@ var configureOp = InBox("configure", func(_ context.Context, b *box.Box, env map
 // Configure calls [box.Box.Configure] on the open box.
 func (c *Client) Configure(ctx context.Context, env map[string]string) error {
 	_, err := configureOp.Call(ctx, c, env)
+	return err
+}
+
+var pingOp = InBox("ping", func(context.Context, *box.Box, None) (None, error) { return None{}, nil })
+
+// Ping makes a call that does nothing, after which Lost is up to date.
+func (c *Client) Ping(ctx context.Context) error {
+	_, err := pingOp.Call(ctx, c, None{})
 	return err
 }
 

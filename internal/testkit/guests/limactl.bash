@@ -5,6 +5,11 @@ shopt -s nullglob
 
 die() { echo "level=fatal msg=\"$*\"" >&2; exit 1; }
 
+if [[ $* == "template copy --fill "*" -" ]]; then
+	[[ $4 == template:* ]] && echo "base: $4" || cat "$4"
+	exit
+fi
+
 verb=$1 name='' settings='' force='' quiet='' json=''
 shift
 while [[ ${1-} == -* ]]; do

@@ -34,29 +34,35 @@ func TestOneCatalogueGetsTheSameVerdictsOnEveryDriver(t *testing.T) {
 			if asNobody {
 				w.NotRoot()
 			}
-			o := w.Run("matrix", "--driver", driver, "--json", "--keep=never", "-j", "3").Want(1)
-			rows := o.Report().Rows
-			if files, _ := filepath.Glob("testdata/conformance/e2e/journeys/*"); len(rows) != len(files) {
-				t.Fatalf("%d rows from %d journeys", len(rows), len(files))
-			}
-			for _, row := range rows {
-				if want, _, _ := strings.Cut(row.Journey, "-"); row.Verdict != report.Verdict(strings.ToUpper(want)) {
-					t.Errorf("%s is %s: %s", row.Journey, row.Verdict, said(row))
-				}
-			}
-			wantEveryTypePassed(t, rows)
-			wantEveryCheckFailed(t, o.Row("fail-every-step"))
-			if row := o.Row("pass-terminal"); row.CaptureMetadata.Source != "artifact" || len(row.Steps[0].Evidence) == 0 {
-				t.Errorf("want a row from the capture, with its recording: %+v", row)
-			}
-			if leaks := o.Row("fail-leak").Leaks; len(leaks) != 1 || leaks[0].Command != "sleep 600" {
-				t.Errorf("leaks: %+v", leaks)
-			}
-			if root := o.Row("pass-files").BoxRoot; strings.HasPrefix(root, w.Boxes) != (driver == "local" || driver == "sandbox") {
-				t.Errorf("the box was at %s", root)
-			}
+			w.wantConformance("-j", "3")
 			w.wantNothingLeft()
 		})
+	}
+}
+
+// wantConformance runs the suite on the world's driver.
+func (w *world) wantConformance(flags ...string) {
+	t, driver := w.t, w.driver
+	o := w.Run(append([]string{"matrix", "--driver", driver, "--json", "--keep=never"}, flags...)...).Want(1)
+	rows := o.Report().Rows
+	if files, _ := filepath.Glob("testdata/conformance/e2e/journeys/*"); len(rows) != len(files) {
+		t.Fatalf("%d rows from %d journeys", len(rows), len(files))
+	}
+	for _, row := range rows {
+		if want, _, _ := strings.Cut(row.Journey, "-"); row.Verdict != report.Verdict(strings.ToUpper(want)) {
+			t.Errorf("%s is %s: %s", row.Journey, row.Verdict, said(row))
+		}
+	}
+	wantEveryTypePassed(t, rows)
+	wantEveryCheckFailed(t, o.Row("fail-every-step"))
+	if row := o.Row("pass-terminal"); row.CaptureMetadata.Source != "artifact" || len(row.Steps[0].Evidence) == 0 {
+		t.Errorf("want a row from the capture, with its recording: %+v", row)
+	}
+	if leaks := o.Row("fail-leak").Leaks; len(leaks) != 1 || leaks[0].Command != "sleep 600" {
+		t.Errorf("leaks: %+v", leaks)
+	}
+	if root := o.Row("pass-files").BoxRoot; strings.HasPrefix(root, w.Boxes) != (driver == "local" || driver == "sandbox") {
+		t.Errorf("the box was at %s", root)
 	}
 }
 
