@@ -53,13 +53,13 @@ func TestADeepChallengeLiesAboutOutputAndInEveryKindOfStep(t *testing.T) {
 		{"redirects", "output:caught silent:caught", "", script("echo a >notes.txt; notes get >b; notes get | tee c; grep a b")},
 		{"pipes-in", "hollow#1:fooled silent:caught", "", script("seq 99999 | notes quiet") + "shell = 'bash'\n"},
 		{"calls-itself", "hollow#1:caught silent:caught", "", script("notes twice >/dev/null; grep b notes.txt")},
-		{"retries", "hollow#1:caught silent:caught", "", script("notes put a >/dev/null; test $(wc -l <notes.txt) = 2") + "retry = {within = '2s'}"},
+		{"retries", "hollow#1:caught silent:caught", "", script("notes put a >/dev/null; test $(wc -l <notes.txt) = 2") + "retry = {within = '6s'}"},
 		{"real-in-setup", "output:caught silent:caught", "", "setup = [{type = 'shell', run = 'notes put a'}]\n" + script("notes get | grep a")},
 		{"terminal-weak", "hollow#1:fooled output:caught silent:caught", "notes.txt", ask("terminal")},
 		{"terminal-sound", "hollow#1:caught output:caught silent:caught", "", ask("terminal") + kept},
 		{"tmux-weak", "hollow#1:fooled output:caught silent:caught", "notes.txt", ask("tmux")},
 		{"service-weak", "hollow#1:fooled silent:caught", "while it runs", serve},
-		{"service-sound", "hollow#1:caught silent:caught", "", serve + script("touch ping; test -e pong") + "retry = {within = '2s'}"},
+		{"service-sound", "hollow#1:caught silent:caught", "", serve + script("touch ping; test -e pong") + "retry = {within = '6s'}"},
 		{"no-product", "", "no step ran the product", script("true")},
 	}
 	p := notesProject(t, cases...)

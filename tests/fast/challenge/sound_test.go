@@ -103,4 +103,6 @@ func TestTheFooledExamplePrintsWhatTheManualShows(t *testing.T) {
 	shown, _, _ := strings.Cut(p.Read("output.txt"), " scored")
 	p.Run("matrix").Want(0)
 	p.Run("challenge").Want(1, shown)
+	testkit.Need(t, "bats")
+	p.Run("challenge", "--program", "./todo", "--", "bats", "todo.bats").Want(1, strings.TrimSpace(p.Read("bats-output.txt")))
 }

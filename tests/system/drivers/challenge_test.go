@@ -45,3 +45,19 @@ func TestLiesAreToldOverSSH(t *testing.T) {
 	}
 	w.WantNothingLeft()
 }
+
+func TestTheStandInWorksOnEveryDriver(t *testing.T) {
+	t.Parallel()
+	for _, driver := range []string{"sandbox", "docker", "ssh"} {
+		t.Run(driver, func(t *testing.T) {
+			t.Parallel()
+			w := on(t, driver, testkit.New(t, testkit.Files{
+				"journey.toml":        "[cli]\nargv = ['{repo_root}/make-file']\n",
+				"make-file":           "#!/bin/sh\necho x >$1\n",
+				"e2e/journeys/j.toml": "steps = [{ type = 'shell', run = '{repo_root}/make-file a; {repo_root}/make-file b; test -e a' }]",
+			}))
+			w.Run("challenge", "--deep", "--driver", driver).Want(1, "caught 2/3", "$ make-file b", "created project/b, unchecked")
+			w.WantNothingLeft()
+		})
+	}
+}
