@@ -11,6 +11,7 @@ import (
 	"github.com/journey/journey/engine/internal/run"
 	"github.com/journey/journey/internal/authoring/echoagent"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/host/sandbox"
 	"github.com/journey/journey/internal/host/trace"
@@ -77,5 +78,5 @@ func serve(args []string) (err error) {
 			return err
 		}
 	}
-	return worker.Serve(walls, slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops(), standin.Ops())...)
+	return worker.Serve(walls, slices.Concat(run.Ops(), boxes.Ops(), steps.Ops(), checkpoints.Ops(), captures.Ops(), transfer.Ops(), standin.Ops(), cover.Ops())...)
 }

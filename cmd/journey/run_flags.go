@@ -43,9 +43,11 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.UpdateCassettes, "update-cassettes", false, "record cassettes from their upstream, which may cost money")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the rows, and run none")
 	flags.BoolVar(&o.LyingActions, "lying-actions", false, "replace cli steps that have effects by a success that does nothing; green when those rows fail")
+	flags.StringVar(&o.Cover, "cover", "", "gather the product's code coverage in the folder `DIR`, and print the total")
 	flags.BoolVar(&f.watch, "watch", false, "keep running, and rerun the rows that each saved file affects")
 	flags.BoolVar(&f.artifacts, "artifacts", false, "bundle the report and the evidence into one archive")
 	groupFlag(flags.Lookup("manual"), flagsSelect)
+	groupFlag(flags.Lookup("cover"), flagsReport)
 	groupFlag(flags.Lookup("artifacts"), flagsReport)
 }
 
@@ -59,6 +61,8 @@ func (f *runFlags) check(a *app) error {
 		return errors.New("--repeat must be from 1 to 100000")
 	case o.UpdateCassettes && (o.LyingActions || f.watch || f.filters.selection.Repeat > 1):
 		return errors.New("--update-cassettes pays for each run of a row, so it cannot go with --watch, --repeat or --lying-actions")
+	case o.Cover != "" && f.watch:
+		return errors.New("--cover needs a whole run, so it cannot go with --watch")
 	case o.Update && o.LyingActions:
 		return errors.New("--update with --lying-actions would write lies into the golden files")
 	}

@@ -65,7 +65,7 @@ func (f *sessionFlags) load(a *app, paths ...string) (*catalogue.Catalogue, engi
 		o.Vars[name] = value
 	}
 	o.Cache = cmp.Or(o.Cache, f.defaultCache)
-	for _, path := range []*string{&o.Product, &o.Cache} {
+	for _, path := range []*string{&o.Product, &o.Cache, &o.Cover} {
 		if *path != "" {
 			absolute, err := filepath.Abs(a.resolvePath(*path))
 			if err != nil {

@@ -76,10 +76,23 @@ type Document struct {
 	Notices      []string  `json:"notices,omitempty"`
 	Updated      []string  `json:"updated,omitempty"` // the golden files and cassettes that the run rewrote
 
+	// Coverage has an entry for each language that counted something, under --cover.
+	Coverage []Coverage `json:"coverage,omitempty"`
+
 	// Warnings are those of the files, and those of all the rows, each once.
 	Warnings []warning.Warning `json:"warnings,omitempty"`
 
 	Rows []*Row `json:"rows"`
+}
+
+// Coverage is how much of the product's code in one language the rows ran.
+type Coverage struct {
+	Language string `json:"language"` // go, python, node or llvm
+	Covered  int    `json:"covered"`
+	Total    int    `json:"total"`
+	Unit     string `json:"unit,omitempty"`   // statements or lines
+	Path     string `json:"path"`             // the merged file, or else the folder of the raw ones
+	Reason   string `json:"reason,omitempty"` // why there is no total
 }
 
 // Product identifies the program that was tested.

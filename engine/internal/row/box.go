@@ -69,6 +69,7 @@ type openBox struct {
 
 	hostRepo    string // the repository on the host
 	repoSynced  bool
+	coverDir    string // where its programs write their counts, if those are gathered
 	whyUntraced string // set if the row needs a trace, and this box has none
 	stepsSeen   int    // how many of Execution.started its worker knows of
 }

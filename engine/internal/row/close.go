@@ -63,7 +63,7 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 
 	// When we have no more use for the files, the worker may release the box in the same call.
 	var releaseAtOnce *box.ReleaseOptions
-	if o.Keep == nil && o.beforeRemoval == nil {
+	if o.Keep == nil && o.beforeRemoval == nil && b.coverDir == "" {
 		releaseAtOnce = &box.ReleaseOptions{Recycle: o.Recycle}
 	}
 	found, released, err := b.lease.Worker.Finish(ctx, releaseAtOnce)
@@ -91,6 +91,9 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	}
 	if !released && !b.Lost() {
 		err = errors.Join(err, e.collectEvidence(ctx, b, found.Evidence))
+		if b.coverDir != "" {
+			err = errors.Join(err, e.deps.Cover.Collect(ctx, b.lease.Worker, b.coverDir))
+		}
 		if o.beforeRemoval != nil && err == nil {
 			err = o.beforeRemoval(ctx)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/scope"
+	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/lang/variables"
 )
@@ -42,6 +43,8 @@ type Deps struct {
 	RunName, RunDir string
 	// Trace adds to each row's report what its processes did.
 	Trace bool
+	// Cover gets the counts of the rows' boxes. It is nil without --cover.
+	Cover *cover.Folder
 	// Keep says which boxes a run keeps: always, failed or never.
 	Keep string
 	// Abort bounds the cleanup steps, which still run after an interrupt.

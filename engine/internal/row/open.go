@@ -15,6 +15,7 @@ import (
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
 )
@@ -206,7 +207,16 @@ func (e *Execution) populate(ctx context.Context, b *openBox) error {
 	if err := e.startTrace(ctx, b); err != nil {
 		return err
 	}
-	return e.setEnv(ctx, b)
+	if err := e.setEnv(ctx, b); err != nil || e.deps.Cover == nil {
+		return err
+	}
+	// A checkpoint does not count, or the total would depend on what was cached.
+	isRow := e.vars.HasNonce()
+	dir, err := cover.Start(ctx, b.lease.Worker, isRow)
+	if isRow {
+		b.coverDir = dir
+	}
+	return err
 }
 
 func (e *Execution) setEnv(ctx context.Context, b *openBox) error {

@@ -23,10 +23,14 @@ import (
 const maxBuildOutput = 16 << 10
 
 // stageProduct builds the program under test, or takes the one that --product names, and sets Pool.Product.
-func (s *Session) stageProduct(ctx context.Context) (err error) {
+func (s *Session) stageProduct(ctx context.Context, covered bool) (err error) {
 	cli := s.Catalogue.Project.CLI
+	what := "the product"
+	if covered {
+		what += " with coverage"
+	}
 	if len(cli.Build) > 0 && s.Options.Product == "" {
-		done := s.Events.Building("the product")
+		done := s.Events.Building(what)
 		defer func() { done(err) }()
 	}
 	staged, err := product.Stage(ctx, product.Config{
@@ -41,7 +45,7 @@ func (s *Session) stageProduct(ctx context.Context) (err error) {
 			if argv, err = placeholders.Argv(cli.Argv); err != nil {
 				return nil, nil, err
 			}
-			build, err = placeholders.Argv(cli.Build)
+			build, err = placeholders.Argv(s.buildArgv(covered))
 			return argv, build, err
 		},
 	})
@@ -49,7 +53,7 @@ func (s *Session) stageProduct(ctx context.Context) (err error) {
 		return err
 	}
 	s.Pool.Product = staged
-	if want := strings.ToLower(s.Options.ProductSHA256); want != "" && want != staged.SHA256 {
+	if want := strings.ToLower(s.Options.ProductSHA256); want != "" && !covered && want != staged.SHA256 {
 		return fmt.Errorf("--product-sha256 asks for %s, but the product %s has %s",
 			want, cmp.Or(staged.Path, "is not there, and"), cmp.Or(staged.SHA256, "none"))
 	}

@@ -212,6 +212,9 @@ func (s *Session) finishRun(ctx context.Context, p *plan.Plan, doc *report.Docum
 		}
 		s.recordRunInBoxes(p.Rows)
 	}
+	if s.cover != nil && !doc.Interrupted {
+		doc.Coverage = s.coverage(ctx)
+	}
 	doc.Warnings = s.warnings(doc.Rows)
 	doc.Notices = s.Events.Notices()
 	doc.DurationS = row.Seconds(time.Since(doc.Started))

@@ -26,6 +26,7 @@ import (
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/reads"
 	"github.com/journey/journey/internal/report"
@@ -39,6 +40,7 @@ type Options struct {
 	Product            string            // a file or folder to stage instead of the build
 	ProductSHA256      string
 	Cache              string // a folder that shares checkpoints
+	Cover              string // a folder that gets the product's code coverage
 	Keep               string // which boxes stay: always, failed or never
 	FailFast           bool
 	NoSkips            bool
@@ -74,6 +76,7 @@ type Session struct {
 	textUpdates              *row.TextUpdates // nil without --update
 	recorder                 *row.Recorder    // nil without UpdateCassettes
 	folder                   *Folder          // nil outside a run
+	cover                    *cover.Folder    // nil without Options.Cover
 	stateDir                 string
 
 	prepareOnce sync.Once
@@ -157,6 +160,7 @@ func (s *Session) Deps() row.Deps {
 		Recorder:        s.recorder,
 		Keep:            s.Options.Keep,
 		Trace:           s.Options.Trace,
+		Cover:           s.cover,
 		Abort:           s.Options.Abort,
 	}
 	if s.folder != nil {
@@ -195,11 +199,17 @@ func (s *Session) prepare(ctx context.Context) error {
 		s.Events.Notice("could not sweep what a dead run left: " + err.Error())
 	}
 	if s.Pool.Product == nil { // --watch lends the last build while its sources are unchanged
-		if err := s.stageProduct(ctx); err != nil {
+		if err := s.stageProduct(ctx, false); err != nil {
 			return err
 		}
 	}
-	s.Cache, err = s.OpenCache(s.Pool.Product.Digest)
+	digest := s.Pool.Product.Digest
+	if s.Options.Cover != "" && !s.Options.DryRun {
+		if err := s.prepareCover(ctx); err != nil {
+			return err
+		}
+	}
+	s.Cache, err = s.OpenCache(digest)
 	return err
 }
 

@@ -51,7 +51,7 @@ func goProject(ctx context.Context, d projectDir) (*Project, error) {
 	}
 	main, others := chooseProgram(packages, preferred...)
 	staged := "{stage}/" + programs[main]
-	return &Project{Name: programs[main], Others: others, argv: []string{staged}, build: []string{"go", "build", "-o", staged, main}}, nil
+	return &Project{Name: programs[main], Others: others, argv: []string{staged}, build: []string{"go", "build", "-cover={cover}", "-o", staged, main}}, nil
 }
 
 // goProgramName returns the name that go install would give a program.

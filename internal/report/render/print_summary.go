@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,6 +46,13 @@ func (p *printer) summary(doc *report.Document, o TerminalOptions) {
 	p.line("", p.keyword(escape.Line(runLabel(doc))), p.paint(countsText(doc), color.Bold), took, shard)
 
 	var notes fields
+	for _, c := range doc.Coverage {
+		total := "no total: " + c.Reason
+		if c.Total > 0 {
+			total = fmt.Sprintf("%.1f%% of %d %s", float64(100*c.Covered)/float64(c.Total), c.Total, c.Unit)
+		}
+		notes.add("coverage", c.Language+"  "+total+"  "+displayPath(c.Path))
+	}
 	if doc.ExitCode() == 0 {
 		notes.add("note", report.VerdictNote(doc))
 		p.fields("  ", notes)

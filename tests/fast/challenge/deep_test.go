@@ -23,7 +23,7 @@ esac
 
 // notesProject has a product that other steps can start, by its name or by its path.
 func notesProject(t *testing.T, cases ...journeyCase) *testkit.Project {
-	return project(t, testkit.Files{"journey.toml": "[cli]\nargv = ['{stage}/notes']\nbuild = ['cp', 'notes', '{stage}']", "notes": notes}, cases...)
+	return project(t, testkit.Files{"journey.toml": "pass_env = ['GORACE']\n[cli]\nargv = ['{stage}/notes']\nbuild = ['cp', 'notes', '{stage}']", "notes": notes}, cases...)
 }
 
 // deepStory gives a row's lies as "hollow#1:caught output:fooled silent:caught".
