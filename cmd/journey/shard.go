@@ -21,6 +21,8 @@ func shardSources() []shardSource {
 		{"CI_NODE_INDEX", "CI_NODE_TOTAL", 1},        // GitLab
 		{"BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0},
 		{"CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL", 0},
+		{"SYSTEM_JOBPOSITIONINPHASE", "SYSTEM_TOTALJOBSINPHASE", 1}, // Azure Pipelines
+		{"BITBUCKET_PARALLEL_STEP", "BITBUCKET_PARALLEL_STEP_COUNT", 0},
 		{"JOB_COMPLETION_INDEX", "JOB_COMPLETION_COUNT", 0}, // Kubernetes sets no count, so the Job must
 	}
 }
@@ -70,6 +72,9 @@ func shardFromEnvironment() (index, count int, err error) {
 			index = (index - first) / step
 		}
 		return index + 1, count, env.err
+	}
+	if os.Getenv("CI_NODE_TOTAL") == "1" { // GitLab gives a job without `parallel` no index
+		return 1, 1, nil
 	}
 	return 0, 0, fmt.Errorf("none of %s is set: give I/N", strings.Join(tried, ", "))
 }

@@ -5,13 +5,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // Command prepares git to run in dir. It takes no optional lock, so a question never blocks the user's own git.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-C", dir}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-C", dir}, args...)...)
+	cmd.Env = environ()
+	return cmd
+}
+
+// environ returns our environment without the variables by which git points a hook at its repository. They
+// hold only in the hook's own folder: elsewhere git would take that folder for the top of the work tree.
+func environ() []string {
+	names := []string{"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"}
+	// With both absolute, they are how the user keeps a repository apart from its files.
+	if !filepath.IsAbs(os.Getenv("GIT_DIR")) || !filepath.IsAbs(os.Getenv("GIT_WORK_TREE")) {
+		names = append(names, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+	}
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }
 
 // Output runs git in dir and returns its standard output. An error includes what git said.

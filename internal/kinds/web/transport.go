@@ -18,7 +18,7 @@ import (
 // service may restart between requests. If unixSocket is set, every request goes to that socket. Requests to
 // this machine bypass any proxy.
 func Transport(unixSocket string) *http.Transport {
-	t := &http.Transport{DisableKeepAlives: true, DisableCompression: true, ForceAttemptHTTP2: true}
+	t := &http.Transport{DisableKeepAlives: true, DisableCompression: true, ForceAttemptHTTP2: true, DialContext: dialOnce}
 	if unixSocket != "" {
 		t.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return Dial(ctx, "unix", unixSocket) }
 		return t
@@ -38,8 +38,29 @@ func isLoopback(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.Unmap().IsLoopback() || address.IsUnspecified()
 	}
+	return isLocalhost(host)
+}
+
+func isLocalhost(host string) bool {
 	name := strings.TrimSuffix(strings.ToLower(host), ".")
 	return name == "localhost" || strings.HasSuffix(name, ".localhost")
+}
+
+// dialOnce connects to an address. Like browsers and curl, it asks no name server about localhost
+// or a name below it (RFC 6761).
+func dialOnce(ctx context.Context, network, address string) (net.Conn, error) {
+	var dialer net.Dialer
+	host, port, _ := net.SplitHostPort(address) // the dialer reports a malformed address
+	if network == "unix" || !isLocalhost(host) {
+		return dialer.DialContext(ctx, network, address)
+	}
+	conn, err := dialer.DialContext(ctx, network, net.JoinHostPort("127.0.0.1", port))
+	if err != nil {
+		if conn, err := dialer.DialContext(ctx, network, net.JoinHostPort("::1", port)); err == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
 }
 
 // Dial connects to an address. If nothing listens there, it retries for a second, because a socket's file
@@ -51,7 +72,7 @@ func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	}
 	began := time.Now()
 	for {
-		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		conn, err := dialOnce(ctx, network, address)
 		notListening := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EAGAIN)
 		if !notListening || time.Since(began) > time.Second {
 			return conn, err

@@ -82,6 +82,11 @@ func WriteJUnit(w io.Writer, doc *report.Document) error {
 		suite.Cases = append(suite.Cases, junitCase{Name: "the run", Classname: "journey", Time: junitTime(0),
 			Error: &junitProblem{Message: escape.Line(report.VerdictNote(doc)), Type: escape.Line(string(doc.Verdict))}})
 	}
+	// Jenkins fails a report that has no test case.
+	if len(suite.Cases) == 0 {
+		suite.Cases = append(suite.Cases, junitCase{Name: "the run", Classname: "journey", Time: junitTime(0),
+			Skipped: &junitProblem{Message: escape.Line(report.VerdictNote(doc))}})
+	}
 	for _, testCase := range suite.Cases {
 		suite.Tests++
 		switch {
