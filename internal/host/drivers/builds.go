@@ -17,6 +17,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/paths"
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/worker"
 )
@@ -25,6 +26,7 @@ import (
 type builds struct {
 	configured map[string]string // [drivers.workers]: paths by platform
 	repoRoot   string
+	notice     func(string)
 	opened     lazy.Map[string, *build] // by platform
 }
 
@@ -35,54 +37,81 @@ type build struct {
 	name     string // its file name in a guest, which holds its digest
 	platform string
 	dynamic  bool // it needs shared libraries
+	// whyDynamic is why no static build could be made, if that was tried.
+	whyDynamic error
 }
 
 // find returns the binary for a platform, such as linux-arm64.
-func (b *builds) find(ctx context.Context, platform string) (*build, error) {
-	return b.opened.Get(ctx, platform, func() (*build, error) {
-		path, err := b.choosePath(platform)
+func (b *builds) find(ctx context.Context, target string) (*build, error) {
+	return b.opened.Get(ctx, target, func() (*build, error) {
+		path, whyDynamic, err := b.choosePath(ctx, target)
 		if err != nil {
 			return nil, err
 		}
-		found, err := openBuild(path, platform)
+		found, err := openBuild(path, target)
 		if err != nil {
-			return nil, result.Unavailable(fmt.Errorf("reading the worker for %s: %w: %s", platform, err, staticAdvice(platform)))
+			return nil, result.Unavailable(fmt.Errorf("reading the worker for %s: %w. %s", target, err, staticAdvice(target, nil)))
 		}
+		found.whyDynamic = whyDynamic
 		return found, nil
 	})
 }
 
-// choosePath prefers the build that the project configures, then this binary if it needs no libraries,
-// then journey-<platform> beside it, and last this binary in the hope that the guest has the libraries.
-func (b *builds) choosePath(platform string) (string, error) {
-	if path := b.configured[platform]; path != "" {
-		return paths.Resolve(b.repoRoot, path), nil
+// choosePath prefers the build that the project configures, then this binary if it needs no libraries, then
+// one that was installed with it, then one made from its source, and last this binary in the hope that
+// the guest has the libraries. In that last case it also returns why no other could be made.
+func (b *builds) choosePath(ctx context.Context, target string) (path string, whyDynamic, err error) {
+	if path := b.configured[target]; path != "" {
+		return paths.Resolve(b.repoRoot, path), nil, nil
 	}
-	self, err := os.Executable()
+	self, err := platform.Executable()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	samePlatform := platform == runtime.GOOS+"-"+runtime.GOARCH
+	samePlatform := target == runtime.GOOS+"-"+runtime.GOARCH
 	if samePlatform && !isDynamic(self) {
-		return self, nil
+		return self, nil, nil
 	}
-	beside := filepath.Join(filepath.Dir(self), "journey-"+platform)
-	if _, err := os.Stat(beside); err == nil {
-		return beside, nil
+	if path := installedWorker(self, target); path != "" {
+		return path, nil, nil
 	}
-	if samePlatform {
-		return self, nil
+	path, err = compileWorker(ctx, target, b.notice)
+	switch {
+	case err == nil:
+		return path, nil, nil
+	case ctx.Err() != nil:
+		return "", nil, context.Cause(ctx)
+	case samePlatform:
+		return self, err, nil
 	}
-	return "", result.Unavailable(fmt.Errorf("the guest is %s and this journey is %s-%s: %s", platform, runtime.GOOS, runtime.GOARCH, staticAdvice(platform)))
+	return "", nil, result.Unavailable(fmt.Errorf("the guest is %s and this journey is %s-%s. %s", target, runtime.GOOS, runtime.GOARCH, staticAdvice(target, err)))
 }
 
-func staticAdvice(platform string) string {
-	system, arch, _ := strings.Cut(platform, "-")
-	return fmt.Sprintf("make a static build with `CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o journey-%s ./cmd/journey`, "+
-		"and put it beside journey or name it under [drivers.workers]", system, arch, platform)
+// installedWorker returns the worker that came with the binary at self, or "". An archive
+// has it beside the binary, and a package in the lib folder of the same prefix.
+func installedWorker(self, target string) string {
+	for _, dir := range []string{".", "../lib/journey"} {
+		path := filepath.Join(filepath.Dir(self), dir, "journey-"+target)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
-func openBuild(path, platform string) (*build, error) {
+// staticAdvice says how to get a worker for a platform. cause, if not nil, is why none could be built.
+func staticAdvice(target string, cause error) string {
+	system, arch, _ := strings.Cut(target, "-")
+	advice := fmt.Sprintf("Take journey-%s from this version's release archive, or make it in a clone with "+
+		"`CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o journey-%[1]s ./cmd/journey`. "+
+		"Put it beside journey, or name it under [drivers.workers]", target, system, arch)
+	if cause == nil {
+		return advice
+	}
+	return fmt.Sprintf("A worker for it could not be built: %v\n%s", cause, advice)
+}
+
+func openBuild(path, target string) (*build, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -97,7 +126,7 @@ func openBuild(path, platform string) (*build, error) {
 		file:     file,
 		size:     size,
 		name:     "journey-" + hex.EncodeToString(hash.Sum(nil)[:12]),
-		platform: platform,
+		platform: target,
 		dynamic:  isDynamic(path),
 	}, nil
 }
@@ -119,7 +148,7 @@ func (b *build) explain(ctx context.Context, err error) error {
 	if !b.dynamic || ctx.Err() != nil {
 		return err
 	}
-	return result.Unavailable(fmt.Errorf("%w\n%s needs C libraries, which the guest may lack: %s", err, b.file.Name(), staticAdvice(b.platform)))
+	return result.Unavailable(fmt.Errorf("%w\n%s needs C libraries, which the guest may lack. %s", err, b.file.Name(), staticAdvice(b.platform, b.whyDynamic)))
 }
 
 // connect runs argv, which starts this build as a worker in a guest.

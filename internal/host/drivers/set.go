@@ -30,10 +30,10 @@ type member struct {
 	err      error
 }
 
-// Open returns the drivers as a project configures them. notice is told what was swept.
+// Open returns the drivers as a project configures them. notice is told what was swept or built.
 func Open(config Config, repoRoot string, notice func(string)) *Set {
 	s := &Set{label: sync.OnceValue(ownLabel), notice: notice, members: map[string]*member{}}
-	builds := &builds{configured: config.Workers, repoRoot: repoRoot}
+	builds := &builds{configured: config.Workers, repoRoot: repoRoot, notice: notice}
 	for _, e := range table {
 		m := new(member)
 		m.driver = e.open(deps{config: config, repoRoot: repoRoot, builds: builds, label: s.label, trace: m.trace.Load, notice: notice})
