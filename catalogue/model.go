@@ -50,7 +50,7 @@ type Project struct {
 // CLI is the product under test.
 type CLI struct {
 	Argv   []string `toml:"argv" as:"argv" help:"The product's command. A cli step appends its argv to this."`
-	Build  []string `toml:"build" as:"argv" help:"A command that builds the product into {stage}: once a run, on the host, in {repo_root}. In it, {cover} is true under --cover, and else false."`
+	Build  []string `toml:"build" as:"argv" help:"A command that builds the product into {stage}: once a run, on the host, in {repo_root}. In it, {cover} is true under --cover, and else false. {guest_os} and {guest_arch} say where the product will run, as Go names it."`
 	Inputs []string `toml:"inputs" help:"Globs of other files that belong to the product. A change to one counts as a new product."`
 }
 

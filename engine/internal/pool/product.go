@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/rewrite"
@@ -106,6 +108,29 @@ func (p *Pool) inspectHost(ctx context.Context, site Site, lease *Lease) error {
 func (p *Pool) RemotePlatform(site Site) (platform string, known bool) {
 	info, known := p.hostAt(site)
 	return info.platform, known
+}
+
+// GuestSystem returns the system and the architecture of a site's boxes, as Go names them.
+// It may be called before the product is built.
+func (p *Pool) GuestSystem(ctx context.Context, site Site) (system, arch string, err error) {
+	if drivers.TraitsOf(site.Driver).SeesHostFiles {
+		return runtime.GOOS, runtime.GOARCH, nil
+	}
+	driver, err := p.drivers.Get(ctx, site.Driver)
+	if err != nil {
+		return "", "", err
+	}
+	if inspector, ok := driver.(drivers.ImageInspector); ok {
+		platform, err := inspector.ImagePlatform(ctx, site.Image)
+		system, arch, _ = strings.Cut(platform, "-")
+		return system, arch, err
+	}
+	lease, err := p.newLease(ctx, site)
+	if err != nil {
+		return "", "", err
+	}
+	hello := lease.Worker.Hello
+	return hello.OS, hello.Arch, lease.Release(ctx, Discard)
 }
 
 // RemoteProduct returns the product that ran at a site, if that was a program installed in its guests.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/host/product"
 	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -33,6 +35,7 @@ func (s *Session) stageProduct(ctx context.Context, covered bool) (err error) {
 		done := s.Events.Building(what)
 		defer func() { done(err) }()
 	}
+	guest := sync.OnceValue(func() map[string]string { return s.guestVariables(ctx) })
 	staged, err := product.Stage(ctx, product.Config{
 		Root:     s.Catalogue.Root,
 		Dir:      s.StateDir("stage"),
@@ -45,7 +48,7 @@ func (s *Session) stageProduct(ctx context.Context, covered bool) (err error) {
 			if argv, err = placeholders.Argv(cli.Argv); err != nil {
 				return nil, nil, err
 			}
-			build, err = placeholders.Argv(s.buildArgv(covered))
+			build, err = withGuest(placeholders, guest).Argv(s.buildArgv(covered))
 			return argv, build, err
 		},
 	})
@@ -58,6 +61,36 @@ func (s *Session) stageProduct(ctx context.Context, covered bool) (err error) {
 			want, cmp.Or(staged.Path, "is not there, and"), cmp.Or(staged.SHA256, "none"))
 	}
 	return nil
+}
+
+// The variables that tell the build where the product will run.
+const (
+	guestOS   = "guest_os"
+	guestArch = "guest_arch"
+)
+
+// guestVariables returns the values of those variables for the run's driver.
+func (s *Session) guestVariables(ctx context.Context) map[string]string {
+	system, arch, err := s.Pool.GuestSystem(ctx, s.Site())
+	if err != nil { // each row reports a guest that cannot be reached
+		system, arch = runtime.GOOS, runtime.GOARCH
+	}
+	return map[string]string{guestOS: system, guestArch: arch}
+}
+
+// withGuest adds those variables to a scope, unless the project has its own by those names.
+// guest is called only if one is used, since it may have to start a machine.
+func withGuest(scope variables.Scope, guest func() map[string]string) variables.Scope {
+	return variables.Scope{
+		Known: scope.Known.With(guestOS, guestArch),
+		Lookup: func(name string) (any, bool, error) {
+			value, found, err := scope.Lookup(name)
+			if !found && err == nil && (name == guestOS || name == guestArch) {
+				return guest()[name], true, nil
+			}
+			return value, found, err
+		},
+	}
 }
 
 // projectSearchPath returns the PATH that the project's [env] gives a local box, without the folders inside the box.

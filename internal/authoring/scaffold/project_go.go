@@ -51,7 +51,9 @@ func goProject(ctx context.Context, d projectDir) (*Project, error) {
 	}
 	main, others := chooseProgram(packages, preferred...)
 	staged := "{stage}/" + programs[main]
-	return &Project{Name: programs[main], Others: others, argv: []string{staged}, build: []string{"go", "build", "-cover={cover}", "-o", staged, main}}, nil
+	// A box may be on another platform than the host, as a Linux container on a Mac is.
+	build := []string{"env", "GOOS={guest_os}", "GOARCH={guest_arch}", "go", "build", "-cover={cover}", "-o", staged, main}
+	return &Project{Name: programs[main], Others: others, argv: []string{staged}, build: build}, nil
 }
 
 // goProgramName returns the name that go install would give a program.
