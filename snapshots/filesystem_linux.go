@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // detectionFor returns how changes to the files in dir can be detected. On tmpfs, a write through
@@ -43,7 +45,7 @@ type cloner struct {
 // clone puts a chunk into a file, perhaps with zeros after it, and reports whether it did.
 // If it did not, the caller must write the chunk.
 func (c *cloner) clone(request cloneRequest) bool {
-	if request.size < minClone {
+	if request.size < minClone || !platform.Current().ClonesRanges {
 		return false
 	}
 	c.mu.Lock()

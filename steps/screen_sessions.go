@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
@@ -213,7 +214,7 @@ func (ts *terminals) ensureServer(b *box.Box) error {
 		return err
 	}
 	// tmux gets the base PATH, so that neither a stub nor the product can replace it.
-	env := []string{"PATH=" + box.BasePath(), "HOME=" + b.Home, "LANG=C.UTF-8", "SHELL=/bin/sh", "JOURNEY_BOX_ID=" + b.ID}
+	env := []string{"PATH=" + box.BasePath(), "HOME=" + b.Home, "LANG=" + platform.Locale(), "SHELL=/bin/sh", "JOURNEY_BOX_ID=" + b.ID}
 	ts.server = terminal.NewServer(dir, b.Self, env)
 	return nil
 }

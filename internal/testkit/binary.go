@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // Binary returns the path of the built journey. When the test has the race detector, so has the binary, and
@@ -51,6 +53,9 @@ func build(t testing.TB, name, env string, flags ...string) string {
 	defer built.Unlock()
 	root := Root(t)
 	dir := filepath.Join(root, ".journey", "test-bin")
+	if platform.LikeMac() {
+		dir = filepath.Join(dir, "like-mac")
+	}
 	path := filepath.Join(dir, name)
 	if built.names[name] {
 		return path
@@ -61,11 +66,16 @@ func build(t testing.TB, name, env string, flags ...string) string {
 	must(t, lock.Lock())
 	defer lock.Close()
 
+	linkFlags := "-ldflags="
+	if platform.LikeMac() {
+		linkFlags += platform.LikeMacFlag
+	}
 	counts := filepath.Join(root, ".journey", "coverage")
 	if _, err := os.Stat(counts); err == nil {
-		flags = append(flags, "-cover", "-covermode=atomic", "-tags=coverage", `-ldflags=-X "main.coverageDir=`+counts+`"`)
+		flags = append(flags, "-cover", "-covermode=atomic", "-tags=coverage")
+		linkFlags += ` -X "main.coverageDir=` + counts + `"`
 	}
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"./cmd/journey"})
+	args := slices.Concat([]string{"build", "-buildvcs=false", linkFlags, "-o", path}, flags, []string{"./cmd/journey"})
 	cmd := exec.Command("go", args...)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), env)

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // Files are the texts of a project's files, by path. One that starts with #! is made executable.
@@ -35,7 +37,7 @@ type Project struct {
 func New(t testing.TB, files Files) *Project {
 	t.Helper()
 	// The path of t.TempDir is too long for the sockets in a box.
-	base, err := os.MkdirTemp("", "jt")
+	base, err := os.MkdirTemp(platform.ShortTempDir(), "jt")
 	must(t, err)
 	t.Cleanup(func() { must(t, removeAll(base)) })
 	base, err = filepath.EvalSymlinks(base)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
@@ -22,7 +23,7 @@ func BasePath() string {
 func environment(p Paths, extra map[string]string) map[string]string {
 	env := map[string]string{
 		"PATH":            BasePath(),
-		"LANG":            "C.UTF-8",
+		"LANG":            platform.Locale(),
 		"TZ":              "UTC",
 		"JOURNEY_BOX_ID":  p.ID,
 		"HOME":            p.Home,
@@ -32,6 +33,9 @@ func environment(p Paths, extra map[string]string) map[string]string {
 		"XDG_DATA_HOME":   p.Home + "/.local/share",
 		"XDG_STATE_HOME":  p.Home + "/.local/state",
 		"XDG_RUNTIME_DIR": p.Runtime,
+		// After a commit git may repack in the background, which outlives the step and changes the files under it.
+		// This is the variable behind `git -c`, so a file's own GIT_CONFIG_COUNT still applies.
+		"GIT_CONFIG_PARAMETERS": "'maintenance.auto=false'",
 	}
 	if p.Home == p.Project {
 		// This is Spec.GuestHome, where programs must find the user's own folders.

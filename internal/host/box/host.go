@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/host/trace"
 )
@@ -25,7 +26,7 @@ func Dir() (string, error) {
 	dir := os.Getenv("JOURNEY_BOXES")
 	isDefault := dir == ""
 	if isDefault {
-		dir = filepath.Join(os.TempDir(), "journey-"+strconv.Itoa(os.Getuid()))
+		dir = filepath.Join(platform.ShortTempDir(), "journey-"+strconv.Itoa(os.Getuid()))
 	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -68,7 +69,7 @@ type Host struct {
 // NewHost prepares this process to serve boxes. It reaps orphaned descendants until ctx ends.
 // sandbox may be nil. The caller must Close the host.
 func NewHost(ctx context.Context, sandbox Sandbox) (*Host, error) {
-	self, err := os.Executable()
+	self, err := platform.Executable()
 	if err != nil {
 		return nil, err
 	}

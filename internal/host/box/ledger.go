@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/host/process"
 )
 
@@ -35,7 +36,10 @@ type ledgerEntries struct {
 
 // bootID identifies this boot and pid namespace. A pid and a start time name one process only within those.
 func bootID() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // macOS has none, and its start times are absolute
+	if !platform.Current().Proc {
+		return "" // the start times of macOS are absolute
+	}
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return strings.TrimSpace(string(id)) + namespace
 }
@@ -137,7 +141,7 @@ func sweepLedger(dir, path string) (swept int, err error) {
 			continue
 		}
 		// The ledger's list of processes is up to a quarter of a second old. Newer ones are found by their environment.
-		process.EndRecorded(process.WithEnv("JOURNEY_BOX_ID=" + id))
+		process.EndRecorded(process.WithEnv(process.BoxVariable + "=" + id))
 		swept++
 		err = errors.Join(err, removeTree(root))
 	}

@@ -1,7 +1,7 @@
 package process
 
 // Below lists the living descendants of a process, parents first.
-func Below(pid int) []Info { return withoutZombies(processesBelow(pid)) }
+func Below(pid int) []Info { return withoutZombies(system().below(pid)) }
 
 // EndWithOrphans is like End, but also ends what has detached from the process.
 // earlier is what Descendants returned just before the process was started.

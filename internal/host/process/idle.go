@@ -22,7 +22,7 @@ func (p *Process) AwaitIdle(limit time.Duration) {
 		looks++
 		// If it is not listed, it has exited and is about to be collected.
 		isListed := slices.ContainsFunc(family, func(i Info) bool { return i.PID == p.PID })
-		if !isListed || slices.ContainsFunc(family, isBusy) {
+		if !isListed || slices.ContainsFunc(family, system().isBusy) {
 			looks = 0
 		}
 		if looks == idleLooks {

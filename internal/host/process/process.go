@@ -11,7 +11,7 @@
 //
 // After [Trace], programs start under a tracer, whose threads collect their exits.
 //
-// macOS cannot adopt orphans. There they are found by their process group.
+// macOS cannot adopt orphans. There they are found by their session or their environment.
 package process
 
 import (
@@ -20,6 +20,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -68,7 +69,6 @@ func (e Exit) Fault() (syscall.Signal, bool) {
 var children struct {
 	sync.Mutex
 	awaited  map[int]bool // pids that Run or Start will wait for, which the reaper must leave alone
-	groups   []int        // every process group that was started, on systems that cannot adopt orphans
 	adopting bool         // Adopt was called
 
 	tracer *trace.Tracer             // see Trace
@@ -181,9 +181,7 @@ func spawn(spec Spec, fds []uintptr) (int, error) {
 		children.awaited = map[int]bool{}
 	}
 	children.awaited[pid] = true
-	if !canAdopt {
-		children.groups = append(children.groups, pid)
-	}
+	system().started(pid, spec.Env)
 	return pid, nil
 }
 
@@ -201,7 +199,9 @@ func startError(spec Spec, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return notFoundError(fmt.Sprintf("cannot start %s: it, or the interpreter that it names, is not there", spec.Argv[0]))
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, syscall.ENOEXEC):
+		return notFoundError(fmt.Sprintf("cannot start %s: %v: it is not a program for %s/%s, or a script with a #! line", spec.Argv[0], err, runtime.GOOS, runtime.GOARCH))
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR):
 		return notFoundError(fmt.Sprintf("cannot start %s: %v", spec.Argv[0], err))
 	case errors.Is(err, syscall.EINVAL):
 		return fmt.Errorf("cannot start %s: an argument or variable holds a NUL byte", spec.Argv[0])

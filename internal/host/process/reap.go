@@ -18,7 +18,7 @@ const (
 // Adopt makes this process the parent of its descendants' orphans. Until ctx
 // ends it reaps them, and calls record whenever its descendants have changed.
 func Adopt(ctx context.Context, record func([]Info)) error {
-	if err := becomeSubreaper(); err != nil {
+	if err := system().adopt(); err != nil {
 		return err
 	}
 	children.Lock()
@@ -38,7 +38,7 @@ func reapAndRecord(ctx context.Context, record func([]Info)) {
 			return
 		case <-ticker.C:
 		}
-		if hasZombie() {
+		if system().hasZombie() {
 			reap(orphansOnly)
 		}
 		if tick%ticksPerRecord != 0 {
@@ -73,7 +73,7 @@ const (
 // reap collects the dead children in scope, except those that Run or Start waits for.
 func reap(scope reapScope) {
 	self, _ := Inspect(os.Getpid())
-	all := processesBelow(self.PID)
+	all := system().below(self.PID)
 	children.Lock()
 	defer children.Unlock()
 	for _, i := range all {

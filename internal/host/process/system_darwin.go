@@ -1,16 +1,12 @@
 package process
 
 import (
-	"os"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// macOS has no subreaper. An orphan is found by its process group, and one that leaves its group is lost.
 const (
-	canAdopt    = false
 	rssUnit     = 1 // the bytes in a unit of Rusage.Maxrss
 	zombieState = 5 // SZOMB
 )
@@ -28,23 +24,19 @@ func pipe(fds *[2]int) error {
 	return nil
 }
 
-func becomeSubreaper() error { return nil }
-
-func hasZombie() bool { return false }
-
-func hasChildren() bool {
-	children.Lock()
-	defer children.Unlock()
-	return len(children.groups) > 0
-}
+func nativeFamily() family { return newSessions() }
 
 func infoFromKinfo(p *unix.KinfoProc) Info {
+	session, err := unix.Getsid(int(p.Proc.P_pid))
+	if err != nil { // A zombie has none.
+		session = int(p.Eproc.Pgid)
+	}
 	return Info{
 		PID:     int(p.Proc.P_pid),
 		Start:   uint64(p.Proc.P_starttime.Nano()),
 		Command: unix.ByteSliceToString(p.Proc.P_comm[:]),
 		Parent:  int(p.Eproc.Ppid),
-		Session: int(p.Eproc.Pgid),
+		Session: session,
 		zombie:  p.Proc.P_stat == zombieState,
 	}
 }
@@ -58,28 +50,18 @@ func Inspect(pid int) (Info, bool) {
 	return infoFromKinfo(p), true
 }
 
-// processesBelow returns the descendants of root, zombies included, parents first.
-func processesBelow(root int) []Info {
+// processTable returns all processes.
+func processTable() []Info {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	all := make([]Info, len(table))
 	for i := range table {
 		all[i] = infoFromKinfo(&table[i])
 	}
-	slices.SortFunc(all, func(a, b Info) int { return int(int64(a.Start) - int64(b.Start)) })
-	var groups []int
-	if root == os.Getpid() {
-		children.Lock()
-		groups = slices.Clone(children.groups)
-		children.Unlock()
-	}
-	return withDescendants(all, func(i Info) bool {
-		ourOrphan := i.Parent == 1 && slices.Contains(groups, i.Session)
-		return i.Parent == root || ourOrphan
-	})
+	return all
 }
 
-// WithEnv finds nothing on macOS, so a sweep ends only the processes that were recorded.
-func WithEnv(string) []Info { return nil }
-
-// isBusy reports false, since macOS does not show the state of another process's threads.
-func isBusy(Info) bool { return false }
+// argumentsOf returns what a process was started with, or nothing if that is not shown to us.
+func argumentsOf(pid int) (argv, env []string) {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return parseProcArgs(data)
+}

@@ -13,16 +13,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	canAdopt = true
-	rssUnit  = 1024 // the bytes in a unit of Rusage.Maxrss
-)
+const rssUnit = 1024 // the bytes in a unit of Rusage.Maxrss
 
 func sysProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func pipe(fds *[2]int) error { return syscall.Pipe2(fds[:], syscall.O_CLOEXEC) }
 
-func becomeSubreaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// subreaper is the family of a process that adopts every orphan below it, and so has nothing to remember.
+type subreaper struct{}
+
+func nativeFamily() family { return subreaper{} }
+
+func (subreaper) adopt() error          { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+func (subreaper) started(int, []string) {}
+func (subreaper) forget()               {}
+func (subreaper) orphanParent() int     { return os.Getpid() }
 
 // peekExitedChild describes a child that has exited, if there is one, without waiting and without collecting it.
 func peekExitedChild() (info unix.Siginfo, err error) {
@@ -30,14 +35,14 @@ func peekExitedChild() (info unix.Siginfo, err error) {
 	return info, err
 }
 
-func hasChildren() bool {
+func (subreaper) mayHaveChildren() bool {
 	_, err := peekExitedChild()
 	return !errors.Is(err, syscall.ECHILD)
 }
 
 // hasZombie reports whether an orphan has exited and must be reaped. It sees only the first
 // exited child. If Run or Start will collect that one, any other is seen by a later call.
-func hasZombie() bool {
+func (subreaper) hasZombie() bool {
 	info, err := peekExitedChild()
 	if err != nil || info.Signo == 0 {
 		return false
@@ -85,8 +90,7 @@ func Inspect(pid int) (Info, bool) {
 	return info, true
 }
 
-// processesBelow returns the descendants of root, zombies included, parents first.
-func processesBelow(root int) (all []Info) {
+func (subreaper) below(root int) (all []Info) {
 	childrenOf := listedChildren
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		childrenOf = scannedChildren()
@@ -121,37 +125,35 @@ func listedChildren(parent int) (pids []int) {
 // It is for kernels that were built without the children files.
 func scannedChildren() func(int) []int {
 	byParent := map[int][]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if info, found := Inspect(pid); found {
-				byParent[info.Parent] = append(byParent[info.Parent], pid)
-			}
-		}
+	for _, info := range processTable() {
+		byParent[info.Parent] = append(byParent[info.Parent], info.PID)
 	}
 	return func(parent int) []int { return byParent[parent] }
 }
 
-// WithEnv returns the other processes that were started with entry, as name=value, in their environment.
-func WithEnv(entry string) (found []Info) {
-	all, _ := os.ReadDir("/proc")
-	for _, dir := range all {
-		pid, err := strconv.Atoi(dir.Name())
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		// Inspect comes first: if the pid is reused before environ is read, Alive rejects the result.
-		info, alive := Inspect(pid)
-		environ, _ := os.ReadFile("/proc/" + dir.Name() + "/environ")
-		if alive && slices.Contains(strings.Split(string(environ), "\x00"), entry) {
-			found = append(found, info)
+// processTable returns all processes.
+func processTable() (all []Info) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if info, found := Inspect(pid); found {
+				all = append(all, info)
+			}
 		}
 	}
-	return found
+	return all
 }
 
-// isBusy reports whether a thread of the process runs, is ready to, or waits for a disk.
-func isBusy(i Info) bool {
+// argumentsOf returns what a process was started with, or nothing if that is not shown to us.
+func argumentsOf(pid int) (argv, env []string) {
+	words := func(name string) []string {
+		data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
+		return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+	}
+	return words("cmdline"), words("environ")
+}
+
+func (subreaper) isBusy(i Info) bool {
 	dir := "/proc/" + strconv.Itoa(i.PID) + "/task/"
 	threads, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {

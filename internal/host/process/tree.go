@@ -5,6 +5,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 const (
@@ -34,10 +36,10 @@ func (i Info) same(other Info) bool { return i.PID == other.PID && i.Start == ot
 
 // Descendants lists the living processes below this one, parents first.
 func Descendants() []Info {
-	if !hasChildren() {
+	if !system().mayHaveChildren() {
 		return nil
 	}
-	return withoutZombies(processesBelow(os.Getpid()))
+	return withoutZombies(system().below(os.Getpid()))
 }
 
 func withoutZombies(all []Info) []Info {
@@ -68,7 +70,7 @@ func startedBy(pid int, earlier []Info) []Info {
 			return true
 		}
 		startedByUs := children.awaited[i.PID] || i.Session == self.Session
-		adopted := children.adopting && i.Parent == self.PID && !startedByUs
+		adopted := children.adopting && i.Parent == system().orphanParent() && !startedByUs
 		if !adopted {
 			return false
 		}
@@ -113,17 +115,15 @@ func signal(i Info, s syscall.Signal) {
 // EndAll ends every process below this one, and returns those that would not die.
 func EndAll() (left []Info) {
 	// A process that forks and exits can slip past one listing, so go on until no child is left.
-	for try := 0; len(left) == 0 && hasChildren() && try < 200; try++ {
+	for try := 0; len(left) == 0 && system().mayHaveChildren() && try < 200; try++ {
 		left = terminate(Descendants)
 		reap(allChildren)
-		if !canAdopt {
+		if !platform.Current().Subreaper { // nothing tells that no child is left
 			break
 		}
 		time.Sleep(time.Duration(try) * 100 * time.Microsecond)
 	}
-	children.Lock()
-	children.groups = nil
-	children.Unlock()
+	system().forget()
 	return left
 }
 
@@ -133,7 +133,7 @@ func EndRecorded(recorded []Info) {
 		for _, i := range recorded {
 			if i.Alive() {
 				all = append(all, i)
-				all = append(all, withoutZombies(processesBelow(i.PID))...)
+				all = append(all, withoutZombies(system().below(i.PID))...)
 			}
 		}
 		return all

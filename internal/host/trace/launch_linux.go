@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // The launcher and Start talk over a socket. The launcher sends the id of its thread. Once that
@@ -145,6 +147,9 @@ func (t *Tracer) startLauncher(attr syscall.ProcAttr, socket io.Reader, theirs i
 // Probe returns an error that says why programs cannot be traced here, or nil if they can.
 // self is the path of this executable. This process may have no children meanwhile.
 func Probe(self string) error {
+	if !platform.Current().Tracing {
+		return errors.New("processes cannot be traced on this system")
+	}
 	// A folder cannot be executed, but the attempt goes through all the stages.
 	t := New(self, "/proc")
 	_, _, err := t.Start("/", nil, &syscall.ProcAttr{Files: []uintptr{0, 1, 2}})

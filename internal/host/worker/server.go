@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 )
@@ -94,9 +94,8 @@ func Serve(sandbox box.Sandbox, handlers ...Handler) (err error) {
 
 // closeInheritedOnExec keeps steps from inheriting descriptors that journey's own parent left open.
 func closeInheritedOnExec() {
-	entries, _ := os.ReadDir("/dev/fd") // a guest without it has no caller that leaks any
-	for _, entry := range entries {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+	for _, fd := range platform.Descriptors() {
+		if fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}

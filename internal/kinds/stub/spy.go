@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/base/result"
 )
 
@@ -144,9 +144,7 @@ func (r Real) Exec() error {
 // releaseFiles closes every inherited file except standard input, so that the other end of a pipe notices when
 // the program closes it.
 func releaseFiles() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
+	for _, fd := range platform.Descriptors() {
 		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 		inherited := err == nil && flags&unix.FD_CLOEXEC == 0
 		if inherited && fd > 0 {

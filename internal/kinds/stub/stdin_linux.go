@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 const chunkSize = 64 << 10
@@ -22,6 +24,9 @@ type stdinRelay struct {
 
 // relayStdin prepares a stdinRelay, and reports whether standard input can be relayed.
 func relayStdin(record io.Writer) (programInput, bool) {
+	if !platform.Current().PeeksPipes {
+		return programInput{}, false
+	}
 	r := &stdinRelay{record: record, isSocket: stdinType() == unix.S_IFSOCK, buffer: make([]byte, chunkSize)}
 	var stop [2]int // closing this pipe stops the relay
 	if !r.open() || unix.Pipe2(stop[:], unix.O_CLOEXEC) != nil {
@@ -148,6 +153,10 @@ func unreadBytes(fd int) int {
 // peekStream waits until the writer closes standard input or goes idle, and records the input without
 // consuming it. Input that might fill the pipe is consumed, because the writer would otherwise block forever.
 func peekStream(record io.Writer) {
+	if !platform.Current().PeeksPipes {
+		consumeStream(record)
+		return
+	}
 	const (
 		tickMillis      = 5
 		minPipeCapacity = 16 << 10

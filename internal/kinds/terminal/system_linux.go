@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 const (
@@ -19,9 +21,18 @@ const (
 )
 
 // adoptOrphans makes the launcher the parent of the program's orphans. If that fails, the worker adopts them.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+func adoptOrphans() {
+	if platform.Current().Subreaper {
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	}
+}
 
-func threadInspector() func(pid int, tty string) threads { return inspectThreads }
+func threadInspector() func(pid int, tty string) threads {
+	if !platform.Current().Proc {
+		return nil
+	}
+	return inspectThreads
+}
 
 // inspectThreads returns what the threads of a process are doing. tty is the path of its terminal.
 func inspectThreads(pid int, tty string) (found threads) {

@@ -26,7 +26,7 @@ func TestABoxSeesOnlyWhatWasLetIn(t *testing.T) {
 			t.Errorf("the box has %s", line)
 		}
 	}
-	want := "HOME JOURNEY_BOX_ID LANG LET_IN NAMED PATH TMPDIR TZ XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
+	want := "GIT_CONFIG_PARAMETERS HOME JOURNEY_BOX_ID LANG LET_IN NAMED PATH TMPDIR TZ XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
 	if !slices.Equal(names, strings.Fields(want)) {
 		t.Errorf("the box has %v", names)
 	}
