@@ -22,7 +22,14 @@ func pipe(fds *[2]int) error { return syscall.Pipe2(fds[:], syscall.O_CLOEXEC) }
 // subreaper is the family of a process that adopts every orphan below it, and so has nothing to remember.
 type subreaper struct{}
 
-func nativeFamily() family { return subreaper{} }
+// nativeFamily returns a subreaper, unless the call for that is missing, as it is under qemu-user.
+func nativeFamily() family {
+	var isSet int32
+	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&isSet)), 0); errno != 0 {
+		return newSessions()
+	}
+	return subreaper{}
+}
 
 func (subreaper) adopt() error          { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 func (subreaper) started(int, []string) {}

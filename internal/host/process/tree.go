@@ -5,8 +5,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/journey/journey/internal/base/platform"
 )
 
 const (
@@ -118,7 +116,7 @@ func EndAll() (left []Info) {
 	for try := 0; len(left) == 0 && system().mayHaveChildren() && try < 200; try++ {
 		left = terminate(Descendants)
 		reap(allChildren)
-		if !platform.Current().Subreaper { // nothing tells that no child is left
+		if _, bySession := system().(*sessions); bySession { // nothing tells that no child is left
 			break
 		}
 		time.Sleep(time.Duration(try) * 100 * time.Microsecond)
