@@ -4,7 +4,7 @@
 // A capture is a folder with two files: snapshot.tar.gz holds the box's tree, and
 // metadata.json says how it was made and holds the archive's digest.
 //
-// [Inspect] verifies a capture, and [Capture.Restore] unpacks it over a box.
+// [Inspect] verifies a capture, and [Capture.Restore] unpacks it over a box. Both also take otbox's captures.
 // [Draft.Write] records one. Because captures are committed, it leaves out sensitive
 // files, copies of them and well-known credential files. It fails if a declared secret
 // is in what remains, or if git's history holds a secret or one of those files.
@@ -67,7 +67,8 @@ type Capture struct {
 	// Digest covers all that a restore depends on.
 	Digest string
 
-	dir string
+	dir       string
+	fromOtbox bool
 }
 
 // Inspect reads and verifies the capture in dir. It returns nil if there is none, with a notice
@@ -92,7 +93,9 @@ func Inspect(dir string) (c *Capture, notice string, err error) {
 	if c.FormatVersion > formatVersion {
 		return nil, "", fmt.Errorf("capture %s has format version %d, and this journey reads version %d: upgrade journey", dir, c.FormatVersion, formatVersion)
 	}
-	if err := c.validate(sum); err != nil {
+	if c.readOtboxMetadata(text) {
+		c.ArchiveSHA256 = sum
+	} else if err := c.validate(sum); err != nil {
 		return nil, "", errDamaged(dir, err)
 	}
 	c.Digest = c.restoreDigest()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,23 +25,40 @@ func Ops() []worker.Handler {
 	return []worker.Handler{restoreOp, listOp, fingerprintOp, packOp, findOp}
 }
 
-var restoreOp = worker.Op[Metadata, worker.None]{Name: "capture.restore", Serve: serveRestore}
+type restoreRequest struct {
+	Metadata
+	FromOtbox bool
+}
+
+var restoreOp = worker.Op[restoreRequest, worker.None]{Name: "capture.restore", Serve: serveRestore}
 
 // Restore unpacks the capture over w's open box, and rewrites the paths of the captured box to those of w's.
 func (c *Capture) Restore(ctx context.Context, w *worker.Client) error {
-	archive, err := os.Open(filepath.Join(c.dir, archiveName))
-	if err == nil {
-		defer archive.Close()
-		_, err = restoreOp.Stream(ctx, w, c.Metadata, archive, io.Discard)
-	}
-	if err != nil {
+	if err := c.restore(ctx, w); err != nil {
 		return fmt.Errorf("restoring capture %s: %w", c.dir, err)
 	}
 	return nil
 }
 
+func (c *Capture) restore(ctx context.Context, w *worker.Client) error {
+	archive, err := os.Open(filepath.Join(c.dir, archiveName))
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	request := restoreRequest{Metadata: c.Metadata, FromOtbox: c.fromOtbox}
+	if c.fromOtbox {
+		request.OriginRoot, request.OriginRepoRoot, err = otboxOrigin(ctx, io.NewSectionReader(archive, 0, math.MaxInt64))
+		if err != nil {
+			return fmt.Errorf("%s is damaged: %w", archiveName, err)
+		}
+	}
+	_, err = restoreOp.Stream(ctx, w, request, archive, io.Discard)
+	return err
+}
+
 // serveRestore is the worker's half of Restore. The stream is the compressed archive.
-func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream worker.Stream) (none worker.None, err error) {
+func serveRestore(ctx context.Context, s *worker.Server, m restoreRequest, stream worker.Stream) (none worker.None, err error) {
 	b := s.Box
 	from := snapshots.Roots{Box: m.OriginRoot, Stage: m.OriginStage, Repo: m.OriginRepoRoot}
 	to := snapshots.Roots{Box: b.Root, Stage: b.Stage, Repo: b.RepoRoot}
@@ -49,6 +67,11 @@ func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream work
 	}
 	if err := clearPaths(b.Root, m.Clears); err != nil {
 		return none, err
+	}
+	if m.FromOtbox { // otbox replaces the whole box.
+		if err := b.Clear(); err != nil {
+			return none, err
+		}
 	}
 	hash := sha256.New()
 	tree, err := gzip.NewReader(io.TeeReader(stream, hash))
@@ -64,6 +87,9 @@ func serveRestore(ctx context.Context, s *worker.Server, m Metadata, stream work
 	}
 	if hex.EncodeToString(hash.Sum(nil)) != m.ArchiveSHA256 {
 		return none, errors.New("it changed during the run: run again")
+	}
+	if m.FromOtbox {
+		return none, box.RemoveAll(filepath.Join(b.Root, otboxIdentity))
 	}
 	return none, nil
 }

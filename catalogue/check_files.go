@@ -129,7 +129,7 @@ func (c *checker) checkScenario(s *Scenario) {
 		at := c.root.Path("initial_state.template")
 		if !filepath.IsLocal(name) {
 			c.Errorf(at, "template must be a folder inside templates/, and %q is not", name)
-		} else if _, builtin := echoagent.Template(name); !builtin {
+		} else if _, builtin := echoagent.Template(name); !builtin && c.otboxFolder("templates/"+name) == "" {
 			c.checkFileExists(at, "templates/"+name)
 		}
 	}
@@ -146,6 +146,7 @@ func (c *checker) checkScenario(s *Scenario) {
 			c.Errorf(c.root.Key("turns").Index(i).Key("verify_regex"), "verify_regex needs a verify_command, whose output it matches")
 		}
 	}
+	c.checkSteps("audit", s.Audit)
 	withPlaceholders := *s
 	withPlaceholders.Name, withPlaceholders.Description = "", ""
 	c.checkStrings(c.root, &withPlaceholders, nil)

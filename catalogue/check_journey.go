@@ -30,6 +30,7 @@ func (c *checker) checkJourney(j *Journey) {
 	}
 	c.checkNamedCheckpoints(j)
 	c.checkPreconditions(j)
+	c.checkOtboxCapabilities(j)
 	c.checkMatrix(j)
 	c.checkVariableNames(c.root.Key("vars"), j.Vars)
 	c.checkEnvNames(c.root.Key("env"), j.Env)

@@ -18,7 +18,9 @@ import (
 
 // checkMeaning checks one string, of a step or an assertion, that has no mistake of syntax.
 func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
-	if field.As == "" && !c.inAssertion {
+	// In otbox's syntax one unknown name keeps a whole string as it is, wherever that stands.
+	anywhere := c.names.OtboxSyntax() && field.As != "expr"
+	if field.As == "" && !c.inAssertion && !anywhere {
 		return
 	}
 	at := table.Path(field.Key)
@@ -52,7 +54,7 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 			c.Warnf(at, warning.AlwaysTrue, message, field.Text)
 		}
 	}
-	if c.inAssertion || field.As == "path" {
+	if c.inAssertion || field.As == "path" || anywhere {
 		c.warnOfUnknownNames(at, field)
 	}
 }

@@ -30,9 +30,14 @@ func (l *loader) decodeTable(s *source, table map[string]any) {
 	var files filesKey
 	defaultName := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
 	decode := func(noun string, shorthand ...any) {
-		if s.parsed {
-			s.DecodeTable(tomlfile.Value{Raw: table, At: s.root}, tomlfile.TableOptions{Name: noun}, append([]any{s.model}, shorthand...)...)
+		if !s.parsed {
+			return
 		}
+		value := tomlfile.Value{Raw: table, At: s.root}
+		if l.dialect.prepare != nil {
+			value.Raw = l.dialect.prepare(s, table)
+		}
+		s.DecodeTable(value, tomlfile.TableOptions{Name: noun}, append([]any{s.model}, shorthand...)...)
 	}
 	switch m := s.model.(type) {
 	case *Project:
@@ -67,6 +72,8 @@ func (l *loader) decodeTable(s *source, table map[string]any) {
 	case *Trajectories:
 		decode("trajectories.toml")
 		m.Path = s.displayPath
+	case *otboxQuarantine:
+		decode("QUARANTINE.toml")
 	}
 	l.expandFiles(s, files.Files)
 	s.assignStepIDs()

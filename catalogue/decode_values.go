@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/lang/keys"
@@ -15,11 +16,27 @@ func customDecoders(k *kindDecoder) map[reflect.Type]func(*tomlfile.Decoder, tom
 	return map[reflect.Type]func(*tomlfile.Decoder, tomlfile.Value, any){
 		reflect.TypeFor[Step]():        k.decodeStep,
 		reflect.TypeFor[Assertion]():   k.decodeAssertion,
+		reflect.TypeFor[Date]():        decodeDate,
 		reflect.TypeFor[Hints]():       decodeHints,
 		reflect.TypeFor[Matrix]():      decodeMatrix,
 		reflect.TypeFor[Returncodes](): decodeReturncodes,
 		reflect.TypeFor[fileEntry]():   decodeFileEntry,
 	}
+}
+
+// Date is a day, written as 2030-01-31. Dates sort as their texts do.
+type Date string
+
+func decodeDate(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
+	text, _ := v.Raw.(string)
+	if moment, ok := v.Raw.(time.Time); ok && moment.Year() > 0 { // a time of day alone has the year 0
+		text = moment.Format(time.DateOnly)
+	}
+	if _, err := time.Parse(time.DateOnly, text); err != nil {
+		d.Errorf(v.At, "%s must be a date, with the year first: write it as 2030-01-31", v.Key)
+		return
+	}
+	*ptr.(*Date) = Date(text)
 }
 
 func decodeHints(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {

@@ -11,6 +11,8 @@ type dialect struct {
 	lenient bool
 	// builtins are the built-in variables. They also determine the syntax of placeholders.
 	builtins *variables.Names
+	// prepare, which may be nil, runs on each file's table before it is decoded. It leaves that table unchanged.
+	prepare func(*source, map[string]any) map[string]any
 	// complete runs on each decoded file, and fills in whatever depends on the dialect.
 	complete func(*source)
 }

@@ -34,6 +34,11 @@ func (l *loader) link() {
 		}
 	}
 	slices.SortStableFunc(l.Journeys, func(a, b *Journey) int { return cmp.Compare(a.Name, b.Name) })
+	for _, s := range l.sources {
+		if file, ok := s.model.(*otboxQuarantine); ok {
+			l.applyOtboxQuarantine(s, file)
+		}
+	}
 	l.checkParents()
 	visited := map[*Flow]bool{}
 	for _, name := range slices.Sorted(maps.Keys(l.Flows)) {

@@ -52,7 +52,7 @@ type source struct {
 	root             tomlfile.Location
 	parsed           bool // false if it could not be read, or is not valid TOML
 	outside          bool // it is not in the catalogue, and was named by its path
-	// model is a *Project, *Journey, *Checkpoint, *Flow, *Scenario or *Trajectories.
+	// model is a *Project, *Journey, *Checkpoint, *Flow, *Scenario, *Trajectories or *otboxQuarantine.
 	// It is nil for a file with [[cases]], each of which is a source of its own.
 	model     any
 	cases     []*source

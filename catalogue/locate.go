@@ -140,13 +140,14 @@ func (l *loader) listFiles(namedFiles []string) error {
 		if !hasProject && (folder.name == "journeys" || folder.name == "scenarios") {
 			continue
 		}
-		err := walkTOML(filepath.Join(l.Dir, folder.name), nil, func(path string) { l.addSource(path, folder.model()) }, l.noteOtherFile)
+		err := walkTOML(l.Folder(folder.name), nil, func(path string) { l.addSource(path, folder.model()) }, l.noteOtherFile)
 		if err != nil {
 			return fmt.Errorf("listing the catalogue: %w", err)
 		}
 	}
 	if hasProject {
 		l.findMisplacedFiles(namedFiles)
+		l.listOtboxFiles()
 		path := filepath.Join(l.Dir, "trajectories.toml")
 		if _, err := os.Lstat(path); err == nil {
 			l.Trajectories = new(Trajectories)
@@ -167,7 +168,7 @@ func (l *loader) listFiles(namedFiles []string) error {
 		return ok
 	}
 	if l.options.WantJourneys && !slices.ContainsFunc(l.sources, isJourney) {
-		l.warnOfFile(l.sources[0].path, warning.NoJourneys, "there is no journey in "+l.relativePath(l.Dir+"/journeys/")+": write one with `journey new`, or correct catalogue")
+		l.warnOfFile(l.sources[0].path, warning.NoJourneys, "there is no journey in "+l.relativePath(l.Folder("journeys")+"/")+": write one with `journey new`, or correct catalogue")
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (c *Catalogue) Match(arg string) ([]*Journey, error) {
 		return found, nil
 	}
 	folder := paths.Resolve(c.workDir, arg)
-	suite := filepath.Join(c.Dir, "journeys", arg)
+	suite := filepath.Join(c.Folder("journeys"), arg)
 	for _, j := range c.Journeys {
 		file := paths.Resolve(c.Root, j.Path)
 		inFolder := paths.Contains(folder, file) || filepath.IsLocal(arg) && !strings.HasPrefix(arg, ".") && paths.Contains(suite, file)
@@ -55,7 +55,7 @@ func (c *Catalogue) globMatches(glob string, j *Journey) bool {
 			}
 		}
 	}
-	suites := filepath.Join(c.Dir, "journeys")
+	suites := c.Folder("journeys")
 	for place := paths.Resolve(c.Root, j.Path); ; {
 		relative, _ := filepath.Rel(c.workDir, place) // both are absolute
 		if matches(glob, relative) || matches(glob, place) {
@@ -154,6 +154,6 @@ func (l *loader) loadNeeded(problems []Problem) *Catalogue {
 
 // IsListed reports whether a journey's name finds it from where the command runs, with no path given.
 func (c *Catalogue) IsListed(j *Journey) bool {
-	inCatalogue := paths.Contains(filepath.Join(c.Dir, "journeys"), paths.Resolve(c.Root, j.Path))
+	inCatalogue := paths.Contains(c.Folder("journeys"), paths.Resolve(c.Root, j.Path))
 	return inCatalogue && c.Project.Catalogue != "" && paths.Contains(c.Root, c.workDir)
 }

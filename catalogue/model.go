@@ -101,7 +101,8 @@ type Journey struct {
 	Reruns          int               `toml:"reruns" enum:"0,1,2,3,4,5" help:"How many more times a red row is tried, each in a fresh fork. A late pass is green, and reported as flaky."`
 	Record          []string          `toml:"record" help:"Variables to show in reports."`
 	Disposition     string            `toml:"disposition" enum:"outstanding,owner-decision,blocked,unimplemented" help:"Skips it, with this status. Needs a reason."`
-	Reason          string            `toml:"reason" help:"Why it has that disposition."`
+	Reason          string            `toml:"reason" help:"Why it has a disposition or a quarantine."`
+	QuarantineUntil Date              `toml:"quarantine_until" help:"A date. Until it ends in UTC, the journey runs but does not fail the run. After it, the journey fails even if it passes."`
 	Allow           []string          `toml:"allow" as:"literal" help:"Names of warnings to accept in this journey."`
 	Preconditions   map[string]any    `toml:"preconditions" help:"What its checkpoint must provide: min_X or requires_X_min (X is at least this), requires_X (the list X has these members, or X or has_X is true), or X (at least this number, or this value)."`
 	Matrix          Matrix            `toml:"matrix" help:"Variables with a list of values each: plain values, or tables with a name. A row for each combination."`
@@ -272,12 +273,20 @@ type Scenario struct {
 	InitialState   struct {
 		Template string `toml:"template" help:"A folder of templates/ to copy into the project."`
 	} `toml:"initial_state" help:"What the project holds at the start."`
-	Turns   []ScenarioTurn `toml:"turns" required:"true" help:"The exchanges with the program, in order."`
-	Capture struct {
+	InitialCommit bool           `toml:"initial_commit" help:"Make the project a git repository with an author, and commit the template on the branch main, before the setup."`
+	Turns         []ScenarioTurn `toml:"turns" required:"true" help:"The exchanges with the program, in order."`
+	Audit         []*Step        `toml:"audit" as:"nested" help:"Steps that run after the last turn. If one fails, no capture is written."`
+	Capture       struct {
 		ArtifactDir   string   `toml:"artifact_dir" help:"The folder of captures/ to write. Default: the scenario's name."` // never empty once loaded
 		ExpectedPaths []string `toml:"expected_paths" help:"Paths under the project that must exist, or the refresh fails."`
 		Exclude       []string `toml:"exclude" help:"Globs under the box's root to leave out."`
 	} `toml:"capture" help:"What is written."`
+
+	// Otbox is what a scenario in the otbox dialect asks for without our keys.
+	Otbox struct {
+		Repository  bool  // the project needs a first commit, if the setup makes none
+		RevertAfter []int // the turns, from 0, after which the history must have a revert
+	} `toml:"-"`
 }
 
 // ScenarioTurn is one exchange with the program.

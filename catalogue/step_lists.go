@@ -24,7 +24,7 @@ func (s *source) stepLists() []stepList {
 	case *Flow:
 		return []stepList{{"steps", m.Steps}}
 	case *Scenario:
-		return []stepList{{"setup", m.Setup}}
+		return []stepList{{"setup", m.Setup}, {"audit", m.Audit}}
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (l *loader) noteOtherFile(path string) {
 func (l *loader) findMisplacedFiles(namedFiles []string) {
 	check := func(path string) {
 		if !slices.Contains(namedFiles, path) && hasSteps(path) {
-			l.warnOfFile(path, warning.StrayFile, "this file has steps, but is never read where it is: move it into "+l.relativePath(l.Dir+"/journeys/"))
+			l.warnOfFile(path, warning.StrayFile, "this file has steps, but is never read where it is: move it into "+l.relativePath(l.Folder("journeys")+"/"))
 		}
 	}
 	folders := []string{"journeys", "checkpoints", "flows", "scenarios"}

@@ -27,7 +27,7 @@ func (l *loader) nameJourneys() {
 			firstFile[j.Name] = s.path
 		}
 	}
-	root := filepath.Join(l.Dir, "journeys")
+	root := l.Folder("journeys")
 	taken := map[string]*source{}
 	for _, s := range journeys {
 		j := s.model.(*Journey)

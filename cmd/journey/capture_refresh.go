@@ -129,20 +129,22 @@ func printPlan(w io.Writer, r *engine.Refresh) {
 		printDetail(w, fmt.Sprint("turn ", i+1), cmp.Or(prompt, "(Enter)"))
 	}
 	printDetail(w, "capture", r.ArtifactDir)
+	printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
 }
 
 // printRefresh prints the result of recording one scenario.
 func printRefresh(w io.Writer, r *engine.Refresh) {
 	if r.Verdict == report.Skip {
 		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Scenario, r.Reason)
+		printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
 		return
 	}
 	fmt.Fprintf(w, "%s  %s  %.2fs\n", r.Verdict, r.Scenario, r.DurationS)
 	printDetail(w, "reason", r.Reason)
+	printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
 	if r.Metadata != nil {
 		printDetail(w, "wrote", r.ArtifactDir)
 		printDetail(w, "kept out", strings.Join(r.Metadata.Withheld, "\n"))
-		printDetail(w, "warning", strings.Join(r.Warnings, "\n"))
 		return
 	}
 	for _, step := range r.Steps {

@@ -180,7 +180,7 @@ func (f *newFlags) call(args []string) (c engine.Call, err error) {
 func newJourneyName(cat *catalogue.Catalogue, path string) string {
 	for _, j := range cat.Journeys {
 		if filepath.Base(j.Path) == filepath.Base(path) {
-			return strings.TrimSuffix(strings.TrimPrefix(path, filepath.Join(cat.Dir, "journeys")+"/"), ".toml")
+			return strings.TrimSuffix(strings.TrimPrefix(path, cat.Folder("journeys")+"/"), ".toml")
 		}
 	}
 	return strings.TrimSuffix(filepath.Base(path), ".toml")
@@ -192,7 +192,7 @@ func freeJourneyPath(cat *catalogue.Catalogue, name string) (string, error) {
 	if !regexp.MustCompile(`^(/[\pL\pN_][\pL\pN_.-]{0,99})+$`).MatchString("/" + name) {
 		return "", fmt.Errorf("%q cannot be the name of a journey: use letters, digits, dots, dashes and underscores, as in add-a-note", name)
 	}
-	path := filepath.Join(cat.Dir, "journeys", name+".toml")
+	path := filepath.Join(cat.Folder("journeys"), name+".toml")
 	if found, err := cat.FindAll(name); err == nil {
 		return "", fmt.Errorf("there is a journey named %s already, in %s: choose another name", found[0].Name, found[0].Path)
 	}

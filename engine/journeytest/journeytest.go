@@ -22,6 +22,7 @@ import (
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/base/shellword"
+	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/report/render"
 )
 
@@ -78,21 +79,21 @@ func Run(t *testing.T, dir string) {
 	if len(plan.Rows) == 0 {
 		return
 	}
-	report, err := session.Run(t.Context(), plan)
+	doc, err := session.Run(t.Context(), plan)
 	results.abandonRest()
 	subtests.Wait()
 	if err != nil {
 		t.Fatal(session.Mask(err.Error()))
 	}
-	for _, w := range report.Warnings {
+	for _, w := range doc.Warnings {
 		t.Log("warning:", w)
 	}
 	switch {
-	case report.ExitCode() == 0:
-	case report.Reason != "":
-		t.Errorf("%s: %s", report.Verdict, report.Reason)
-	case report.FailCount+report.ErrorCount == 0:
-		t.Errorf("%s: no row ran, so nothing was checked", report.Verdict)
+	case doc.ExitCode() == 0:
+	case doc.Reason != "":
+		t.Errorf("%s: %s", doc.Verdict, doc.Reason)
+	case doc.FailCount+doc.ErrorCount == 0:
+		t.Errorf("%s: no row ran, so nothing was checked", doc.Verdict)
 	default:
 		t.Fail()
 	}
@@ -127,6 +128,9 @@ func reportRow(t *testing.T, row *engine.RowReport) {
 	var text strings.Builder
 	render.RowText(&text, row, false)
 	_, _ = t.Output().Write([]byte(text.String())) // it only fills the test's log
+	if report.IsExcused(row) {
+		t.Skip("quarantined until " + row.QuarantineUntil)
+	}
 	if row.Verdict != engine.Pass {
 		t.Fail()
 	}

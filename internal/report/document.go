@@ -39,6 +39,7 @@ const (
 	OutcomeRefusal      = "asserted-refusal"
 	OutcomeFlaky        = "flaky"
 	OutcomeKnownFailure = "known-failure"
+	OutcomeQuarantined  = "quarantined"
 	OutcomeFail         = "fail"
 	OutcomeError        = "error"
 	OutcomeUnavailable  = "tier-unavailable"
@@ -56,6 +57,9 @@ type Document struct {
 	ErrorCount int     `json:"error_count"`
 	SkipCount  int     `json:"skip_count"`
 	Product    Product `json:"product"`
+
+	// QuarantinedCount is the number of red rows that a quarantine excuses. They are in no other count.
+	QuarantinedCount int `json:"quarantined_count,omitempty"`
 
 	Run          string    `json:"run,omitempty"` // the name of the run's folder under .journey/runs
 	Dir          string    `json:"dir,omitempty"` // the path of that folder; evidence paths are relative to it
@@ -148,6 +152,9 @@ type Row struct {
 	Notices     []string       `json:"notices,omitempty"`
 	Errors      []string       `json:"errors,omitempty"`    // what went wrong in addition to Reason
 	FirstTry    *Row           `json:"first_try,omitempty"` // the failed try before this one
+
+	// QuarantineUntil is the last day of its journey's quarantine, if it has one.
+	QuarantineUntil string `json:"quarantine_until,omitempty"`
 
 	// Trace is set under --trace.
 	Trace *Trace `json:"trace,omitempty"`

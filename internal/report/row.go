@@ -19,3 +19,6 @@ func RowName(row *Row) string { return cmp.Or(row.ID, row.Journey) }
 
 // IsRed reports whether the row's verdict is FAIL or ERROR.
 func IsRed(row *Row) bool { return row.Verdict == Fail || row.Verdict == Error }
+
+// IsExcused reports whether the row failed while its journey is quarantined.
+func IsExcused(row *Row) bool { return IsRed(row) && row.Outcome == OutcomeQuarantined }

@@ -10,8 +10,12 @@ import (
 // A document with no rows is green. That happens only for an empty shard, or when --failed or
 // --changed-since selects nothing: any other filter that matches nothing is refused before the run.
 func (d *Document) Tally() {
-	d.PassCount, d.FailCount, d.ErrorCount, d.SkipCount = 0, 0, 0, 0
+	d.PassCount, d.FailCount, d.ErrorCount, d.SkipCount, d.QuarantinedCount = 0, 0, 0, 0, 0
 	for _, row := range d.Rows {
+		if IsExcused(row) {
+			d.QuarantinedCount++
+			continue
+		}
 		switch row.Verdict {
 		case Pass:
 			d.PassCount++
@@ -36,7 +40,7 @@ func (d *Document) Tally() {
 		d.Verdict = Fail
 	case len(d.Rows) == 0 && d.Verdict == NothingChanged:
 		// The engine has set this verdict, and it stands.
-	case len(d.Rows) > 0 && d.PassCount == 0 && !d.DryRun:
+	case len(d.Rows) > 0 && d.PassCount+d.QuarantinedCount == 0 && !d.DryRun:
 		d.Verdict = NothingChecked
 	default:
 		d.Verdict = Pass
@@ -104,6 +108,8 @@ func VerdictNote(d *Document) string {
 		return "every row that was lied to failed, as it should"
 	case slices.ContainsFunc(d.Rows, d.isUnacceptedFlaky):
 		return "a row that passes only on its rerun is not green without --allow-flaky"
+	case d.Verdict == Pass && d.QuarantinedCount > 0:
+		return "a quarantined row does not fail the run"
 	}
 	return ""
 }
@@ -111,7 +117,7 @@ func VerdictNote(d *Document) string {
 // CountsAgainstRun reports whether a row is a reason that the run is red.
 // A row that was lied to is expected to fail, so it counts if it passed.
 func CountsAgainstRun(d *Document, row *Row) bool {
-	if d.ExitCode() == 0 {
+	if d.ExitCode() == 0 || IsExcused(row) {
 		return false
 	}
 	if row.Lied {

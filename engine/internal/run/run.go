@@ -128,6 +128,9 @@ func (s *Session) playRow(ctx context.Context, r *plan.Row, v Variant) *report.R
 		play = s.playWithRerun
 	}
 	out := play(ctx, r)
+	if v.PlayRow == nil {
+		applyQuarantine(out, r.Journey, time.Now())
+	}
 	if s.Options.NoSkips {
 		row.RefuseSkip(out)
 	}

@@ -52,7 +52,7 @@ func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc)
 		slots.Go(func() {
 			for j, ok := q.take(ctx); ok; j, ok = q.take(ctx) {
 				out := s.playLocked(ctx, rows[j.index], j.locks, play)
-				if s.Options.FailFast && report.IsRed(out) && !out.Lied { // a row that was lied to is meant to fail
+				if s.Options.FailFast && report.IsRed(out) && !report.IsExcused(out) && !out.Lied { // a row that was lied to is meant to fail
 					q.stop()
 				}
 				q.done(j)

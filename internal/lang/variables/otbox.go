@@ -2,6 +2,7 @@ package variables
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
@@ -25,6 +26,18 @@ func (n *Names) keepsTypeOf(key string) bool { return !n.OtboxSyntax() || key !=
 // pythonField matches a field of str.format, with any index, conversion and format specification.
 var pythonField = lazy.Regexp(`^(\w+)(\[\w+\])*(![rsa])?(:(.?[<>=^])?[-+]?#?\d*[,_]?(\.\d+)?[b-gnosxEFGX%]?)?$`)
 
+// isOnlyOurs reports whether name is a built-in variable that otbox lacks.
+func isOnlyOurs(name string) bool {
+	inOtbox := []string{"project", "home", "box_root", "box_id", "repo_root", "port"}
+	return isBuiltin(name) && !slices.Contains(inOtbox, name) || strings.HasPrefix(name, "env.") || strings.HasPrefix(name, "port.")
+}
+
+// scriptField matches a text that ends in the shell's $, or inside one of Python's f-strings.
+var scriptField = lazy.Regexp(`(\$|(^|[^\w-])(?i:r?fr?)("""("?"?[^"])*|'''('?'?[^'])*|"[^"\n]*|'[^'\n]*))$`)
+
+// belongsToScript reports whether the braces that follow a text are those of a script that it holds.
+func belongsToScript(before string) bool { return scriptField().MatchString(before) }
+
 // parsePythonFormat splits text as str.format does. A text that str.format would refuse has no placeholders.
 func parsePythonFormat(text string, known *Names) template {
 	var t template
@@ -46,6 +59,9 @@ func parsePythonFormat(text string, known *Names) template {
 		}
 		name, after, closed := strings.Cut(rest, "}")
 		if brace == '}' || !closed {
+			return unchanged
+		}
+		if isOnlyOurs(name) && belongsToScript(text[:len(text)-len(rest)-1]) {
 			return unchanged
 		}
 		if !known.Has(name) || strings.Contains(name, "{") {

@@ -21,6 +21,9 @@ func (n *Names) Unknown(f Field) []string {
 		if !ok || n.Has(name) || slices.Contains(unknown, name) {
 			continue
 		}
+		if n.OtboxSyntax() && belongsToScript(f.Text[:at]) {
+			continue
+		}
 		if !slices.ContainsFunc(otherSyntax, func(mark string) bool { return strings.HasSuffix(f.Text[:at], mark) }) {
 			unknown = append(unknown, name)
 		}

@@ -28,7 +28,7 @@ func WriteAnnotations(w io.Writer, doc *report.Document, workspace string) error
 		switch {
 		case report.CountsAgainstRun(doc, row):
 			a.addRow("error", row, try)
-		case try != row: // a flaky row that was allowed
+		case try != row, report.IsExcused(row): // a flaky row that was allowed, or a quarantined one
 			a.addRow("warning", row, try)
 		}
 	}

@@ -115,6 +115,9 @@ func junitRow(doc *report.Document, row *report.Row) junitCase {
 	switch {
 	case row.Verdict == report.Skip || row.Verdict == "":
 		testCase.Skipped = &junitProblem{Message: escape.Line(cmp.Or(row.Reason, row.Outcome, "not run"))}
+	case report.IsExcused(row):
+		testCase.Skipped = &junitProblem{Message: escape.Line("quarantined until " + row.QuarantineUntil)}
+		testCase.Out = detailsText(row)
 	case !report.CountsAgainstRun(doc, row):
 		testCase.Out = detailsText(row)
 	default:

@@ -45,6 +45,7 @@ func countsText(d *report.Document) string {
 	add(d.PassCount, passed)
 	add(d.FailCount, fmt.Sprintf("%d failed", d.FailCount))
 	add(d.ErrorCount, plural(d.ErrorCount, "error"))
+	add(d.QuarantinedCount, fmt.Sprintf("%d quarantined", d.QuarantinedCount))
 	add(planned, fmt.Sprintf("%d planned", planned))
 	add(d.SkipCount, fmt.Sprintf("%d skipped", d.SkipCount))
 	return cmp.Or(strings.Join(parts, ", "), "0 rows")

@@ -27,6 +27,8 @@ func writeTAP(w io.Writer, doc *report.Document) error {
 		switch {
 		case report.CountsAgainstRun(doc, row):
 			point = "not " + point
+		case report.IsExcused(row):
+			point += " # SKIP quarantined until " + oneLine(row.QuarantineUntil)
 		case row.Verdict == report.Skip || row.Verdict == "":
 			point += " # SKIP " + oneLine(cmp.Or(row.Reason, row.Outcome, "not run"))
 		}

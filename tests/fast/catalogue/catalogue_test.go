@@ -43,10 +43,10 @@ func TestTheOtboxExamplePasses(t *testing.T) {
 	p := testkit.Example(t, "otbox")
 	wantPasses(t, p, 1)
 
-	p.Write(testkit.Files{"tests/otbox/journeys/later.toml": "status = 'draft'\nseed = 'c-not-yet'\n[[steps]]\nargv = ['status']\n"})
+	p.Write(testkit.Files{"tests/otbox/catalogue/journeys/later.toml": "status = 'draft'\nseed = 'c-not-yet'\n[[steps]]\nargv = ['status']\n"})
 	p.Run("check").Want(2, `unknown key "status"`)
 	p.Write(testkit.Files{"journey.toml": strings.Replace(p.Read("journey.toml"), "strict = true", "", 1)})
-	p.Run("check").Want(0, `warning: tests/otbox/journeys/later.toml:1: unknown key "status"`, "valid: 2 journeys")
+	p.Run("check").Want(0, `warning: tests/otbox/catalogue/journeys/later.toml:1: unknown key "status"`, "valid: 2 journeys")
 	if row := p.Run("matrix", "--json").Want(0).Row("later"); row.Verdict != "SKIP" || !strings.Contains(row.Reason, "c-not-yet") {
 		t.Errorf("got %s: %s", row.Verdict, row.Reason)
 	}

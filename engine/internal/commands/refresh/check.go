@@ -61,6 +61,9 @@ func (sc scenario) freshness(ctx context.Context) (Freshness, error) {
 		return f, nil
 	}
 	digest, err := sc.digest()
+	if capture.FromOtbox() {
+		digest, err = sc.otboxDigest()
+	}
 	if err != nil {
 		return f, err
 	}
@@ -68,7 +71,9 @@ func (sc scenario) freshness(ctx context.Context) (Freshness, error) {
 	if digest != capture.ScenarioDigest {
 		f.markStale("scenario", "the scenario has changed")
 	}
-	if sc.session.Pool.Product.Digest != capture.ProductDigest {
+	if capture.FromOtbox() {
+		f.Notes = append(f.Notes, "the product is not compared: otbox recorded this capture")
+	} else if sc.session.Pool.Product.Digest != capture.ProductDigest {
 		f.markStale("product", "the product has changed")
 	}
 	// The version is asked on the checkpoint that the capture was recorded on.
@@ -81,6 +86,7 @@ func (sc scenario) freshness(ctx context.Context) (Freshness, error) {
 		f.Notes = append(f.Notes, "the version of "+sc.program()+" is not compared: "+sc.session.Mask(err.Error()))
 	case !installed:
 		f.Notes = append(f.Notes, "the version of "+sc.program()+" is not compared: it is not on the PATH")
+	case capture.FromOtbox() && sc.program() == "": // otbox has its own echo agent
 	case version != capture.BinaryVersion:
 		f.markStale("agent", fmt.Sprintf("the agent's version has changed from %q to %q", capture.BinaryVersion, version))
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/steps"
 )
 
@@ -18,7 +19,7 @@ func (sc scenario) digest() (string, error) {
 	cat := sc.session.Catalogue
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", sc.Definition)
-	for step := range cat.Walk(sc.Setup) {
+	for step := range cat.Walk(sc.Setup, sc.Audit) {
 		caller, isFlow := step.Kind.(steps.FlowCaller)
 		if !isFlow {
 			continue
@@ -37,6 +38,12 @@ func (sc scenario) digest() (string, error) {
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// otboxDigest returns the hash that otbox stores, which is that of the scenario's file.
+func (sc scenario) otboxDigest() (string, error) {
+	text, err := os.ReadFile(paths.Resolve(sc.session.Catalogue.Root, sc.Path))
+	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 
 // hashFolder writes the path, link target and content hash of each file under dir.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/captures"
@@ -40,6 +41,9 @@ func (r *recorder) record(ctx context.Context) error {
 	err = r.setUp(ctx, installed)
 	if err == nil {
 		err = r.runTurns(ctx)
+	}
+	if err == nil {
+		err = r.audit(ctx)
 	}
 	if err == nil {
 		err = r.writeCapture(ctx)
@@ -86,9 +90,15 @@ func (r *recorder) setUp(ctx context.Context, installed bool) error {
 		return row.AsError(err)
 	}
 	failed := r.copyTemplate(ctx, r.exec)
-	secretErr := r.session.Project.CheckSecrets(&catalogue.Journey{Setup: r.Setup})
+	secretErr := r.session.Project.CheckSecrets(&catalogue.Journey{Setup: r.Setup, Steps: r.Audit})
+	if failed == nil && r.InitialCommit {
+		failed = r.commitProject(ctx, firstCommit)
+	}
 	if failed == nil && secretErr == nil {
 		failed = r.exec.Run(ctx, row.PhaseSetup, r.Setup).Failed
+	}
+	if failed == nil && r.Otbox.Repository {
+		failed = r.commitProject(ctx, otboxStart+firstCommit)
 	}
 	var lookupErr error
 	if !installed && ctx.Err() == nil {
@@ -123,6 +133,9 @@ func (r *recorder) runTurns(ctx context.Context) error {
 		if len(turn.VerifyCommand) > 0 {
 			list = append(list, r.newStep(id+"-verify", turn.Pos, steps.Program(turn.VerifyCommand)))
 		}
+		if slices.Contains(r.Otbox.RevertAfter, i) {
+			list = append(list, r.scriptStep(id+"-revert", turn.Pos, findRevert))
+		}
 		outcome := r.exec.Run(ctx, row.PhaseSteps, list)
 		if outcome.Failed != nil {
 			return stepError(outcome.Failed)
@@ -136,11 +149,19 @@ func (r *recorder) runTurns(ctx context.Context) error {
 		if turn.VerifyRegex == "" {
 			continue
 		}
-		last := outcome.Steps[len(outcome.Steps)-1]
-		if err := r.verifyOutput(ctx, last, turn); err != nil {
-			last.Fail(errors.New(err.Error())) // only the text is kept, so that the turn is a FAIL whatever the cause
-			return stepError(last)
+		verify := outcome.Steps[min(1, len(outcome.Steps)-1)]
+		if err := r.verifyOutput(ctx, verify, turn); err != nil {
+			verify.Fail(errors.New(err.Error())) // only the text is kept, so that the turn is a FAIL whatever the cause
+			return stepError(verify)
 		}
+	}
+	return nil
+}
+
+// audit runs the checks that decide whether the capture is written.
+func (r *recorder) audit(ctx context.Context) error {
+	if failed := r.exec.Run(ctx, row.PhaseSteps, r.Audit).Failed; failed != nil {
+		return stepError(failed)
 	}
 	failures, _, err := r.exec.CheckBackground(ctx)
 	if len(failures) > 0 {

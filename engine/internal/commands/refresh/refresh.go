@@ -1,7 +1,7 @@
 // Package refresh records captures from scenarios, and checks whether they are still fresh.
 //
 // A scenario drives a program, usually an agent, through turns in a terminal. RefreshCaptures
-// forks the scenario's checkpoint, copies its template, runs its setup and its turns, and
+// forks the scenario's checkpoint, copies its template, runs its setup, its turns and its audit, and
 // stores the box's files as a capture. A scenario whose program is not installed is skipped,
 // and the box of one that fails stays up. CheckCaptures records nothing: it compares each
 // capture with the current scenario, product and version of the agent.
@@ -82,6 +82,11 @@ func (sc scenario) describe() *Refresh {
 		Template:       sc.InitialState.Template,
 		Argv:           sc.argv(),
 		ArtifactDir:    sc.captureDir(),
+	}
+	for _, w := range sc.session.Catalogue.NamedWarnings {
+		if w.File == sc.Path {
+			result.Warnings = append(result.Warnings, sc.session.Mask(w.String()))
+		}
 	}
 	for _, turn := range sc.Turns {
 		if !turn.NoPrompt {

@@ -17,6 +17,7 @@ import (
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/run"
 	"github.com/journey/journey/internal/authoring/echoagent"
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/steps"
@@ -40,7 +41,7 @@ func findScenarios(s *run.Session, names []string, base string) ([]scenario, err
 	cat := s.Catalogue
 	known := slices.Sorted(maps.Keys(cat.Scenarios))
 	if len(known) == 0 {
-		return nil, fmt.Errorf("there is no scenario: write one in %s", filepath.Join(cat.Dir, "scenarios"))
+		return nil, fmt.Errorf("there is no scenario: write one in %s", cat.Folder("scenarios"))
 	}
 	if base != "" {
 		if err := row.CheckCheckpoint(cat, base); err != nil {
@@ -101,7 +102,7 @@ func (sc scenario) template() (dir string, builtin map[string]string) {
 	if expanded, err := sc.session.Project.Placeholders("").Text(name); err == nil {
 		name = expanded
 	}
-	dir = filepath.Join(sc.session.Catalogue.Dir, "templates", name)
+	dir = sc.session.Catalogue.Folder("templates/" + name)
 	if _, err := os.Stat(dir); err != nil {
 		builtin, _ = echoagent.Template(name)
 	}
@@ -128,8 +129,13 @@ func (sc scenario) copyTemplate(ctx context.Context, e *row.Execution) *row.Step
 		return nil
 	}
 	var list []*catalogue.Step
-	_, builtin := sc.template()
-	for _, implied := range steps.Template("templates/"+sc.InitialState.Template, builtin) {
+	cat := sc.session.Catalogue
+	dir, builtin := sc.template()
+	from := "templates/" + sc.InitialState.Template
+	if otboxs, _ := paths.Below(cat.Dir, dir); strings.HasPrefix(otboxs, "simulated_users/") {
+		from = "simulated_users/" + from
+	}
+	for _, implied := range steps.Template(from, builtin) {
 		list = append(list, sc.newStep("template", keys.Pos{}, implied))
 	}
 	return e.Run(ctx, row.PhaseSetup, list).Failed

@@ -1,0 +1,42 @@
+package catalogue_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+const (
+	passes = "steps = [{ type = 'shell', run = 'true' }]\n"
+	fails  = "steps = [{ type = 'shell', run = 'false' }]\n"
+)
+
+func TestAQuarantinedJourneyIsReportedButFailsTheRunOnlyAfterItsDate(t *testing.T) {
+	t.Parallel()
+	data, err := os.ReadFile("testdata/quarantined.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := string(data)
+	p := testkit.New(t, testkit.Files{"e2e/journeys/export.toml": text, "e2e/journeys/good.toml": passes})
+	p.Run("run", "-j", "1", "--fail-fast", "--junit", "out.xml").Want(0, "FAIL  export", "quarantined until 2999-01-31: The export", "1 passed, 1 quarantined")
+	if junit := p.Read("out.xml"); !strings.Contains(junit, `<skipped message="quarantined until 2999-01-31"`) || strings.Contains(junit, "<failure") {
+		t.Errorf("got %s", junit)
+	}
+
+	p.Write(testkit.Files{"e2e/journeys/good.toml": fails})
+	p.Run("run").Want(1, "1 failed, 1 quarantined")
+
+	p.Write(testkit.Files{
+		"e2e/journeys/export.toml": strings.Replace(text, "2999", "2001", 1),
+		"e2e/journeys/good.toml":   "quarantine_until = '2001-01-31'\n" + passes,
+	})
+	p.Run("run").Want(1, "its quarantine ended on 2001-01-31: The export", "it passed, but its quarantine ended", "2 failed")
+
+	for _, date := range []string{"'31/01/2030'", "'2030-02-30'", "10:00:00", "true"} {
+		p.Write(testkit.Files{"e2e/journeys/good.toml": "\nquarantine_until = " + date + "\n" + passes})
+		p.Run("check").Want(2, "good.toml:2: quarantine_until must be a date")
+	}
+}
