@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"testing"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // RunSystemTests is m.Run for a package under tests/system. Under -short it runs nothing.
@@ -30,4 +32,12 @@ func Rounds(few, many int) int {
 		return many
 	}
 	return few
+}
+
+// LinuxOnly skips a test on macOS, and in a binary that has its traits. what is the thing that macOS lacks.
+func LinuxOnly(t testing.TB, what string) {
+	t.Helper()
+	if !platform.Current().Proc {
+		t.Skip("macOS has no " + what)
+	}
 }

@@ -7,6 +7,7 @@ import (
 )
 
 func TestARecordingIsNotRunAgainUntraced(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "strace")
 	url, requests := serveEcho(t)

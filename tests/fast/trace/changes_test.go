@@ -91,6 +91,7 @@ func allChanges() (all []change) {
 }
 
 func TestAfterAnyChangeTheCacheAgreesWithAnEmptyStore(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "busybox", "tar", "setsid")
 	changes := allChanges()

@@ -50,6 +50,9 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 				continue
 			}
 			t.Run(name+", "+rule, func(t *testing.T) {
+				if rule == "traced" {
+					testkit.LinuxOnly(t, "tracing")
+				}
 				t.Parallel()
 				p := testkit.New(t, testkit.Files{
 					"journey.toml":           c.settings,
@@ -75,6 +78,7 @@ func TestAnEditThatBreaksABuildIsNeverHiddenByTheCache(t *testing.T) {
 }
 
 func TestTheProductCountsOnlyWhereItWasUsed(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	files := testkit.Files{
 		"journey.toml": "[cli]\nbuild = ['cp', 'tool', '{stage}/tool']\nargv = ['tool']",
@@ -105,6 +109,7 @@ func TestTheProductCountsOnlyWhereItWasUsed(t *testing.T) {
 }
 
 func TestACheckoutDoesNotTakeASnapshotBuiltFromOtherFiles(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	shared := t.TempDir()
 	for _, c := range []struct{ data, hits string }{{"one", ""}, {"two", ""}, {"one", "j"}} {
@@ -118,6 +123,7 @@ func TestACheckoutDoesNotTakeASnapshotBuiltFromOtherFiles(t *testing.T) {
 }
 
 func TestACheckoutIsJudgedByItsOwnFilesAboveTheProject(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	for name, prepare := range map[string]string{"in the work tree": "git init -q", "beside it": "git init -q apps"} {
 		t.Run(name, func(t *testing.T) {
@@ -139,6 +145,7 @@ func TestACheckoutIsJudgedByItsOwnFilesAboveTheProject(t *testing.T) {
 }
 
 func TestAnotherProgramOnThePathRebuildsWhatUsedIt(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
 		"e2e/checkpoints/c.toml": "[[steps]]\ntype = 'shell'\nargv = ['vcs']",
@@ -154,6 +161,7 @@ func TestAnotherProgramOnThePathRebuildsWhatUsedIt(t *testing.T) {
 }
 
 func TestNoDigestIsKeptOfAHostFileThatASensitiveStepRead(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	login := t.TempDir() + "/login"
 	p := testkit.New(t, testkit.Files{
@@ -167,6 +175,7 @@ func TestNoDigestIsKeptOfAHostFileThatASensitiveStepRead(t *testing.T) {
 }
 
 func TestAFileThatChangesAfterTheBuildReadItIsNotKept(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
 		"count":                  "x",
@@ -178,6 +187,7 @@ func TestAFileThatChangesAfterTheBuildReadItIsNotKept(t *testing.T) {
 }
 
 func TestWhatCannotBeTracedRunsAgainUntraced(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "strace")
 	debugs := shell("strace -o /dev/null true")

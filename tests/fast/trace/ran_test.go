@@ -12,6 +12,7 @@ import (
 )
 
 func TestRanSeesProcessesWithNoStub(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "bash", "perl")
 	const makeScript = "printf '#!/usr/bin/env perl\\nexit 3' >run.pl; chmod +x run.pl\n"
@@ -57,6 +58,7 @@ func TestRanSeesProcessesWithNoStub(t *testing.T) {
 }
 
 func TestTheCanaryTellsADeployedSkillFromAnInstalledOne(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "bash")
 	p := testkit.Example(t, "canary")
@@ -74,6 +76,7 @@ func TestTheCanaryTellsADeployedSkillFromAnInstalledOne(t *testing.T) {
 }
 
 func TestTraceReportsWhatARowTouched(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "bash")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -118,6 +121,7 @@ func TestTraceReportsWhatARowTouched(t *testing.T) {
 
 // Where tmux is built with utempter, it starts that setgid program for each pane.
 func TestRanSeesAProgramInTmux(t *testing.T) {
+	testkit.LinuxOnly(t, "tracing")
 	t.Parallel()
 	testkit.Need(t, "tmux")
 	p := testkit.New(t, testkit.Files{
