@@ -206,9 +206,12 @@ func (o *openSnapshots) serveFork(ctx context.Context, s *worker.Server, req for
 // fork makes b a copy of a snapshot. b is left with a baseline only if that succeeds.
 func (o *openSnapshots) fork(ctx context.Context, from snapshots.Store, digest string, b *box.Box) error {
 	previous, _ := b.Baseline.(*snapshots.Baseline)
-	b.Baseline = nil
 	snapshot, err := o.get(from, digest)
+	b.Baseline = nil
 	if err != nil {
+		if previous != nil {
+			previous.Close()
+		}
 		return err
 	}
 	baseline, err := snapshot.Fork(ctx, boxRoots(b.Paths), previous)

@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/journey/journey/internal/base/rewrite"
@@ -16,6 +17,9 @@ type Baseline struct {
 	// forkTime is the file system's time when the fork ended, in nanoseconds. A ctime advances in
 	// ticks, so a file whose ctime is not older than this could have changed and kept its ctime.
 	forkTime int64
+
+	watcher     *watcher // nil if the tree is not watched
+	cannotWatch bool     // it was tried
 }
 
 // fork is the state of one call of Fork. Entries are known by their index in the
@@ -34,15 +38,24 @@ type fork struct {
 	forkTime int64      // the baseline's, until finish sets it
 	missing  []bool     // the entry has to be made
 	writable []bool     // the folder has the mode 0700 for now, and finish must restore its metadata
+	suspects []bool     // it, or something below it, may have changed; nil if anything may have
 }
 
 // Fork makes the folder to.Box a faithful copy of the snapshot, whatever it holds now. No
 // process may be using it. previous is the result of the last fork into that tree, or nil.
 // The tree may have been renamed since. previous cannot be used again.
 func (s *Snapshot) Fork(ctx context.Context, to Roots, previous *Baseline) (*Baseline, error) {
+	return s.forkWith(ctx, to, previous, policyFor(to.Box))
+}
+
+func (s *Snapshot) forkWith(ctx context.Context, to Roots, previous *Baseline, policy watchPolicy) (*Baseline, error) {
 	m := s.manifest
 	count := len(m.Entries)
-	if previous == nil || previous.manifest != m {
+	recycled := previous != nil && previous.manifest == m
+	if previous != nil {
+		defer previous.Close()
+	}
+	if !recycled {
 		// A worker recycles no tree that had a mount, so only a first fork has to look.
 		if err := box.CheckNoMounts(to.Box); err != nil {
 			return nil, err
@@ -64,19 +77,45 @@ func (s *Snapshot) Fork(ctx context.Context, to Roots, previous *Baseline) (*Bas
 		writable:        make([]bool, count),
 	}
 	f.rootFlags, _ = box.FolderFlags(f.root) // removeChanged reports a root that cannot be used
+	next := &Baseline{manifest: m, roots: to, stats: f.stats, cannotWatch: previous.cannotWatch}
+	switch {
+	case !recycled || f.rootsChanged || f.detection == detectNothing:
+		// Many trees are forked only once, so watching starts with the second fork.
+	case previous.watcher != nil:
+		next.watcher, previous.watcher = previous.watcher, nil
+		next.watcher.findSuspects(f)
+	case policy.maxWatches != nil && count >= policy.minEntries && !previous.cannotWatch:
+		next.watcher = newWatcher(f, policy.maxWatches())
+		next.cannotWatch = next.watcher == nil
+	}
+	if err := f.restore(ctx, next); err != nil {
+		return nil, errors.Join(err, next.Close())
+	}
+	next.forkTime = f.forkTime
+	return next, nil
+}
+
+// restore makes the tree equal to the snapshot, and brings the watcher of next up to date if it has one.
+func (f *fork) restore(ctx context.Context, next *Baseline) error {
 	if err := f.removeChanged(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := f.createMissing(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := f.refreshGitIndexes(); err != nil {
-		return nil, err
+		return err
 	}
+	// The watches are added while every folder can still be entered.
+	watching := next.watcher != nil && next.watcher.update(f)
 	if err := f.finish(); err != nil {
-		return nil, err
+		return err
 	}
-	return &Baseline{manifest: m, roots: to, stats: f.stats, forkTime: f.forkTime}, nil
+	if next.watcher == nil || watching && next.watcher.forgetEvents() {
+		return nil
+	}
+	next.cannotWatch = true
+	return next.Close()
 }
 
 // name returns the name that entry i has in this fork.

@@ -11,7 +11,7 @@ import (
 )
 
 // removeChanged removes everything that is not as the last fork left it, and marks the entries that
-// are then missing. It costs one stat for each entry, and lists only the folders that changed.
+// are then missing. It costs one stat for each suspect, and lists only the folders that changed.
 func (f *fork) removeChanged(ctx context.Context) error {
 	if err := f.makeWritable(0); err != nil {
 		return err
@@ -19,23 +19,15 @@ func (f *fork) removeChanged(ctx context.Context) error {
 	if err := f.compareFolder(ctx, unix.AT_FDCWD, f.root, 0); err != nil {
 		return err
 	}
-	// What was in a missing folder is missing too. Each folder comes before its contents.
-	var links []int
-	for i := range f.entries {
-		f.missing[i] = f.missing[i] || f.missing[f.entries[i].Parent]
-		if f.entries[i].Kind == hardLink {
-			links = append(links, i)
-		}
-	}
 	// If one name of a file must be made again, all its hard links must be.
-	for _, i := range links {
+	for _, i := range f.links {
 		if f.missing[i] {
 			if err := f.removeEntry(f.entries[i].Link); err != nil {
 				return err
 			}
 		}
 	}
-	for _, i := range links {
+	for _, i := range f.links {
 		if f.missing[f.entries[i].Link] {
 			if err := f.removeEntry(i); err != nil {
 				return err
@@ -56,8 +48,12 @@ func (f *fork) compareFolder(ctx context.Context, parentFD int, name string, dir
 		return pathError("open", f.abs(dir), err)
 	}
 	defer unix.Close(fd)
-	mayHoldUnknown := f.writable[dir]
+	folderChanged := f.writable[dir]
+	mayHoldUnknown := folderChanged
 	for _, i := range f.children[dir] {
+		if !folderChanged && !f.isSuspect(i) {
+			continue
+		}
 		if f.entries[i].Rename && f.rootsChanged {
 			mayHoldUnknown = true // The entry is still there under its former name.
 		}
@@ -78,7 +74,7 @@ func (f *fork) compareEntry(ctx context.Context, parentFD, i int) error {
 	var st unix.Stat_t
 	err := unix.Fstatat(parentFD, name, &st, unix.AT_SYMLINK_NOFOLLOW)
 	if errors.Is(err, unix.ENOENT) {
-		f.missing[i] = true
+		f.markMissing(i)
 		return nil
 	}
 	if err != nil {
@@ -95,8 +91,10 @@ func (f *fork) compareEntry(ctx context.Context, parentFD, i int) error {
 	if !f.canReuseFolder(i, &st) || !unchanged && !f.hasPlainFlags(i) {
 		return f.removeEntry(i)
 	}
-	ownerCanList := e.Mode&0o500 == 0o500
-	if !ownerCanList || !unchanged {
+	if unchanged && !f.isSuspect(i) {
+		return nil
+	}
+	if !e.ownerCanList() || !unchanged {
 		if err := f.makeWritable(i); err != nil {
 			return err
 		}
@@ -157,11 +155,19 @@ func (f *fork) removeEntry(i int) error {
 	if f.missing[i] {
 		return nil
 	}
-	f.missing[i] = true
+	f.markMissing(i)
 	if err := f.makeWritable(f.entries[i].Parent); err != nil {
 		return err
 	}
 	return box.RemoveAll(f.abs(i))
+}
+
+// markMissing marks entry i as missing, with all that is below it.
+func (f *fork) markMissing(i int) {
+	f.missing[i] = true
+	for _, child := range f.children[i] {
+		f.markMissing(child)
+	}
 }
 
 // removeUnknown removes whatever is in the folder dir and not in the snapshot, except journey's own files.

@@ -63,6 +63,9 @@ func (e *entry) chunkLength(n int) int {
 	return int(min(chunkSize, e.Size-int64(n)*chunkSize))
 }
 
+// ownerCanList reports whether a folder's mode lets its owner list and enter it.
+func (e *entry) ownerCanList() bool { return e.Mode&0o500 == 0o500 }
+
 // attr is an extended attribute.
 type attr struct {
 	_     struct{} `cbor:",toarray"`

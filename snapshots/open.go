@@ -14,6 +14,7 @@ import (
 type Snapshot struct {
 	manifest *manifest
 	children [][]int // for each entry, the entries that it contains
+	links    []int   // the entries that are hard links
 	packs    []*os.File
 	decoder  *zstd.Decoder
 	clones   cloner
@@ -29,6 +30,9 @@ func (s Store) Open(digest string) (*Snapshot, error) {
 	for i := 1; i < len(m.Entries); i++ {
 		parent := m.Entries[i].Parent
 		snap.children[parent] = append(snap.children[parent], i)
+		if m.Entries[i].Kind == hardLink {
+			snap.links = append(snap.links, i)
+		}
 	}
 	snap.decoder, err = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(chunkSize), zstd.WithDecoderConcurrency(0))
 	if err != nil {

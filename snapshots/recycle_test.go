@@ -63,6 +63,15 @@ func replacing(create func(path, other, outside string) error) func(path, other,
 	}
 }
 
+// writeThroughLink changes the file at path by another name, which it then removes.
+func writeThroughLink(path, link string) error {
+	if err := os.Link(path, link); err != nil {
+		return err
+	}
+	defer os.Remove(link)
+	return withFile(link, func(fd int) error { _, err := unix.Pwrite(fd, []byte("#"), 0); return err })
+}
+
 // defaultACL gives user 1 all rights to what is made in a folder.
 const defaultACL = "\x02\x00\x00\x00" + "\x01\x00\x07\x00\xff\xff\xff\xff" + "\x02\x00\x07\x00\x01\x00\x00\x00" +
 	"\x04\x00\x05\x00\xff\xff\xff\xff" + "\x10\x00\x07\x00\xff\xff\xff\xff" + "\x20\x00\x05\x00\xff\xff\xff\xff"
@@ -118,6 +127,11 @@ func changes() []change {
 		{"becomes a pipe", replacing(func(path, _, _ string) error { return unix.Mkfifo(path, 0o600) })},
 		{"new hard link", func(path, other, _ string) error { return os.Link(path, other+"+") }},
 		{"hard link from outside", func(path, _, outside string) error { return os.Link(path, outside+"/../link"+fmt.Sprint(rand.Int())) }},
+		{"write through a link that is then removed", func(path, other, _ string) error { return writeThroughLink(path, other+"+") }},
+		{"write through a link in a new folder", func(path, other, _ string) error {
+			_ = os.Mkdir(other+".d", 0o755)
+			return writeThroughLink(path, other+".d/link")
+		}},
 		{"new file", func(path, _, _ string) error {
 			return unseen(path, func() error { return os.WriteFile(path+".new", nil, 0o644) })
 		}},
@@ -133,21 +147,46 @@ func changes() []change {
 	}
 }
 
+// everyKindToRecycle returns a snapshot with every kind of entry, and a folder beyond its box that no fork may change.
+func everyKindToRecycle(t *testing.T, dir string) (snap *Snapshot, outside string) {
+	store, origin := Store{scratch(t)}, newRoots(t, dir, "origin")
+	everyKind(t, origin)
+	sh(t, origin, `slug=$(echo "$BOX" | tr / -); mkdir -p "home/agent/$slug"; echo "$BOX" >"home/agent/$slug/log"; echo same >"home/agent/$slug/plain"
+		ln "home/agent/$slug/plain" home/plain; echo "$BOX" >home/config; ln home/config project/config; ln -s "$BOX/home" project/home
+		mkdir -p ../beyond/outside; echo mine >../beyond/outside/1.txt`)
+	digest, _ := save(t, store, origin, "")
+	return open(t, store, digest), dir + "/beyond/outside"
+}
+
+func pathsBelow(root string) (paths []string) {
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { paths = append(paths, path); return nil })
+	return paths[1:]
+}
+
+// changeAtRandom makes a few of the changes to the paths that list returns, notes in applied those that took, and describes them all.
+func changeAtRandom(random *rand.Rand, all []change, list func() []string, outside string, applied map[string]bool) (done []string) {
+	for range 1 + random.IntN(6) {
+		paths := list()
+		if len(paths) == 0 {
+			break
+		}
+		c, path, other := all[random.IntN(len(all))], paths[random.IntN(len(paths))], paths[random.IntN(len(paths))]
+		if c.do(path, other, outside) == nil {
+			applied[c.name] = true
+		}
+		done = append(done, c.name+" "+path+" "+other)
+	}
+	return done
+}
+
 // recycleMany changes a box at random again and again, and finds each next fork equal to a fresh one.
 // JOURNEY_ROUNDS asks for more rounds.
 func recycleMany(t *testing.T, dir string, seed uint64, rounds int) {
 	if n, err := strconv.Atoi(os.Getenv("JOURNEY_ROUNDS")); err == nil {
 		rounds = n
 	}
-	store, origin := Store{scratch(t)}, newRoots(t, dir, "origin")
-	everyKind(t, origin)
-	sh(t, origin, `slug=$(echo "$BOX" | tr / -); mkdir -p "home/agent/$slug"; echo "$BOX" >"home/agent/$slug/log"; echo same >"home/agent/$slug/plain"
-		ln "home/agent/$slug/plain" home/plain; echo "$BOX" >home/config; ln home/config project/config; ln -s "$BOX/home" project/home
-		mkdir -p ../beyond/outside; echo mine >../beyond/outside/1.txt`)
-	outside := dir + "/beyond/outside"
+	snap, outside := everyKindToRecycle(t, dir)
 	untouched := look(t, outside)
-	digest, _ := save(t, store, origin, "")
-	snap := open(t, store, digest)
 
 	// The box goes back and forth between two roots.
 	roots, fresh := [2]Roots{newRoots(t, dir, "a"), newRoots(t, dir, "bb")}, [2]map[string]string{}
@@ -168,19 +207,7 @@ func recycleMany(t *testing.T, dir string, seed uint64, rounds int) {
 		now, next := roots[(round+1)%2], roots[round%2]
 		// Looking at a box reads it, which on tmpfs counts as a change. So the changes follow another fork.
 		fork(now)
-		var done []string
-		for range 1 + random.IntN(6) {
-			var paths []string
-			_ = filepath.WalkDir(now.Box, func(path string, _ fs.DirEntry, _ error) error { paths = append(paths, path); return nil })
-			if paths = paths[1:]; len(paths) == 0 {
-				break
-			}
-			c, path, other := all[random.IntN(len(all))], paths[random.IntN(len(paths))], paths[random.IntN(len(paths))]
-			if c.do(path, other, outside) == nil {
-				applied[c.name] = true
-			}
-			done = append(done, c.name+" "+path+" "+other)
-		}
+		done := changeAtRandom(random, all, func() []string { return pathsBelow(now.Box) }, outside, applied)
 		must(t, os.Rename(now.Box, next.Box))
 		fork(next)
 		wantSame(t, look(t, next.Box), fresh[round%2], "round ", round, " after:\n", strings.Join(done, "\n"))

@@ -20,7 +20,8 @@
 // as they are. It updates git's indexes, so that git does not take the new files for changed.
 //
 // A fork into a tree that an earlier fork made restores only what has changed since. It
-// finds that out by comparing each file's stat with the [Baseline] of the earlier fork.
+// finds that out by comparing each file's stat with the [Baseline] of the earlier fork. In a
+// sandbox it watches a large tree with inotify, and compares only what was opened or changed.
 //
 // A file counts as unchanged only when its inode and ctime are those that the fork left, and that
 // ctime is from an earlier clock tick than the end of the fork. On tmpfs a write through mmap can

@@ -2,6 +2,7 @@ package box
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ type Box struct {
 	Self    string   // the path of this executable
 	// Baseline is what the last fork recorded about this tree. It stays with a recycled
 	// tree, so that the next fork has to restore only what changed.
-	Baseline any
+	Baseline io.Closer
 	// Tracer observes the box's processes. It is nil unless Host.Trace was called.
 	Tracer *trace.Tracer
 
@@ -49,6 +50,14 @@ type Box struct {
 	lateFaults  []string
 	spillFiles  []*os.File // output that was too long for memory
 	usedPrivate bool       // PrivateDir was called, so there may be evidence
+}
+
+// dropBaseline frees what the baseline holds, for a tree that will not be recycled.
+func (b *Box) dropBaseline() {
+	if b.Baseline != nil {
+		b.Baseline.Close()
+		b.Baseline = nil
+	}
 }
 
 // Port returns the port that is reserved for this row under name.

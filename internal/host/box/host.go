@@ -210,6 +210,7 @@ func (b *Box) removeSensitiveUnlessPaused(options ReleaseOptions) error {
 
 // keep cleans a box of secrets and marks it as kept. If that fails, the box is removed.
 func (h *Host) keep(b *Box, options ReleaseOptions) error {
+	b.dropBaseline()
 	// A step may have removed, replaced or locked the root, and the report will still point there.
 	if !isRealDir(b.Root) {
 		if err := RemoveAll(b.Root); err != nil {
@@ -257,6 +258,7 @@ func (h *Host) addSpare(b *Box) error {
 }
 
 func (h *Host) remove(b *Box) error {
+	b.dropBaseline()
 	if err := RemoveAll(b.Tree); err != nil {
 		return fmt.Errorf("removing box %s: %w", b.ID, err)
 	}

@@ -21,6 +21,9 @@ func IsReservedName(name string) bool {
 	return name == runtimeName || name == markerName || name == repoName
 }
 
+// RuntimeIn returns the runtime folder of the box with that root.
+func RuntimeIn(root string) string { return root + "/" + runtimeName }
+
 // NewID returns a random id for a box.
 func NewID() string { return strings.ToLower(rand.Text()[:8]) }
 
@@ -87,7 +90,7 @@ func (s *Spec) Paths(boxesDir string) Paths {
 		Project:  root + "/" + projectName,
 		Home:     root + "/" + homeName,
 		Tmp:      root + "/" + tmpName,
-		Runtime:  root + "/" + runtimeName,
+		Runtime:  RuntimeIn(root),
 		Stage:    s.Stage,
 		RepoRoot: s.RepoRoot,
 	}
