@@ -16,25 +16,36 @@ func withColdCache(c *contender, dir string) *contender {
 	return c
 }
 
+// sourceTree returns the folder of Go's sources, or under -quick a small part of it.
+func (b *bench) sourceTree() (string, error) {
+	goroot, err := goEnv("GOROOT")
+	if b.quick {
+		return filepath.Join(goroot, "src", "unicode"), err
+	}
+	return filepath.Join(goroot, "src"), err
+}
+
+// changeFourFiles fails in a tree that an earlier row has used, so no contender can skip the copy.
+const changeFourFiles = `cd src; test ! -e added; set -- */*.go; echo changed >>"$1"; echo changed >"$2"; rm "$3"; echo new >added`
+
+// treeJourney returns a journey that runs a script in a fork of the tree.
+func treeJourney(script string) string {
+	return fmt.Sprintf("seed = 'c-tree'\nsteps = [{ type = 'shell', run = %q }]", script)
+}
+
 // benchTree measures forking a checkpoint with a large tree of files, against unpacking or copying it for each test.
 func benchTree(b *bench) error {
-	goroot, err := goEnv("GOROOT")
+	source, err := b.sourceTree()
 	if err != nil {
 		return err
 	}
 	rows := b.size(100, 2)
-	source := filepath.Join(goroot, "src")
-	if b.quick {
-		source = filepath.Join(source, "unicode")
-	}
-	// The script fails in a tree that an earlier row has used, so no contender can skip the copy.
-	const change = `cd src; test ! -e added; set -- */*.go; echo changed >>"$1"; echo changed >"$2"; rm "$3"; echo new >added`
 	files := map[string]string{
 		"journey.toml":                "",
 		"e2e/checkpoints/c-tree.toml": fmt.Sprintf("steps = [{ type = 'shell', argv = ['sh', '-c', 'cp -RL \"$0\" src; chmod -R u+w src', %q] }]", source),
 	}
 	for row := range rows {
-		files[fmt.Sprintf("e2e/journeys/j%d.toml", row)] = fmt.Sprintf("seed = 'c-tree'\nsteps = [{ type = 'shell', run = %q }]", change)
+		files[fmt.Sprintf("e2e/journeys/j%d.toml", row)] = treeJourney(changeFourFiles)
 	}
 	dir, err := b.writeFolder(files)
 	if err != nil {
@@ -45,7 +56,7 @@ func benchTree(b *bench) error {
 		return err
 	}
 	copyingPeer := func(name, copyTree string) *contender {
-		script := `box=$(mktemp -d); cd "$box"; ` + copyTree + `; ` + change + `; cd /; rm -rf "$box"`
+		script := `box=$(mktemp -d); cd "$box"; ` + copyTree + `; ` + changeFourFiles + `; cd /; rm -rf "$box"`
 		c := b.peer(name, "_repeat", strconv.Itoa(rows), "sh", "-ec", script, dir)
 		c.slow = true
 		return c
@@ -53,15 +64,17 @@ func benchTree(b *bench) error {
 	journey := b.journeyMatrix("journey", dir)
 	cold := withColdCache(b.journeyMatrix("journey, cold cache", dir), dir)
 	cold.slow = true
+	sandbox := b.journeyMatrix("journey in the sandbox", dir, "--driver", "sandbox")
 	tar := copyingPeer("tar -xzf and rm -rf", `tar -xzf "$0/src.tar.gz"`)
 	cp := copyingPeer("cp -a and rm -rf", `cp -a "$0/src" .`)
 	title := fmt.Sprintf("tree: %d rows on Go's src tree, each changing four files", rows)
-	if err := b.compare(title, journey, cold, tar, cp); err != nil {
+	if err := b.compare(title, journey, cold, sandbox, tar, cp); err != nil {
 		return err
 	}
 	printRatio(tar, journey, "at least 10")
 	printRatio(cp, journey, "at least 10")
 	printRatio(cp, cold, "")
+	printRatio(cp, sandbox, "at least 20")
 	return nil
 }
 

@@ -33,6 +33,8 @@ var cases = []benchCase{
 	{"terminal", benchTerminal},
 	{"challenge", benchChallenge},
 	{"drivers", benchDrivers},
+	{"sandbox", benchSandbox},
+	{"forks", benchForks},
 }
 
 func main() {

@@ -18,9 +18,10 @@ import (
 type contender struct {
 	name   string
 	argv   []string
-	slow   bool         // if set, it runs once, with no warm-up
-	scale  float64      // when set, it does a sample of the work, and its time is multiplied by this
-	before func() error // runs before each round, and is not timed
+	slow   bool                      // if set, it runs once, with no warm-up
+	scale  float64                   // when set, it does a sample of the work, and its time is multiplied by this
+	before func() error              // runs before each round, and is not timed
+	after  func(output []byte) error // gets what each round printed
 
 	times  []time.Duration
 	maxRSS int64 // the peak memory of its largest process, in the unit of getrusage
@@ -62,7 +63,14 @@ func (b *bench) measure(c *contender) error {
 	}
 	c.times = append(c.times, time.Duration(float64(time.Since(began))*cmp.Or(c.scale, 1)))
 	c.maxRSS = max(c.maxRSS, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	return nil
+	if c.after == nil {
+		return nil
+	}
+	output, err := os.ReadFile(log.Name())
+	if err != nil {
+		return err
+	}
+	return c.after(output)
 }
 
 // compare runs the contenders in turn, round after round, and prints their times. Taking turns spreads any change
