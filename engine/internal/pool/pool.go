@@ -182,3 +182,14 @@ func (p *Pool) HostWorker(ctx context.Context) (*worker.Client, error) {
 	}
 	return driver.Worker(ctx, guest)
 }
+
+// CheckDriver returns an error if this machine cannot use a driver.
+func (p *Pool) CheckDriver(ctx context.Context, name string) error {
+	_, err := p.drivers.Check(ctx, name)
+	return err
+}
+
+// ChooseDriver returns the first of the drivers that works on this machine, with a notice if that is not the first.
+func (p *Pool) ChooseDriver(ctx context.Context, names []string) string {
+	return p.drivers.Choose(ctx, names)
+}

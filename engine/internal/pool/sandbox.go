@@ -88,8 +88,3 @@ func (l *Lease) WallHint(text string) string {
 	}
 	return l.guest.Walls.Hint(text)
 }
-
-// ChooseDriver returns the first of the drivers that works on this machine, with a notice if that is not the first.
-func (p *Pool) ChooseDriver(ctx context.Context, names []string) string {
-	return p.drivers.Choose(ctx, names)
-}

@@ -76,7 +76,10 @@ func (p *Project) TOML(schema string) string {
 	f := &tomlBuilder{}
 	f.schema(schema)
 	f.line("# Journeys are in e2e/journeys. `journey run` runs them all, each in a private box.\n")
-	f.line("# Every warning is a failure. A later release of journey may add a warning.\nstrict = true\n\n[cli]")
+	f.line("# Every warning is a failure. A later release of journey may add a warning.\nstrict = true\n")
+	f.line("# The first that works here. In the sandbox, steps cannot change the host's files or reach the network.")
+	f.setList("driver", []string{"sandbox", "local"})
+	f.line("\n[cli]")
 	f.line("# The product. A step's argv is appended to this.")
 	f.setList("argv", p.argv)
 	if len(p.build) > 0 {

@@ -25,11 +25,12 @@ func Probe(boxes string) error {
 		return nil
 	}
 	if refusal, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("making namespaces: %w", refusal.Err) // It names this binary, which is not at fault.
+		err = fmt.Errorf("the kernel made no namespaces: %w", refusal.Err) // It names this binary, which is not at fault.
 	}
 	cause := cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(printed)), failurePrefix), err.Error())
 	self, _ := os.Executable() // NewPlan has checked it.
-	return fmt.Errorf("the sandbox does not work here (%s): %s", cause, remedy(os.DirFS("/"), runtime.GOOS, self, cause))
+	// What follows the first colon of one of our errors is what to do.
+	return fmt.Errorf("the sandbox does not work here (%s): %s", strings.ReplaceAll(cause, ": ", ", "), remedy(os.DirFS("/"), runtime.GOOS, self, cause))
 }
 
 // failurePrefix starts the line in which the keeper says why it failed.

@@ -94,3 +94,15 @@ func wantEveryCheckFailed(t *testing.T, row *report.Row) {
 		}
 	}
 }
+
+func TestACaptureThatIsRecordedInTheSandboxOpensOnEitherDriver(t *testing.T) {
+	t.Parallel()
+	w := conformance(t, "sandbox")
+	w.NotRoot().Run("capture-refresh", "helper", "--driver", "sandbox").Want(0)
+	for _, driver := range []string{"sandbox", "local"} {
+		if row := w.Run("pass-terminal", "--driver", driver, "--json").Want(0).Row("pass-terminal"); row.CaptureMetadata.Source != "artifact" {
+			t.Errorf("on %s, the row is not from the capture: %+v", driver, row)
+		}
+	}
+	w.wantNothingLeft()
+}

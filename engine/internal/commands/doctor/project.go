@@ -16,6 +16,9 @@ import (
 func ExamineProject(ctx context.Context, s *run.Session) []Finding {
 	prepareErr := s.Prepare(ctx)
 	all := append([]Finding{examineProduct(s.Pool.Product, prepareErr)}, examineSecrets(s)...)
+	if len(s.Catalogue.Project.Driver) > 0 {
+		all = append(all, examineOwnDriver(ctx, s))
+	}
 	if prepareErr == nil {
 		findings, err := examineRows(ctx, s)
 		all = append(all, findings...)
@@ -28,6 +31,17 @@ func ExamineProject(ctx context.Context, s *run.Session) []Finding {
 		all[i].Detail = s.Mask(all[i].Detail)
 	}
 	return all
+}
+
+// examineOwnDriver returns whether the driver that journey.toml leads to works.
+func examineOwnDriver(ctx context.Context, s *run.Session) Finding {
+	ctx, cancel := context.WithTimeout(ctx, driverTimeout)
+	defer cancel()
+	f := Finding{Name: "driver", Status: Ready, Detail: "rows run on " + s.Options.Driver}
+	if err := s.Pool.CheckDriver(ctx, s.Options.Driver); err != nil {
+		f.setError(Broken, err)
+	}
+	return f
 }
 
 func examineProduct(staged *product.Product, prepareErr error) Finding {
