@@ -49,12 +49,13 @@ func (p Planner) placeInCurrentBox(rows []*Row) {
 	if current == nil {
 		return
 	}
-	askedForAnotherMachine := !drivers.TraitsOf(p.Driver).SeesHostFiles && p.Driver != current.Driver
+	traits := drivers.TraitsOf(p.Driver)
+	askedForOtherWalls := (!traits.SeesHostFiles || traits.Walled) && p.Driver != current.Driver
 	var passedOver *Row
 	for _, row := range rows {
 		switch {
 		case row.skip != nil:
-		case !askedForAnotherMachine && !row.amongMany && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint:
+		case !askedForOtherWalls && !row.amongMany && row.Checkpoint != nil && row.CheckpointName == current.Checkpoint:
 			row.Box = current
 			p.Notice(fmt.Sprintf("running in the current box %s, which was brought up from %s; after `journey down` it runs in a fresh fork", current.ID, row.CheckpointName))
 		case passedOver == nil:

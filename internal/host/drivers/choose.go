@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"strings"
 	"context"
 	"time"
 )
@@ -11,17 +12,18 @@ const chooseTimeout = 30 * time.Second
 // Choose returns the first of the names whose driver works on this machine, and says why if that is not the first.
 // The last is not tried, so that its own error shows where it is used. With no names it returns the local driver.
 func (s *Set) Choose(ctx context.Context, names []string) string {
-	var whyNot string
+	var whyNot []string
 	for i, name := range names {
 		name = Canonical(name)
 		if i < len(names)-1 {
 			if err := s.try(ctx, name); err != nil {
-				whyNot += "; " + name + ": " + err.Error()
+				reason, _, _ := strings.Cut(err.Error(), ": ") // The rest is the remedy.
+				whyNot = append(whyNot, reason)
 				continue
 			}
 		}
-		if whyNot != "" {
-			s.notice("using the " + name + " driver" + whyNot)
+		if len(whyNot) > 0 {
+			s.notice("using the " + name + " driver, because " + strings.Join(whyNot, ", and ") + ": `journey doctor` says more")
 		}
 		return name
 	}

@@ -50,8 +50,11 @@ func launch(job Job) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// A shell in the sandbox takes the terminal, and cannot give it back to a group that it does not see.
+	runtime.LockOSThread() // The signal comes when the thread that started the keeper ends.
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	// A shell gives the terminal back to the group that had it, which must be one that it can see.
 	if foreground, err := unix.IoctlGetUint32(0, unix.TIOCGPGRP); err == nil && int(foreground) == unix.Getpgrp() {
+		cmd.SysProcAttr.Foreground = isTerminal(1) // In a pipeline, a pager may need it.
 		defer func() {
 			signal.Ignore(syscall.SIGTTOU)
 			_ = unix.IoctlSetPointerInt(0, unix.TIOCSPGRP, int(foreground)) // The terminal may be gone.
@@ -92,6 +95,7 @@ func keep(job Job) (int, error) {
 		return 0, nil
 	case job.Box != "":
 		err = m.enter(job.Box)
+		undoSuspends()
 	default:
 		err = serveWorker(m, cmd)
 	}
@@ -103,6 +107,21 @@ func keep(job Job) (int, error) {
 		return 0, fmt.Errorf("giving up capabilities: %w", err)
 	}
 	return runChild(cmd)
+}
+
+// undoSuspends resumes the keeper's process group after each Ctrl-Z, if that group is the sandbox's own.
+// The user's shell does not know of it, so nothing else would.
+func undoSuspends() {
+	if unix.Getpgrp() != os.Getpid() {
+		return
+	}
+	suspends := make(chan os.Signal, 1)
+	signal.Notify(suspends, syscall.SIGTSTP)
+	go func() {
+		for range suspends {
+			_ = unix.Kill(0, syscall.SIGCONT) // The keeper itself is in the group.
+		}
+	}()
 }
 
 func isTerminal(fd int) bool {

@@ -92,12 +92,6 @@ func NewPlan(s Settings) (*Plan, error) {
 	for _, path := range s.Hidden {
 		p.add(hidden, absolute(path, home, s.RepoRoot))
 	}
-	// The user's tools may be under a private folder, as on NixOS.
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if p.enclosing(resolved(dir)).Kind != hidden {
-			p.add(shown, dir)
-		}
-	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -118,8 +112,20 @@ func NewPlan(s Settings) (*Plan, error) {
 		}
 		p.add(writable, full)
 	}
+	p.showTools()
 	p.prune()
 	return p, nil
+}
+
+// showTools shows the folders of PATH that are under a private folder, as on NixOS. Hidden ones stay hidden.
+func (p *Plan) showTools() {
+	walls := Plan{Layers: slices.Clone(p.Layers)}
+	walls.prune()
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if walls.enclosing(resolved(dir)).Kind != hidden {
+			p.add(shown, dir)
+		}
+	}
 }
 
 // add adds a layer at the place that a path leads to, if that exists. A path that leads there
@@ -131,7 +137,7 @@ func (p *Plan) add(kind layerKind, path string) {
 	}
 	p.Layers = append(p.Layers, layer{Path: target, Kind: kind})
 	link := layer{Path: cleanRun(path), Kind: kind, Source: target}
-	if !link.covers() && link.Path != target && p.enclosing(link.Path).Kind == private {
+	if !link.covers() && link.Path != target && p.Covers(link.Path) {
 		p.Layers = append(p.Layers, link)
 	}
 }
@@ -153,11 +159,8 @@ func (p *Plan) prune() {
 	p.Layers = nil
 	for _, l := range all {
 		outer := p.enclosing(l.Path)
-		switch {
-		case outer.Path == l.Path:
-		case l.Kind == hidden && outer.covers():
-		case l.Kind == shown && !outer.covers():
-		default:
+		needless := l.Kind == hidden && outer.covers() || l.Kind == shown && !outer.covers()
+		if outer.Path != l.Path && !needless {
 			p.Layers = append(p.Layers, l)
 		}
 	}

@@ -175,3 +175,21 @@ func TestBadSettingsAreRefusedAndNeverFallBack(t *testing.T) {
 	p.Write(testkit.Files{"journey.toml": "driver = ['sandbox', 'local']\n[drivers.sandbox]\nwritable = ['absent']"})
 	p.Run("any").Want(1, "writable under [drivers.sandbox] names absent")
 }
+
+func TestACurrentLocalBoxDoesNotTakeARowOutOfTheSandbox(t *testing.T) {
+	t.Parallel()
+	p := project(t, "", map[string]string{"where": "seed = 'c-any'\n" + shell(`test "$PWD" = /run/journey/box/project`)})
+	p.Write(testkit.Files{"e2e/checkpoints/c-any.toml": shell("true")})
+	p.Run("up", "--driver", "local", "--seed", "c-any").Want(0)
+	p.Run("where").Want(0)
+	p.Run("down").Want(0)
+	p.WantNothingLeft()
+}
+
+func TestAToolOnThePathWorksFromUnderAPrivateFolder(t *testing.T) {
+	t.Parallel()
+	p, tools := project(t, "", map[string]string{"tool": shell("linked-tool; near-tool")}), folderIn(t, "/tmp")
+	testkit.Shell(t, tools, `mkdir near; ln -s "$1" linked; echo '#!/bin/sh' | tee near/near-tool >linked/linked-tool; chmod +x */*`, folderIn(t, "/var/tmp"))
+	p.Env = append(p.Env, "XDG_RUNTIME_DIR="+tools, "PATH="+tools+"/near:"+tools+"/linked:"+os.Getenv("PATH"))
+	p.Run("tool").Want(0)
+}

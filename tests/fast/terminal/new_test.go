@@ -83,3 +83,20 @@ func TestAFailedTurnShowsItsScreenOnceAndInColourOnATerminal(t *testing.T) {
 		t.Errorf("on a terminal: %v in\n%s", copies, shown)
 	}
 }
+
+// dash reports an error as it exits if it cannot see the process group that it took the terminal from.
+func TestAPersonsShellOwnsItsTerminalInASandbox(t *testing.T) {
+	t.Parallel()
+	testkit.NeedSandbox(t)
+	p := testkit.New(t, testkit.Files{"journey.toml": "driver = 'sandbox'"})
+	p.Run("up").Want(0)
+	state := person(t, p, []string{"ssh", "--", "env", "PS1=ready>", "sh"},
+		terminal.Turn{Expect: "ready>"},
+		terminal.Turn{Prompt: new("tty; pwd"), Expect: `/dev/console\s+/run/journey/box/project`},
+		terminal.Turn{Prompt: new("exit 3"), Expect: "exit 3"})
+	if state.Exit.Code != 3 || strings.Contains(state.Text, "process group") {
+		t.Errorf("exit %d:\n%s", state.Exit.Code, state.Text)
+	}
+	p.Run("down").Want(0)
+	p.WantNothingLeft()
+}
