@@ -1,8 +1,8 @@
 package drivers
 
 import (
-	"strings"
 	"context"
+	"strings"
 	"time"
 )
 
