@@ -57,6 +57,7 @@ type CLI struct {
 // InventorySource says where the product's commands come from.
 type InventorySource struct {
 	Commands []string `toml:"commands" as:"argv" help:"A command that prints the product's commands, one a line. Default: crawl its --help."`
+	Flags    bool     `toml:"flags" help:"Count flags too, as --flags does. Default: only for a product with no subcommand."`
 }
 
 // File holds the fields that every loaded file has.

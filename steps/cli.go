@@ -60,6 +60,12 @@ func (s *cliStep) ProductArgs() ([]string, bool) {
 	return s.Argv, true
 }
 
+// RunsOtherProgram reports whether a step runs another of the product's binaries, which has commands and flags of its own.
+func RunsOtherProgram(kind Kind) bool {
+	s, ok := kind.(*cliStep)
+	return ok && s.Program != nil
+}
+
 func (*cliStep) IsProductCall() {}
 func (*cliStep) StartsProcess() {}
 

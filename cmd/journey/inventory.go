@@ -17,7 +17,7 @@ import (
 	"github.com/journey/journey/internal/lang/values"
 )
 
-type inventoryFlags struct{ strict, check, json bool }
+type inventoryFlags struct{ strict, check, flags, json bool }
 
 func newInventoryCommand(a *app) *cobra.Command {
 	var session sessionFlags
@@ -33,6 +33,7 @@ func newInventoryCommand(a *app) *cobra.Command {
 	session.addJobs(cmd, "ask `N` commands for their help at once")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on a gap")
 	cmd.Flags().BoolVar(&f.check, "check", false, "fail when "+inventory.FileName+" is out of date, and write nothing")
+	cmd.Flags().BoolVar(&f.flags, "flags", false, "count flags too (the default for a product with no subcommand)")
 	addJSONFlag(cmd, &f.json)
 	return cmd
 }
@@ -42,6 +43,9 @@ func runInventory(a *app, cmd *cobra.Command, session *sessionFlags, f inventory
 	cat, options, err := session.load(a)
 	if err != nil {
 		return err
+	}
+	if f.flags {
+		cat.Project.Inventory.Flags = true
 	}
 	options.Observer = a.newTerminal(f.json)
 	var doc *inventory.Document

@@ -3,6 +3,7 @@ package helptext
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,14 +11,15 @@ import (
 )
 
 // Version must change whenever the same help would be read differently, because results are cached.
-const Version = 1
+const Version = 2
 
 const (
 	maxDepth    = 6
 	maxCommands = 2000
 )
 
-// Ask runs the program and returns what it prints. The last argument is always a help flag.
+// Ask runs the program and returns what it prints. The last argument is a help flag,
+// unless the program has itself named these arguments as the way to more help.
 type Ask func(ctx context.Context, args []string) (string, error)
 
 // crawlNode is a command that the crawl has found, with its help once that is read.
@@ -42,10 +44,7 @@ func Crawl(ctx context.Context, ask Ask, jobs int) (*Command, error) {
 		if path := level[0].path; len(path) > maxDepth {
 			return nil, fmt.Errorf("the help nests commands more than %d deep, as in %q", maxDepth, strings.Join(path, " "))
 		}
-		flag := "--help"
-		if root.page.isGit {
-			flag = "-h" // its --help opens a manual
-		}
+		flag := root.page.helpFlag()
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(jobs)
 		for _, node := range level {
@@ -74,9 +73,52 @@ func (node *crawlNode) readHelp(ctx context.Context, ask Ask, flag string) error
 	if err != nil {
 		return err
 	}
+	// go answers the flag with one line, which points to its help command.
+	pointer := regexp.MustCompile(`(?m)^Run '\S+ help ` + regexp.QuoteMeta(strings.Join(node.path, " ")) + `' for (usage|details)\.$`)
+	pointed := pointer.FindStringSubmatch(text)
+	if pointed != nil {
+		if text, err = ask(ctx, append([]string{"help"}, node.path...)); err != nil {
+			return err
+		}
+	}
 	node.text = text
 	node.page = parse(text, node.path)
-	return nil
+	if pointed != nil && pointed[1] == "details" { // That page is prose, and its command has no others.
+		node.page.commands = nil
+	}
+	if node.page.listFlag != "" {
+		text, err = ask(ctx, append(slices.Clip(node.path), node.page.listFlag))
+		node.page.readFullList(text)
+	}
+	return err
+}
+
+// helpFlag returns the flag that asks for help below the program whose first page this is.
+func (p *helpPage) helpFlag() string {
+	if p.isGit {
+		return "-h" // its --help opens a manual
+	}
+	return "--help"
+}
+
+// LearnAllFlags asks a program, and each of the commands that c has, for their flags.
+func (c *Command) LearnAllFlags(ctx context.Context, ask Ask, jobs int) error {
+	root := &crawlNode{}
+	if err := root.readHelp(ctx, ask, "--help"); err != nil {
+		return err
+	}
+	c.setFlags(root.page.flags)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(jobs)
+	for path, command := range c.All() {
+		group.Go(func() error {
+			node := &crawlNode{path: strings.Fields(path)}
+			err := node.readHelp(ctx, ask, root.page.helpFlag())
+			command.setFlags(node.page.flags)
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // mergeAlias turns the command into an alias of an earlier sibling if it printed that sibling's help,
@@ -84,7 +126,7 @@ func (node *crawlNode) readHelp(ctx context.Context, ask Ask, flag string) error
 func (node *crawlNode) mergeAlias(earlier []*crawlNode) bool {
 	for _, sibling := range earlier {
 		isCopy := sibling.parent == node.parent && sibling.text == node.text
-		if !isCopy || !strings.HasPrefix(node.text, "usage: ") || node.text == node.parent.text {
+		if !isCopy || node.page.isGit || !strings.HasPrefix(node.text, "usage: ") || node.text == node.parent.text {
 			continue
 		}
 		usage, _, _ := strings.Cut(node.text, "\n")
@@ -107,7 +149,8 @@ func (node *crawlNode) expand() (children []*crawlNode) {
 			return nil
 		}
 	}
-	c.Flags = node.page.flags
+	c.setFlags(node.page.flags)
+	c.Partial, c.MentionsCommands = node.page.isPartial, commandInUsage().MatchString(node.text)
 	for _, alias := range node.page.aliases {
 		if alias != c.Name && !slices.Contains(c.Aliases, alias) {
 			c.Aliases = append(c.Aliases, alias)

@@ -10,6 +10,10 @@ import (
 
 // layouts are those that no program of tests/fast/inventory prints, with the commands in each.
 var layouts = map[string]string{
+	"Commands to view or change the current version:\n  use   Use":                                                                                                                     "use[]",
+	"Usage: x\n\n  Commands to view or change the current version:\n    use   Use\n  Commands to set options:\n    set   Set":                                                          "use[] set[]",
+	"Commands to view or change the version that a new shell starts with:\n  use   Use":                                                                                                "use[]",
+	"All commands:\n\n    a, b, c,\n    d, e-f":                                                                                                                                        "a[] b[] c[] d[] e-f[]",
 	"\x1b[1mUsage:\x1b[0m x <COMMAND>\r\n\r\n\x1b[1mCommands:\x1b[0m\r\n  \x1b[1mremove\x1b[0m  Remove it, in words\r\n          that wrap [aliases: rm, del]\r\n  sync, -S  Sync\r\n": "remove[rm del] sync[-S]",
 	"Commands:\n    build, b    Compile\n    ...         See all\n\nSee more.":                                                                                                         "build[b]",
 	"USAGE\n  x <command>\n\nCORE COMMANDS\n  auth:   Log in\n  pr:     Review\n\nEXAMPLES\n  x pr":                                                                                    "auth[] pr[]",
@@ -42,6 +46,23 @@ func TestRuns(t *testing.T) {
 	} {
 		if got := root.Resolve(strings.Fields(line)); got != want {
 			t.Errorf("%s runs %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestFlagsAreReadFromACommandLine(t *testing.T) {
+	root := FromList("get")
+	root.LearnFlags("Options:\n  -h, --help  Help\n  -v,    --verbose  More\n  -o FILE, --out FILE  To\n  -ln str\n  --tint / --no-tint  Colour\n")
+	root.Commands[0].LearnFlags("usage: x get [-a | -b] [-k|--key <key>]\n  -v, --verbose  More\n")
+	if got := strings.Join(root.AllFlags(), ","); got != "--verbose,--out,-ln,--tint,--no-tint,get -a,get -b,get --key" {
+		t.Errorf("the flags are %s", got)
+	}
+	for line, want := range map[string]string{
+		"-vo -ln get": "--verbose,--out", "-ov": "--out", "--ln=x -out=y": "-ln,--out", "--no-tint": "--no-tint", "-a": "",
+		"get -v -ak -b": "--verbose,get -a,get --key", "get -- -a": "", "-v get --help": "",
+	} {
+		if _, got := root.Read(strings.Fields(line)); strings.Join(got, ",") != want {
+			t.Errorf("%s gives %q, want %q", line, got, want)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (p *helpPage) readCobra(sections []section) {
 		if s.title == "Flags:" && len(p.commands) > 0 {
 			return
 		}
-		if nonCommandTitle().MatchString(s.title) {
+		if isOtherTitle(s.title) {
 			continue
 		}
 		looksLikeCommands := hasSubcommands && !slices.ContainsFunc(s.lines, isUnpadded)
@@ -86,6 +86,7 @@ func (p *helpPage) readGit(text string, sections []section, path []string) {
 	p.isGit = true
 	switch len(path) {
 	case 0:
+		p.isPartial = true
 		for _, s := range sections[2:] { // after the empty first section and the usage
 			p.add(parseCommandList(s.lines)...)
 		}
@@ -97,6 +98,52 @@ func (p *helpPage) readGit(text string, sections []section, path []string) {
 			} else {
 				p.runsAlone = true
 			}
+		}
+	}
+}
+
+// readYargs reads the help of yargs, where each line of commands starts with the program and the path.
+func (p *helpPage) readYargs(sections []section, path []string) {
+	for _, s := range sections {
+		if !commandTitle().MatchString(s.title) || len(s.lines) == 0 {
+			continue
+		}
+		var lines []string
+		for _, line := range s.lines {
+			if indent(line) > indent(s.lines[0]) {
+				lines = append(lines, " "+line)
+				continue
+			}
+			usage, description, _ := strings.Cut(strings.TrimSpace(line), "  ")
+			words := strings.Fields(usage)
+			words = words[min(1+len(path), len(words)):]
+			if len(words) == 0 || !plainWord().MatchString(words[0]) { // the default command, which has no name
+				p.runsAlone = true
+				continue
+			}
+			lines = append(lines, words[0]+"  "+description)
+		}
+		p.add(parseCommandList(lines)...)
+	}
+}
+
+// readFullList adds the commands that cargo's --list prints, where an alias has a line of its own.
+func (p *helpPage) readFullList(text string) {
+	var aliases [][2]string
+	for line := range strings.Lines(formatting().ReplaceAllString(text, "")) {
+		words := strings.Fields(line)
+		switch {
+		case indent(line) == 0 || len(words) == 0 || !plainWord().MatchString(words[0]) || strings.Contains(line, "has been removed"):
+		case len(words) > 2 && words[1] == "alias:":
+			aliases = append(aliases, [2]string{words[0], words[2]})
+		default:
+			p.add(&Command{Name: words[0]})
+			p.isPartial = false
+		}
+	}
+	for _, pair := range aliases {
+		if c := findCommand(p.commands, pair[1]); c != nil && !slices.Contains(c.Aliases, pair[0]) {
+			c.Aliases = append(c.Aliases, pair[0])
 		}
 	}
 }

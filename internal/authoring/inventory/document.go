@@ -25,12 +25,13 @@ const (
 type Document struct {
 	Schema       int               `json:"schema"`
 	Commands     []Command         `json:"commands"`
+	Flags        []Command         `json:"flags,omitempty"` // each named by its command and its longest name, if flags are counted
 	Trajectories []Trajectory      `json:"trajectories"`
 	Gaps         []Gap             `json:"gaps"`
 	Dispositions []DisposedJourney `json:"dispositions"`
 }
 
-// Command is one command of the product.
+// Command is one command or flag of the product.
 type Command struct {
 	Name         string   `json:"name"`
 	Trajectories []string `json:"trajectories"`
@@ -68,13 +69,23 @@ type DisposedJourney struct {
 
 // Summary returns the counts in one line.
 func (d *Document) Summary() string {
-	var owned, ignored int
-	for _, c := range d.Commands {
-		if c.Ignored {
-			ignored++
-		} else if len(c.Owners) > 0 {
-			owned++
+	var text string
+	var ignored int
+	count := func(title string, list []Command) {
+		var owned, counted int
+		for _, c := range list {
+			if c.Ignored {
+				ignored++
+				continue
+			}
+			counted++
+			owned += min(len(c.Owners), 1)
+		}
+		if len(list) > 0 {
+			text += fmt.Sprintf("%s with a journey: %d of %d. ", title, owned, counted)
 		}
 	}
-	return fmt.Sprintf("Commands with a journey: %d of %d. Ignored: %d. Gaps: %d.", owned, len(d.Commands)-ignored, ignored, len(d.Gaps))
+	count("Commands", d.Commands)
+	count("Flags", d.Flags)
+	return fmt.Sprintf("%sIgnored: %d. Gaps: %d.", text, ignored, len(d.Gaps))
 }

@@ -9,14 +9,7 @@ import (
 // Markdown returns the text of journey-inventory.md. It has no line numbers,
 // so that adding a comment to a journey does not make it out of date.
 func (d *Document) Markdown() string {
-	var commands, trajectories, gaps, dispositions [][]string
-	for _, c := range d.Commands {
-		trajectory := list(c.Trajectories)
-		if c.Ignored {
-			trajectory = strings.TrimSpace(trajectory + " (ignored)")
-		}
-		commands = append(commands, []string{c.Name, trajectory, list(c.Owners), c.BestTier})
-	}
+	var trajectories, gaps, dispositions [][]string
 	for _, t := range d.Trajectories {
 		trajectories = append(trajectories, []string{t.Name, t.Job, list(t.Commands), list(t.Journeys), t.BestTier, t.MinTier})
 	}
@@ -29,11 +22,25 @@ func (d *Document) Markdown() string {
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Journey inventory\n\n<!-- Written by `journey inventory`, format %d. Do not edit. -->\n\n%s\n", Schema, d.Summary())
-	writeSection(&out, "Commands", []string{"command", "trajectory", "owners", "best tier"}, commands)
+	writeSection(&out, "Commands", []string{"command", "trajectory", "owners", "best tier"}, commandRows(d.Commands))
+	if len(d.Flags) > 0 {
+		writeSection(&out, "Flags", []string{"flag", "trajectory", "owners", "best tier"}, commandRows(d.Flags))
+	}
 	writeSection(&out, "Trajectories", []string{"trajectory", "job", "commands", "journeys", "best tier", "min tier"}, trajectories)
 	writeSection(&out, "Gaps", []string{"rule", "gap", "to close it"}, gaps)
 	writeSection(&out, "Journeys with a disposition", []string{"journey", "disposition", "reason"}, dispositions)
 	return out.String()
+}
+
+func commandRows(commands []Command) (rows [][]string) {
+	for _, c := range commands {
+		trajectory := list(c.Trajectories)
+		if c.Ignored {
+			trajectory = strings.TrimSpace(trajectory + " (ignored)")
+		}
+		rows = append(rows, []string{c.Name, trajectory, list(c.Owners), c.BestTier})
+	}
+	return rows
 }
 
 func list(names []string) string { return strings.Join(names, ", ") }

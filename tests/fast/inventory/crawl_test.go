@@ -3,6 +3,7 @@ package inventory_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,8 @@ func TestTheSameProductOnEachLibrary(t *testing.T) {
 		},
 		"urfave":   {"add", "help", "list=behind-flags", "remote add=nested", "remote remove=alias"},
 		"argparse": {"add", "list=behind-flags", "remote add=nested", "remote remove=alias"},
+		"typer":    {"add", "list=behind-flags", "remote add=nested", "remote remove"},
+		"yargs":    {"add", "list=behind-flags", "remote add=nested", "remote remove=alias"},
 		"click":    {"add", "list=behind-flags", "remote add=nested", "remote remove"},
 	} {
 		t.Run(family, func(t *testing.T) {
@@ -65,8 +68,14 @@ func TestTheSameProductOnEachLibrary(t *testing.T) {
 			argv := fmt.Sprintf("%q, %q", python, filepath.Join(testkit.Root(t), "tests/fast/inventory/testdata/todo_"+family+".py"))
 			if family == "cobra" || family == "urfave" {
 				argv = fmt.Sprintf("%q", build(t, family, filepath.Join(t.TempDir(), "todo")))
-			} else if family == "click" && exec.Command(python, "-c", "import click").Run() != nil {
-				testkit.Missing(t, "this test needs python3-click")
+			} else if family == "yargs" {
+				testkit.Need(t, "node")
+				if _, err := os.Stat("/usr/share/nodejs/yargs"); err != nil {
+					testkit.Missing(t, "this test needs node-yargs")
+				}
+				argv = fmt.Sprintf(`"env", "NODE_PATH=/usr/share/nodejs", "node", %q`, filepath.Join(testkit.Root(t), "tests/fast/inventory/testdata/todo_yargs.js"))
+			} else if exec.Command(python, "-c", "import "+family).Run() != nil {
+				testkit.Missing(t, "this test needs python3-"+family)
 			}
 			p := testkit.New(t, testkit.Files{
 				"journey.toml":                   "[cli]\nargv = [" + argv + "]",
@@ -76,6 +85,10 @@ func TestTheSameProductOnEachLibrary(t *testing.T) {
 				"e2e/journeys/help.toml":         step("add", "--help") + step("add", "-h") + step("remote", "help", "add"),
 			})
 			wantList(t, owners(take(p, 0)), want...)
+			flags := owners(inventory.Document{Commands: take(p, 0, "--flags").Flags})
+			if !slices.Contains(flags, "--file=behind-flags,nested") {
+				t.Errorf("the flags are %q", flags)
+			}
 			p.WantNothingLeft()
 		})
 	}
@@ -88,7 +101,7 @@ func TestRealPrograms(t *testing.T) {
 		"restic": {[]string{"-r", "init", "backup", "."}, []string{"backup=j", "init", "key", "rebuild-index"}, []string{"Exit", "restic"}},
 		"runc":   {[]string{"--root", "run", "list"}, []string{"list=j", "run", "checkpoint"}, []string{"h", "run help"}},
 		"sq":     {[]string{"--known-notation", "sign", "key", "generate"}, []string{"key generate=j", "sign", "key userid add"}, []string{"key", "Encrypts", "key help"}},
-		"git":    {[]string{"-C", "log", "--no-pager", "status"}, []string{"status=j", "log", "clone", "bisect start"}, []string{"git", "start", "clone git"}},
+		"git":    {[]string{"-C", "log", "--no-pager", "status"}, []string{"status=j", "log", "show", "clone", "bisect start"}, []string{"git", "start", "clone git"}},
 	} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
@@ -146,11 +159,11 @@ func TestFindingNoCommandIsAnError(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{"endless": "#!/bin/sh\nprintf 'Usage: %s\\nCommands:\\n  more  More\\n' \"$*\""})
 	for project, want := range map[string]string{
-		"":                                    "there is no product",
-		"[cli]\nargv = [\"cat\"]":             "found no command in the product's --help: set commands under [inventory]",
-		"[cli]\nargv = [\"no-such-program\"]": "no-such-program",
-		"[cli]\nargv = [\"./endless\"]":       "more than 6 deep",
-		"[inventory]\ncommands = [\"true\"]":  "printed no command",
+		"": "there is no product",
+		"[cli]\nargv = [\"sh\", \"-c\", \"echo hello\"]":                              "found no command and no flag in the product's --help: set commands under [inventory]",
+		"[cli]\nargv = [\"no-such-program\"]":                                         "no-such-program",
+		"[cli]\nargv = [\"./endless\"]":                                               "more than 6 deep",
+		"[inventory]\ncommands = [\"true\"]":                                          "printed no command",
 		"[inventory]\ncommands = [\"sh\", \"-c\", \"echo a; echo oops >&2; exit 3\"]": "exited 3: oops",
 	} {
 		p.Write(testkit.Files{"journey.toml": project})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/journey/journey/internal/authoring/inventory"
 	"github.com/journey/journey/internal/testkit"
 )
 
@@ -87,4 +88,52 @@ func TestTheGitExampleHasNoGap(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")
 	testkit.Example(t, "git").Run("inventory", "--strict", "--check").Want(0, "Gaps: 0.")
+}
+
+func TestWithNoTrajectoriesTheOnlyGapsAreWhatNoJourneyRuns(t *testing.T) {
+	t.Parallel()
+	p := listing(t, "a\nb\n", testkit.Files{"e2e/journeys/one.toml": "tier_label = \"gold\"\ntrajectories = [\"daily\"]\n" + step("a")})
+	p.Run("inventory", "--strict").Want(1, `e2e/journeys: no journey runs command "b"`, "Gaps: 1.")
+	p.Write(testkit.Files{"e2e/journeys/two.toml": step("b")})
+	p.Run("inventory", "--strict").Want(0, "Gaps: 0.")
+}
+
+func TestWhatATrajectoryListsIsNotIgnored(t *testing.T) {
+	t.Parallel()
+	p := listing(t, "remote push\nremote pull\n", testkit.Files{
+		"e2e/trajectories.toml": "ignore = [\"remote\"]\n[[trajectories]]\nname = \"share\"\ncommands = [\"remote push\"]",
+	})
+	p.Run("inventory", "--strict").Want(1, `no journey runs command "remote push"`, "Ignored: 1. Gaps: 1.")
+}
+
+func TestAProductWithNoSubcommandHasItsFlagsCounted(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":          "[cli]\nargv = [\"wc\"]",
+		"e2e/trajectories.toml": `ignore = ["--version"]`,
+		"e2e/journeys/j.toml":   step("-lw") + step("--bytes") + step("-m") + "program = \"other\"",
+	})
+	got := owners(inventory.Document{Commands: take(p, 1, "--strict").Flags})
+	wantList(t, got[:5], "--bytes=j", "--chars", "--files0-from", "--lines=j", "--max-line-length")
+	p.Run("inventory", "--check").Want(0, "Flags with a journey: 3 of", "Ignored: 1.", `no journey gives flag "--chars"`)
+}
+
+func TestAListThatMayBePartialGetsANoticeEveryTime(t *testing.T) {
+	t.Parallel()
+	for _, help := range []string{`Commands:\n  a  One\n  ...  and more\n`, `Usage: x COMMAND\n  -v  More\n`} {
+		p := testkit.New(t, testkit.Files{"journey.toml": "[cli]\nargv = [\"./x\"]", "x": "#!/bin/sh\nprintf '" + help + "'"})
+		for range 2 { // The second answer comes from the cache.
+			p.Run("inventory").Want(0, "set commands under [inventory]")
+		}
+	}
+}
+
+func TestFlagsAreCountedForListedCommands(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "git")
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "[cli]\nargv = [\"git\"]\n[inventory]\ncommands = [\"echo\", \"init\"]\nflags = true",
+		"e2e/journeys/j.toml": step("init", "-q"),
+	})
+	p.Run("inventory").Want(0, `no journey gives flag "init --template"`, "Commands with a journey: 1 of 1. Flags with a journey: 1 of")
 }

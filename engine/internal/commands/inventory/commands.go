@@ -47,7 +47,14 @@ func productCommands(ctx context.Context, s *run.Session, needFlags bool) (root 
 	if err != nil {
 		return nil, fmt.Errorf("commands under [inventory]: %w", err)
 	}
-	if needFlags && len(s.Pool.Product.Argv) > 0 {
+	switch hasProduct := len(s.Pool.Product.Argv) > 0; {
+	case s.Catalogue.Project.Inventory.Flags && !hasProduct:
+		return nil, errors.New("there is no product to ask for its flags: name it as argv under [cli]")
+	case s.Catalogue.Project.Inventory.Flags:
+		if err := root.LearnAllFlags(ctx, help.run, s.Options.Jobs); err != nil {
+			return nil, fmt.Errorf("reading the product's help for its flags: %w", err)
+		}
+	case needFlags && hasProduct:
 		text, _ := help.run(ctx, []string{"--help"}) // a product that needs a lister may well have no help
 		root.LearnFlags(text)
 	}
@@ -99,13 +106,17 @@ func commandsFromHelp(ctx context.Context, s *run.Session, help *helpRunner) (*h
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, fmt.Errorf("reading the product's help: %w: mend that, or %s", err, listerAdvice)
 	}
-	if !slices.ContainsFunc(root.Commands, func(c *helptext.Command) bool { return c.Name != "help" }) {
-		return nil, errors.New("found no command in the product's --help: " + listerAdvice)
+	if !hasSubcommands(root) && len(root.FlagNames) == 0 {
+		return nil, errors.New("found no command and no flag in the product's --help: " + listerAdvice)
 	}
 	if !cacheable || help.someFailed {
 		return root, nil
 	}
 	return root, writeCache(s, root)
+}
+
+func hasSubcommands(root *helptext.Command) bool {
+	return slices.ContainsFunc(root.Commands, func(c *helptext.Command) bool { return c.Name != "help" })
 }
 
 // cacheFile is the name, under .journey, of the file that holds a cachedCommands.

@@ -46,18 +46,40 @@ func Inventory(ctx context.Context, s *run.Session) (*document.Document, error) 
 			Dispositions: []document.DisposedJourney{},
 		},
 	}
+	if s.Catalogue.Project.Inventory.Flags || !hasLister(s) && !hasSubcommands(root) {
+		b.flags = slices.Sorted(slices.Values(root.AllFlags()))
+	}
+	for _, notice := range b.notices(hasLister(s)) {
+		s.Events.Notice(notice)
+	}
 	b.addTrajectories()
 	b.addCommands()
 	b.addJourneys()
 	return &b.doc, nil
 }
 
-// declaredTrajectories returns trajectories.toml. If there is none, the result has only the path, for messages.
+// notices returns the reasons why the list of commands may not be whole.
+func (b *builder) notices(hasLister bool) (notices []string) {
+	if b.root.Partial {
+		notices = append(notices, "the product's help lists only some of its commands, so this list may be partial: "+listerAdvice)
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.commands)) {
+		if b.commands[name].Partial {
+			notices = append(notices, fmt.Sprintf("the help of %q lists only some of its commands, so this list may be partial: %s", name, listerAdvice))
+		}
+	}
+	if !hasLister && !hasSubcommands(b.root) && b.root.MentionsCommands {
+		notices = append(notices, "the product's usage has a command, but none was found in its help, so only flags are counted: "+listerAdvice)
+	}
+	return notices
+}
+
+// declaredTrajectories returns trajectories.toml. If there is none, the result has only a path for messages, that of the journeys.
 func declaredTrajectories(cat *catalogue.Catalogue) catalogue.Trajectories {
 	if cat.Trajectories != nil {
 		return *cat.Trajectories
 	}
-	path := filepath.Join(cat.Dir, "trajectories.toml")
+	path := filepath.Join(cat.Dir, "journeys")
 	if relative, err := filepath.Rel(cat.Root, path); err == nil {
 		path = relative
 	}
@@ -73,6 +95,7 @@ type builder struct {
 	journeys  []journeyUsage
 	root      *helptext.Command
 	commands  map[string]*helptext.Command // by full name
+	flags     []string                     // those that are counted, sorted
 	doc       document.Document
 }
 
@@ -84,7 +107,8 @@ func (b *builder) addTrajectories() {
 		for _, written := range t.Commands {
 			name := b.commandName(written)
 			out.Commands = append(out.Commands, name)
-			if b.commands[name] != nil {
+			isFlag := strings.HasPrefix(name, "-") || strings.Contains(name, " -")
+			if b.commands[name] != nil || isFlag && slices.Contains(b.root.AllFlags(), name) {
 				continue
 			}
 			hint := suggest.Hint(name, slices.Sorted(maps.Keys(b.commands)))
@@ -122,7 +146,7 @@ func (b *builder) commandName(written string) string {
 	return name
 }
 
-// addCommands must run after addTrajectories, whose command names it uses.
+// addCommands adds the commands and the flags. It must run after addTrajectories, whose command names it uses.
 func (b *builder) addCommands() {
 	owners := b.ownersByCommand()
 	ignored := b.ignorePattern()
@@ -130,46 +154,63 @@ func (b *builder) addCommands() {
 		if b.commands[name].Group {
 			continue
 		}
-		out := document.Command{Name: name, Trajectories: []string{}, Owners: []string{}, Ignored: ignored.MatchString(name)}
-		line := 0 // of the first trajectory that lists the command
-		for i, t := range b.doc.Trajectories {
-			if slices.Contains(t.Commands, name) {
-				out.Trajectories = append(out.Trajectories, t.Name)
-				line = cmp.Or(line, b.declared.Trajectories[i].Pos.Line)
-			}
-		}
-		for _, j := range owners[name] {
-			out.Owners = append(out.Owners, j.Name)
-			out.BestTier = betterTier(out.BestTier, j.TierLabel)
-		}
+		out, line := b.describe(name, owners[name], ignored.MatchString(name))
 		b.doc.Commands = append(b.doc.Commands, out)
-		if out.Ignored {
-			continue
-		}
-		if len(out.Trajectories) == 0 {
+		if !out.Ignored && len(out.Trajectories) == 0 && b.catalogue.Trajectories != nil {
 			b.addGap(document.Gap{
 				Rule: document.NoTrajectory, Subject: name, File: b.declared.Path,
 				Problem: fmt.Sprintf("command %q is in no trajectory", name),
 				Fix:     "add it to the commands of a trajectory, or to ignore",
 			})
 		}
-		if len(out.Owners) == 0 {
-			b.addGap(document.Gap{
-				Rule: document.Unowned, Subject: name, File: b.declared.Path, Line: line,
-				Problem: fmt.Sprintf("no journey runs command %q", name),
-				Fix:     "write a journey with a step that runs it",
-			})
-		}
+		b.checkOwned(out, line, "runs command", "runs")
+	}
+	for _, name := range b.flags {
+		command := name[:max(strings.LastIndex(name, " "), 0)]
+		out, line := b.describe(name, owners[name], ignored.MatchString(name) || command != "" && ignored.MatchString(command))
+		b.doc.Flags = append(b.doc.Flags, out)
+		b.checkOwned(out, line, "gives flag", "gives")
 	}
 }
 
-// ownersByCommand returns the journeys that run each command.
+// describe returns the entry of a command or a flag, and the line of the first trajectory that lists it.
+// What a trajectory lists is never ignored.
+func (b *builder) describe(name string, owners []journeyUsage, ignored bool) (out document.Command, line int) {
+	out = document.Command{Name: name, Trajectories: []string{}, Owners: []string{}}
+	for i, t := range b.doc.Trajectories {
+		if slices.Contains(t.Commands, name) {
+			out.Trajectories = append(out.Trajectories, t.Name)
+			line = cmp.Or(line, b.declared.Trajectories[i].Pos.Line)
+		}
+	}
+	for _, j := range owners {
+		out.Owners = append(out.Owners, j.Name)
+		out.BestTier = betterTier(out.BestTier, j.TierLabel)
+	}
+	out.Ignored = ignored && len(out.Trajectories) == 0
+	return out, line
+}
+
+func (b *builder) checkOwned(c document.Command, line int, lack, verb string) {
+	if !c.Ignored && len(c.Owners) == 0 {
+		b.addGap(document.Gap{
+			Rule: document.Unowned, Subject: c.Name, File: b.declared.Path, Line: line,
+			Problem: fmt.Sprintf("no journey %s %q", lack, c.Name),
+			Fix:     "write a journey with a step that " + verb + " it",
+		})
+	}
+}
+
+// ownersByCommand returns the journeys that run each command, and give each flag.
 func (b *builder) ownersByCommand() map[string][]journeyUsage {
 	owners := map[string][]journeyUsage{}
 	for _, j := range b.journeys {
 		names := map[string]bool{}
 		for _, args := range j.calls {
-			names[b.root.Resolve(args)] = true
+			command, flags := b.root.Read(args)
+			for _, name := range append(flags, command) {
+				names[name] = true
+			}
 		}
 		for name := range names {
 			owners[name] = append(owners[name], j)
@@ -205,7 +246,7 @@ func (b *builder) addJourneys() {
 	}
 	for _, j := range b.journeys {
 		for _, name := range j.Trajectories {
-			if slices.Contains(known, name) {
+			if slices.Contains(known, name) || b.catalogue.Trajectories == nil {
 				continue
 			}
 			b.addGap(document.Gap{
@@ -217,7 +258,7 @@ func (b *builder) addJourneys() {
 		switch {
 		case j.Disposition != "":
 			b.doc.Dispositions = append(b.doc.Dispositions, document.DisposedJourney{Journey: j.Name, Disposition: j.Disposition, Reason: j.Reason})
-		case j.TierLabel == "gold":
+		case j.TierLabel == "gold" && b.catalogue.Trajectories != nil:
 			b.checkCaptures(j)
 		}
 	}

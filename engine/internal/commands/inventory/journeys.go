@@ -56,7 +56,7 @@ func productCalls(project *scope.Project, row *plan.Row) [][]string {
 	var calls [][]string
 	visit := func(w reads.Walker, step *catalogue.Step) bool {
 		if runner, ok := step.Kind.(steps.ProductRunner); ok {
-			if args, runsProduct := runner.ProductArgs(); runsProduct {
+			if args, runsProduct := runner.ProductArgs(); runsProduct && !steps.RunsOtherProgram(step.Kind) {
 				calls = append(calls, w.Expand(args...))
 			}
 		}
