@@ -75,7 +75,10 @@ func Translate(name string, source []byte, o Options) (*Journey, error) {
 	t.script = strings.Split(strings.TrimSuffix(string(t.archive.Comment), "\n"), "\n")
 	for i, line := range t.script {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text: save the script as UTF-8", name, i+1)
+			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text, or has a NUL byte: save the script as UTF-8", name, i+1)
+		}
+		if !bytes.Contains(source, []byte("\n")) && strings.Contains(line, "\r") {
+			return nil, fmt.Errorf("%s:%d: its lines end in CR alone: save the script with LF", name, i+1)
 		}
 	}
 	t.readFiles()

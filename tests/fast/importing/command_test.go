@@ -74,11 +74,12 @@ func TestTheProjectsEnvironmentAndOtherBinariesAreUsed(t *testing.T) {
 func TestNothingIsOverwrittenAndBadInputIsNamed(t *testing.T) {
 	t.Parallel()
 	const mine = "steps = [{ cmd = 'say mine' }]\n"
-	p := newProject(t, testkit.Files{"s/a.txt": hello, "s/b.txt": hello, "s/c.txt": "\xff\xfee\x00x\x00", "e2e/journeys/a.toml": mine, "none/a.md": ""})
+	p := newProject(t, testkit.Files{"s/a.txt": hello, "s/b.txt": hello, "s/c.txt": "\xff\xfee\x00x\x00", "e2e/journeys/a.toml": mine, "none/a.md": "", "cr.txt": "# a\rtool say\r"})
 	p.Run("import", "s").Want(1, "e2e/journeys/a.toml is there already", "s/c.txt:1: this is not UTF-8", "Imported 1 of 3 scripts.")
 	if got := p.Read("e2e/journeys/a.toml"); got != mine {
 		t.Errorf("it became\n%s", got)
 	}
+	p.Run("import", "cr.txt").Want(1, "cr.txt:1: its lines end in CR alone")
 	p.Run("import").Want(2, "name the scripts")
 	p.Run("import", "missing").Want(2, "missing")
 	p.Run("import", "none").Want(2, "has no .txtar or .txt file")
