@@ -20,6 +20,9 @@ import (
 // containerDir holds the worker and the boxes in a container of ours.
 const containerDir = "/journey"
 
+// mountsContainerDir matches the value of an option that mounts something there already.
+var mountsContainerDir = lazy.Regexp(`(^|[:=])` + containerDir + `($|[:,])`)
+
 // docker drives Docker's command line, or one that is like it. Nothing of the host is
 // mounted to carry the worker, so the engine may be on another machine.
 type docker struct {
@@ -143,7 +146,9 @@ func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 	name := strings.TrimSuffix("journey-"+box.NewID()+"-"+spec.Lab, "-")
 	args := []string{"create", "--name", name, "--label", labelKey + "=" + d.label().withRun(spec.Run).String()}
 	// A volume is faster than the container's own layer, to copy the worker into and to work in.
-	args = append(args, "--mount", "type=volume,target="+containerDir)
+	if !slices.ContainsFunc(d.config.Options, mountsContainerDir().MatchString) {
+		args = append(args, "--mount", "type=volume,target="+containerDir)
+	}
 	if img.foreign {
 		args = append(args, "--platform", img.Os+"/"+img.Architecture)
 	}

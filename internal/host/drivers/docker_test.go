@@ -132,3 +132,13 @@ func TestAStopSignalIsReadInEachSpelling(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUsersOwnVolumeAndStopSignalWin(t *testing.T) {
+	d := &docker{label: ownLabel, config: DockerConfig{Options: []string{"-v", "/journey", "--stop-signal=USR1"}}}
+	img := image{ID: "1", ManifestType: "oci"}
+	img.Config.StopSignal = "QUIT"
+	args := strings.Join(d.createArgs(Spec{}, img, &build{name: "j"}), " ")
+	if strings.Contains(args, "type=volume") || !strings.Contains(args, "--network bridge") || !strings.HasSuffix(args, "hold --stop-signal=USR1") {
+		t.Errorf("the arguments are %s", args)
+	}
+}

@@ -22,7 +22,7 @@ type sshDriver struct {
 	shellLauncher
 	config SSHConfig
 	builds *builds
-	logins logins
+	logins *logins
 
 	mu    sync.Mutex // guards only the map
 	slots map[Guest]*connectionSlot
@@ -37,7 +37,7 @@ type connectionSlot struct {
 func newSSH(d deps) Driver {
 	config := d.config.ssh()
 	config.Target = cmp.Or(os.Getenv("JOURNEY_SSH_TARGET"), config.Target)
-	s := &sshDriver{config: config, builds: d.builds, logins: make(logins, maxLogins), slots: map[Guest]*connectionSlot{}}
+	s := &sshDriver{config: config, builds: d.builds, logins: newLogins(), slots: map[Guest]*connectionSlot{}}
 	s.shellOf = s.shell
 	return s
 }

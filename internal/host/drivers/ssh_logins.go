@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,22 +16,36 @@ const (
 	loginRetries = 7
 )
 
-// logins holds one item for each login that is under way.
-type logins chan struct{}
+// logins paces the logins of one run.
+type logins struct {
+	underWay chan struct{} // holds one item for each
+	// gaveUp is set from a login that was dropped every time until one succeeds. A dead
+	// proxy looks like a busy server, and must not cost each row all the pauses.
+	gaveUp atomic.Bool
+}
+
+func newLogins() *logins { return &logins{underWay: make(chan struct{}, maxLogins)} }
 
 // try calls login when it is its turn, and again while the server drops it before it has begun.
 // A server does so past its MaxStartups, which counts the logins of other clients too.
-func (l logins) try(ctx context.Context, login func() error) error {
+func (l *logins) try(ctx context.Context, login func() error) error {
 	select {
-	case l <- struct{}{}:
-		defer func() { <-l }()
+	case l.underWay <- struct{}{}:
+		defer func() { <-l.underWay }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 	pause := 50 * time.Millisecond
 	for retries := 0; ; retries++ {
 		err := login()
-		if err == nil || retries == loginRetries || !wasDropped(err) {
+		switch {
+		case err == nil:
+			l.gaveUp.Store(false)
+			return nil
+		case !wasDropped(err):
+			return err
+		case retries == loginRetries || l.gaveUp.Load():
+			l.gaveUp.Store(true)
 			return err
 		}
 		select {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os/exec"
 	"testing"
+	"testing/synctest"
 )
 
 func TestWaitingForAnotherCallersLoginEndsWithTheContext(t *testing.T) {
@@ -33,4 +34,20 @@ func TestAGuestsFolderStaysDataThroughTwoShells(t *testing.T) {
 	if err != nil || string(out) != "/"+word+"/boxes" {
 		t.Fatalf("got %q, %v", out, err)
 	}
+}
+
+func TestOnlyTheFirstRowWaitsForAServerThatDropsEveryLogin(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLogins()
+		for _, want := range []int{1 + loginRetries, 1} {
+			tries := 0
+			err := l.try(t.Context(), func() error {
+				tries++
+				return errors.New("kex_exchange_identification: Connection closed by remote host")
+			})
+			if err == nil || tries != want {
+				t.Errorf("%d tries, want %d, and the error is %v", tries, want, err)
+			}
+		}
+	})
 }
