@@ -22,19 +22,19 @@ func usesAnImagesSettings(image string) string {
 }
 
 // imageWithSettings makes an image that has a stop signal and two variables. An import cannot set the signal.
-func imageWithSettings(t *testing.T, engine func(*testing.T, ...string) string, base string) string {
+func imageWithSettings(t *testing.T) string {
 	t.Helper()
 	name := "journey-test:" + box.NewID()
-	id := engine(t, "create", "--stop-signal", "SIGWINCH", "--env", "JAVA_HOME=/opt/java", "--env", "OTHER=1", base, "true")
-	defer engine(t, "rm", id)
-	engine(t, "commit", id, name)
-	t.Cleanup(func() { engine(t, "rmi", name) })
+	id := docker(t, "create", "--stop-signal", "SIGWINCH", "--env", "JAVA_HOME=/opt/java", "--env", "OTHER=1", image(t), "true")
+	defer docker(t, "rm", id)
+	docker(t, "commit", id, name)
+	t.Cleanup(func() { docker(t, "rmi", name) })
 	return name
 }
 
 func TestALabGetsItsImagesStopSignalAndVariablesAndPublishesAPort(t *testing.T) {
 	t.Parallel()
-	made := imageWithSettings(t, docker, image(t))
+	made := imageWithSettings(t)
 	w := on(t, "docker", testkit.New(t, journeys(map[string]string{
 		"settings": usesAnImagesSettings(made),
 		"folder":   `steps = [{ type = "lab", lab = "a", action = "up", driver = "local", publish = [80] }]`,

@@ -131,12 +131,16 @@ func TestTheKeyOfALimaCheckpointFollowsWhatTheTemplateResolvesTo(t *testing.T) {
 		must(t, err)
 		return text
 	}
+	// An upgrade of Lima changes the base of template://default, and not its name.
+	setSystem := func(name string) {
+		testkit.Shell(t, lima.dir, `sed -i "s,template:_images/.*,template:_images/$1," lima/share/lima/templates/default.yaml`, name)
+	}
+	setSystem("debian-12")
 	before := platform()
 	if again := platform(); again != before {
 		t.Errorf("the platform was %s, and then %s", before, again)
 	}
-	// An upgrade of Lima changes the base of template://default, and not its name.
-	testkit.Shell(t, lima.dir, `sed -i 's,_images/ubuntu,_images/debian-12,' lima/share/lima/templates/default.yaml`)
+	setSystem("debian-13")
 	if platform() == before {
 		t.Error("another system has the same platform")
 	}

@@ -26,7 +26,7 @@ func (p podman) run(t *testing.T, args ...string) string {
 	return strings.TrimSpace(testkit.Shell(t, "/", `log=$(dirname "$1")/log; "$@" 2>"$log" || { cat "$log"; exit 1; }`, append([]string{string(p)}, args...)...))
 }
 
-// newPodman returns an engine that has the tests' image, and the image's name there.
+// newPodman returns an engine that has an image from imageWithSettings, and the image's name there.
 func newPodman(t *testing.T) (podman, string) {
 	testkit.Need(t, "podman", "runc")
 	dir, err := os.MkdirTemp("", "pm") // Podman refuses a long path
@@ -41,7 +41,7 @@ func newPodman(t *testing.T) (podman, string) {
 		engine.run(t, "rm", "--all", "--force", "--time", "0")
 		testkit.Shell(t, "/", `umount "$1/store/overlay" 2>/dev/null || :; rm -rf "$1"`, dir)
 	})
-	testkit.Shell(t, dir, `docker save "$1" >image.tar`, image(t))
+	testkit.Shell(t, dir, `docker save "$1" >image.tar`, imageWithSettings(t))
 	engine.run(t, "load", "--input", dir+"/image.tar")
 	return engine, engine.run(t, "images", "--quiet")
 }
@@ -63,7 +63,7 @@ func TestPodmanPassesTheSuiteAndRunsLabs(t *testing.T) {
 
 	t.Run("labs", func(t *testing.T) {
 		p := testkit.New(t, journeys(map[string]string{
-			"settings": usesAnImagesSettings(imageWithSettings(t, engine.run, name)),
+			"settings": usesAnImagesSettings(name),
 			"by-name": `steps = [{ type = "lab", lab = "server", action = "up", command = ["httpd", "-f", "-h", "/etc"], ready = "nc 127.0.0.1 80 </dev/null" },
 				{ type = "http_get", url = "http://server/passwd", expect = 'stdout startsWith "root:"' },
 				{ type = "shell", run = "echo clue >note; exit 1" }]`,
