@@ -17,7 +17,7 @@ import (
 // limactlScript runs the real limactl, which refuses root, as the user nobody. The home is the script's folder.
 // Emulation on a busy machine may need longer than limactl waits by default.
 const limactlScript = `#!/bin/sh
-export HOME="$(dirname "$0")"
+export HOME="$(dirname "$0")" TMPDIR=/tmp
 [ "$1" != start ] || set -- "$@" --timeout 30m
 exec setpriv --reuid=65534 --regid=65534 --clear-groups "$HOME/lima/bin/limactl" "$@"
 `

@@ -10,7 +10,7 @@ debootstrap --variant=minbase bookworm "$root"
 printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 chmod +x "$root/usr/sbin/policy-rc.d"
 DEBIAN_FRONTEND=noninteractive chroot "$root" apt-get install -y --no-install-recommends \
-	systemd-sysv udev linux-image-cloud-amd64 cloud-init openssh-server sudo git busybox iproute2 tmux
+	systemd-sysv udev linux-image-cloud-amd64 cloud-init openssh-server sudo git busybox iproute2 tmux dbus # without dbus, nothing answers the power button
 
 echo '/dev/vda / ext4 defaults 0 0' >"$root/etc/fstab"
 # Under emulation every second counts: look only for Lima's disk of settings, and make one quick host key.
