@@ -88,7 +88,7 @@ func (s *labStep) ForksFrom() string { return s.From }
 
 // Starts implements LabStarter.
 func (s *labStep) Starts() (lab, driver string) {
-	if s.Action != "up" && s.Action != "start" {
+	if s.Action != "up" && s.Action != "start" && s.Action != "stop" {
 		return "", ""
 	}
 	return s.Lab, s.driver()

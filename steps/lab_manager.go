@@ -27,9 +27,9 @@ type Labs interface {
 	Down(ctx context.Context, name string) (LabState, error)
 }
 
-// LabStarter is a kind that may boot a machine, which takes longer than a step's default timeout.
+// LabStarter is a kind that may boot or shut down a machine, which takes longer than a step's default timeout.
 type LabStarter interface {
-	// Starts returns the lab that the step starts, or "", and the driver that the step names for it.
+	// Starts returns the lab that the step starts or stops, or "", and the driver that the step names for it.
 	Starts() (lab, driver string)
 }
 

@@ -36,7 +36,7 @@ type Traits struct {
 	Tier1 bool
 	// Publishes means that a lab's ports can be published on the host.
 	Publishes bool
-	// BootTime is how long a guest may take to start. It is added to the default timeout of a step that starts one.
+	// BootTime is how long a guest may take to start. It is added to the default timeout of a step that starts or stops one.
 	BootTime time.Duration
 }
 
