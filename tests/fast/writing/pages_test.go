@@ -13,7 +13,11 @@ import (
 
 func TestTheReadmeWorksAsWritten(t *testing.T) {
 	t.Parallel()
+	testkit.Need(t, "bats")
 	p := bare(t, nil)
+	for _, name := range []string{"todo", "todo.bats"} {
+		p.Write(testkit.Files{name: p.Read(filepath.Join(testkit.Root(t), "examples", "fooled", name))})
+	}
 	p.Follow("../README.md")
 	const fix = "sort -o fruit.txt fruit.txt"
 	wantText(t, p.Read(filepath.Join(testkit.Root(t), "README.md")), fix)
