@@ -58,7 +58,8 @@ func (w *world) wantConformance(flags ...string) {
 	if row := o.Row("pass-terminal"); row.CaptureMetadata.Source != "artifact" || len(row.Steps[0].Evidence) == 0 {
 		t.Errorf("want a row from the capture, with its recording: %+v", row)
 	}
-	if leaks := o.Row("fail-leak").Leaks; len(leaks) != 1 || leaks[0].Command != "sleep 600" {
+	// On a slow guest, setsid may not have become sleep yet.
+	if leaks := o.Row("fail-leak").Leaks; len(leaks) != 1 || !strings.HasSuffix(leaks[0].Command, "sleep 600") {
 		t.Errorf("leaks: %+v", leaks)
 	}
 	if root := o.Row("pass-files").BoxRoot; strings.HasPrefix(root, w.Boxes) != (driver == "local" || driver == "sandbox") {

@@ -84,6 +84,7 @@ func (l realLima) use(p *testkit.Project) string {
 	return fmt.Sprintf("[drivers.lima]\ntemplate = %q\n", l.dir+"/machine.yaml")
 }
 
+// This needs an idle processor: Lima gives a lab two minutes to ask for its address, whatever the timeout.
 func TestARealLimaMachinePassesTheSuite(t *testing.T) {
 	lima := newLima(t)
 	w := conformance(t, "local")
