@@ -106,7 +106,7 @@ func TestTheHostIsReadOnlyAndItsCredentialsAreHidden(t *testing.T) {
 		}
 		p := as(project(t, "[drivers.sandbox]\nwritable = ['~/cache']\nhidden = ['~/diary']\n", map[string]string{
 			"pass-read":     shell(fmt.Sprintf("grep host %s/notes; grep host %[1]s/.aws/config", home)),
-			"fail-write":    shell("echo changed >" + home + "/notes"),
+			"fail-write":    shell("echo changed >>" + home + "/notes"),
 			"fail-repo":     "[[steps]]\ntype = 'shell'\nrun = 'echo new >{repo_root}/new'",
 			"pass-writable": shell("echo new >" + home + "/cache/new"),
 			"fail-ssh":      shell("cat " + home + "/.ssh/key"),

@@ -93,7 +93,7 @@ func TestAPersonsShellOwnsItsTerminalInASandbox(t *testing.T) {
 	state := person(t, p, []string{"ssh", "--", "env", "PS1=ready>", "sh"},
 		terminal.Turn{Expect: "ready>"},
 		terminal.Turn{Prompt: new("tty; pwd"), Expect: `/dev/console\s+/run/journey/box/project`},
-		terminal.Turn{Prompt: new("exit 3"), Expect: "exit 3"})
+		terminal.Turn{Prompt: new("echo sum $((1+1)); exit 3"), Expect: "sum 2"})
 	if state.Exit.Code != 3 || strings.Contains(state.Text, "process group") {
 		t.Errorf("exit %d:\n%s", state.Exit.Code, state.Text)
 	}
