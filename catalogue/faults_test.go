@@ -404,7 +404,7 @@ min_captured_traces = 1 # ? no checkpoint provides "captured_traces"
 context_tree_built = false
 [[steps]]
 id = "same"
-argv = ["{projcet}", '{"a": 1}']
+argv = ["{projcet}", '{"a": 1}'] # ? {projcet} is not a variable
 session_id = "x" # ? unknown key
 [[steps]]
 id = "same" # ? already has the id

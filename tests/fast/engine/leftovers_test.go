@@ -178,6 +178,7 @@ func TestARunWhoseReaderLeavesStillCleansUp(t *testing.T) {
 }
 
 func TestABuildEndsWithItsRun(t *testing.T) {
+	testkit.LinuxOnly(t, "subreaper, and the daemon of a build has no box id to be found by")
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
 		"journey.toml":        "[cli]\nargv = ['sh']\n" + `build = ["sh", "-c", "` + daemon + `pid; sleep 600"]`,
