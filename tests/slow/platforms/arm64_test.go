@@ -32,6 +32,6 @@ func TestTheArm64BuildRunsTheTodoExample(t *testing.T) {
 		t.Errorf("want %d passes on linux/arm64 from %s", want, outcome)
 	}
 	p.Write(testkit.Files{"todo": strings.Replace(p.Read("todo"), "set -eu", "exit 3", 1)})
-	p.Run("run").Want(1, "FAIL")
+	p.Run("run", "--keep=never").Want(1, "FAIL")
 	p.WantNothingLeft()
 }

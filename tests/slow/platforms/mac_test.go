@@ -26,7 +26,10 @@ func TestTheFastTierPassesWithTheTraitsOfMacOS(t *testing.T) {
 	t.Cleanup(func() { must(t, os.RemoveAll(base)) })
 	// The temporary folder is as long as a Mac's, and behind a link as that is.
 	const folders = "var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/"
-	must(t, os.MkdirAll(filepath.Join(base, "private", folders), 0o700))
+	must(t, os.MkdirAll(filepath.Join(base, "private", folders), 0o755))
+	// Some tests run journey as another user.
+	must(t, os.Chmod(base, 0o755))
+	must(t, os.Chmod(filepath.Join(base, "private", folders), 0o777))
 	must(t, os.Symlink("private/var", filepath.Join(base, "var")))
 
 	for _, name := range strings.Fields(testkit.Shell(t, testkit.Root(t), "ls tests/fast")) {
