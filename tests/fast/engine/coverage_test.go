@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"debug/buildinfo"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -18,7 +20,8 @@ func TestTheTestedBinaryHasCoverageThatNoBoxCanSee(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"}) {
+	_, err = os.Stat(filepath.Join(testkit.Root(t), ".journey", "coverage")) // .ci/run makes it
+	if countsAreKept := err == nil; countsAreKept != slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"}) {
 		t.Errorf("the binary was built with %v", info.Settings)
 	}
 	if out := p.Run("a").Want(0, "1 passed"); out.Stderr != "" {
