@@ -62,5 +62,6 @@ type LabState struct {
 	Project string `json:"project"`
 	Home    string `json:"home"`
 	// Published holds the host's address, such as 127.0.0.1:49153, for each published port.
-	Published map[string]string `json:"published,omitempty"`
+	// It is a pointer so that states can be compared with ==.
+	Published *map[string]string `json:"published,omitempty"`
 }

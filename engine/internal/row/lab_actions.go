@@ -80,7 +80,9 @@ func (a labActions) Status(ctx context.Context, name string) (steps.LabState, er
 	state.State = status.State
 	state.Host = cmp.Or(status.Host, name)
 	state.Address = status.Address
-	state.Published = status.Published
+	if len(status.Published) > 0 {
+		state.Published = &status.Published
+	}
 	return state, err
 }
 
