@@ -57,12 +57,7 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 	if err := errors.Join(errs...); err != nil {
 		return nil, nil, err
 	}
-	for _, name := range sel.Names {
-		prefix := name + "/"
-		if slices.ContainsFunc(cat.Journeys, func(j *catalogue.Journey) bool { return strings.HasPrefix(j.FullName, prefix) && !picked[j] }) {
-			p.Notice(fmt.Sprintf("%s is also a folder, whose journeys are left out: add %s to run them", name, prefix))
-		}
-	}
+	p.noticeFolders(sel, picked)
 	if len(cat.Journeys) == 0 {
 		return nil, nil, fmt.Errorf("there is no journey in %s/journeys: write one with `journey new NAME`", cat.Dir)
 	}
@@ -88,6 +83,39 @@ func (p Planner) selectJourneys(sel Selection) ([]*catalogue.Journey, map[*catal
 		isSkipped[j] = true
 	}
 	return slices.DeleteFunc(journeys, func(j *catalogue.Journey) bool { return isSkipped[j] }), askedAs, err
+}
+
+// noticeFolders tells of each folder that is left out because a journey has its name.
+func (p Planner) noticeFolders(sel Selection, picked map[*catalogue.Journey]bool) {
+	cat := p.Project.Catalogue
+	notice := func(name, folder, wayOut string, isChosen func(*catalogue.Journey) bool) {
+		if slices.ContainsFunc(cat.Journeys, func(j *catalogue.Journey) bool { return strings.HasPrefix(j.FullName, folder+"/") && !isChosen(j) }) {
+			p.Notice(fmt.Sprintf("%s is also a folder, whose journeys are left out: add %s to run them", name, wayOut))
+		}
+	}
+	// A name need not have its folders, so the folder may also be the one beside the journey's file.
+	foldersOf := func(name string) []string {
+		folders := []string{name}
+		if found, _ := cat.FindAll(name); len(found) > 0 {
+			if full := strings.TrimSuffix(found[0].FullName, "/"+found[0].Case); strings.HasSuffix(full, "/"+name) {
+				folders = append(folders, full)
+			}
+		}
+		return folders
+	}
+	for _, name := range sel.Names {
+		for _, folder := range foldersOf(name) {
+			notice(name, folder, folder+"/", func(j *catalogue.Journey) bool { return picked[j] })
+		}
+	}
+	byGlob := filter[*catalogue.Journey]{strings: namesOf}
+	for _, name := range sel.Journeys {
+		for _, folder := range foldersOf(name) {
+			notice(name, folder, "--journey '"+folder+"/*'", func(j *catalogue.Journey) bool {
+				return slices.ContainsFunc(sel.Journeys, func(glob string) bool { return byGlob.matches(glob, j) })
+			})
+		}
+	}
 }
 
 func journeyFilters(sel Selection) []filter[*catalogue.Journey] {

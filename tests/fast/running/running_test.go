@@ -84,6 +84,12 @@ func TestANameWithCasesOrAFolderDoesNotQuietlyRunLess(t *testing.T) {
 	p.Run("run", "--journey", "add*", "--dry-run").Want(0, "add/a", "2 planned")
 	p.Run("add", "--dry-run").Want(0, "1 planned", "add is also a folder")
 	wantNone(t, p.Run("add", "add/", "--dry-run").Want(0, "2 planned"), "also a folder")
+	p.Run("run", "--journey", "add", "--dry-run").Want(0, "1 planned", "add --journey 'add/*' to run them")
+	wantNone(t, p.Run("run", "--journey", "add", "--journey", "add/*", "--dry-run").Want(0, "2 planned"), "also a folder")
+
+	p = project(t, testkit.Files{"journeys/files/rm": passes, "journeys/files/rm/force": passes})
+	p.Run("run", "rm", "--dry-run").Want(0, "1 planned", "rm is also a folder", "add files/rm/ to")
+	wantNone(t, p.Run("run", "rm", "files/rm/", "--dry-run").Want(0, "2 planned"), "also a folder")
 }
 
 func TestABrokenFileStopsOnlyWhatMayNeedIt(t *testing.T) {
