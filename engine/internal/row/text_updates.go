@@ -20,8 +20,9 @@ import (
 // wantedText is what one row needs an expected text to be.
 type wantedText struct {
 	catalogue.ExpectedText
-	text string
-	row  string
+	text    string
+	changed bool // text == Written does not tell, since a raw step's Written has the loader's escapes
+	row     string
 }
 
 // TextUpdates collects the expected texts that --update rewrites in journeys' files.
@@ -29,6 +30,7 @@ type wantedText struct {
 type TextUpdates struct {
 	mu     sync.Mutex
 	wanted map[tomlfile.Span][]wantedText // the first text, and the first one that differs from it
+	ran    map[*catalogue.Step]bool
 }
 
 // add takes the texts of a row. Only one that passed may change a text. A text that
@@ -38,13 +40,15 @@ func (u *TextUpdates) add(runs []*StepRun, passed bool) {
 	defer u.mu.Unlock()
 	if u.wanted == nil {
 		u.wanted = map[tomlfile.Span][]wantedText{}
+		u.ran = map[*catalogue.Step]bool{}
 	}
 	for _, run := range runs {
 		for _, w := range run.texts {
-			if !passed && w.text != w.Written {
+			u.ran[run.Step] = true
+			if !passed && w.changed {
 				continue
 			}
-			if earlier := u.wanted[w.Span]; len(earlier) == 0 || len(earlier) == 1 && earlier[0].text != w.text {
+			if earlier := u.wanted[w.Span]; len(earlier) == 0 || len(earlier) == 1 && (earlier[0].text != w.text || earlier[0].changed != w.changed) {
 				u.wanted[w.Span] = append(earlier, w)
 			}
 		}
@@ -65,7 +69,7 @@ func (u *TextUpdates) Write(root string) (updated []string, err error) {
 			diff := values.Mask(nil).Diff(first.row, list[1].row, first.text, list[1].text) // Neither holds a secret.
 			errs = append(errs, fmt.Errorf("%s: %s was not rewritten, as the rows that share it disagree: put a placeholder or [..] where they differ\n%s",
 				first.Pos, first.Key, strings.TrimSuffix(diff, "\n")))
-		case first.text != first.Written:
+		case first.changed:
 			if byFile[first.Pos.File] == nil {
 				byFile[first.Pos.File] = map[tomlfile.Span]string{}
 			}
@@ -81,6 +85,27 @@ func (u *TextUpdates) Write(root string) (updated []string, err error) {
 		updated = append(updated, file)
 	}
 	return updated, errors.Join(errs...)
+}
+
+// Untried returns a notice for each text that changes in one of the files, though a case that shares it has not run it.
+func (u *TextUpdates) Untried(journeys []*catalogue.Journey, files []string) (notices []string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	told := map[tomlfile.Span]bool{}
+	for _, j := range journeys {
+		if !slices.Contains(files, j.Path) {
+			continue
+		}
+		for _, step := range slices.Concat(j.Setup, j.Steps, j.Cleanup) {
+			for _, text := range step.Texts {
+				if list := u.wanted[text.Span]; len(list) == 1 && list[0].changed && !u.ran[step] && !told[text.Span] {
+					told[text.Span] = true
+					notices = append(notices, fmt.Sprintf("%s: %s was rewritten, but not tried in every case that shares it, such as %s: run the whole file", text.Pos, text.Key, j.Name))
+				}
+			}
+		}
+	}
+	return notices
 }
 
 // rewriteTexts replaces a file at once, and keeps its mode and any link to it.

@@ -48,6 +48,7 @@ func (f *callFrame) checkTexts(ctx context.Context, run *StepRun, update bool) e
 			if !update {
 				return f.textMismatch(run, expected, pattern, source, actual, nil)
 			}
+			wanted.changed = true
 			if wanted.text, err = f.refit(run, resolver, expected, pattern, actual); err != nil {
 				return f.textMismatch(run, expected, pattern, source, actual, err)
 			}

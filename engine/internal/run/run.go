@@ -239,5 +239,8 @@ func (s *Session) writeUpdates() ([]string, error) {
 		return updated, err
 	}
 	journeys, textErr := s.textUpdates.Write(s.Catalogue.Root)
+	for _, notice := range s.textUpdates.Untried(s.Catalogue.Journeys, journeys) {
+		s.Events.Notice(notice)
+	}
 	return append(updated, journeys...), errors.Join(err, textErr)
 }

@@ -74,6 +74,7 @@ func TestUpdateWritesOnlyWhatIsSafeToCommit(t *testing.T) {
 	rewritten := map[string][3]string{ // the journey up to its expected text, that text, and what it must become
 		"paths":     {"[[steps]]\ncmd = 'in:{project}/a:{nonce}'", `"old"`, `"in:{project}/a:{nonce}"`},
 		"raw-paths": {"[[steps]]\ntype = 'shell'\nraw = true\nrun = 'echo {home} $PWD'", `"old"`, `"{home} [..]\n"`},
+		"raw-brace": {"[[steps]]\ncmd = '{{home}}'\nraw = true", `"{home}"`, `"{{home}}"`},
 		"values":    {"[matrix]\nv = ['one', 'two']\n[[steps]]\ncmd = 'new:{v}'", `"old:{v}"`, `"new:{v}"`},
 		"retried":   {"[[steps]]\ncmd = 'new'\nretry = { within = 0.01 }", `"old"`, `"new"`},
 		"wildcards": {"[[steps]]\nargv = ['id 7\\nx\\ny\\n4 files in 9ms\\n']", "'''\nid [..]\n...\n3 files in [..]ms\n'''", "'''\nid [..]\n...\n4 files in [..]ms\n'''"},
@@ -111,5 +112,17 @@ steps = [{ cmd = "{word}", expect_stdout = "one" }, { type = "shell", run = "tes
 	p.Run("a", "--update", "--keep=never").Want(1, "the rows that share it disagree")
 	if got := p.Read("e2e/journeys/a.toml"); got != journey {
 		t.Errorf("the file is now\n%s", got)
+	}
+}
+
+func TestUpdateTellsOfACaseThatSharesTheTextAndDidNotRun(t *testing.T) {
+	t.Parallel()
+	const journey = `steps = [{ cmd = "new", expect_stdout = "old" }]
+cases = [{ name = "one" }, { name = "two" }]
+`
+	p := testkit.New(t, testkit.Files{"journey.toml": printfProduct, "e2e/journeys/a.toml": journey, "e2e/journeys/b.toml": journey})
+	p.Run("a/one", "--update").Want(0, "a.toml:1: expect_stdout was rewritten", "such as a/two")
+	if out := p.Run("b", "--update").Want(0, "b.toml"); strings.Contains(out.String(), "not tried") {
+		t.Errorf("both cases ran:\n%s", out)
 	}
 }
