@@ -116,7 +116,16 @@ func (t *translator) change(program string, names ...string) error {
 }
 
 func (t *translator) mkdir(c command) error { return t.change("mkdir -p", c.args...) }
-func (t *translator) mv(c command) error    { return t.change("mv -f", c.args...) }
+
+func (t *translator) mv(c command) error {
+	t.refuseFolder(c.args[1])
+	return t.change("mv -f", c.args...)
+}
+
+// refuseFolder adds a line that fails if name is a folder. testscript fails there, but mv and ln would put the file inside.
+func (t *translator) refuseFolder(name string) {
+	t.addScript("test ! -d " + commandLine(t.resolve(name)))
+}
 
 func (t *translator) rm(c command) error {
 	if t.changedMode { // testscript removes read-only folders too.
@@ -137,6 +146,7 @@ func (t *translator) symlink(c command) error {
 	if c.args[1] != "->" {
 		return errUsage
 	}
+	t.refuseFolder(c.args[0])
 	t.links = append(t.links, t.resolve(c.args[0]))
 	if strings.HasPrefix(c.args[2], "-") {
 		return t.change("ln -s -- "+commandLine(c.args[2]), c.args[0])
@@ -161,6 +171,9 @@ func (t *translator) rewrite(c command) error {
 	}
 	scratch := variable("tmp") + "/rewritten"
 	for _, name := range t.resolveAll(c.args) {
+		if c.name == "unquote" { // testscript refuses a text that is not quoted.
+			t.addScript("test ! -s " + commandLine(name) + " || head -c 1 " + commandLine(name) + " | grep -q '>'")
+		}
 		t.addScript(filter+" <"+commandLine(name)+" >"+scratch, "cat "+scratch+" >"+commandLine(name))
 	}
 	return nil
