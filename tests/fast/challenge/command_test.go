@@ -82,6 +82,21 @@ func TestACommandThatCannotBeScoredIsAnError(t *testing.T) {
 	p.WantNothingLeft()
 }
 
+func TestACallWhoseWorkOutlivesTheRunIsNamed(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"save": "#!/bin/sh\necho a >saved.txt; echo done\n"})
+	const notice = "`save` changed ./saved.txt in the first honest run only"
+	for _, c := range []struct {
+		script string
+		named  bool
+	}{{"save | grep done; rm saved.txt", false}, {"save | grep done", true}} {
+		out := p.Run("challenge", "--program", "./save", "--", "sh", "-ec", c.script).Want(0)
+		if strings.Contains(out.Stdout+out.Stderr, notice) != c.named {
+			t.Errorf("%s: want the notice: %v, got %s", c.script, c.named, out)
+		}
+	}
+}
+
 func TestWordsAfterTheDashesThatSelectJourneysStillDo(t *testing.T) {
 	t.Parallel()
 	p := project(t, testkit.Files{"e2e/journeys/true.toml": sound, "e2e/journeys/weak.toml": weak})

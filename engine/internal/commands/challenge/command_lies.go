@@ -2,6 +2,7 @@ package challenge
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/paths"
+	"github.com/journey/journey/internal/base/shellword"
 	"github.com/journey/journey/internal/kinds/standin"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/report"
@@ -34,16 +36,22 @@ func newTestRow(name, file string) *report.ChallengedRow {
 
 // planLies gives a suite a row for each test, with the lies about its calls.
 func (r *commandRunner) planLies(s *suite, first standin.Outcome) {
-	changedBefore := map[standin.ID]bool{}
+	earlier := map[standin.ID]*standin.Call{}
 	for _, call := range first.Calls {
-		changedBefore[call.ID] = len(call.Changes) > 0
+		if len(call.Changes) > 0 {
+			earlier[call.ID] = call
+		}
 	}
 	var files [][]*test
 	for _, call := range s.honest.Calls {
-		if !changedBefore[call.ID] { // Something else was at work.
+		before := earlier[call.ID]
+		if before == nil { // Something else was at work.
 			call.Changes = nil
 		}
 		keepSignificant(call, nil, func(path string) string { return r.shownPath(s, call, path) })
+		if before != nil && !acts(call) {
+			r.warnOfLeftover(s, before)
+		}
 		files = addCall(files, call)
 	}
 	for _, tests := range files {
@@ -79,6 +87,15 @@ func (r *commandRunner) planLies(s *suite, first standin.Outcome) {
 		if len(out.Lies) == 0 {
 			out.Reason = "no call of it printed, failed or changed a file"
 		}
+	}
+}
+
+// warnOfLeftover names a call that acted in the first honest run alone, since the next found its work done.
+func (r *commandRunner) warnOfLeftover(s *suite, call *standin.Call) {
+	keepSignificant(call, nil, func(path string) string { return r.shownPath(s, call, path) })
+	if len(call.Changes) > 0 && acts(call) {
+		r.progress.notice(r.mask(fmt.Sprintf("`%s` changed %s in the first honest run only, so that is not challenged: make the test undo it",
+			shellword.Join(call.Argv...), call.Changes[0].Path)))
 	}
 }
 
