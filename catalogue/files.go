@@ -61,6 +61,9 @@ func decodeFileEntry(d *tomlfile.Decoder, v tomlfile.Value, ptr any) {
 func (e fileEntry) steps(name string) []map[string]any {
 	mode := fmt.Sprintf("%04o", e.Mode.Bits)
 	if e.From != nil {
+		if name == "~" || strings.HasPrefix(name, "~/") {
+			name = "{home}" + name[1:] // no shell reads the arguments of chmod
+		}
 		if strings.Contains(name, ":") && !strings.ContainsAny(name[:1], "{/~") {
 			name = "./" + name // so that what precedes the colon is not taken for a lab
 		}
