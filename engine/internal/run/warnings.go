@@ -14,9 +14,8 @@ func (s *Session) warnings(rows []*report.Row) []warning.Warning {
 	var all []warning.Warning
 	for _, r := range rows {
 		delete(leftOut, r.File)
-		all = append(all, r.Warnings...)
-		if r.FirstTry != nil {
-			all = append(all, r.FirstTry.Warnings...)
+		for try := r; try != nil; try = try.FirstTry {
+			all = append(all, try.Warnings...)
 		}
 	}
 	for _, w := range s.Catalogue.NamedWarnings {

@@ -191,7 +191,7 @@ func (t *Terminal) Finished(row *report.Row) {
 
 func (t *Terminal) printRow(p *printer, row *report.Row) {
 	t.printed[report.KeyOf(row)] = true
-	if t.options.Quiet || t.options.Brief && row.Verdict != "" && !needsParagraph(row) && len(row.Leaks) == 0 {
+	if t.options.Quiet || t.options.Brief && row.Verdict != "" && !needsParagraph(row) && len(row.Leaks)+len(row.Notices) == 0 {
 		return
 	}
 	// One broken checkpoint stops all its rows, and its error is printed once.

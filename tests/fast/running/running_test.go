@@ -160,6 +160,20 @@ func TestRerunsMakeALatePassGreenAndFlaky(t *testing.T) {
 	p.WantNothingLeft()
 }
 
+func TestTheFirstOfThreeTriesKeepsItsLog(t *testing.T) {
+	t.Parallel()
+	p := project(t, testkit.Files{"journeys/a": "reruns = 2\n" + fails})
+	first := p.Run("a", "--json").Want(1).Report().Rows[0].FirstTry.FirstTry
+	p.Run("logs", "--box", first.BoxID).Want(0, "$ echo no")
+}
+
+func TestQuietStillTellsOfASkippedCleanup(t *testing.T) {
+	t.Parallel()
+	const neverSaves = "[[steps]]\ntype = 'shell'\nif = 'false'\nrun = 'echo'\nsave = { id = 'stdout' }\n"
+	p := project(t, testkit.Files{"journeys/a": passes + neverSaves + "[[cleanup]]\ntype = 'shell'\nrun = 'echo {id}'\n"})
+	p.Run("a", "-q").Want(0, "the cleanup step", "was skipped")
+}
+
 func TestAFailureIsPrintedWhileAnEarlierRowStillRuns(t *testing.T) {
 	t.Parallel()
 	p := project(t, testkit.Files{"journeys/a": "[[steps]]\ntype = 'shell'\nrun = 'until test -e {repo_root}/seen; do sleep 0.05; done'\n", "journeys/b": fails})

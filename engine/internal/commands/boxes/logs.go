@@ -51,11 +51,10 @@ func rowsInBox(runDir, boxID string) ([]*report.Row, error) {
 		return nil, err
 	}
 	for _, r := range doc.Rows {
-		switch {
-		case r.FirstTry != nil && r.FirstTry.BoxID == boxID:
-			rows = append(rows, r.FirstTry)
-		case r.BoxID == boxID:
-			rows = append(rows, r)
+		for try := r; try != nil; try = try.FirstTry {
+			if try.BoxID == boxID {
+				rows = append(rows, try)
+			}
 		}
 	}
 	return rows, nil
