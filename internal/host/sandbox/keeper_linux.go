@@ -139,6 +139,10 @@ func serveWorker(m *mounts, cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
+	queues, err := mountQueues()
+	if err != nil {
+		return fmt.Errorf("mounting the message queues: %w", err)
+	}
 	cmd.Args = append(cmd.Args, string(plan))
 	cmd.ExtraFiles = []*os.File{os.NewFile(uintptr(pair[1]), "keeper"), m.writableBoxes, m.writableState}
 	go func() {
@@ -150,7 +154,7 @@ func serveWorker(m *mounts, cmd *exec.Cmd) error {
 				return
 			}
 			answer := entered
-			if err := m.enter(string(id[:n])); err != nil {
+			if err := errors.Join(removeSystemVObjects(), removeQueues(queues), m.enter(string(id[:n]))); err != nil {
 				answer = err.Error()
 			}
 			_, _ = worker.WriteString(answer) // If the worker is gone, so is the next read.

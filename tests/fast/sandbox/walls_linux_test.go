@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/testkit"
 )
@@ -211,6 +213,18 @@ func TestRowsShareNoPortAndNoPrivateFolder(t *testing.T) {
 			}
 		}
 		p.WantNothingLeft()
+	})
+}
+
+func TestRowsShareNoIPCObject(t *testing.T) {
+	testkit.Need(t, "perl")
+	asBothUsers(t, func(t *testing.T, as func(*testkit.Project) *testkit.Project) {
+		// Each call fails if its object is already there.
+		create := fmt.Sprintf(`perl -e 'defined shmget(7, 1, %[1]d) or die "shm: $!"; defined msgget(7, %[1]d) or die "msg: $!";
+			defined semget(7, 1, %[1]d) or die "sem: $!"; $name = "queue"; syscall(%d, $name, %d, 0600, 0) >= 0 or die "queue: $!"'`,
+			unix.IPC_CREAT|unix.IPC_EXCL|0o600, unix.SYS_MQ_OPEN, unix.O_CREAT|unix.O_EXCL)
+		p := as(project(t, "", map[string]string{"row": "[matrix]\nn = [1, 2, 3]\n" + shell(create) + shell("! "+create)}))
+		p.Run("run", "-j", "1", "--keep=never").Want(0, "3 passed")
 	})
 }
 
