@@ -25,5 +25,9 @@ func (e *Execution) CopyIn(ctx context.Context, source, from, to string, stays b
 		}
 		job.From.Worker = b.lease.Worker
 	}
-	return job.Run(ctx)
+	err := job.Run(ctx)
+	if err == nil && stays {
+		e.deps.Events.Notice(to + " stays in the box: later commands and their reports do not mask it, and a snapshot holds it")
+	}
+	return err
 }

@@ -93,7 +93,7 @@ func TestALoginIsCopiedForOneCommandOrIntoANamedBox(t *testing.T) {
 	wantMasked("exec", "--expect", token, "--copy", "my login:~/.site/login")
 	w.wantNothingLeft()
 
-	w.Run("up", "--driver", "docker", "--name", "ref", "--copy", "host:"+w.Dir+"/my login:~/.site/login").Want(0)
+	w.Run("up", "--driver", "docker", "--name", "ref", "--copy", "host:"+w.Dir+"/my login:~/.site/login").Want(0, "do not mask it")
 	wantMasked("exec", "--expect", token, "--copy", "ref:~/.site/login:~/.site/")
 	w.Run("exec", "--box", "ref", "--copy", "newer:~/.site/login", "--", "true").Want(0)
 	w.Run(append([]string{"exec", "--box", "ref"}, show...)...).Want(0, "600", "tok-second")
