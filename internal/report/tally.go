@@ -108,6 +108,8 @@ func VerdictNote(d *Document) string {
 		return "every row that was lied to failed, as it should"
 	case slices.ContainsFunc(d.Rows, d.isUnacceptedFlaky):
 		return "a row that passes only on its rerun is not green without --allow-flaky"
+	case d.Verdict == Pass && d.QuarantinedCount > 0 && d.PassCount == 0:
+		return "no row passed: the run is green only because a quarantined row does not fail it"
 	case d.Verdict == Pass && d.QuarantinedCount > 0:
 		return "a quarantined row does not fail the run"
 	}

@@ -25,6 +25,7 @@ func TestAQuarantinedJourneyIsReportedButFailsTheRunOnlyAfterItsDate(t *testing.
 	if junit := p.Read("out.xml"); !strings.Contains(junit, `<skipped message="quarantined until 2999-01-31"`) || strings.Contains(junit, "<failure") {
 		t.Errorf("got %s", junit)
 	}
+	p.Run("export").Want(0, "no row passed")
 
 	p.Write(testkit.Files{"e2e/journeys/good.toml": fails})
 	p.Run("run").Want(1, "1 failed, 1 quarantined")
