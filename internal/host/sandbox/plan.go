@@ -125,6 +125,10 @@ func (p *Plan) showTools() {
 		if walls.enclosing(resolved(dir)).Kind != hidden {
 			p.add(shown, dir)
 		}
+		// The programs of a Python virtual environment need the packages beside their folder.
+		if venv := filepath.Dir(resolved(dir)); resolved(filepath.Join(venv, "pyvenv.cfg")) != "" && walls.enclosing(venv).Kind == private {
+			p.add(shown, venv)
+		}
 	}
 }
 

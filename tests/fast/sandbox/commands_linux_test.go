@@ -193,3 +193,12 @@ func TestAToolOnThePathWorksFromUnderAPrivateFolder(t *testing.T) {
 	p.Env = append(p.Env, "XDG_RUNTIME_DIR="+tools, "PATH="+tools+"/near:"+tools+"/linked:"+os.Getenv("PATH"))
 	p.Run("tool").Want(0)
 }
+
+func TestAVirtualEnvironmentOnPathShowsThroughTmpWithItsPackages(t *testing.T) {
+	t.Parallel()
+	dir := folderIn(t, "/tmp")
+	testkit.Shell(t, dir, `mkdir -p venv/bin venv/lib plain/bin; touch venv/pyvenv.cfg venv/lib/package plain/other`)
+	p := project(t, "", map[string]string{"tool": shell("cd " + dir + "; cat venv/lib/package; test -d plain/bin; test ! -e plain/other")})
+	p.Env = append(p.Env, "PATH="+dir+"/venv/bin:"+dir+"/plain/bin:"+os.Getenv("PATH"))
+	p.Run("tool").Want(0)
+}
