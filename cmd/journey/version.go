@@ -34,9 +34,10 @@ type versionDocument struct {
 func newVersionCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "version",
-		Short:   "Print the version",
-		Long:    "Version prints the same as `journey --version`. In a project with a journey named version, it runs that journey.",
+		Use:   "version",
+		Short: "Print the version",
+		Long: "Version prints the same as `journey --version`. In a project with a journey named version, it runs that journey.\n" +
+			"It fails in a project with an invalid file, since that file may hold such a journey.",
 		Example: "  journey version\n  journey version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
