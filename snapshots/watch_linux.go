@@ -23,6 +23,7 @@ const (
 )
 
 // runtimeFolder stands for the entry of the box's runtime folder, which is in no snapshot.
+// One watch covers it only because recycling empties it, and nothing writes there before the fork.
 const runtimeFolder = -1
 
 // watcher tells with inotify which entries of a tree may have changed since its last fork.
