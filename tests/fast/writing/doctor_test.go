@@ -65,7 +65,7 @@ drivers = { docker.image = "mine:1", ssh.target = "ann@build.invalid" }
 	wantText(t, found["requires gpu"], "missing: ", "returncode 1", "for train [n=1] and 1 more")
 	wantText(t, found["requires no-such-tool"], "missing: ", "for seeded @ c")
 	wantText(t, found["rows"], "1 of 4 would run")
-	if calls := p.Read("bin/calls"); calls != "docker version\ndocker image inspect mine:1\n" {
+	if calls := p.Read("bin/calls"); calls != "docker image inspect mine:1\ndocker version\ndocker image inspect mine:1\n" {
 		t.Errorf("doctor ran:\n%s", calls)
 	}
 
