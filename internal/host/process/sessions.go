@@ -82,7 +82,11 @@ func (s *sessions) below(root int) []Info {
 	// The number of a session that has emptied may go to a stranger's, so only those that were just seen are kept.
 	clear(s.seen)
 	for _, i := range found {
-		s.seen[i.Session] = true
+		isLeader := func(other Info) bool { return other.PID == i.Session }
+		// A session that a stranger leads is the stranger's, even if a process of ours is in it.
+		if slices.ContainsFunc(found, isLeader) || !slices.ContainsFunc(all, isLeader) {
+			s.seen[i.Session] = true
+		}
 	}
 	self, _ := Inspect(root)
 	maps.DeleteFunc(s.seen, func(session int, _ bool) bool { return session == self.Session || session <= initPID })

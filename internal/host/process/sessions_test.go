@@ -42,6 +42,10 @@ func TestOrphansAreFoundWithoutASubreaper(t *testing.T) {
 
 	table = []Info{{PID: child, Start: 99, Parent: initPID, Session: child}}
 	want("when a stranger has the number of an ended session")
+
+	table = []Info{{PID: older, Start: 2, Parent: initPID, Session: older}, {PID: daemon, Start: 100, Parent: initPID, Session: older}}
+	want("when an orphan of ours is in a stranger's session", daemon)
+	want("when that session is seen again", daemon)
 }
 
 func TestTheArgumentsOfAMacProcessAreParsed(t *testing.T) {
