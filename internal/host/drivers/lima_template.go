@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/paths"
 )
 
@@ -34,12 +36,28 @@ func (l *lima) Platform(ctx context.Context, image string) (string, error) {
 	}
 	return l.platforms.Get(ctx, image, func() (string, error) {
 		filled, err := limactl.run(ctx, "template", "copy", "--fill", l.template(image), "-")
+		if message, ok := errors.AsType[toolError](err); ok && oldLima().MatchString(string(message)) {
+			filled, err = l.ownText(image)
+		}
 		if err != nil {
-			return "", fmt.Errorf("reading Lima's template, which needs Lima 1.1 or later: %w", err)
+			return "", fmt.Errorf("reading Lima's template: %w", err)
 		}
 		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(filled)))
 		return strings.Join(slices.Concat([]string{Lima, runtime.GOARCH, digest}, l.config.Options), " "), nil
 	})
+}
+
+// oldLima matches what a Lima before 1.1 says, which cannot fill in a template.
+var oldLima = lazy.Regexp(`unknown (command|flag)`)
+
+// ownText returns the text of a template that is a file, and the URL of any other.
+func (l *lima) ownText(image string) (string, error) {
+	locator := l.template(image)
+	if !filepath.IsAbs(locator) {
+		return locator, nil
+	}
+	text, err := os.ReadFile(locator)
+	return string(text), err
 }
 
 // settings returns the yq expression for `limactl create --set`. It sets our label,
