@@ -97,6 +97,29 @@ func TestACallWhoseWorkOutlivesTheRunIsNamed(t *testing.T) {
 	}
 }
 
+func TestACommandIsWarnedOfOnceAndOnlyBeforeALie(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"say": "#!/bin/sh\necho a\n"})
+	for script, want := range map[string]int{"say | grep a; say | grep a": 1, "true": 0} {
+		out := p.Run("challenge", "--program", "./say", "--", "sh", "-ec", script)
+		if strings.Count(out.Stderr, "in your real folder") != want {
+			t.Errorf("%s: want %d warnings, got %s", script, want, out)
+		}
+	}
+}
+
+func TestEachKeepsANameWithASpaceWholeOrRefusesIt(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"say": "#!/bin/sh\necho a\n", "plain.sh": "say | grep a", "my test.sh": "say | grep a"})
+	each := func(glob string, command ...string) *testkit.Outcome {
+		return p.Run(append([]string{"challenge", "--program", "./say", "--each", glob, "--"}, command...)...)
+	}
+	each("*.sh", "sh", "-c", "sh {}").Want(2, `"my test.sh"`, `sh -c 'bats "$1"' sh {}`)
+	each("*.sh", "sh", "-ec", "./{}").Want(2, "a word of its own")
+	each("my*.sh", "sh", "-c", `sh "$1"`, "sh", "./{}").Want(0, "caught 1/1")
+	each("plain.sh", "sh", "-c", "sh {}").Want(0, "caught 1/1")
+}
+
 func TestWordsAfterTheDashesThatSelectJourneysStillDo(t *testing.T) {
 	t.Parallel()
 	p := project(t, testkit.Files{"e2e/journeys/true.toml": sound, "e2e/journeys/weak.toml": weak})

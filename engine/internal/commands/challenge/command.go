@@ -18,6 +18,7 @@ import (
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/run"
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/shellword"
 	"github.com/journey/journey/internal/host/box"
@@ -134,6 +135,9 @@ func (r *commandRunner) suites() ([]*suite, error) {
 		file = filepath.Join(base, file)
 		argv := slices.Clone(r.Argv)
 		for i, word := range argv {
+			if shellword.Join(file) != file && isScriptWithMark(r.Argv, i) {
+				return nil, fmt.Errorf(`--each: a shell would misread the name %q inside %q: make {} a word of its own, as in sh -c 'bats "$1"' sh {}`, file, word)
+			}
 			argv[i] = strings.ReplaceAll(word, fileMark, file)
 		}
 		if r.Argv[0] == fileMark {
@@ -143,6 +147,17 @@ func (r *commandRunner) suites() ([]*suite, error) {
 	}
 	return suites, nil
 }
+
+// isScriptWithMark reports whether argv[i] has the file's place in what may be a shell's script: a text of several
+// words, or one that follows -c. Whether a name must be quoted there cannot be told.
+func isScriptWithMark(argv []string, i int) bool {
+	if argv[i] == fileMark || !strings.Contains(argv[i], fileMark) {
+		return false
+	}
+	return strings.ContainsAny(argv[i], " \t\n") || i > 0 && scriptFlag().MatchString(argv[i-1])
+}
+
+var scriptFlag = lazy.Regexp(`^-[a-z]*c$`)
 
 // lookPath returns the absolute path of a program that can be run.
 func (r *commandRunner) lookPath(name string) (string, error) {
@@ -244,10 +259,12 @@ func (r *commandRunner) runHonestly(ctx context.Context, s *suite) {
 	}
 }
 
-// longRun is the length from which a run is announced.
+// longRun is the length from which a run gets an estimate.
 const longRun = 10 * time.Second
 
-// estimate returns the number of lies, and what to say of the time that they will take if that is long.
+const notIsolated = "the tests run in your real folder while the product lies: one that trusts its output can change or remove your files"
+
+// estimate returns the number of lies, and the line to say before them: their risk, and their time if that is long.
 func (r *commandRunner) estimate(suites []*suite) (lies int, notice string) {
 	var total, longest time.Duration
 	for _, s := range suites {
@@ -258,10 +275,13 @@ func (r *commandRunner) estimate(suites []*suite) (lies int, notice string) {
 		}
 	}
 	total = max(longest, total/time.Duration(max(1, r.Jobs)))
-	if total < longRun {
-		return lies, ""
+	if lies == 0 {
+		return 0, ""
 	}
-	notice = fmt.Sprintf("%d lies to tell, each in a run of its own: about %s", lies, total.Round(time.Second))
+	if total < longRun {
+		return lies, notIsolated
+	}
+	notice = fmt.Sprintf("%s. %d lies to tell, each in a run of its own: about %s", notIsolated, lies, total.Round(time.Second))
 	if r.Each == "" {
 		notice += ". With --each GLOB, a lie costs the run of one file only"
 	}

@@ -42,10 +42,10 @@ func (p *progress) begin(runs int) {
 	p.send(func(o report.Observer) { o.Planned(rows) })
 }
 
-// beginLies starts the stretch of the lies, with an estimate unless that is empty.
-func (p *progress) beginLies(lies int, estimate string) {
-	if estimate != "" {
-		p.notice(estimate)
+// beginLies starts the stretch of the lies, with a notice unless that is empty.
+func (p *progress) beginLies(lies int, notice string) {
+	if notice != "" {
+		p.notice(notice)
 	}
 	p.lies, p.told, p.lastNotice = lies, 0, time.Now()
 	p.begin(lies)
