@@ -123,9 +123,10 @@ func (t *translator) cd(c command) error {
 	if dir == "." || dir == variable("project") {
 		dir = ""
 	}
-	// The script fails here if the folder is missing, even if no command follows.
-	if dir != "" && !slices.ContainsFunc(t.files, func(f file) bool { return strings.HasPrefix(f.path, dir+"/") }) {
-		t.addCheck(func(*step) string { return "exists(" + asExpression(dir) + ")" })
+	// The script fails here if that is not a folder, even if no command follows.
+	inArchive := slices.ContainsFunc(t.files, func(f file) bool { return strings.HasPrefix(f.path, dir+"/") })
+	if dir != "" && !inArchive {
+		t.addScript("test -d " + commandLine(dir))
 	}
 	if !t.remaining.implies(t.guard) {
 		dir = t.choose(absolute(dir), absolute(t.dir))
@@ -157,7 +158,21 @@ type input struct {
 	isStdin bool // the terminal is standard input too
 }
 
+// readUnused makes the journey read, at its line, the file of an input that no command took. The script fails there without it.
+func (t *translator) readUnused(in *input) {
+	if in == nil {
+		return
+	}
+	t.steps = slices.Insert(t.steps, in.steps, &step{kind: "shell", script: []string{"cat " + commandLine(in.path) + " >/dev/null"}, guard: in.guard})
+	for _, other := range []*input{t.stdin, t.tty} {
+		if other != nil && other.steps > in.steps {
+			other.steps++
+		}
+	}
+}
+
 func (t *translator) setStdin(c command) error {
+	t.readUnused(t.stdin)
 	path := t.fileFor(c.args[0])
 	t.stdin = &input{guard: t.guard, path: path, steps: len(t.steps)}
 	return nil
@@ -167,6 +182,7 @@ func (t *translator) setTerminal(c command) error {
 	if len(c.args) == 2 && c.args[0] != "-stdin" {
 		return errUsage
 	}
+	t.readUnused(t.tty)
 	path := t.fileFor(c.args[len(c.args)-1])
 	t.tty = &input{guard: t.guard, path: path, steps: len(t.steps), isStdin: len(c.args) == 2}
 	return nil

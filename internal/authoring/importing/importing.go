@@ -88,6 +88,8 @@ func Translate(name string, source []byte, o Options) (*Journey, error) {
 			t.omit(i+1, line, err)
 		}
 	}
+	t.readUnused(t.stdin)
+	t.readUnused(t.tty)
 	t.Text = t.write()
 	return &t.Journey, nil
 }
