@@ -10,13 +10,14 @@ import (
 	"github.com/journey/journey/internal/report"
 )
 
-// coverPlaceholder is true or false in the product's build. A variable of that name comes first.
+// coverPlaceholder is true or false in the product's build. One of that name in the project's [vars] comes first.
+// A --var does not, since the build never sees those.
 const coverPlaceholder = "{cover}"
 
 // buildArgv returns the build under [cli], told whether to count coverage.
 func (s *Session) buildArgv(covered bool) []string {
 	argv := slices.Clone(s.Catalogue.Project.CLI.Build)
-	if _, isVariable := s.Catalogue.Project.Vars["cover"]; isVariable || s.Options.Vars["cover"] != "" {
+	if _, isVariable := s.Catalogue.Project.Vars["cover"]; isVariable {
 		return argv
 	}
 	for i, word := range argv {

@@ -29,3 +29,17 @@ func TestCoverReplacesOnlyItsOwnFilesAndSaysWhenNothingCounted(t *testing.T) {
 	}
 	p.WantNothingLeft()
 }
+
+func TestAVarNamedCoverReachesTheStepsAndLeavesTheBuildAlone(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "[cli]\nargv = ['echo']\nbuild = ['sh', '-c', 'echo {cover} >built']\n",
+		"e2e/journeys/a.toml": "vars.cover = 'soft'\nsteps = [{cmd = 'x{cover}x', expect = 'stdout in [\"xx\\n\", \"xhardx\\n\"]'}]",
+	})
+	for _, value := range []string{"", "hard"} {
+		p.Run("a", "--var", "cover="+value).Want(0)
+		if built := p.Read("built"); built != "false\n" {
+			t.Errorf("with cover=%s the build was told %q", value, built)
+		}
+	}
+}
