@@ -80,6 +80,9 @@ func TestAWatchedBoxEqualsAFreshFork(t *testing.T) {
 			w.fork()
 			wantSame(t, look(t, w.roots.Box), fresh, mode, ", round ", round, " after:\n", strings.Join(done, "\n"))
 		}
+		if 2*len(applied) < len(all) {
+			t.Errorf("%s: only %d of %d kinds of change were made", mode, len(applied), len(all))
+		}
 	}
 	alsoNotRoot(t)
 }

@@ -122,7 +122,7 @@ func (sc *script) nextTurn(req *request, asked object, scrubber *Scrubber) (*cho
 	chosen := turnChoice(i+1, answer)
 	for _, program := range sc.turns[i].expect {
 		if err := program.Check(sc.env.With("request", asked)); err != nil {
-			return nil, fmt.Errorf("expected another request at %s: %s", chosen.label, explain(err))
+			return nil, fmt.Errorf("expected a different request at %s: %s", chosen.label, explain(err))
 		}
 	}
 	return chosen, nil
