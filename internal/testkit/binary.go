@@ -15,12 +15,18 @@ import (
 	"github.com/journey/journey/internal/base/platform"
 )
 
+// concurrentSuites are the folders of tests/fast that exercise what runs side by side in journey.
+var concurrentSuites = []string{"boxes", "checkpoints", "engine", "model", "running", "sandbox", "services", "terminal"}
+
 // Binary returns the path of the built journey. When the test has the race detector, so has the binary, and
-// [StaticBinary] lies beside it for guests to use.
+// [StaticBinary] lies beside it for guests to use. That binary is several times slower, so without the
+// build tag slow only the concurrentSuites get it.
 func Binary(t testing.TB) string {
 	t.Helper()
 	static := StaticBinary(t)
-	if !hasRaceDetector() {
+	dir, err := os.Getwd()
+	must(t, err)
+	if !hasRaceDetector() || !slow && !slices.Contains(concurrentSuites, filepath.Base(dir)) {
 		return static
 	}
 	return build(t, "journey", "CGO_ENABLED=1", "-race")

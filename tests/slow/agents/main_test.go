@@ -1,3 +1,5 @@
+//go:build slow
+
 // Package agents_test runs the programs of the module tests/agents against the model step:
 // the providers' own SDKs, and an agent that is built on a real agent library.
 package agents_test
