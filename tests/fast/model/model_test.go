@@ -1,5 +1,5 @@
 // Package model_test runs the model step through the built binary, with http steps as the agent.
-// The providers' own SDKs are in tests/system/agents.
+// The providers' own SDKs are in tests/slow/agents.
 package model_test
 
 import (
