@@ -3,6 +3,7 @@ package desktop
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
@@ -26,17 +27,40 @@ func (x xSelection) types(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-func (x xSelection) read(_ context.Context, format string, limit int) ([]byte, error) {
-	window, err := x.newWindow(xproto.EventMaskPropertyChange)
-	if err != nil {
-		return nil, err
+// askAgainAfter is how long an owner may be silent. One that is sending long content to someone else, as xclip
+// does to a desktop's clipboard manager, drops the requests that come meanwhile.
+const askAgainAfter = 2 * time.Second
+
+// ask asks the owner to put the content in a property of a new window, until it answers. It returns that window.
+func (x xSelection) ask(ctx context.Context, format, property xproto.Atom) (window xproto.Window, err error) {
+	clipboard := x.atom("CLIPBOARD")
+	answered := make(chan error, 1)
+	go func() {
+		answered <- x.awaitEvent(func(event xgb.Event) bool {
+			answer, ok := event.(xproto.SelectionNotifyEvent)
+			window = answer.Requestor
+			return ok && answer.Target == format
+		})
+	}()
+	for ctx.Err() == nil {
+		requestor, err := x.newWindow(xproto.EventMaskPropertyChange)
+		if err != nil {
+			break
+		}
+		xproto.ConvertSelection(x.Conn, requestor, clipboard, format, property, xproto.TimeCurrentTime)
+		select {
+		case err := <-answered:
+			return window, err
+		case <-time.After(askAgainAfter):
+		}
 	}
+	err = <-answered // The connection has ended, or is about to.
+	return window, err
+}
+
+func (x xSelection) read(ctx context.Context, format string, limit int) ([]byte, error) {
 	property := x.atom("JOURNEY_CLIPBOARD")
-	xproto.ConvertSelection(x.Conn, window, x.atom("CLIPBOARD"), x.atom(format), property, xproto.TimeCurrentTime)
-	err = x.awaitEvent(func(event xgb.Event) bool {
-		_, ok := event.(xproto.SelectionNotifyEvent)
-		return ok
-	})
+	window, err := x.ask(ctx, x.atom(format), property)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +80,7 @@ func (x xSelection) read(_ context.Context, format string, limit int) ([]byte, e
 	for len(data) <= limit {
 		err := x.awaitEvent(func(event xgb.Event) bool {
 			change, ok := event.(xproto.PropertyNotifyEvent)
-			return ok && change.Atom == property && change.State == xproto.PropertyNewValue
+			return ok && change.Window == window && change.Atom == property && change.State == xproto.PropertyNewValue
 		})
 		if err == nil {
 			reply, err = readAndDelete()
