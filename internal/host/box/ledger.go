@@ -141,7 +141,7 @@ func sweepLedger(dir, path string) (swept int, err error) {
 			continue
 		}
 		// The ledger's list of processes is up to a quarter of a second old. Newer ones are found by their environment.
-		process.EndRecorded(process.WithEnv(process.BoxVariable + "=" + id))
+		process.EndWithEnv(process.BoxVariable + "=" + id)
 		swept++
 		err = errors.Join(err, removeTree(root))
 	}

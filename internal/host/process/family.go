@@ -1,8 +1,6 @@
 package process
 
 import (
-	"os"
-	"slices"
 	"sync"
 
 	"github.com/journey/journey/internal/base/platform"
@@ -38,12 +36,3 @@ var system = sync.OnceValue(func() family {
 	}
 	return newSessions()
 })
-
-// WithEnv returns the other processes that were started with entry, as name=value, in their environment.
-func WithEnv(entry string) []Info {
-	// The table comes first: if a pid is reused before its environment is read, Alive rejects the result.
-	return slices.DeleteFunc(processTable(), func(i Info) bool {
-		_, env := argumentsOf(i.PID)
-		return i.PID == os.Getpid() || !slices.Contains(env, entry)
-	})
-}

@@ -124,16 +124,3 @@ func EndAll() (left []Info) {
 	system().forget()
 	return left
 }
-
-// EndRecorded ends those of the processes that still run, and their descendants.
-func EndRecorded(recorded []Info) {
-	terminate(func() (all []Info) {
-		for _, i := range recorded {
-			if i.Alive() {
-				all = append(all, i)
-				all = append(all, withoutZombies(system().below(i.PID))...)
-			}
-		}
-		return all
-	})
-}
