@@ -88,8 +88,11 @@ func runShell(args []string) (int, error) {
 	cmd.Dir = s.Dir
 	cmd.Env = s.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err = cmd.Run()
-	if cmd.ProcessState == nil { // it did not start
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	process.Track(cmd.Process.Pid, cmd.Env)
+	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return 0, err
 	}
 	return process.Code(cmd.ProcessState), nil

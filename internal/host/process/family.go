@@ -13,7 +13,7 @@ const BoxVariable = "JOURNEY_BOX_ID"
 type family interface {
 	// adopt makes this process the parent of their orphans, if the system can.
 	adopt() error
-	// started is told of each child, which leads a new session.
+	// started is told of each child, which may lead a new session.
 	started(pid int, env []string)
 	// forget is told that all of them have been ended.
 	forget()

@@ -28,6 +28,10 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 	return nil
 }
 
+// Track tells of a child that os/exec has started with env, so that its orphans are found without a subreaper too.
+// Call it before waiting for the child.
+func Track(pid int, env []string) { system().started(pid, env) }
+
 func reapAndRecord(ctx context.Context, record func([]Info)) {
 	ticker := time.NewTicker(reapInterval)
 	defer ticker.Stop()

@@ -79,10 +79,14 @@ func Launch(args []string) int {
 	for {
 		var next request
 		err := requests.Decode(&next)
+		var before []process.Info
+		if next == killAll {
+			before = process.Below(os.Getpid()) // Without a subreaper, what the hang-up orphans is no longer below us.
+		}
 		// Every request starts with a hang-up, and so does the closing of the pipe.
 		sendHangUp(pid)
 		if next == killAll {
-			process.EndRecorded(process.Below(os.Getpid()))
+			process.EndRecorded(append(before, process.Below(os.Getpid())...))
 		}
 		select {
 		case <-exited:
