@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/lang/expression"
@@ -77,6 +78,9 @@ func bindCall(env expression.Env, call map[string]any) expression.Env {
 		switch {
 		case found || name != "stdin" && name != "script":
 			return value, found, nil
+		case name == "stdin" && call[trace.ProcessKey] == nil:
+			return nil, false, result.Unavailable(fmt.Errorf("the stub could not record a call's stdin, which was over %d MiB, "+
+				"a network connection, or piped to a spy on macOS: check what the program did with it instead", result.TextLimit>>20))
 		case name == "stdin":
 			return nil, false, fmt.Errorf("only a stub records %s: add one for the program, with passthrough = true", name)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -126,6 +127,11 @@ func (c *client) run(product stub.Real, mode Mode) (int, error) {
 	}
 	product.Stdout, product.Stderr = taps.files[0], taps.files[1]
 	product.Input, product.Started = &c.inputSize, taps.start
+	inputMissed := false
+	product.MissesInput = func() error {
+		inputMissed = true
+		return nil
+	}
 	product.Signalled = func(sig syscall.Signal) {
 		if slices.Contains(stopSignals(), os.Signal(sig)) {
 			c.send(event{Signalled: true})
@@ -133,6 +139,10 @@ func (c *client) run(product stub.Real, mode Mode) (int, error) {
 	}
 	product.Ended = func(code int) error {
 		taps.finish()
+		// Input that could not be counted was read to its end if none is left, and a lie must then read it all too.
+		if inputMissed && stub.StdinIsSpent() {
+			c.inputSize = math.MaxInt64
+		}
 		c.send(event{Ended: true, Code: code, InputSize: int64(c.inputSize)})
 		_, _ = io.Copy(io.Discard, c.conn) // The caller must not change a file before the worker has looked.
 		return nil

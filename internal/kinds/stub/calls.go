@@ -21,6 +21,8 @@ type record struct {
 	Cwd, Path  string
 	Ended      bool
 	Returncode int
+	// InputMissed means that the program may have read input which is not in that file.
+	InputMissed bool
 }
 
 // call is a call in progress. Each has its own files, so concurrent calls need no lock. Writing to a call
@@ -54,6 +56,11 @@ func (c *call) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
+func (c *call) missInput() error {
+	c.InputMissed = true
+	return writeGob(c.basePath+callSuffix, c.record)
+}
+
 func (c *call) end(code int) error {
 	c.Ended = true
 	c.Returncode = code
@@ -61,7 +68,7 @@ func (c *call) end(code int) error {
 }
 
 // Calls returns the calls of program, oldest first, in the form that the "ran" assertion reads. A call that
-// has not ended has a nil returncode. A call whose input was truncated has no stdin.
+// has not ended has a nil returncode. A call whose input was truncated or missed has no stdin.
 func (d Dir) Calls(program string) ([]map[string]any, error) {
 	entries, err := os.ReadDir(d.callsDir(program))
 	if err != nil {
@@ -89,7 +96,7 @@ func (d Dir) Calls(program string) ([]map[string]any, error) {
 		if r.Ended {
 			fields["returncode"] = int64(r.Returncode)
 		}
-		if len(stdin) <= result.TextLimit {
+		if len(stdin) <= result.TextLimit && !r.InputMissed {
 			fields["stdin"] = string(stdin)
 		}
 		calls = append(calls, fields)

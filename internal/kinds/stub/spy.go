@@ -30,7 +30,7 @@ func spy(self, calls string) (int, error) {
 	if path == "" {
 		return result.NotFoundCode, errors.Join(errors.New("no real program of this name is on PATH"), call.end(result.NotFoundCode))
 	}
-	return Real{Self: self, Path: path, Stdout: 1, Stderr: 2, Input: call, Ended: call.end}.Run()
+	return Real{Self: self, Path: path, Stdout: 1, Stderr: 2, Input: call, MissesInput: call.missInput, Ended: call.end}.Run()
 }
 
 // Real is a program that runs in the place of this process, which watches it.
@@ -38,6 +38,9 @@ type Real struct {
 	Self, Path     string // this process's binary, and the program's
 	Stdout, Stderr uintptr
 	Input          io.Writer // gets a copy of what the program reads
+
+	// MissesInput is called before the program starts, if its piped input cannot be copied to Input.
+	MissesInput func() error
 
 	Started   func()               // optional
 	Signalled func(syscall.Signal) // optional; called for each signal that this process receives
@@ -53,7 +56,14 @@ func (r Real) Run() (int, error) {
 	signal.Notify(signals, slices.DeleteFunc(relayedSignals(), isIgnored)...)
 	witness := startWitness(r.Self)
 	input := watchStdin(r.Input)
-	pid, err := r.start(input.fd)
+	var pid int
+	var err error
+	if input.missed {
+		err = r.MissesInput()
+	}
+	if err == nil {
+		pid, err = r.start(input.fd)
+	}
 	if err != nil {
 		witness.end()
 		return cannotRunCode, errors.Join(err, r.Ended(cannotRunCode))

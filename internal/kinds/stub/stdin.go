@@ -13,6 +13,7 @@ type programInput struct {
 	fd      int    // the descriptor to pass
 	started func() // call this once the program has started
 	ended   func() // call this after it exits; it returns once the input is recorded
+	missed  bool   // it is a pipe or a socket that cannot be recorded
 }
 
 // watchStdin arranges to record the input that the program reads, and leaves the rest for the next reader. A
@@ -30,8 +31,19 @@ func watchStdin(record io.Writer) programInput {
 		if relayed, ok := relayStdin(record); ok {
 			return relayed
 		}
+		direct.missed = !StdinIsSpent()
 	}
 	return direct
+}
+
+// StdinIsSpent reports whether standard input, a pipe or a socket, is empty and has been closed by its writer.
+func StdinIsSpent() bool {
+	return poll(0, unix.PollFd{Fd: 0, Events: unix.POLLIN})[0].Revents != 0 && unreadBytes(0) == 0
+}
+
+func unreadBytes(fd int) int {
+	n, _ := unix.IoctlGetInt(fd, countUnread)
+	return n
 }
 
 // peekStdin records a fake's input, without consuming it if possible. A fake inside `while read` must not

@@ -10,7 +10,10 @@ import (
 	"github.com/journey/journey/internal/base/platform"
 )
 
-const chunkSize = 64 << 10
+const (
+	chunkSize   = 64 << 10
+	countUnread = unix.TIOCINQ
+)
 
 // stdinRelay records exactly the input that the program reads. It copies pending input, without consuming it,
 // into a second pipe or socket that the program reads from. It then consumes only as much of the real input as
@@ -143,11 +146,6 @@ func (r *stdinRelay) awaitRead(stop unix.PollFd) int {
 		}
 	}
 	return unreadBytes(r.readEnd)
-}
-
-func unreadBytes(fd int) int {
-	n, _ := unix.IoctlGetUint32(fd, unix.TIOCINQ)
-	return int(n)
 }
 
 // peekStream waits until the writer closes standard input or goes idle, and records the input without

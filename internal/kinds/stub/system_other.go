@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// countUnread is the request FIONREAD, which package unix does not name.
+const countUnread = 0x4004667f
+
 // relayStdin reports false. Only Linux can peek into a pipe, so elsewhere a spy passes it on unrecorded.
 func relayStdin(io.Writer) (programInput, bool) { return programInput{}, false }
 
