@@ -55,6 +55,7 @@ func Need(t testing.TB, programs ...string) {
 // NeedSandbox calls [Missing] unless journey can make a sandbox on this machine.
 func NeedSandbox(t testing.TB) {
 	t.Helper()
+	LinuxOnly(t, "sandbox")
 	if out, err := exec.Command("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "--net", "true").CombinedOutput(); err != nil {
 		Missing(t, fmt.Sprintf("this test needs user namespaces, and `journey doctor` says how to allow them: %v: %s", err, out))
 	}

@@ -35,6 +35,10 @@ type Traits struct {
 	PeeksPipes bool
 	// ClonesRanges means that two files may be able to share a range of blocks.
 	ClonesRanges bool
+	// Namespaces means that the sandbox driver may work.
+	Namespaces bool
+	// Desktops means that an X11 or Wayland session may start.
+	Desktops bool
 }
 
 // Current returns this system's traits.
@@ -42,7 +46,7 @@ func Current() Traits {
 	if runtime.GOOS != "linux" || LikeMac() {
 		return Traits{}
 	}
-	return Traits{Subreaper: true, Proc: true, Tracing: true, PeeksPipes: true, ClonesRanges: true}
+	return Traits{Subreaper: true, Proc: true, Tracing: true, PeeksPipes: true, ClonesRanges: true, Namespaces: true, Desktops: true}
 }
 
 // LikeMac reports whether this binary was linked with LikeMacFlag.

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"runtime"
 	"sync"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/sandbox"
@@ -104,7 +104,7 @@ func (*sandboxDriver) Command(_ context.Context, guest Guest, _ bool, args ...st
 }
 
 func (s *sandboxDriver) check(context.Context) error {
-	if runtime.GOOS != "linux" {
+	if !platform.Current().Namespaces {
 		return s.probe()
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/journey/journey/internal/base/platform"
 )
 
 // Command returns a command that runs this binary in a new sandbox and in a session of its own.
@@ -106,6 +108,9 @@ func Launcher(job Job) (*exec.Cmd, error) {
 
 // command returns the command that runs one stage of the job.
 func (j Job) command(stage string) (*exec.Cmd, error) {
+	if !platform.Current().Namespaces {
+		return nil, errNotLinux
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -6,12 +6,18 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"strings"
+
+	"github.com/journey/journey/internal/base/platform"
 )
+
+var errNotLinux = errors.New("it needs Linux")
 
 // Probe makes a sandbox with the default walls, and returns an error with the remedy if this machine does not allow that.
 func Probe(boxes string) error {
+	if !platform.Current().Namespaces {
+		return fmt.Errorf(`the sandbox does not work here (%w): use --driver local or docker, or write driver = ["sandbox", "local"] in journey.toml`, errNotLinux)
+	}
 	plan, err := NewPlan(Settings{Boxes: boxes})
 	if err != nil {
 		return err
@@ -30,14 +36,14 @@ func Probe(boxes string) error {
 	cause := cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(printed)), failurePrefix), err.Error())
 	self, _ := os.Executable() // NewPlan has checked it.
 	// What follows the first colon of one of our errors is what to do.
-	return fmt.Errorf("the sandbox does not work here (%s): %s", strings.ReplaceAll(cause, ": ", ", "), remedy(os.DirFS("/"), runtime.GOOS, self, cause))
+	return fmt.Errorf("the sandbox does not work here (%s): %s", strings.ReplaceAll(cause, ": ", ", "), remedy(os.DirFS("/"), self, cause))
 }
 
 // failurePrefix starts the line in which the keeper says why it failed.
 const failurePrefix = "journey: making the sandbox: "
 
 // remedy returns what allows namespaces on the machine whose files are in root. self is the path of this binary.
-func remedy(root fs.FS, system, self, cause string) string {
+func remedy(root fs.FS, self, cause string) string {
 	setting := func(name string) string {
 		text, _ := fs.ReadFile(root, "proc/sys/"+strings.ReplaceAll(name, ".", "/")) // Most kernels lack some of them.
 		return strings.TrimSpace(string(text))
@@ -47,8 +53,6 @@ func remedy(root fs.FS, system, self, cause string) string {
 		return err == nil
 	}
 	switch {
-	case system != "linux":
-		return `use --driver local or docker, or write driver = ["sandbox", "local"] in journey.toml`
 	case setting("user.max_user_namespaces") == "0":
 		return "user namespaces are turned off: run `sudo sysctl -w user.max_user_namespaces=15000`"
 	case setting("kernel.unprivileged_userns_clone") == "0":

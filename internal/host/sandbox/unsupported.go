@@ -3,13 +3,10 @@
 package sandbox
 
 import (
-	"errors"
 	"os/exec"
 
 	"github.com/journey/journey/internal/host/box"
 )
-
-var errNotLinux = errors.New("it needs Linux")
 
 // Command returns an error: only Linux has namespaces.
 func Command(Job) (*exec.Cmd, error) { return nil, errNotLinux }

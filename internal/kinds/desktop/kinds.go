@@ -2,13 +2,14 @@ package desktop
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/host/process"
 )
 
@@ -117,8 +118,8 @@ func dataDirs(env []string) []string {
 func (k Kind) Check(env []string) error { return checkNeeds(k.Needs(), env) }
 
 func checkNeeds(needs []Need, env []string) error {
-	if runtime.GOOS != "linux" {
-		return fmt.Errorf("a desktop needs Linux, and this is %s: use the docker, ssh or lima driver", runtime.GOOS)
+	if !platform.Current().Desktops {
+		return errors.New("a desktop needs Linux: use the docker, ssh or lima driver")
 	}
 	var names, packages []string
 	for _, need := range needs {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/journey/journey/internal/base/paths"
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
 )
@@ -76,6 +77,9 @@ func (m mark) changes(outputs []fileID) ([]Change, error) {
 // filesBeingWritten returns the files that the box's processes have open for writing, such as a log or the output
 // of the next program in a pipeline. Only Linux tells.
 func filesBeingWritten() (files []fileID) {
+	if !platform.Current().Proc {
+		return nil
+	}
 	for _, p := range process.Descendants() {
 		links, _ := filepath.Glob("/proc/" + strconv.Itoa(p.PID) + "/fd/*") // The pattern is well formed.
 		for _, link := range links {

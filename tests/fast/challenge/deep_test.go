@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/report"
 	"github.com/journey/journey/internal/testkit"
 )
@@ -44,13 +45,18 @@ func TestADeepChallengeLiesAboutOutputAndInEveryKindOfStep(t *testing.T) {
 	}
 	const serve = "[[steps]]\ntype = 'service'\nargv = ['serve']\nready_log = 'ready'\n"
 	const kept = "expect_files = {'notes.txt' = \"Ann\\n\"}\n"
+	// macOS does not show that tee has c open, so its writing may be taken for the product's.
+	tee := "tee c"
+	if !platform.Current().Proc {
+		tee = "tee"
+	}
 	cases := []journeyCase{
 		{"reads", "output:fooled silent:caught", "expect_stdout", "files = {'notes.txt' = \"a\\n\"}\n[[steps]]\ncmd = 'get'\nexpect = 'stdout != \"\"'"},
 		{"reads-into-a-file", "hollow:caught output:caught silent:caught", "", "files = {'notes.txt' = 'a'}\n[[steps]]\ncmd = 'get'\nstdout_to = 'b'\nexpect_files = {b = 'a'}"},
 		{"fails", "output:fooled silent:caught", "no key", "[[steps]]\ncmd = 'fail'\nexpect_returncode = 1"},
 		{"second-call-unchecked", "hollow#1:caught hollow#2:fooled output:caught silent:caught", "project/notes.txt",
 			script(`test "$(notes put a)" = "put in $PWD"; {stage}/notes put b; grep a notes.txt`)},
-		{"redirects", "output:caught silent:caught", "", script("echo a >notes.txt; notes get >b; notes get | tee c; grep a b")},
+		{"redirects", "output:caught silent:caught", "", script("echo a >notes.txt; notes get >b; notes get | " + tee + "; grep a b")},
 		{"pipes-in", "hollow#1:fooled silent:caught", "", script("seq 99999 | notes quiet") + "shell = 'bash'\n"},
 		{"calls-itself", "hollow#1:caught silent:caught", "", script("notes twice >/dev/null; grep b notes.txt")},
 		{"retries", "hollow#1:caught silent:caught", "", script("notes put a >/dev/null; test $(wc -l <notes.txt) = 2") + "retry = {within = '6s'}"},

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/journey/journey/engine"
+	"github.com/journey/journey/internal/base/platform"
 	"github.com/journey/journey/internal/testkit"
 )
 
@@ -28,8 +29,15 @@ func TestDoctorOnABareMachineSaysHowToGetEachThing(t *testing.T) {
 	wantText(t, found["local"], "ok: ")
 	wantText(t, found["git"], "missing: ", "apt-get install git")
 	wantText(t, found["tmux"], "missing: ", "3.3 or later")
-	for _, name := range []string{"docker", "ssh", "lima", "x11-openbox", "x11-mutter", "wayland", "gnome-x11", "gnome-wayland"} {
+	for _, name := range []string{"docker", "ssh", "lima"} {
 		wantText(t, found[name], "missing: ", "install ")
+	}
+	remedy := "install "
+	if !platform.Current().Desktops {
+		remedy = "use the docker, ssh or lima driver"
+	}
+	for _, name := range []string{"x11-openbox", "x11-mutter", "wayland", "gnome-x11", "gnome-wayland"} {
+		wantText(t, found[name], "missing: ", remedy)
 	}
 	if entries, _ := os.ReadDir(p.Dir); len(entries) != 1 {
 		t.Errorf("doctor left files: %v", entries)

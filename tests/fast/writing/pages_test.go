@@ -2,7 +2,6 @@ package writing_test
 
 import (
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -60,8 +59,8 @@ func TestTheGuidesWorkAsWritten(t *testing.T) {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			testkit.Need(t, c.needs...)
-			if page == "tracing.md" && runtime.GOOS != "linux" {
-				testkit.Missing(t, "tracing needs Linux")
+			if page == "tracing.md" {
+				testkit.LinuxOnly(t, "tracing")
 			}
 			p := testkit.Example(t, c.example)
 			p.Follow("guides/" + page)
