@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
@@ -77,11 +79,36 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 		}
 	}
 	if a.Path != "" {
+		a.warnIfItself(s, a.Path)
 		if file, err := statFile(s, a.Path); err == nil && file.Dir {
 			return a.checkFolder(ctx, s, file)
 		}
 	}
 	return a.checkText(ctx, s)
+}
+
+// warnIfItself warns if a path that the assertion reads is its own golden file. A link or a copy
+// that leads there may be what the product was asked to make.
+func (a *golden) warnIfItself(s Subject, path string) {
+	folder, isGolden := strings.CutSuffix(filepath.Clean(path), "/"+filepath.Join("golden", a.File))
+	if !isGolden {
+		return
+	}
+	env := s.Env()
+	if catalogue, _, _ := env.Lookup("catalogue"); catalogue == folder {
+		warning.Raise(env.Context(), warning.AlwaysTrue, "this compares golden/%s with itself: name the file that the product writes", a.File)
+	}
+}
+
+// watchedFiles tells of each file that is read.
+type watchedFiles struct {
+	box.Files
+	onRead func(path string)
+}
+
+func (f watchedFiles) Read(path string, w io.Writer) error {
+	f.onRead(path)
+	return f.Files.Read(path, w)
 }
 
 // checkText compares one stream or file.
@@ -161,7 +188,11 @@ func (a *golden) value(s Subject) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value, err := program.Value(maskedEnv(s))
+	env := maskedEnv(s)
+	if env.Files != nil {
+		env.Files = watchedFiles{env.Files, func(path string) { a.warnIfItself(s, path) }}
+	}
+	value, err := program.Value(env)
 	if err != nil {
 		return "", err
 	}

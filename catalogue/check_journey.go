@@ -123,6 +123,7 @@ func (c *checker) checkAssertion(at tomlfile.Location, a *Assertion, j *Journey)
 	}
 	resultFields := c.resultFields(step)
 	c.checkStrings(at, a, resultFields)
+	c.checkCondition(at.Key("if"), a.If, resultFields)
 	c.inAssertion = true
 	c.checkStrings(at, a.Check, resultFields)
 	c.inAssertion = false

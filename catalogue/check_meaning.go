@@ -135,6 +135,8 @@ func (c *checker) checkAssertionMeaning(at tomlfile.Location, a *Assertion, step
 		_, readsFile := a.Check.(assertions.FileReader)
 		if step != nil && step != last && !readsResult && !readsFile && a.If == "" && len(a.Hint) == 0 {
 			c.Warnf(at.Key("step"), warning.IgnoredKey, "this reads nothing of step %q, and is checked after the last step: remove step, or make it an expect of that step", step.ID)
+		} else if step != nil && step.On != "" && a.On == "" && c.looksForFiles(a) {
+			c.Warnf(at.Key("step"), warning.MisplacedAssertion, "step %q runs on %s, but this looks for files in the row's own box: add on = %[2]q", step.ID, step.On)
 		}
 		return
 	}
@@ -173,6 +175,19 @@ func (c *checker) subjectsOf(a *Assertion, step *Step) (readsResult, readsBox bo
 	}
 	_, readsCatalogue := a.Check.(assertions.Reader)
 	return true, readsCatalogue || a.If != ""
+}
+
+// looksForFiles reports whether an expression of an assertion could hold because a file is missing.
+func (c *checker) looksForFiles(a *Assertion) bool {
+	for field := range variables.Fields(a.Check) {
+		if field.As != "expr" {
+			continue
+		}
+		if program, err := c.Expressions.Compile(field.Text); err == nil && program.Calls("exists", "glob") {
+			return true
+		}
+	}
+	return false
 }
 
 // usesPlaceholders reports whether an assertion names a variable, whose value may depend on the box.

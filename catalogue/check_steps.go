@@ -31,6 +31,7 @@ func (c *checker) checkStep(at tomlfile.Location, step *Step, extraNames []strin
 	c.checkShortKeys(at, step)
 	if step.If != "" {
 		c.checkExpression(at.Key("if"), step.If, nil)
+		c.checkCondition(at.Key("if"), step.If, nil)
 	}
 	// Every key but if may refer to the step itself.
 	c.earlierSteps[step.ID] = step

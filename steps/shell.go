@@ -30,19 +30,19 @@ func (s *shellStep) Validate() error {
 }
 
 func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
-	script, lastLine, err := c.trackLines(s.Script)
+	script, err := c.track(s.Script, s.Shell)
 	if err != nil {
 		return nil, err
 	}
-	argv, err := c.command("shell", s.Argv, script, s.Shell)
+	argv, err := c.command("shell", s.Argv, script.text, s.Shell)
 	if err != nil {
 		return nil, err
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
-	line := lastLine()
+	line, ignored := script.finish()
 	if r != nil {
 		r.Command = s.Script
-		if last := len(r.Argv) - 1; last >= 0 && r.Argv[last] == script {
+		if last := len(r.Argv) - 1; last >= 0 && r.Argv[last] == script.text {
 			r.Argv[last] = s.Script
 		}
 		if r.Returncode != 0 {
@@ -52,7 +52,11 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 			r.NotFound = true
 		}
 		if r.Returncode == 0 {
-			r.Warnings = append(r.Warnings, scriptcheck.AfterSuccess(s.Script, r.Stderr.Data)...)
+			complaints := scriptcheck.AfterSuccess(s.Script, r.Stderr.Data)
+			if len(complaints) > 0 { // They say more of the same failure.
+				ignored = complaints
+			}
+			r.Warnings = append(r.Warnings, ignored...)
 		}
 	}
 	return r, err

@@ -241,7 +241,7 @@ func (s *socketStep) exchange(ctx context.Context, c *call, found *socketFinding
 type socketFindings struct {
 	raised []warning.Warning
 	misses expression.Misses // of never
-	// These say what never got, if it compares the whole event and does not read the line.
+	// These say what never got, if it reads the event and does not read the line.
 	sawText, sawJSON bool
 }
 
@@ -252,7 +252,10 @@ func (f *socketFindings) add(w warning.Warning) {
 }
 
 func (f *socketFindings) noteEvent(never *expression.Program, event socket.Event) {
-	if never.UsesWhole("event") && !never.UsesWhole("line") && !strings.Contains(never.String(), "nil") {
+	comparesWhole := never.UsesWhole("event") && !strings.Contains(never.String(), "nil")
+	// Without ?. a member that is never there has a warning of its own.
+	readsMember := len(never.Members("event")) > 0 && strings.Contains(never.String(), "event?.")
+	if (comparesWhole || readsMember) && !never.UsesWhole("line") {
 		f.sawText, f.sawJSON = f.sawText || event.Value == nil, f.sawJSON || event.Value != nil
 	}
 }

@@ -24,6 +24,8 @@ type assertionRun struct {
 	status    Status
 	redacted  bool // its message could reveal a sensitive result
 	unchecked bool // it failed because it had nothing to compare with
+
+	miswritten bool // it failed by a mistake in its expression
 }
 
 func (r *assertionRun) reason() string {
@@ -44,6 +46,7 @@ func (e *Execution) runAssertions(ctx context.Context, list []*catalogue.Asserti
 		s := &subject{ctx: warning.WithReceiver(ctx, site.add), frame: e.top, assertion: a}
 		err := s.evaluate()
 		_, run.unchecked = errors.AsType[result.Unchecked](err)
+		run.miswritten = expression.IsMistake(err)
 		res, _ := s.Result("") // without a result, hints match the message
 		run.status = e.top.finishCheck(ctx, &run.report.Check, err, a.Hint, s.box, res)
 		runs[index] = run

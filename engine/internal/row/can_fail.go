@@ -134,6 +134,8 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		case res == nil:
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
+		case read.Field == "returncode" && hidesErrorExit(res):
+			warnOfHiddenExit(ctx, res)
 		case read.Field == "screen" && res.InSession: // Each step of a session looks at one moment.
 		case read.Lacks && res.CodeIsStandIn && !res.StreamsApart && slices.Contains([]string{"stdout", "screen", "exit_code"}, read.Field):
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its %s may yet get what it must not have: "+
@@ -150,7 +152,9 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 
 // warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
 func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
-	isUnfinished := func(res *result.Result) bool { return res != nil && (res.CodeIsStandIn || res.OutputSoFar) }
+	isUnfinished := func(res *result.Result) bool {
+		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || hidesErrorExit(res))
+	}
 	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
 		return
 	}
@@ -180,6 +184,19 @@ func warnOfListedCode(ctx context.Context, run *StepRun) {
 	if hasNone && slices.Equal(run.returncodes().Codes, []int{0}) {
 		warning.Raise(ctx, warning.StillRunning, "the program had not exited, so expect_returncode checked nothing: wait for its end, or remove that key")
 	}
+	if hidesErrorExit(res) && slices.Equal(run.returncodes().Codes, []int{0}) {
+		warnOfHiddenExit(ctx, res)
+	}
+}
+
+// hidesErrorExit reports whether a terminal's return code is 0 although its program exited with another.
+func hidesErrorExit(res *result.Result) bool {
+	code := res.Fields["exit_code"]
+	return res.IsScreen && res.Returncode == 0 && code != nil && variables.Format(code) != "0"
+}
+
+func warnOfHiddenExit(ctx context.Context, res *result.Result) {
+	warning.Raise(ctx, warning.UncheckedExit, "returncode says only that every turn matched, and the program exited with code %v: add wait_exit = true, or check exit_code", res.Fields["exit_code"])
 }
 
 // checksResult reports whether a step has a key that says what its result must be.

@@ -149,11 +149,16 @@ func firstLine(text string) string {
 
 // usesReturncode reports whether an expression looks at how the read ended, which is then not held against the read.
 func (e *effectRun) usesReturncode(source string) bool {
+	return e.uses(source, "returncode") || e.uses(source, "status")
+}
+
+// uses reports whether an expression, which may be empty, reads a name.
+func (e *effectRun) uses(source, name string) bool {
 	if source == "" {
 		return false
 	}
 	program, err := e.frame.compile(source)
-	return err == nil && (slices.Contains(program.Names(), "returncode") || slices.Contains(program.Names(), "status"))
+	return err == nil && slices.Contains(program.Names(), name)
 }
 
 func (e *effectRun) readBefore(ctx context.Context) error {
@@ -172,10 +177,39 @@ func (e *effectRun) readBefore(ctx context.Context) error {
 			return fmt.Errorf("before the step: %w", err)
 		}
 	}
-	if e.mustStaySame() || e.effect.After == "" {
+	if e.mustStaySame() {
 		return nil
 	}
-	return e.checkNotYetTrue(ctx)
+	if e.effect.After != "" {
+		if err := e.checkNotYetTrue(ctx); err != nil {
+			return err
+		}
+	}
+	return e.warnIfChangesByItself(ctx)
+}
+
+// warnIfChangesByItself reads once more before the step, and warns if the two reads already show the effect.
+// A read can have effects of its own, so only a strict project, which does not accept the warning, gets this one.
+func (e *effectRun) warnIfChangesByItself(ctx context.Context) error {
+	exec := e.frame.exec
+	accepted := slices.Concat(exec.cat.Project.Allow, exec.journeyAllow, e.step.warnings.allow)
+	comparesReads := e.effect.After == "" || e.uses(e.effect.After, "before")
+	if !exec.cat.Project.Strict || !comparesReads || slices.Contains(accepted, string(warning.AlwaysTrue)) {
+		return nil
+	}
+	again, now, err := e.read(ctx, true)
+	if err != nil {
+		return err
+	}
+	shows := now != e.initial
+	if shows && e.effect.After != "" {
+		value, _ := e.frame.evaluate(e.frame.env(ctx, again.box, again.Result).With("before", e.before.Result), e.effect.After)
+		shows = value == true
+	}
+	if shows {
+		e.step.warnings.add(warning.New(warning.AlwaysTrue, "effect %d shows between two reads with no step between them: read only what the step changes, or say in after what it must become", e.index+1))
+	}
+	return nil
 }
 
 // checkNotYetTrue refuses an `after` that the first read already satisfies.

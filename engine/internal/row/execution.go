@@ -98,6 +98,7 @@ type Execution struct {
 	notices  []string
 
 	savers        map[string]*StepRun // for each variable, the step that saved it last
+	journeyAllow  []string            // the warnings that the row's journey accepts
 	warningSites  []*warningSite
 	background    background
 	goldenUpdates []func() // what --update does if the row passes

@@ -35,7 +35,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		out.DurationS = Seconds(time.Since(began))
 		return out
 	}
-	e.axes = row.Params
+	e.axes, e.journeyAllow = row.Params, row.Journey.Allow
 	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Tree
 
 	// A row that is declared to fail would otherwise make its failure the expected text.
@@ -64,6 +64,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	if v.knownFailure {
 		e.warnOfExcused(row.Journey, asserted)
 		warnOfNotStarted(e.finished)
+		e.warnOfMiswritten(asserted)
 	}
 	out.Warnings = e.warnings(row.Journey.Allow)
 	if e.cat.Project.Strict {
@@ -249,8 +250,23 @@ func warnOfNotStarted(runs []*StepRun) {
 			warnOfNotStarted(run.children)
 		case res == nil || res.NotFound || res.Returncode == result.NotFoundCode:
 			run.warnings.add(warning.New(warning.NeverStarted, "this step fails as declared, but only because it or its program could not start: correct the step, or declare support = \"none\""))
+		case run.miswritten:
+			run.warnings.add(miswrittenWarning())
 		}
 	}
+}
+
+// warnOfMiswritten warns of each assertion that gives the declared failure by a mistake in its expression.
+func (e *Execution) warnOfMiswritten(asserted []*assertionRun) {
+	for _, a := range asserted {
+		if a.miswritten && e.ranWell(a.report.Step) {
+			e.top.newWarningSite(a.assertion.Pos, a.assertion.Allow, false).add(miswrittenWarning())
+		}
+	}
+}
+
+func miswrittenWarning() warning.Warning {
+	return warning.New(warning.NeverStarted, "this fails as declared, but only because its expression cannot be evaluated: correct that, so that it can be true or false")
 }
 
 // settleGoldens lets --update rewrite the row's golden files, unless anything in the row failed.

@@ -13,6 +13,7 @@ import (
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
@@ -34,6 +35,8 @@ type StepRun struct {
 	kept     map[*catalogue.Assertion]*keptFile
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
+
+	miswritten bool // it failed by a mistake in an expression
 
 	allTries result.Result // with retry, the time that all its tries took and their peak memory
 
@@ -75,6 +78,7 @@ func (f *callFrame) runStep(ctx context.Context, index int, run *StepRun) {
 		err = Skip("it needs " + unset.Name + ", which was never saved")
 		f.exec.notices = append(f.exec.notices, fmt.Sprintf("%s: the cleanup step %q was skipped: %v", step.Pos, step.ID, err))
 	}
+	run.miswritten = expression.IsMistake(err)
 	run.Status = f.finishCheck(ctx, &run.report.Check, err, step.Hint, run.box, run.Result)
 	if run.failed() && run.report.Hint == "" && !run.redacted {
 		run.report.Hint = unsplitArgvHint(run)

@@ -19,11 +19,14 @@ var seesMarks = lazy.Regexp(strings.Join([]string{
 	`\bulimit\b`,
 }, "|"))
 
+// SeesMarks reports whether a script could notice a function, and calls of it, that are added to it.
+func SeesMarks(script string) bool { return seesMarks().MatchString(script) }
+
 // MarkLines returns a script that calls a function before each of its top-level commands, with $? and the
 // command's line. That function must return its first argument. Lines keep their numbers.
 // It returns "" for a script of one command, one that does not parse, and one that could notice.
 func MarkLines(script, function string) string {
-	if !strings.Contains(strings.TrimSpace(script), "\n") || seesMarks().MatchString(script) {
+	if !strings.Contains(strings.TrimSpace(script), "\n") || SeesMarks(script) {
 		return ""
 	}
 	file, err := Parse(script)

@@ -28,6 +28,7 @@ const (
 	MissingReference   Name = "missing-reference"
 	NearlyEqual        Name = "nearly-equal"
 	NeverEqual         Name = "never-equal"
+	NeverRuns          Name = "never-runs"
 	NeverStarted       Name = "never-started"
 	NoEvents           Name = "no-events"
 	NoJourneys         Name = "no-journeys"
@@ -44,6 +45,7 @@ const (
 	UnknownPlaceholder Name = "unknown-placeholder"
 	UnroutedRequest    Name = "unrouted-request"
 	UnusedRoute        Name = "unused-route"
+	WrappedText        Name = "wrapped-text"
 )
 
 // Entry is a warning's row in the manual.
@@ -56,8 +58,8 @@ type Entry struct {
 // Table returns every warning.
 func Table() []Entry {
 	return []Entry{
-		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Correct the path, or end it at the part that should be absent."},
-		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*`, `all` of an empty list and a value compared with itself do. Compare the result with what it should be."},
+		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Or `glob()` starts in a misspelt folder. Correct the path, or end it at the part that should be absent."},
+		{AlwaysTrue, "An expression or a pattern holds whatever the product does, as `stdout != 0`, `.*`, `all` of an empty list and a value compared with itself do. Under `strict`, so does an effect whose `read` changes by itself. Compare the result with what it should be."},
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
 		{ChangedRead, "The `read` of an effect uses a variable that was saved anew between its reads, so they read different things. Save under another name."},
 		{CouldNotLook, "A script exited 0, though a program was missing, or `grep` or `cat` could not read its file: `!`, `if`, a pipe or `$(…)` took that for an answer. Or a `refusal` was only a missing program. Correct the command or the path, or end it with `|| true`."},
@@ -65,7 +67,7 @@ func Table() []Entry {
 		{EmptyValue, "An empty text or list, or a zero, from the matrix makes a check always true in this row. Skip the check there with `if`."},
 		{HiddenField, "An expression names `url`, `redirects` or `header_values`, which is both a variable and a field of the step's result. It gets the variable. Rename that, or write `steps.ID.url` for the field."},
 		{HiddenText, "A turn passed only by text that the program drew as concealed, which nobody sees. Expect what is shown, or check `style(text).hidden`."},
-		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line."},
+		{IgnoredFailure, "A script has `! command` or `a && b` before its last line, where the shell's `-e` ignores the failure. Write `! command || exit 1`, and one command a line. Or a command failed unseen: in `export A=$(…)`, as a job before a bare `wait`, or as the product before `| cat` or the like. Run it by itself, or add `|| true`."},
 		{EndedInCleanup, "A service exited with an error during `[[cleanup]]`, and no step asked it to end. If that is meant, end it with `action = \"stop\"`."},
 		{ExcusedAssertion, "Every step of a `partial` row ran, and an assertion fails beside the declared failure. Give it an `if` that leaves that row out."},
 		{IgnoredKey, "A key has no effect where it is. Remove it."},
@@ -74,12 +76,13 @@ func Table() []Entry {
 		{LateStub, "`ran` with `times = 0` names a program whose stub was made after a step had run, so that step's calls were not seen. Move the stub to `[[setup]]`."},
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},
 		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
-		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`."},
+		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`. One that looks for files where that step ran needs its `on` too."},
 		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, or an index at the wrong place, so it could not match. Correct the name or the index, or write `?.name` if it may be missing."},
 		{MissingReference, "An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable, capability or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
 		{NeverEqual, "A comparison could not have found its sides equal: they have different types, or one is a colour, method or path that cannot occur. Correct it. For a member of a list, use `in`."},
-		{NeverStarted, "A `partial` row fails at its declared step only because that step, or its program, could not start. Correct the step, or declare `none`."},
+		{NeverRuns, "An `if` is false for every value of the matrix. Correct it."},
+		{NeverStarted, "A `partial` row fails at its declared step only because that step, or its program, could not start, or an operator gets a value of the wrong type. Correct the step, or declare `none`."},
 		{NoEvents, "A `never` looked at nothing: the peer closed the connection with no event, or it compares `event` and none was JSON. Add an `await` for what must come, or compare `line`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
 		{NothingFound, "A check passed by comparing what `capture`, `first`, `find`, `indexOf` or the like gives when it finds nothing, or two missing members. Correct the search, or give it a default with `??`."},
@@ -90,11 +93,12 @@ func Table() []Entry {
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
 		{TypedKeyName, "`keys` in a `tmux` or `pty_runner` step has a word such as `Ctrl-c` or `Esc`, which tmux types as letters. Write `C-c` or `Escape`, or `text` to type it."},
-		{UncheckedExit, "The program of a `terminal` step exited with an error after that step. Add `wait_exit = true`, with `expect_returncode` if the error is meant."},
+		{UncheckedExit, "The program of a `terminal` step exited with an error after that step, or a check took a `pty_runner`'s `returncode` for that of a program that failed. Add `wait_exit = true`, with `expect_returncode` if the error is meant."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing, or that only otbox can apply. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion, a path or any string in the otbox dialect has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 		{UnroutedRequest, "A mock got a request that no route took, and answered 404. Add a route for it, with `status = 404` if that is meant."},
-		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Correct `times` or the order, or remove the route."},
+		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Or a `socket` step waited only to reply, and never did. Correct `times`, the order or `when`, or remove it."},
+		{WrappedText, "`screen` lacks a text only because the terminal wrapped it. Check `stdout`."},
 	}
 }
 

@@ -43,12 +43,27 @@ func (f localFiles) Stat(path string) (Info, bool, error) {
 		info, err = os.Lstat(f.Path(path))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return Info{}, false, nil
+		return Info{}, false, checkDetour(f.Path(path))
 	}
 	if err != nil {
 		return Info{}, false, err
 	}
 	return Info{Dir: info.IsDir(), Size: info.Size(), Mode: info.Mode()}, true, nil
+}
+
+// checkDetour returns an error if a path names nothing only because it goes into a missing folder, and out again by "..".
+func checkDetour(path string) error {
+	last := strings.LastIndex(path, "/../")
+	if last < 0 {
+		return nil
+	}
+	if info, err := os.Stat(path[:last]); err == nil && info.IsDir() {
+		return nil
+	}
+	if _, err := os.Lstat(filepath.Clean(path)); err != nil {
+		return nil //nolint:nilerr // It is absent either way.
+	}
+	return fmt.Errorf(`%s exists, but there is no folder %s to reach it through: write the path without ".."`, filepath.Clean(path), path[:last])
 }
 
 func (f localFiles) Read(path string, w io.Writer) error {

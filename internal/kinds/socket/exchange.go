@@ -41,7 +41,7 @@ type Exchange struct {
 	Replies   []Reply
 	Since     string                // read from the start of the step with this id, and not from the latest send
 	Quiet     time.Duration         // keep reading for this long at the end
-	Warn      func(warning.Warning) // is told when Never had nothing to look at, or passed something over
+	Warn      func(warning.Warning) // is told when Never had nothing to look at, or passed something over, or Replies had no use
 	Sensitive bool                  // keep the lines out of the transcript
 }
 
@@ -53,6 +53,7 @@ type exchangeRun struct {
 	awaited *Event
 	recent  []string // the last few lines, for a failure message
 	count   int      // how many lines have been read
+	replied bool
 }
 
 // Do performs an exchange and returns the awaited event, or nil if Await is not set. If the wait fails, the
@@ -130,6 +131,7 @@ func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 		}
 		if finalScan || ended {
 			x.warnOfUnwatched(ended)
+			x.warnOfUnusedReplies()
 			return nil
 		}
 		select {
@@ -156,6 +158,14 @@ func (x *exchangeRun) warnOfUnwatched(ended bool) {
 		if matched, _ := x.Never.match(event); matched { // A part of a line need not suit the expression.
 			x.Warn(warning.New(warning.StillRunning, "a line that has not ended matches never: await its end, or raise quiet"))
 		}
+	}
+}
+
+// warnOfUnusedReplies warns if the exchange waited only to reply, and never did.
+// Beside Await or Never, a reply may be for something that need not come, such as a ping.
+func (x *exchangeRun) warnOfUnusedReplies() {
+	if len(x.Replies) > 0 && !x.replied && x.Await == nil && x.Never == nil && x.Warn != nil {
+		x.Warn(warning.New(warning.UnusedRoute, "the step waited only to reply, and no event matched its replies: correct when, or add an await for what must come"))
 	}
 }
 
@@ -228,7 +238,7 @@ func (x *exchangeRun) reply(ctx context.Context, event Event, offset int64) erro
 		if err != nil {
 			return fmt.Errorf("cannot answer %s: %w", reply.When.Source, err)
 		}
-		x.conn.answered[offset] = true
+		x.conn.answered[offset], x.replied = true, true
 		return x.conn.send(ctx, answer)
 	}
 	return nil

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/values"
@@ -112,10 +116,39 @@ func (e *evaluation) checkPathArgument(name, path string, value any) error {
 	if !found && name == "exists" {
 		w, found = DoubtAbsence(e.env.Files, path)
 	}
+	if !found && name == "glob" {
+		w, found = doubtFolder(e.env.Files, path)
+	}
 	if found {
 		warning.Raise(e.env.Context(), w.Name, "%s", w.Message)
 	}
 	return nil
+}
+
+// doubtFolder returns a warning, and true, if a glob starts in a missing folder whose name is near that of another.
+// A folder that is only missing is no mistake: the product may rightly never have made it.
+func doubtFolder(files box.Files, pattern string) (warning.Warning, bool) {
+	missing := ""
+	folder, _ := doublestar.SplitPattern(pattern)
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, found, err := files.Stat(folder); found || err != nil {
+			break
+		}
+		missing = filepath.Base(folder)
+	}
+	if missing == "" || strings.ContainsAny(missing, "0123456789") { // Numbered folders have like names on purpose.
+		return warning.Warning{}, false
+	}
+	names, _ := files.Glob(folder, "*", false)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		if suggest.Hint(missing, []string{name}) == "" {
+			return true
+		}
+		info, _, _ := files.Stat(filepath.Join(folder, name))
+		return !info.Dir
+	})
+	return warning.New(warning.AbsentParent, "glob() found nothing because there is no folder %q%s: correct it, or write !exists() of that folder",
+		missing, suggest.Hint(missing, names)), len(names) > 0
 }
 
 // DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written.

@@ -12,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/values"
@@ -24,6 +25,9 @@ const (
 	// to split the longest readable output into lines.
 	memoryBudget = 2 * result.TextLimit
 )
+
+// operatorError matches expr-lang's message for an operator that cannot take the types of its operands.
+var operatorError = lazy.Regexp(`^invalid operation: [^(]+$`)
 
 // evaluation is the state of one run of a program.
 type evaluation struct {
@@ -92,6 +96,7 @@ func (p *Program) Check(env Env) error {
 		for _, w := range e.doubts.warnings() {
 			warning.Raise(env.Context(), w.Name, "%s", w.Message)
 		}
+		p.warnOfWrappedText(env)
 		return nil
 	}
 	m := e.mismatch(p, p.source+" is false")
@@ -148,6 +153,19 @@ type evalError struct {
 func (e evalError) Error() string   { return e.shown.Message }
 func (e evalError) Unwrap() []error { return []error{e.shown, e.cause} }
 
+// contentError is the error of a function that reads or converts what the product gave.
+type contentError struct{ error }
+
+func (c contentError) Unwrap() error { return c.error }
+
+// IsMistake reports whether err is that of an expression which could not be evaluated, other than because
+// something that it reads is missing or has the wrong content. An operand of the wrong type is such a mistake.
+func IsMistake(err error) bool {
+	failed, ok := errors.AsType[evalError](err)
+	_, ofContent := errors.AsType[contentError](err)
+	return ok && !ofContent && !isMissing(failed.cause)
+}
+
 // runBool evaluates a clause that must give true or false.
 func (e *evaluation) runBool(c *clause) (bool, error) {
 	value, err := e.run(c)
@@ -176,7 +194,11 @@ func (e *evaluation) run(c *clause) (any, error) {
 		return nil, e.hookErr
 	}
 	if vmErr, ok := errors.AsType[*file.Error](err); ok {
-		return nil, errors.New(strings.Replace(vmErr.Message, "interface conversion: interface {} is", "a value has the wrong type: it is", 1))
+		err = errors.New(strings.Replace(vmErr.Message, "interface conversion: interface {} is", "a value has the wrong type: it is", 1))
+		if !operatorError().MatchString(vmErr.Message) || strings.Contains(vmErr.Message, "nil") {
+			err = contentError{err} // as from int() of a word
+		}
+		return nil, err
 	}
 	return value, err
 }

@@ -117,12 +117,19 @@ func (e *evaluation) call(name string, args []any) (any, error) {
 	for i, arg := range args {
 		text, ok := arg.(string)
 		if !ok {
-			return nil, fmt.Errorf("%s() takes text as its %s, not %s", name, f.params[i], values.Kind(normalOrSelf(arg)))
+			err := fmt.Errorf("%s() takes text as its %s, not %s", name, f.params[i], values.Kind(normalOrSelf(arg)))
+			if arg == nil {
+				err = contentError{err}
+			}
+			return nil, err
 		}
 		texts[i] = text
 	}
 	value, err := f.run(e.env, texts)
 	if err != nil {
+		if f.params[0] != "regex" {
+			err = contentError{err}
+		}
 		return nil, fmt.Errorf("%s(): %w", name, err)
 	}
 	if name == "exists" || name == "glob" {

@@ -21,6 +21,8 @@ type Inspection struct {
 	Absent []string
 	// Equal are the pairs of a variable and a part of the step's result that it asks to be equal, as source text.
 	Equal [][2]string
+
+	notOnScreen []screenSearch
 }
 
 // Inspection returns what the program's text shows. The caller must not change its lists.
@@ -96,6 +98,9 @@ func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
 		if wants == wantsFalse && !isRegexp {
 			in.noteAbsent(n.Right)
 		}
+		if wants == wantsFalse {
+			in.noteScreenSearch(n)
+		}
 		needsEnd := n.Operator == "endsWith" || isRegexp && isConstant && NeedsEnd(pattern.Value)
 		in.noteReads(n.Left, wants == wantsTrue && !needsEnd)
 		in.noteLack(n.Left, wants == wantsFalse)
@@ -132,10 +137,26 @@ func fixedComparison(n *ast.BinaryNode) (value bool, why string) {
 		return slices.Contains([]string{"==", "<=", ">="}, n.Operator), fmt.Sprintf("it compares %s with itself", n.Left)
 	case isEquality && left != "" && right != "" && left != right:
 		return n.Operator == "!=", fmt.Sprintf("%s is %s, which never equals %s", n.Left, left, right)
+	case isEquality && (left == "null" && alwaysCaptures(n.Right) || right == "null" && alwaysCaptures(n.Left)):
+		return n.Operator == "!=", "the pattern of capture() matches the empty text, so it never gives nil"
 	case (isCount(n.Left) || n.Left.String() == "duration_ms") && n.Right.String() == "0" && (n.Operator == ">=" || n.Operator == "<"):
 		return n.Operator == ">=", fmt.Sprintf("%s is never below 0", n.Left)
 	}
 	return false, ""
+}
+
+// alwaysCaptures reports whether node is a call of capture that finds something in any text.
+func alwaysCaptures(node ast.Node) bool {
+	call, ok := node.(*ast.CallNode)
+	if !ok || call.Callee.String() != "capture" || len(call.Arguments) == 0 {
+		return false
+	}
+	pattern, isConstant := call.Arguments[0].(*ast.StringNode)
+	if !isConstant || !keys.MatchesAnything(pattern.Value) {
+		return false
+	}
+	found, _ := captureFunc(Env{}, []string{pattern.Value, ""}) // An optional group gives nil where it has no part in the match.
+	return found != nil
 }
 
 func isCount(node ast.Node) bool {

@@ -65,6 +65,14 @@ func (p *Program) Members(name string) []string { return slices.Clone(p.members[
 // UsesWhole reports whether the expression may read members of a variable that Members does not list, as in steps[id].
 func (p *Program) UsesWhole(name string) bool { return p.wholeUses[name] > 0 }
 
+// Calls reports whether the expression calls one of these functions of this package.
+func (p *Program) Calls(functions ...string) bool {
+	return ast.Find(p.tree, func(node ast.Node) bool {
+		call, ok := node.(*ast.CallNode)
+		return ok && slices.Contains(functions, call.Callee.String())
+	}) != nil
+}
+
 // Steps returns the ids in steps["id"] and steps.id.
 func (p *Program) Steps() []string { return p.Members("steps") }
 

@@ -2,7 +2,7 @@
 //
 // A script runs under the shell's -e, which ignores the status of a command after ! and of
 // all but the last command of an && list. Those count only where they end the script.
-// Warnings finds such lines when a file is loaded, and AfterSuccess finds what only running shows.
+// Warnings finds such lines when a file is loaded, and AfterSuccess and Watch find what only running shows.
 package scriptcheck
 
 import (

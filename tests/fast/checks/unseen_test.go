@@ -1,0 +1,138 @@
+package checks_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+// In these projects the product is sh -c.
+
+func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	const bash, lost = `shell = "bash"`, "ignored-failure"
+	checkExamples(t, []example{
+		{"export", lost, script("export A=$(false)")},
+		{"readonly", lost, script("true\nreadonly A=\"x`false`\"")},
+		{"local", lost, script("f() { local a=$(echo a; exit 2); }\nf")},
+		{"declare", lost, script("declare a=$(false)", bash)},
+		{"export-works", "pass", script("export A=$(echo a) B=$(false || true) C=`echo c`\necho $A$B$C", `expect = 'stdout == "ac\n"'`)},
+		{"export-of-a-file", "pass", script("echo a >f; export A=$(<f); test $A = a", bash)},
+		{"assignment", "fail: returncode 1", script("A=$(false)\nexport A")},
+
+		{"job", lost, script("false & wait")},
+		{"jobs", lost, script("for n in 1 0; do (exit $n) & wait; done")},
+		{"jobs-work", "pass", script("cat >a <<E &\na\nE\n{ echo b >b; } &\nfalse || true &\nwait\ncat a b", `expect = 'stdout == "a\nb\n"'`)},
+		{"killed-job", "pass", script("sleep 600 &\nkill -9 $!\nwait")},
+
+		{"pipe", lost, script("sh -c 'exit 3' | cat")},
+		{"long-pipe", lost, script("n=$(echo a | A=1 '/bin/sh' -c 'exit 3' | sort | wc -l)")},
+		{"negated-pipe", lost, script("! sh -c 'exit 3' | grep -q secret")},
+		{"negated-pipe-in-bash", lost, script("! sh -c 'exit 3' | grep -q secret", bash)},
+		{"negated-pipe-finds", "fail: returncode 1", script("! sh -c 'echo secret' | grep -q secret")},
+		{"pipe-works", "pass", script("sh -c cat <<E | tr a b\na\nE\nsh -c 'echo c' \\\n | cat", `expect = 'stdout == "b\nc\n" && stderr == ""'`)},
+		{"reader-leaves", "pass", script("yes | head -1\nsh -c yes | cat | head -1\nsh -c yes | grep -q y")},
+		{"error-is-read", "pass", script("sh -c 'echo no >&2; exit 1' 2>&1 | cat")},
+		{"pipe-may-fail", "pass", script("sh -c false | cat || true")},
+		{"other-program", "pass", script("grep x /dev/null | wc -l")},
+		{"polling", "pass", script("until test \"$(sh -c 'cat f' | wc -l)\" -eq 1; do echo >f; done")},
+	})
+}
+
+func TestACheckThatLooksPastItsSubjectIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	const axes = "matrix = { v = ['a'], n = [1, 2] }\n"
+	const partial = "declared = [{ support = 'partial', fails_at = 'a', reason = 'known' }]\n"
+	declared := func(source string) string { return partial + run("echo {}", `id = "a"`, "expect = '"+source+"'") }
+	made := func(source string) string { return run("mkdir build; touch build/a f", "expect = '"+source+"'") }
+	talk := func(keys ...string) string {
+		return step("service", `id = "s"`, `run = "cat"`) + step("socket", append(keys, `address = "service:s"`, `send = "text"`)...)
+	}
+	const reply = `replies = [{ when = 'line == "ping"', send = "pong" }]`
+	narrow := func(keys ...string) string {
+		return step("terminal", append(keys, `run = "echo 'it is an error'"`, `cols = 11`, `wait_exit = true`)...)
+	}
+	checkExamples(t, []example{
+		{"step-never-runs", "never-runs", axes + run("true") + run("false", `if = 'v == "b" || n > 2'`)},
+		{"assertion-never-runs", "never-runs", axes + run("true") + assert("path_exists", `path = "a"`, `if = 'v == "b" && stdout == ""'`)},
+		{"runs-in-one-row", "pass", axes + run("true") + run("true", `if = 'v == "a" && n == 2'`)},
+		{"axis-is-saved", "pass", axes + run("true", `save = { v = '"b"' }`) + run("true", `if = 'v == "b"'`)},
+		{"switched-off", "pass", "vars = { full = false }\n" + run("true") + run("false", `if = 'full'`)},
+
+		{"declared-wrong-type", "never-started", declared(`stdout > 1`)},
+		{"declared-in-an-assertion", "never-started", partial + run("true", `id = "a"`) + assert("expr", `expr = 'stdout'`)},
+		{"declared-sum", "never-started", declared(`stdout + 1 == 2`)},
+		{"declared-false", "pass", declared(`stdout == "a"`)},
+		{"declared-no-member", "pass", declared(`json.a == 1`)},
+		{"declared-no-file", "pass", declared(`read("a") == "a"`)},
+		{"declared-no-number", "pass", declared(`int(trim(stdout)) == 1`)},
+		{"declared-no-match", "pass", declared(`int(capture("a(.)", stdout)) == 1`)},
+
+		{"misspelt-folder", "absent-parent", made(`len(glob("biuld/x/*")) == 0`)},
+		{"folder-never-made", "pass", made(`len(glob("cache/*")) == 0 && len(glob("build/*.tmp")) == 0`)},
+		{"detour", "fail: exists", made(`exists("f")`) + assert("path_not_exists", `path = "{project}/no/../f"`)},
+		{"relative-detour", "fail: exists", made(`exists("f")`) + assert("path_not_exists", `path = "no/../f"`)},
+		{"detour-to-nothing", "pass", made(`!exists(project + "/no/../g")`)},
+
+		{"empty-capture", "always-true", made(`capture("(x*)", stdout) != nil`)},
+		{"optional-capture", "pass", run("echo x", `expect = 'capture("(x)?", stdout) != nil'`)},
+
+		{"golden-itself", "always-true", run("true") + assert("golden", `file = "one"`, `path = "{catalogue}/golden/one"`)},
+		{"golden-reads-itself", "always-true", run("true") + assert("golden", `file = "one"`, `expr = 'read(catalogue + "/golden/one")'`)},
+		{"golden-of-the-box", "pass", run("mkdir golden; echo one >golden/one") + assert("golden", `file = "one"`, `path = "{project}/golden/one"`)},
+
+		{"only-replies", "unused-route", talk(reply, `quiet = 0.01`)},
+		{"spare-reply", "pass", talk(reply, `await = 'line == "text"'`)},
+		{"never-json", "no-events", talk(`await = "true"`, `never = 'event?.a != nil'`)},
+
+		{"wrapped", "wrapped-text", narrow(`expect = 'screen not contains "error"'`)},
+		{"wrapped-earlier", "wrapped-text", narrow(`id = "t"`) + run("true", `expect = '!(steps.t.screen matches "err.r")'`)},
+		{"wrapped-other-text", "pass", narrow(`expect = 'screen not contains "panic" && screen contains "er\nror"'`)},
+	})
+}
+
+func TestAStrictProjectRefusesAnEffectThatShowsByItself(t *testing.T) {
+	t.Parallel()
+	effect := func(read, more string) string {
+		return run("echo a >f", "effects = [{ read = { type = 'shell', run = '"+read+"' }"+more+" }]")
+	}
+	const counts, grows = "echo >>log; wc -l <log", `, after = 'stdout != before.stdout'`
+	list := []example{
+		{"changes", "always-true", effect(counts, "")},
+		{"grows", "always-true", effect(counts, grows)},
+		{"steady", "pass", effect("cat f", "")},
+		{"steady-part", "pass", effect(counts+" >&2; cat f", grows)},
+		{"allowed", "pass", "allow = ['always-true']\n" + effect(counts, "") + assert("expr", `expr = 'read("log") == "\n\n"'`)},
+	}
+	out := examplesProject(t, "strict = true\n", list).Run("matrix", "--json", "--keep", "never").Want(1)
+	for _, e := range list {
+		if reason := out.Row(e.name).Reason; (reason == "") != (e.want == "pass") || reason != "" && !strings.Contains(reason, e.want) {
+			t.Errorf("%s: got %q, want %s", e.name, reason, e.want)
+		}
+	}
+}
+
+func TestAnAssertionOnALabsStepMustSayWhereItLooks(t *testing.T) {
+	t.Parallel()
+	journey := step("lab", `lab = "b"`, `action = "up"`) + run("touch f", `id = "a"`, `on = "b"`) + assert("expr", `step = "a"`, `expr = '!exists("f")'`)
+	p := examplesProject(t, "", []example{{name: "a", text: journey}})
+	p.Run("check").Want(0, "[misplaced-assertion]", `add on = "b"`)
+	p.Write(testkit.Files{"e2e/journeys/a.toml": journey + `on = "b"`})
+	p.Run("check", "--strict").Want(0)
+}
+
+func TestTheReturnCodeOfAPtyRunnerDoesNotPassForTheProgramsOwn(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "tmux")
+	exits := func(code string, keys ...string) string {
+		return step("pty_runner", `session = "s"`, `run = "echo a; exit `+code+`"`, `wait_exit = true`, `expect_returncode = `+code) +
+			step("pty_runner", append(keys, `session = "s"`, `turns = [{ expect = 'screen contains "a"' }]`)...)
+	}
+	checkExamples(t, []example{
+		{"asserted", "unchecked-exit", exits("3") + assert("returncode", `equals = 0`)},
+		{"listed", "unchecked-exit", exits("3", `expect_returncode = 0`)},
+		{"success", "pass", exits("0", `expect = 'returncode == 0'`)},
+		{"waited-for", "fail: returncode 3", exits("3", `wait_exit = true`)},
+	})
+}
