@@ -116,19 +116,41 @@ func openBuild(path, target string) (*build, error) {
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
+	info, err := file.Stat()
 	if err != nil {
-		file.Close()
-		return nil, err
+		return nil, errors.Join(err, file.Close())
+	}
+	hash := sha256.New()
+	// Go's linker has hashed the binary already, and to do it again would delay every run.
+	if id := goBuildID(file); id != "" {
+		fmt.Fprintln(hash, id, info.Size())
+	} else if _, err := io.Copy(hash, file); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return &build{
 		file:     file,
-		size:     size,
+		size:     info.Size(),
 		name:     "journey-" + hex.EncodeToString(hash.Sum(nil)[:12]),
 		platform: target,
 		dynamic:  isDynamic(path),
 	}, nil
+}
+
+// hashedBuildID matches the build id that the go command makes: four hashes, the last of the binary's content.
+var hashedBuildID = lazy.Regexp(`[\w-]{20}(/[\w-]{20}){3}`)
+
+// goBuildID returns an ELF program's Go build id. It returns "" if there is none, or if the builder set it to some text.
+func goBuildID(file io.ReaderAt) string {
+	binary, err := elf.NewFile(file)
+	if err != nil {
+		return ""
+	}
+	section := binary.Section(".note.go.buildid")
+	if section == nil {
+		return ""
+	}
+	note, _ := section.Data() // a damaged note does not match
+	return string(hashedBuildID().Find(note))
 }
 
 // isDynamic reports whether path is an ELF program that needs a dynamic linker.

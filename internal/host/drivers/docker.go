@@ -12,9 +12,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/worker"
 )
 
 // containerDir holds the worker and the boxes in a container of ours.
@@ -23,8 +25,8 @@ const containerDir = "/journey"
 // mountsContainerDir matches the value of an option that mounts something there already.
 var mountsContainerDir = lazy.Regexp(`(^|[:=])` + containerDir + `($|[:,])`)
 
-// docker drives Docker's command line, or one that is like it. Nothing of the host is
-// mounted to carry the worker, so the engine may be on another machine.
+// docker drives Docker's command line, or one that is like it. It needs nothing
+// of the host to be mounted, so the engine may be on another machine.
 type docker struct {
 	config   DockerConfig
 	tool     tool
@@ -34,6 +36,9 @@ type docker struct {
 	images   lazy.Map[string, image]  // by name
 	uploaded lazy.Map[string, *build] // by uploadKey
 	made     lazy.Map[string, bool]   // the ids of the containers that this process created
+
+	attached        lazy.Map[string, *worker.Client] // by container id: see takeAttached
+	shortcutsFailed atomic.Bool                      // a container could be made only in the plain way
 }
 
 func newDocker(d deps) Driver {
@@ -116,18 +121,50 @@ func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
 	if err != nil {
 		return Guest{}, err
 	}
+	if d.shortcutsFailed.Load() {
+		return d.create(ctx, spec, img, binary, shortcuts{})
+	}
+	short := shortcuts{mountFrom: d.mountSource(ctx, binary), attached: d.canStartAttached(spec, img)}
+	guest, err := d.create(ctx, spec, img, binary, short)
+	if err == nil || short == (shortcuts{}) || ctx.Err() != nil || errors.Is(err, ErrNotRemoved) {
+		return guest, err
+	}
+	// Only by trying do we learn whether the engine sees our files: it may be in a virtual machine, or we in a container.
+	guest, err = d.create(ctx, spec, img, binary, shortcuts{})
+	if err == nil {
+		d.shortcutsFailed.Store(true)
+	}
+	return guest, err
+}
+
+// shortcuts are what makes a new container quicker than the plain way, which is to upload
+// the worker and to run it with `docker exec`.
+type shortcuts struct {
+	mountFrom string // the file to mount as the worker: see docker_mount.go
+	attached  bool   // see docker_attached.go
+}
+
+// create makes a container and starts it.
+func (d *docker) create(ctx context.Context, spec Spec, img image, binary *build, short shortcuts) (Guest, error) {
 	// These calls run to their end even if ctx ends, so that we know which container to remove.
 	createCtx, cancel := uninterrupted(ctx)
 	defer cancel()
-	id, err := d.tool.runWith(createCtx, d.createArgs(spec, img, binary), nil, d.trace())
+	id, err := d.tool.runWith(createCtx, d.createArgs(spec, img, binary, short), nil, d.trace())
 	if err != nil {
 		return Guest{}, err
 	}
 	d.made.Set(id, true)
 	guest := Guest{Driver: Docker, ID: id, Dir: containerDir}
-	err = d.upload(createCtx, guest, binary)
+	switch {
+	case short.mountFrom == "":
+		err = d.upload(createCtx, guest, binary)
+	case !d.runsAsRoot(img):
+		err = d.shareDir(createCtx, guest)
+	}
 	if err == nil && ctx.Err() == nil {
-		if startErr := d.Start(createCtx, guest); startErr != nil {
+		if short.attached {
+			err = d.startAttached(createCtx, guest, binary)
+		} else if _, startErr := d.tool.run(createCtx, "start", id); startErr != nil {
 			err = binary.explain(ctx, startErr)
 		}
 	}
@@ -142,12 +179,19 @@ func (d *docker) Create(ctx context.Context, spec Spec) (Guest, error) {
 }
 
 // createArgs returns the arguments of `docker create`. The container's first process is our binary: see hold.
-func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
+func (d *docker) createArgs(spec Spec, img image, binary *build, short shortcuts) []string {
+	entrypoint := path.Join(containerDir, binary.name)
 	name := strings.TrimSuffix("journey-"+box.NewID()+"-"+spec.Lab, "-")
 	args := []string{"create", "--name", name, "--label", labelKey + "=" + d.label().withRun(spec.Run).String()}
 	// A volume is faster than the container's own layer, to copy the worker into and to work in.
-	if !slices.ContainsFunc(d.config.Options, mountsContainerDir().MatchString) {
+	if !d.hasOwnVolume() {
 		args = append(args, "--mount", "type=volume,target="+containerDir)
+	}
+	if short.mountFrom != "" {
+		args = append(args, "--mount", mountOption(Mount{From: short.mountFrom, To: entrypoint}))
+	}
+	if short.attached {
+		args = append(args, attachedArgs...)
 	}
 	if img.foreign {
 		args = append(args, "--platform", img.Os+"/"+img.Architecture)
@@ -157,7 +201,7 @@ func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 	}
 	if spec.Network.ID != "" {
 		args = append(args, "--network", spec.Network.ID, "--network-alias", spec.Lab, "--hostname", spec.Lab)
-	} else if img.ManifestType != "" && optionValue(d.config.Options, "--network", "--net") == "" {
+	} else if img.fromPodman() && optionValue(d.config.Options, "--network", "--net") == "" {
 		// On its default network, a container of rootless Podman could not join that of its labs.
 		args = append(args, "--network", "bridge")
 	}
@@ -172,11 +216,19 @@ func (d *docker) createArgs(spec Spec, img image, binary *build) []string {
 		command = slices.Concat(img.Config.Entrypoint, img.Config.Cmd)
 	}
 	args = append(args, d.config.Options...)
-	args = append(args, "--entrypoint", path.Join(containerDir, binary.name), img.ID, GuestMode, holdVerb)
+	args = append(args, "--entrypoint", entrypoint, img.ID, GuestMode, holdVerb)
 	if name := cmp.Or(optionValue(d.config.Options, "--stop-signal"), img.Config.StopSignal); name != "" {
 		args = append(args, stopSignalFlag+name)
 	}
+	if short.attached {
+		return append(args, workerFlag)
+	}
 	return append(args, command...)
+}
+
+// hasOwnVolume reports whether the project's options mount something at containerDir.
+func (d *docker) hasOwnVolume() bool {
+	return slices.ContainsFunc(d.config.Options, mountsContainerDir().MatchString)
 }
 
 // optionValue returns the last value that options give to a flag with one of those names, or "".

@@ -25,6 +25,7 @@ type inspected struct {
 	Labels                map[string]string // a network's
 	Config                struct{ Labels map[string]string }
 	State                 struct{ Running bool }
+	Mounts                []struct{ Source, Destination string }
 	NetworkSettings       struct {
 		Networks map[string]struct{ IPAddress string }
 		Ports    map[string][]struct{ HostIP, HostPort string } // by port and protocol, as in 80/tcp
@@ -34,6 +35,16 @@ type inspected struct {
 // label returns our label, and reports whether there is one. Only one of the two maps is ever set.
 func (i inspected) label() (label, bool) {
 	return parseLabel(i.Labels[labelKey] + i.Config.Labels[labelKey])
+}
+
+// mountedAt returns what a container mounts at a path, or "".
+func (i inspected) mountedAt(path string) string {
+	for _, mount := range i.Mounts {
+		if mount.Destination == path {
+			return mount.Source
+		}
+	}
+	return ""
 }
 
 // term returns how long a container is kept. One that a person has renamed is kept for that person.
@@ -72,6 +83,12 @@ func (d *docker) Stop(ctx context.Context, guest Guest) error {
 
 func (d *docker) Start(ctx context.Context, guest Guest) error {
 	_, err := d.tool.run(ctx, "start", guest.ID)
+	if err == nil {
+		return nil
+	}
+	if container, inspectErr := d.inspect(ctx, guest.ID); inspectErr == nil && d.restoreMount(ctx, container) {
+		_, err = d.tool.run(ctx, "start", guest.ID)
+	}
 	return err
 }
 
@@ -98,6 +115,9 @@ func (d *docker) Status(ctx context.Context, guest Guest) (Status, error) {
 
 func (d *docker) Keep(ctx context.Context, guest Guest, term Term) error {
 	_, err := d.tool.run(ctx, "rename", guest.ID, keptName(guest.ID, term))
+	if err == nil && term == UntilDown && d.startedAttached(guest) {
+		return d.Start(ctx, guest) // it has stopped with its first worker
+	}
 	return err
 }
 
@@ -109,6 +129,9 @@ func (d *docker) Remove(ctx context.Context, guest Guest) error {
 	if guest.Foreign {
 		d.removeUpload(ctx, guest)
 		return nil
+	}
+	if unused := d.takeAttached(guest); unused != nil {
+		_ = unused.Close() // however it ends, its container goes next
 	}
 	kind := "container"
 	args := []string{"rm", "--force", "--volumes", guest.ID}

@@ -18,12 +18,15 @@ type image struct {
 	Config       struct {
 		Entrypoint, Cmd []string
 		StopSignal      string
+		User            string
 	}
 
 	foreign bool // the engine finds it only when it is told the platform
 }
 
 func (i image) platform() string { return i.Os + "-" + i.Architecture }
+
+func (i image) fromPodman() bool { return i.ManifestType != "" }
 
 // image returns the image of that name, or the configured one for an empty name.
 func (d *docker) image(ctx context.Context, name string) (image, error) {

@@ -31,6 +31,7 @@ const workerContent = "a worker"
 
 func scriptedDocker(t *testing.T, pull bool) (d Driver, dir string) {
 	t.Setenv("JOURNEY_DOCKER_IMAGE", "")
+	t.Setenv("DOCKER_HOST", "ssh://elsewhere") // so that the worker is uploaded
 	dir = t.TempDir()
 	engine := filepath.Join(dir, "engine")
 	if err := errors.Join(os.WriteFile(engine, []byte(scriptedEngine), 0o755), os.WriteFile(dir+"/worker", []byte(workerContent), 0o755)); err != nil {
@@ -137,7 +138,7 @@ func TestTheUsersOwnVolumeAndStopSignalWin(t *testing.T) {
 	d := &docker{label: ownLabel, config: DockerConfig{Options: []string{"-v", "/journey", "--stop-signal=USR1"}}}
 	img := image{ID: "1", ManifestType: "oci"}
 	img.Config.StopSignal = "QUIT"
-	args := strings.Join(d.createArgs(Spec{}, img, &build{name: "j"}), " ")
+	args := strings.Join(d.createArgs(Spec{}, img, &build{name: "j"}, shortcuts{}), " ")
 	if strings.Contains(args, "type=volume") || !strings.Contains(args, "--network bridge") || !strings.HasSuffix(args, "hold --stop-signal=USR1") {
 		t.Errorf("the arguments are %s", args)
 	}

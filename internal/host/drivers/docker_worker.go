@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -22,12 +23,12 @@ func binaryPath(guest Guest, binary *build) string { return path.Join(guest.Dir,
 // upload copies binary into a container with `docker cp`, which needs no tools there and works before it starts.
 func (d *docker) upload(ctx context.Context, guest Guest, binary *build) error {
 	// The tar archive is put together from its parts, so that the binary is streamed.
-	dir := strings.TrimPrefix(guest.Dir, "/")
+	dir := dirHeader(guest)
 	var headers strings.Builder
 	archive := tar.NewWriter(&headers)
 	err := errors.Join(
-		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir + "/", Mode: 0o1777}),
-		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path.Join(dir, binary.name), Mode: 0o755, Size: binary.size}))
+		archive.WriteHeader(dir),
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path.Join(dir.Name, binary.name), Mode: 0o755, Size: binary.size}))
 	if err != nil {
 		return err
 	}
@@ -40,6 +41,33 @@ func (d *docker) upload(ctx context.Context, guest Guest, binary *build) error {
 	return err
 }
 
+// shareDir lets every user write to the guest's folder, as upload does besides.
+func (d *docker) shareDir(ctx context.Context, guest Guest) error {
+	var stream bytes.Buffer
+	archive := tar.NewWriter(&stream)
+	if err := errors.Join(archive.WriteHeader(dirHeader(guest)), archive.Close()); err != nil {
+		return err
+	}
+	_, err := d.tool.runWith(ctx, []string{"cp", "-", guest.ID + ":/"}, &stream)
+	return err
+}
+
+func dirHeader(guest Guest) *tar.Header {
+	return &tar.Header{Typeflag: tar.TypeDir, Name: strings.TrimPrefix(guest.Dir, "/") + "/", Mode: 0o1777}
+}
+
+// binaryFor returns the journey binary that an existing container can run.
+func (d *docker) binaryFor(ctx context.Context, container inspected) (*build, error) {
+	img, err := decodeInspect[image](d.tool.run(ctx, "image", "inspect", container.Image))
+	if err != nil {
+		return nil, err
+	}
+	if img, err = d.withPlatform(ctx, img); err != nil {
+		return nil, err
+	}
+	return d.builds.find(ctx, img.platform())
+}
+
 // ensureBinary returns the journey binary for a container, and uploads it if the container lacks it.
 // That happens when another version of journey, or someone else, made the container.
 func (d *docker) ensureBinary(ctx context.Context, guest Guest) (*build, error) {
@@ -48,14 +76,7 @@ func (d *docker) ensureBinary(ctx context.Context, guest Guest) (*build, error) 
 		if err != nil {
 			return nil, err
 		}
-		img, err := decodeInspect[image](d.tool.run(ctx, "image", "inspect", container.Image))
-		if err != nil {
-			return nil, err
-		}
-		if img, err = d.withPlatform(ctx, img); err != nil {
-			return nil, err
-		}
-		binary, err := d.builds.find(ctx, img.platform())
+		binary, err := d.binaryFor(ctx, container)
 		if err != nil {
 			return nil, err
 		}
@@ -63,6 +84,7 @@ func (d *docker) ensureBinary(ctx context.Context, guest Guest) (*build, error) 
 		if isEntrypoint || d.uploadedEarlier(ctx, guest, binary) {
 			return binary, nil
 		}
+		d.restoreMount(ctx, container)
 		return binary, d.upload(ctx, guest, binary)
 	})
 }
@@ -76,9 +98,12 @@ func (d *docker) uploadedEarlier(ctx context.Context, guest Guest, binary *build
 	return err == nil
 }
 
+// boxesVariable returns the entry of a worker's environment that puts its boxes in dir.
+func boxesVariable(dir string) string { return "JOURNEY_BOXES=" + path.Join(dir, "boxes") }
+
 // execArgv returns the `docker exec` command that runs binary with args.
 func (d *docker) execArgv(guest Guest, binary *build, flags string, args ...string) []string {
-	argv := []string{string(d.tool), "exec", flags, "--env", "JOURNEY_BOXES=" + path.Join(guest.Dir, "boxes")}
+	argv := []string{string(d.tool), "exec", flags, "--env", boxesVariable(guest.Dir)}
 	if guest.User != "" {
 		argv = append(argv, "--user", guest.User)
 	}
@@ -86,6 +111,9 @@ func (d *docker) execArgv(guest Guest, binary *build, flags string, args ...stri
 }
 
 func (d *docker) Worker(ctx context.Context, guest Guest) (*worker.Client, error) {
+	if client := d.takeAttached(guest); client != nil {
+		return client, nil
+	}
 	binary, err := d.ensureBinary(ctx, guest)
 	if err != nil {
 		return nil, err

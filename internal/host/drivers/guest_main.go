@@ -2,11 +2,14 @@ package drivers
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,6 +33,9 @@ const (
 // stopSignalFlag may precede the command of holdVerb. It names the signal with which the engine stops the container.
 const stopSignalFlag = "--stop-signal="
 
+// workerFlag may stand in place of the command of holdVerb. The container's first start then runs a worker.
+const workerFlag = "--worker"
+
 // stopGrace is how long a container's own command may take to end. The engine waits for longer.
 const stopGrace = 5 * time.Second
 
@@ -43,7 +49,7 @@ func GuestMain(args []string) int {
 	var err error
 	switch verb {
 	case holdVerb:
-		hold(args[1:])
+		return hold(args[1:])
 	case leaveVerb:
 		err = leave()
 	case presentVerb:
@@ -59,7 +65,8 @@ func GuestMain(args []string) int {
 
 // hold is a container's first process. It runs the image's command, keeps the container
 // up whether or not that ends, reaps orphans, and passes on the signal to stop.
-func hold(argv []string) {
+// If it runs a worker instead, it ends with that worker, and returns its exit code.
+func hold(argv []string) int {
 	stop := make(chan os.Signal, 1)
 	if len(argv) > 0 && strings.HasPrefix(argv[0], stopSignalFlag) {
 		signal.Notify(stop, parseSignal(strings.TrimPrefix(argv[0], stopSignalFlag)))
@@ -68,8 +75,16 @@ func hold(argv []string) {
 	childExited := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT)
 	signal.Notify(childExited, syscall.SIGCHLD)
-	commandPID := startCommand(argv) // 0 once it has ended
-	var deadline <-chan time.Time    // nil until a signal to stop has come
+	var commandPID int // 0 once it has ended
+	runsWorker := false
+	if !slices.Equal(argv, []string{workerFlag}) {
+		commandPID = startCommand(argv)
+	} else if runsWorker = isFirstStart(); runsWorker {
+		if commandPID = startWorker(); commandPID == 0 {
+			return 1
+		}
+	}
+	var deadline <-chan time.Time // nil until a signal to stop has come
 	for deadline == nil || commandPID != 0 {
 		select {
 		case received := <-stop:
@@ -78,12 +93,16 @@ func hold(argv []string) {
 				_ = syscall.Kill(-commandPID, received.(syscall.Signal)) // it may just have ended
 			}
 		case <-deadline:
-			return
+			return 0
 		case <-childExited:
 			for {
-				pid, _ := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+				var status syscall.WaitStatus
+				pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 				if pid <= 0 {
 					break
+				}
+				if pid == commandPID && runsWorker {
+					return exitCode(status)
 				}
 				if pid == commandPID {
 					commandPID = 0
@@ -91,6 +110,20 @@ func hold(argv []string) {
 			}
 		}
 	}
+	return 0
+}
+
+// exitCode returns a process's exit code as a shell gives it.
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// isFirstStart reports whether this is the container's first start, and records that it has had one.
+func isFirstStart() bool {
+	return !errors.Is(os.Mkdir(filepath.Join(containerDir, ".started"), 0o755), fs.ErrExist)
 }
 
 // parseSignal reads a signal as an image's STOPSIGNAL gives it: 3, QUIT, SIGQUIT or SIGRTMIN+3.
@@ -107,12 +140,24 @@ func parseSignal(text string) syscall.Signal {
 	return cmp.Or(unix.SignalNum("SIG"+name), syscall.SIGTERM)
 }
 
-// startCommand starts argv in a process group of its own, and returns its pid, or 0. A failure goes to the container's log.
+// startCommand starts argv, if there is one, as startChild does.
 func startCommand(argv []string) int {
 	if len(argv) == 0 {
 		return 0
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
+	return startChild(exec.Command(argv[0], argv[1:]...))
+}
+
+// startWorker starts a worker on the container's own streams, as startChild does.
+func startWorker() int {
+	cmd := exec.Command(os.Args[0], WorkerMode)
+	cmd.Env = append(os.Environ(), boxesVariable(containerDir))
+	cmd.Stdin = os.Stdin
+	return startChild(cmd)
+}
+
+// startChild starts cmd in a process group of its own, and returns its pid, or 0. A failure goes to the container's log.
+func startChild(cmd *exec.Cmd) int {
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

@@ -147,7 +147,7 @@ func TestALabHasOnlyWhatItWasGiven(t *testing.T) {
 		"mounts": `steps = [` + upServer + `, mounts = [{ from = 'in, "put"', to = "/in" }, { from = "out", to = "/out", writable = true }], ready = "test -e {stage}/journey.toml", timeout = 100 },
 			{ type = "shell", on = "server", run = "cp /in/a /out/b; touch /in/new", expect_returncode = 1, expect = 'stderr contains "Read-only"' },
 			{ type = "lab", lab = "server", action = "status", save = { id = "json.id" } },
-			{ type = "shell", argv = ["docker", "inspect", "{id}"], expect = ['!json[0].HostConfig.Privileged', 'count(json[0].Mounts, .Type == "bind") == 2', 'len(json[0].NetworkSettings.Networks) == 1', '!("bridge" in json[0].NetworkSettings.Networks)'] },
+			{ type = "shell", argv = ["docker", "inspect", "{id}"], expect = ['!json[0].HostConfig.Privileged', 'count(json[0].Mounts, .Type == "bind" && !(.Destination startsWith "/journey/journey-" && !.RW)) == 2', 'len(json[0].NetworkSettings.Networks) == 1', '!("bridge" in json[0].NetworkSettings.Networks)'] },
 			{ type = "shell", on = "server", run = "mkdir good bad; ln -s a good/l; ln -s /etc bad/l" },
 			{ type = "copy", from = "server:good", to = "good" },
 			{ type = "copy", from = "server:bad", to = "bad", expect_returncode = 1, expect = 'stderr contains "leads out" && !exists("bad")' }]`,
