@@ -196,6 +196,9 @@ func (d *docker) Network(ctx context.Context) (Guest, error) {
 }
 
 func (d *docker) Join(ctx context.Context, network, guest Guest, name string) error {
+	// The engine would finish a call that was cut short, and the network's removal would not know of that member.
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	_, err := d.tool.run(ctx, "network", "connect", "--alias", name, network.ID, guest.ID)
 	return err
 }

@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"archive/tar"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -141,5 +142,15 @@ func TestTheUsersOwnVolumeAndStopSignalWin(t *testing.T) {
 	args := strings.Join(d.createArgs(Spec{}, img, &build{name: "j"}, shortcuts{}), " ")
 	if strings.Contains(args, "type=volume") || !strings.Contains(args, "--network bridge") || !strings.HasSuffix(args, "hold --stop-signal=USR1") {
 		t.Errorf("the arguments are %s", args)
+	}
+}
+
+func TestJoiningANetworkIsNotCutShort(t *testing.T) {
+	d, dir := scriptedDocker(t, false)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	err := d.(Networker).Join(ctx, Guest{ID: "n1"}, Guest{ID: "c1"}, "box")
+	if calls, _ := os.ReadFile(dir + "/calls"); err != nil || string(calls) != "network connect --alias box n1 c1\n" {
+		t.Errorf("got %v, and the calls were:\n%s", err, calls)
 	}
 }

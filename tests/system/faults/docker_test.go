@@ -77,7 +77,7 @@ func TestDockerFaults(t *testing.T) {
 		t.Run(fmt.Sprintf("%04d_%s", n, s.name), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(n), 59))
 			must(t, untilHit(t, maxAttempts, func(t *testing.T, reach float64) bool {
-				const calls = 22 // about how many the run makes
+				const calls = 17 // about how many the run makes
 				call := 1 + int(float64(random.IntN(calls))*reach)
 				delay := time.Duration(random.Float64() * float64(60*time.Millisecond))
 				return interruptDockerRow(t, dockerProject(t, image.Name), s, call, delay)
