@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
@@ -23,7 +25,34 @@ func (a *requested) Check(ctx context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	return a.checkCount(ctx, s, fmt.Sprintf("mock %q was requested", a.Mock), a.Where, requests, bindRequest)
+	if err := a.checkCount(ctx, s, fmt.Sprintf("mock %q was requested", a.Mock), a.Where, requests, bindRequest); err != nil {
+		return err
+	}
+	if a.Times != nil && a.Where != "" {
+		a.warnOfQueryInPath(ctx, s, requests)
+	}
+	return nil
+}
+
+// warnOfQueryInPath warns if where looks in the path for name=, and a request has that name in its query instead.
+// The text alone does not show the mistake, since a path may have an equals sign.
+func (a *requested) warnOfQueryInPath(ctx context.Context, s Subject, requests []map[string]any) {
+	filter, err := s.Compile(a.Where)
+	if err != nil {
+		return
+	}
+	for _, text := range filter.SoughtInPath() {
+		before, _, hasValue := strings.Cut(text, "=")
+		name := before[strings.LastIndexAny(before, "?&]")+1:]
+		inQuery := func(request map[string]any) bool {
+			query, _ := request["query"].(map[string]any)
+			path, _ := request["path"].(string)
+			return query[name] != nil && !strings.Contains(path, name+"=")
+		}
+		if hasValue && slices.ContainsFunc(requests, inQuery) {
+			warning.Raise(ctx, warning.NeverEqual, "request.path does not have the query, where a request had %s: read request.query", name)
+		}
+	}
 }
 
 // bindRequest lets an expression read a request as the variable request.

@@ -43,6 +43,7 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 			c.checkExpressionCanFail(at, field.Text)
 		}
 		c.checkConstants(at, path[len(path)-1], field.Text)
+		c.checkRequestConstants(at, field)
 	case "regexp":
 		if !field.IsOperand() || !keys.MatchesAnything(field.Text) {
 			break
@@ -80,6 +81,15 @@ func (c *checker) checkConstants(at tomlfile.Location, key, source string) {
 	}
 	if (key == "where" || key == "never") && program.String() == "false" {
 		c.Warnf(at, warning.AlwaysTrue, "%s = false matches nothing, so it checks nothing: say what must not come", key)
+	}
+}
+
+// checkRequestConstants warns of a constant that an expression cannot find in a request.
+func (c *checker) checkRequestConstants(at tomlfile.Location, field variables.Field) {
+	if program, err := c.Expressions.Compile(field.Text); err == nil {
+		if why := program.ImpossibleOfRequest(field.Sees == "request"); why != "" {
+			c.Warnf(at, warning.NeverEqual, "%s", why)
+		}
 	}
 }
 

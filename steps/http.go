@@ -15,6 +15,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/kinds/web"
 	"github.com/journey/journey/internal/lang/keys"
@@ -143,7 +144,13 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 	defer response.Body.Close()
 	r.Returncode = response.StatusCode
 	r.Fields = responseFields(response)
+	if !c.Expects {
+		r.Warnings = s.redirectWarnings(request, response)
+	}
 	r.Stdout, err = readBody(c.Box, response, maxBytes)
+	if request.Method == http.MethodHead {
+		r.Stdout.Uncollected = "the answer to HEAD has no body, so that cannot be checked: use GET"
+	}
 
 	fits := func(pattern string) bool { return statusMatches(pattern, response.StatusCode) }
 	// An unusual status may be accepted only because a returncode assertion checks it.
@@ -155,6 +162,21 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 		r.Failure = fmt.Sprintf("the body broke off after %d bytes, or is not what its headers declare: %v", r.Stdout.Size, err)
 	}
 	return r, nil
+}
+
+// redirectWarnings returns a warning if a 301 or a 302 turned a write into a GET, whose status is then the step's.
+// A 303 says that the write was done, and by custom so does any redirect of a form.
+func (s *httpStep) redirectWarnings(request *http.Request, response *http.Response) []warning.Warning {
+	if s.Follow != nil || s.Form != nil || s.Multipart != nil {
+		return nil
+	}
+	for to := response.Request; to.Response != nil; to = to.Response.Request {
+		if from := to.Response; from.Request.Method != to.Method && from.StatusCode != http.StatusSeeOther {
+			return []warning.Warning{warning.New(warning.RedirectedWrite,
+				"the %s got status %d, so the status that was checked is that of a GET: check url in expect, or write expect_status = %[2]d or follow = true", request.Method, from.StatusCode)}
+		}
+	}
+	return nil
 }
 
 // responseFields returns the fields that a response adds to the step's result.

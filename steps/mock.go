@@ -202,10 +202,11 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	if err != nil {
 		return runningMock{}, fmt.Errorf("starting the mock: %w", err)
 	}
+	var secure *tls.Config
 	if s.TLS {
-		listener = tls.NewListener(listener, web.AuthorityOf(c.Box).ServerConfig())
+		secure = web.AuthorityOf(c.Box).ServerConfig()
 	}
-	server := mock.Serve(c.ID, listener, routes, c.Box.PathToRead)
+	server := mock.Serve(c.ID, listener, secure, routes, c.Box.PathToRead)
 	c.Box.OnClose(func(context.Context) { server.Close() })
 	c.Box.OnCheck(server.Findings)
 	c.Box.OnWarn(server.Warnings)

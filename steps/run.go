@@ -24,6 +24,7 @@ type Request struct {
 	Timeout   time.Duration // 0 means no timeout
 	Otbox     bool          // the catalogue uses the otbox dialect
 	OwnCodes  bool          // the journey says which return codes it accepts
+	Expects   bool          // the step checks or saves a part of its result, or has effects
 	Measured  bool          // an assertion reads the step's peak memory
 	Refusal   bool          // the step expects the product to refuse
 	Garbled   bool          // a challenge wants the output of the step's process to be wrong

@@ -75,6 +75,8 @@ type subject struct {
 	assertion *catalogue.Assertion
 	box       *openBox
 	allTries  bool // Result returns the time and the memory of all a step's tries
+
+	instead *result.Result // if set, Result returns it for the assertion's own step
 }
 
 func (s *subject) evaluate() error {
@@ -102,6 +104,7 @@ func (s *subject) evaluate() error {
 		return err
 	}
 	s.warnOfUnfinished(check)
+	s.warnOfOldOutput(check)
 	s.warnOfLastTry(check)
 	s.warnOfSelfComparison()
 	return nil
@@ -111,6 +114,9 @@ func (s *subject) Result(id string) (*result.Result, error) {
 	run, err := s.frame.find(cmp.Or(id, s.assertion.Step))
 	if err != nil {
 		return nil, err
+	}
+	if s.instead != nil && id == "" {
+		return s.instead, nil
 	}
 	if s.allTries {
 		return &run.allTries, nil

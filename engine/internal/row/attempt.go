@@ -63,6 +63,7 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 		Otbox:     f.exec.cat.Project.Otbox(),
 		Sensitive: run.Sensitive(),
 		OwnCodes:  step.ExpectReturncode.Given(),
+		Expects:   len(step.Expect)+len(step.Texts)+len(step.Save)+len(step.Effects) > 0,
 		Refusal:   step.Refusal != "",
 		Measured:  step.Measured || f.measured,
 	}}

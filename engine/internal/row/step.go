@@ -212,6 +212,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 	}
 	for _, source := range run.Step.Expect {
 		f.warnOfUnfinishedIn(ctx, run.Result, source)
+		f.warnOfOldOutputIn(ctx, run.box, run.Result, source)
 	}
 	// All are evaluated before any is saved, so that their order cannot matter.
 	saved := make(map[string]any, len(run.Step.Save))

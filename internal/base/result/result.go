@@ -53,6 +53,8 @@ type Result struct {
 	CodeIsStandIn bool `cbor:",omitempty"`
 	// OutputSoFar is true if the step ended while the program was only starting to write.
 	OutputSoFar bool `cbor:",omitempty"`
+	// BeforeAction, if set, is how much of the output is older than the signal or restart that a service just got.
+	BeforeAction *Sizes `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.
 	Vars map[string]any `cbor:",omitempty"`
 	// IsScreen is true if Stdout is a terminal's screen, where a secret may be split into parts.
@@ -72,6 +74,9 @@ type Result struct {
 
 	parsed *parsedJSON // set by the first call of JSON
 }
+
+// Sizes are the lengths of a result's streams, in bytes.
+type Sizes struct{ Stdout, Stderr int64 }
 
 // Screen is a terminal at the end of one turn.
 type Screen struct {

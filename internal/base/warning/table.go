@@ -33,6 +33,7 @@ const (
 	NoEvents           Name = "no-events"
 	NoJourneys         Name = "no-journeys"
 	NothingFound       Name = "nothing-found"
+	RedirectedWrite    Name = "redirected-write"
 	RepeatedJSONKey    Name = "repeated-json-key"
 	RepeatedName       Name = "repeated-name"
 	StillRunning       Name = "still-running"
@@ -77,18 +78,19 @@ func Table() []Entry {
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written. Write `~/` or a placeholder, and use `glob()` for a pattern."},
 		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
 		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`. One that looks for files where that step ran needs its `on` too."},
-		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, or an index at the wrong place, so it could not match. Correct the name or the index, or write `?.name` if it may be missing."},
+		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, or an index at the wrong place, so it could not match. Or it would have matched one that lacks a member, as `!=` does. Correct the name or the index, or write `?.name` if it may be missing."},
 		{MissingReference, "An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable, capability or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline. Convert one side, as with `int()` or `trim()`."},
-		{NeverEqual, "A comparison could not have found its sides equal: they have different types, or one is a colour, method or path that cannot occur. Correct it. For a member of a list, use `in`."},
+		{NeverEqual, "A comparison could not have found its sides equal: they have different types, or one is a colour, method, path, role or format that cannot occur. Correct it. For a member of a list, use `in`."},
 		{NeverRuns, "An `if` is false for every value of the matrix. Correct it."},
 		{NeverStarted, "A `partial` row fails at its declared step only because that step, or its program, could not start, or an operator gets a value of the wrong type. Correct the step, or declare `none`."},
 		{NoEvents, "A `never` looked at nothing: the peer closed the connection with no event, or it compares `event` and none was JSON. Add an `await` for what must come, or compare `line`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
 		{NothingFound, "A check passed by comparing what `capture`, `first`, `find`, `indexOf` or the like gives when it finds nothing, or two missing members. Correct the search, or give it a default with `??`."},
+		{RedirectedWrite, "A 301 or 302 turned an `http` step's write, other than a form, into a GET, and only that status was checked. Check `url`, or set `follow`."},
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
-		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited, or asks that its output, or outside a `session` its screen, lack a text. Or `never` matches a line that has not ended. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
+		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited, or asks that its output, or outside a `session` its screen, lack a text. Or `never` matches a line that has not ended, or `files_changed` names a running service. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
@@ -96,8 +98,8 @@ func Table() []Entry {
 		{UncheckedExit, "The program of a `terminal` step exited with an error after that step, or a check took a `pty_runner`'s `returncode` for that of a program that failed. Add `wait_exit = true`, with `expect_returncode` if the error is meant."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing, or that only otbox can apply. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion, a path or any string in the otbox dialect has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
-		{UnroutedRequest, "A mock got a request that no route took, and answered 404. Add a route for it, with `status = 404` if that is meant."},
-		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Or a `socket` step waited only to reply, and never did. Correct `times`, the order or `when`, or remove it."},
+		{UnroutedRequest, "A mock got a request that no route took, and answered 404, or a client mixed up HTTP and HTTPS. Add a route for it, with `status = 404` if that is meant."},
+		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Or a route before a catch-all, or an `aside`, never served its 5xx, 408, 429 or `fault`. Or a `socket` step waited only to reply, and never did. Correct `times`, the order or `when`, or remove it."},
 		{WrappedText, "`screen` lacks a text only because the terminal wrapped it. Check `stdout`."},
 	}
 }

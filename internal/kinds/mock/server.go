@@ -6,6 +6,7 @@
 package mock
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log"
@@ -37,14 +38,31 @@ type Route struct {
 	used int
 }
 
+func (r *Route) matchesPath(path string) bool {
+	return r.Path == "" || r.Path == path || doublestar.MatchUnvalidated(r.Path, path)
+}
+
 func (r *Route) matches(request map[string]any) (bool, error) {
 	method, path := request["method"].(string), request["path"].(string)
 	methodMatches := r.Method == "" || strings.EqualFold(r.Method, method)
-	pathMatches := r.Path == "" || r.Path == path || doublestar.MatchUnvalidated(r.Path, path)
+	pathMatches := r.matchesPath(path)
 	if methodMatches && pathMatches && r.When != nil {
 		return r.When(request)
 	}
 	return methodMatches && pathMatches, nil
+}
+
+// IsOutage reports whether a status says that the server cannot answer now. A journey scripts such an answer to see
+// the product cope with it. Another error, such as 401, may only guard against a request that should never come.
+func IsOutage(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func (r *Route) isOutage() bool { return r.Response.Fault != "" || IsOutage(r.Response.Status) }
+
+// fellThroughTo reports whether a later route, which covers the paths of r, has answered with no outage.
+func (r *Route) fellThroughTo(later Route) bool {
+	return later.used > 0 && !later.isOutage() && later.When == nil && (r.Path == "" || later.matchesPath(r.Path))
 }
 
 // Server is a running mock.
@@ -64,12 +82,18 @@ type Server struct {
 	history           []string
 	failures, notices []string
 	unrouted          []string // about the requests that no route took
+	unread            []string // about the clients that spoke another protocol
 }
 
-// Serve starts a mock that serves listener in the background until Close. resolve returns where a body_file is.
-func Serve(id string, listener net.Listener, routes []Route, resolve func(path string) string) *Server {
+// Serve starts a mock that serves listener in the background until Close. It serves HTTPS unless secure is nil.
+// resolve returns where a body_file is.
+func Serve(id string, listener net.Listener, secure *tls.Config, routes []Route, resolve func(path string) string) *Server {
 	s := &Server{id: id, routes: routes, began: time.Now(), resolve: resolve}
 	s.http = &http.Server{Handler: s, ErrorLog: log.New(handshakeLog{s}, "", 0), DisableGeneralOptionsHandler: true}
+	listener = WatchProtocol(listener, secure != nil, func(problem string) { s.note(&s.unread, problem) })
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	go func() { _ = s.http.Serve(listener) }() // it ends at Close
 	return s
 }
@@ -111,7 +135,8 @@ func (s *Server) Findings() (failures, notices []string) {
 	return slices.Clone(s.failures), slices.Clone(s.notices)
 }
 
-// Warnings returns one for each request that had no route, and for each route that got fewer than its Times.
+// Warnings returns one for each request that had no route or could not be read, for each route that got fewer
+// than its Times, and for each outage that was never served because a later route answered instead.
 func (s *Server) Warnings() []warning.Warning {
 	s.routing.Lock()
 	defer s.routing.Unlock()
@@ -121,10 +146,17 @@ func (s *Server) Warnings() []warning.Warning {
 	for _, message := range s.unrouted {
 		all = append(all, warning.New(warning.UnroutedRequest, "%s: add a route for it, with status = 404 if that is meant", message))
 	}
+	for _, message := range s.unread {
+		all = append(all, warning.New(warning.UnroutedRequest, "%s", message))
+	}
 	for i, route := range s.routes {
-		if route.used < route.Times {
+		switch {
+		case route.used < route.Times:
 			all = append(all, warning.New(warning.UnusedRoute, "route %d of mock %q has times = %d, but answered %d: correct times, or remove it if the route is optional",
 				i+1, s.id, route.Times, route.used))
+		case route.used == 0 && route.isOutage() && slices.ContainsFunc(s.routes[i+1:], route.fellThroughTo):
+			all = append(all, warning.New(warning.UnusedRoute, "route %d of mock %q never served its failure, and a later route answered instead: correct its method, path or when, or remove it",
+				i+1, s.id))
 		}
 	}
 	return all

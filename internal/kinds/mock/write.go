@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"io"
-	"net"
 	"net/http"
 	"time"
 
@@ -66,7 +65,7 @@ func reset(controller *http.ResponseController) error {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}
-	_ = conn.(*net.TCPConn).SetLinger(0) // It fails only if the connection has ended already.
+	_ = conn.(*watchedConn).SetLinger(0) // It fails only if the connection has ended already.
 	return conn.Close()
 }
 

@@ -25,7 +25,7 @@ func (anthropic) readRequest(_ string, body []byte) (*request, error) {
 			Role    string
 			Content content
 		}
-		Tools []struct{ Name string }
+		Tools []struct{ Type, Name string }
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (anthropic) readRequest(_ string, body []byte) (*request, error) {
 		req.system = append(req.system, b.Text)
 	}
 	for _, tool := range wire.Tools {
-		req.tools = append(req.tools, tool.Name)
+		req.tools = append(req.tools, cmp.Or(tool.Name, tool.Type))
 	}
 	for _, given := range wire.Messages {
 		m := message{role: given.Role, text: given.Content.text()}

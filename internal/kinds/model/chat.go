@@ -22,6 +22,9 @@ type chatMessage struct {
 		ID       string
 		Function struct{ Name, Arguments string }
 	} `json:"tool_calls"`
+	// These are from the older API of functions, whose calls have no ids.
+	Name         string
+	FunctionCall *struct{ Name, Arguments string } `json:"function_call"`
 	// OpenAI sends no reasoning in this format. Other servers use one of these two names.
 	Reasoning        string
 	ReasoningContent string `json:"reasoning_content"`
@@ -35,14 +38,25 @@ func (chat) readRequest(_ string, body []byte) (*request, error) {
 			IncludeUsage bool `json:"include_usage"`
 		} `json:"stream_options"`
 		Messages []chatMessage
-		Tools    []struct{ Function, Custom struct{ Name string } }
+		Tools    []struct {
+			Type             string
+			Function, Custom struct{ Name string }
+		}
+		Functions []struct{ Name string }
+		WebSearch *struct{} `json:"web_search_options"`
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
 	}
 	req := &request{model: wire.Model, stream: wire.Stream, wantsUsage: wire.StreamOptions.IncludeUsage}
 	for _, tool := range wire.Tools {
-		req.tools = append(req.tools, cmp.Or(tool.Function.Name, tool.Custom.Name))
+		req.tools = append(req.tools, cmp.Or(tool.Function.Name, tool.Custom.Name, tool.Type))
+	}
+	for _, function := range wire.Functions {
+		req.tools = append(req.tools, function.Name)
+	}
+	if wire.WebSearch != nil {
+		req.tools = append(req.tools, "web_search")
 	}
 	for _, given := range wire.Messages {
 		m := message{role: given.Role, text: given.Content.text(), callID: given.ToolCallID}
@@ -51,6 +65,12 @@ func (chat) readRequest(_ string, body []byte) (*request, error) {
 		}
 		for _, c := range given.ToolCalls {
 			m.calls = append(m.calls, toolCall{c.ID, c.Function.Name, c.Function.Arguments})
+		}
+		if c := given.FunctionCall; c != nil {
+			m.calls = append(m.calls, toolCall{name: c.Name, args: c.Arguments})
+		}
+		if m.role == "function" {
+			m.role, m.tool = roleTool, given.Name
 		}
 		req.add(m)
 	}

@@ -66,6 +66,32 @@ func TestEveryFormatGivesOneShape(t *testing.T) {
 	}
 }
 
+func TestARequestKeepsEveryToolAndText(t *testing.T) {
+	for _, c := range []struct {
+		format     format
+		body, want string
+	}{
+		{chat{}, `{"functions": [{"name": "bash"}], "tools": [{"type": "search"}], "web_search_options": {}}`, `"tools":["search","bash","web_search"]`},
+		{chat{}, `{"messages": [{"role": "assistant", "function_call": {"name": "f", "arguments": "{}"}}]}`, `"calls":[{"args":{},"tool":"f"}]`},
+		{chat{}, `{"messages": [{"role": "function", "name": "f", "content": "ok"}]}`, `"tool_results":["ok"]`},
+		{gemini{}, `{"tools": [{"googleSearch": {}, "urlContext": null}, {"function_declarations": {"name": "f"}}]}`, `"tools":["googleSearch","f"]`},
+		{anthropic{}, `{"tools": [{"type": "mcp_toolset"}]}`, `"tools":["mcp_toolset"]`},
+		{anthropic{}, `{"messages": [{"role": "user", "content": [
+			{"type": "document", "source": {"type": "text", "data": "a"}},
+			{"type": "document", "source": {"type": "content", "content": [{"type": "text", "text": "b"}]}},
+			{"type": "document", "source": {"type": "base64", "data": "AAAA"}},
+			{"type": "search_result", "source": "x", "content": [{"type": "text", "text": "c"}]}]}]}`, `"text":"a\nb\nc"`},
+	} {
+		req, err := c.format.readRequest(geminiPath, []byte(c.body))
+		if err != nil {
+			t.Fatalf("%s: %v", c.body, err)
+		}
+		if got := values.JSON(req.describe(c.format)); !strings.Contains(got, c.want) {
+			t.Errorf("%s gives %s, which lacks %s", c.body, got, c.want)
+		}
+	}
+}
+
 func drawReply(t *rapid.T) *reply {
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"a\nb\n", "'''\n'", "a \r\nb", "data: x\n\n", "{journey:home}", "[DONE]"}))
 	r := &reply{think: text.Draw(t, "think"), say: text.Draw(t, "say"), usage: Usage{3, 4}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,16 +71,30 @@ func (f *geminiFunction) resultText() string {
 	return text
 }
 
+// geminiTool has declarations of functions, or the settings of a built-in tool under that tool's name.
+type geminiTool map[string]json.RawMessage
+
+func (t geminiTool) names() (names []string, err error) {
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		var functions oneOrMany[struct{ Name string }]
+		if strings.EqualFold(strings.ReplaceAll(key, "_", ""), "functionDeclarations") {
+			err = errors.Join(err, json.Unmarshal(t[key], &functions))
+		} else if string(t[key]) != "null" {
+			names = append(names, key)
+		}
+		for _, function := range functions {
+			names = append(names, function.Name)
+		}
+	}
+	return names, err
+}
+
 func (gemini) readRequest(path string, body []byte) (*request, error) {
-	type declarations = oneOrMany[struct{ Name string }]
 	var wire struct {
 		Contents          oneOrMany[geminiContent]
 		SystemInstruction geminiContent
 		SnakeSystem       geminiContent `json:"system_instruction"`
-		Tools             oneOrMany[struct {
-			FunctionDeclarations declarations
-			SnakeDeclarations    declarations `json:"function_declarations"`
-		}]
+		Tools             oneOrMany[geminiTool]
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
@@ -91,9 +106,11 @@ func (gemini) readRequest(path string, body []byte) (*request, error) {
 		req.system = append(req.system, part.Text)
 	}
 	for _, tool := range wire.Tools {
-		for _, declared := range slices.Concat(tool.FunctionDeclarations, tool.SnakeDeclarations) {
-			req.tools = append(req.tools, declared.Name)
+		names, err := tool.names()
+		if err != nil {
+			return nil, err
 		}
+		req.tools = append(req.tools, names...)
 	}
 	for _, given := range wire.Contents {
 		given.addTo(req)

@@ -179,8 +179,28 @@ type block struct {
 	ID, Name  string
 	Input     json.RawMessage
 	ToolUseID string `json:"tool_use_id"`
-	// Content is decoded only for a tool's result, since other blocks have other things there.
-	Content json.RawMessage
+	// These are decoded only for some types of block, since others have other things there.
+	Content, Source json.RawMessage
+}
+
+// text returns a block's text, which for a document or a search result is inside it. An encoded file has none.
+func (b block) text() string {
+	var inner struct {
+		Type, Data string
+		Content    content
+	}
+	switch b.Type {
+	case "document":
+		_ = json.Unmarshal(b.Source, &inner) // Anything else has no text.
+	case "search_result":
+		_ = json.Unmarshal(b.Content, &inner.Content)
+	default:
+		return b.Text + b.Refusal
+	}
+	if inner.Type == "text" {
+		return inner.Data
+	}
+	return inner.Content.text()
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -195,7 +215,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) text() string {
 	var lines []string
 	for _, b := range c {
-		if text := b.Text + b.Refusal; text != "" {
+		if text := b.text(); text != "" {
 			lines = append(lines, text)
 		}
 	}

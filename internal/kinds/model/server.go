@@ -54,6 +54,9 @@ type Server struct {
 func Serve(listener net.Listener, config Config) *Server {
 	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}}}
 	s.http = &http.Server{Handler: s, ErrorLog: log.New(io.Discard, "", 0)}
+	listener = mock.WatchProtocol(listener, false, func(problem string) {
+		s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem)))
+	})
 	go func() { _ = s.http.Serve(listener) }() // It ends at Close.
 	return s
 }
@@ -65,11 +68,7 @@ func (s *Server) Close() { s.http.Close() }
 func (s *Server) Extend(turns []Turn, asides []Aside, env expression.Env) error {
 	s.scriptMu.Lock()
 	defer s.scriptMu.Unlock()
-	env.Ctx = warning.WithReceiver(context.Background(), func(w warning.Warning) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.warnings = warning.Sorted(s.warnings, []warning.Warning{w})
-	})
+	env.Ctx = warning.WithReceiver(context.Background(), s.warn)
 	return s.script.extend(turns, asides, env)
 }
 
@@ -80,11 +79,25 @@ func (s *Server) EndScript() {
 	s.script.ended = true
 }
 
-// Warnings returns what the script's expressions have warned of.
-func (s *Server) Warnings() []warning.Warning {
+func (s *Server) warn(w warning.Warning) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.warnings)
+	s.warnings = warning.Sorted(s.warnings, []warning.Warning{w})
+}
+
+// Warnings returns those raised so far, and one for each aside whose outage was never served.
+func (s *Server) Warnings() []warning.Warning {
+	s.scriptMu.Lock()
+	defer s.scriptMu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := slices.Clone(s.warnings)
+	for i, aside := range s.script.asides {
+		if aside.uses == 0 && mock.IsOutage(aside.Status) {
+			all = append(all, warning.New(warning.UnusedRoute, "aside %d of model %q never served its status %d: correct its when, or remove it", i+1, s.config.ID, aside.Status))
+		}
+	}
+	return all
 }
 
 // Requests returns the requests so far, as expressions see them.

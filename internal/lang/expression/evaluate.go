@@ -38,6 +38,8 @@ type evaluation struct {
 	unequalSides []any     // the two sides of the last ==, if it was false
 	doubts       doubts    // the warnings to raise if it is a check that holds
 	loopsBegan   time.Time // when a predicate first ran
+	skipped      bool      // a part of a filter was false because it read a missing member
+	lacking      *[]string // if set, a missing member is nil, and is listed here
 	hookErr      error     // the last hook's error, kept here because expr-lang rewords it
 }
 
@@ -132,7 +134,8 @@ func (e *evaluation) nameOf(value any) string {
 func (p *Program) Matches(env Env) (bool, error) {
 	e := &evaluation{env: env, filter: true}
 	holds, err := e.runBool(p.root)
-	if isMissing(err) {
+	if isMissing(err) || err == nil && !holds && e.skipped {
+		p.doubtSkip(env)
 		return false, nil
 	}
 	if err != nil {
@@ -208,6 +211,7 @@ func (e *evaluation) runLogical(c *clause) (bool, error) {
 	recordedBefore, doubtsBefore := len(e.operands), maps.Clone(e.doubts)
 	left, err := e.runBool(c.left)
 	countsAsFalse := e.filter && isMissing(err)
+	e.skipped = e.skipped || countsAsFalse
 	if err != nil && !countsAsFalse {
 		return false, err
 	}

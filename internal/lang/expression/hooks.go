@@ -35,7 +35,14 @@ var hooks = hookTable(map[string]hookFunc{
 	"$doubtAndCompare": func(e *evaluation, args []any) (any, error) {
 		c := args[0].(*comparison)
 		e.doubt(c, args[1], args[2])
-		return e.compare(c.operator, args[1], args[2])
+		holds, err := e.compare(c.operator, args[1], args[2])
+		if e.lacking != nil && isMissing(err) {
+			return false, nil
+		}
+		return holds, err
+	},
+	"$orZero": func(e *evaluation, args []any) (any, error) {
+		return e.orZero(args[0], args[1]), nil
 	},
 	"$indexed": func(e *evaluation, args []any) (any, error) {
 		e.doubtIndex(args[0], args[1].(int), args[2], args[3].(string))
@@ -85,9 +92,9 @@ var hooks = hookTable(map[string]hookFunc{
 	"$negate": func(_ *evaluation, args []any) (any, error) {
 		return negate(args[0])
 	},
-	"$text": func(_ *evaluation, args []any) (any, error) {
+	"$text": func(e *evaluation, args []any) (any, error) {
 		operator := args[0].(string)
-		return requireText(operator, args[1])
+		return requireText(operator, e.orZero(args[1], ""))
 	},
 	"$absentToNil": func(_ *evaluation, args []any) (any, error) {
 		return absentToNil(args[0]), nil
@@ -99,6 +106,9 @@ var hooks = hookTable(map[string]hookFunc{
 			from = Fields(e.env.Context(), r)
 		}
 		e.warnOfRequestJSON(from, args[1])
+		if e.lacking != nil {
+			return e.memberOrNil(from, args[1], owner)
+		}
 		value, err := member(from, args[1], optional, owner)
 		e.env.Misses.note(from, args[1], owner, err)
 		return value, err

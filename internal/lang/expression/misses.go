@@ -19,6 +19,8 @@ type Misses struct {
 	found  map[memberRead]bool
 	missed map[memberRead][]string // for each, the names that were there instead
 	doubts doubts
+	// decisive is a member whose lack kept a record from matching, though nil in its place would match. It may be "".
+	decisive string
 }
 
 // memberRead is a member, and the source text of what it was read from.
@@ -60,5 +62,41 @@ func (m *Misses) Warnings(key string) []warning.Warning {
 		all = append(all, warning.New(warning.MissingMember, "%s%s: correct the name, or write ?.%s if it may be missing",
 			problem, suggest.Hint(read.name, others), read.name))
 	}
+	if len(all) == 0 && m.decisive != "" {
+		all = append(all, warning.New(warning.MissingMember,
+			"%s passed over one that has no %s, though it is true of that one: give the member a default, as in (a?.b ?? \"\"), or first rule that one out with &&", key, m.decisive))
+	}
 	return warning.Sorted(all)
+}
+
+// doubtSkip looks again at a record that a filter passed over for a missing member. A filter such as token != "t" asks
+// for just that record, so a check that nothing matched would say the reverse of what happened.
+func (p *Program) doubtSkip(env Env) {
+	misses := env.Misses
+	if misses == nil || misses.decisive != "" {
+		return
+	}
+	env.Misses, env.Ctx = nil, warning.WithReceiver(env.Context(), func(warning.Warning) {})
+	var lacking []string
+	e := &evaluation{env: env, filter: true, lacking: &lacking}
+	if holds, err := e.runBool(p.root); holds && err == nil && len(lacking) > 0 {
+		misses.decisive = lacking[0]
+	}
+}
+
+// memberOrNil returns from[key], or nil if that is missing. It adds a missing or null member to e.lacking.
+func (e *evaluation) memberOrNil(from, key any, owner string) (any, error) {
+	value, err := member(from, key, true, owner)
+	if value = absentToNil(value); value == nil && err == nil {
+		*e.lacking = append(*e.lacking, owner+"."+variables.Format(key))
+	}
+	return value, err
+}
+
+// orZero returns value, or zero in place of a nil that stands for a missing member.
+func (e *evaluation) orZero(value, zero any) any {
+	if value == nil && e.lacking != nil {
+		return zero
+	}
+	return value
 }

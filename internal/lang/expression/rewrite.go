@@ -116,6 +116,9 @@ func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 		if n.Operator == "-" {
 			return hook("$negate", r.node(n.Node))
 		}
+		if n.Operator == "!" || n.Operator == "not" {
+			return &ast.UnaryNode{Operator: n.Operator, Node: hook("$orZero", r.node(n.Node), &ast.BoolNode{})}
+		}
 		return &ast.UnaryNode{Operator: n.Operator, Node: r.node(n.Node)}
 	case *ast.PredicateNode:
 		wasInPredicate := r.inPredicate
@@ -223,6 +226,9 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 		return r.function(n.Name, n.Arguments)
 	}
 	args := r.nodes(n.Arguments)
+	if len(args) > 0 && slices.Contains([]string{"lower", "upper", "trim", "hasPrefix", "hasSuffix", "len"}, n.Name) {
+		args[0] = hook("$orZero", args[0], stringNode(""))
+	}
 	switch {
 	case exactBuiltins[n.Name] != nil:
 		return hook("$builtin", append([]ast.Node{stringNode(n.Name)}, args...)...)
