@@ -2,7 +2,6 @@ package expression
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -13,27 +12,10 @@ import (
 // Impossible returns why a constant in the expression can never be the value that it is compared with, or "".
 // ofRequest says whether the variable request is an HTTP request there.
 func (p *Program) Impossible(ofRequest bool) (why string) {
-	ast.Find(p.tree, func(node ast.Node) bool {
-		n, ok := node.(*ast.BinaryNode)
-		if !ok || !slices.Contains([]string{"==", "!=", "in"}, n.Operator) {
-			return false
+	p.eachTextTest(func(subject ast.Node, operator, text string) {
+		if rule := brokenRule(subject, text, ofRequest); rule != "" && operator == "==" && why == "" {
+			why = fmt.Sprintf("%s is never %q: %s", subject, text, rule)
 		}
-		pairs := [][2]ast.Node{{n.Left, n.Right}, {n.Right, n.Left}}
-		if list, isList := n.Right.(*ast.ArrayNode); isList {
-			for _, member := range list.Nodes {
-				pairs = append(pairs, [2]ast.Node{n.Left, member})
-			}
-		} else if n.Operator == "in" {
-			return false
-		}
-		for _, pair := range pairs {
-			if constant, ok := pair[1].(*ast.StringNode); ok && why == "" {
-				if rule := brokenRule(pair[0], constant.Value, ofRequest); rule != "" {
-					why = fmt.Sprintf("%s is never %q: %s", pair[0], constant.Value, rule)
-				}
-			}
-		}
-		return false
 	})
 	return why
 }
