@@ -141,7 +141,7 @@ func (d *Desktop) readClipboard(ctx context.Context, limit int, wanted ...string
 
 func (d *Desktop) withSelection(ctx context.Context, do func(selection) error) error {
 	if d.x != nil {
-		return d.x.withConn(ctx, func(x *xConn) error { return do(xSelection{x}) })
+		return d.x.withConn(ctx, func(x *xConn) error { return do(xSelection{x, ownerPatience}) })
 	}
 	remote, err := d.remoteSession(ctx)
 	if err != nil {

@@ -10,7 +10,10 @@ import (
 )
 
 // xSelection is the clipboard of an X server.
-type xSelection struct{ *xConn }
+type xSelection struct {
+	*xConn
+	askAgainAfter time.Duration
+}
 
 func (x xSelection) types(ctx context.Context) (names []string, err error) {
 	atoms, err := x.read(ctx, "TARGETS", textLimit)
@@ -27,9 +30,9 @@ func (x xSelection) types(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// askAgainAfter is how long an owner may be silent. One that is sending long content to someone else, as xclip
+// ownerPatience is how long an owner may be silent. One that is sending long content to someone else, as xclip
 // does to a desktop's clipboard manager, drops the requests that come meanwhile.
-const askAgainAfter = 2 * time.Second
+const ownerPatience = 2 * time.Second
 
 // ask asks the owner to put the content in a property of a new window, until it answers. It returns that window.
 func (x xSelection) ask(ctx context.Context, format, property xproto.Atom) (window xproto.Window, err error) {
@@ -51,7 +54,7 @@ func (x xSelection) ask(ctx context.Context, format, property xproto.Atom) (wind
 		select {
 		case err := <-answered:
 			return window, err
-		case <-time.After(askAgainAfter):
+		case <-time.After(x.askAgainAfter):
 		}
 	}
 	err = <-answered // The connection has ended, or is about to.
