@@ -49,6 +49,7 @@ func (app *application) String() string {
 	return app.name
 }
 
+func (app *application) isGTK3() bool  { return strings.HasPrefix(app.toolkit, "gtk 3") }
 func (app *application) isGTK4() bool  { return strings.HasPrefix(app.toolkit, "gtk 4") }
 func (app *application) isQt() bool    { return strings.HasPrefix(app.toolkit, "qt ") }
 func (app *application) isShell() bool { return app.name == "gnome-shell" }

@@ -23,28 +23,78 @@ func (a *accessibility) extents(ctx context.Context, n *node, coordinates uint32
 // yet.
 var errResizing error = &retryError{"the window does not stop changing its size"}
 
-// bounds returns an element's rectangle on the screen or, with no screen, within its window.
+// bounds returns an element's rectangle on the screen or, on bare mutter, within its window.
 func (d *Desktop) bounds(ctx context.Context, n *node) (r Rect, err error) {
 	switch {
-	case !d.hasScreen():
+	case !d.listsWindows() && n.app.isQt(): // Qt 5 garbles window coordinates, and takes its window to be at 0,0
+		return d.a11y.extents(ctx, n, screenCoordinates)
+	case !d.listsWindows():
 		return d.a11y.extents(ctx, n, windowCoordinates)
 	case n.app.isShell(), d.x != nil && !n.app.isGTK4():
 		return d.a11y.extents(ctx, n, screenCoordinates)
 	}
-	err = d.withScreen(ctx, "", func(s screen) error {
-		if n.app.isGTK4() {
-			r, err = d.gtk4Bounds(ctx, s, n)
-		} else {
-			r, err = d.waylandBounds(ctx, s, n)
-		}
+	err = d.withWindowSystem(ctx, func(s windowSystem) error {
+		r, err = d.boundsAmong(ctx, s, n)
 		return err
 	})
 	return r, err
 }
 
+// pointerBounds returns an element's rectangle as the pointer is aimed at it. On bare mutter that is within the
+// picture of its window, which must have the focus.
+func (d *Desktop) pointerBounds(ctx context.Context, n *node) (r Rect, err error) {
+	if d.listsWindows() {
+		r, err = d.bounds(ctx, n)
+	} else {
+		var window windowAlone
+		if window, err = (mutterScreen{ctx, d}).measureWindow(n); err != nil {
+			return r, err
+		}
+		r, err = d.boundsAmong(ctx, window, n)
+	}
+	return r, n.app.wrapError(ctx, "to place "+n.String(), err)
+}
+
+// boundsAmong places an element whose application does not know where its windows are.
+func (d *Desktop) boundsAmong(ctx context.Context, s windowList, n *node) (Rect, error) {
+	switch {
+	case n.app.isGTK4():
+		return d.gtk4Bounds(ctx, s, n)
+	case n.menuDepth() > 0:
+		return d.gtk3MenuBounds(ctx, s, n)
+	}
+	return d.waylandBounds(ctx, s, n)
+}
+
+// menuDepth returns the number of GTK 3 menus that contain n. Each is a popup of its own.
+func (n *node) menuDepth() (depth int) {
+	for ancestor := n.parent; ancestor != nil && n.app.isGTK3(); ancestor = ancestor.parent {
+		if ancestor.Role == "menu" {
+			depth++
+		}
+	}
+	return depth
+}
+
+// gtk3MenuBounds places an item within its own menu. The tree lists it under the window of the menu bar, or of the
+// first menu.
+func (d *Desktop) gtk3MenuBounds(ctx context.Context, s windowList, n *node) (Rect, error) {
+	r, err := d.a11y.extents(ctx, n, windowCoordinates)
+	popups, popupsErr := s.popups()
+	if err := errors.Join(err, popupsErr); err != nil {
+		return r, err
+	}
+	popups = slices.DeleteFunc(popups, func(w Window) bool { return !w.Showing || w.PID != n.app.pid })
+	if len(popups) < n.menuDepth() {
+		return r, retryf("the menu of %s is not on the screen", n.app)
+	}
+	menu := popups[n.menuDepth()-1].surface
+	return r.moved(menu.X, menu.Y), nil
+}
+
 // gtk4Bounds adds the position that the screen reports, because GTK 4 does not know where its windows are. GTK
 // measures from inside the window's border, and places a popover at the widget that opened it.
-func (d *Desktop) gtk4Bounds(ctx context.Context, s screen, n *node) (Rect, error) {
+func (d *Desktop) gtk4Bounds(ctx context.Context, s windowList, n *node) (Rect, error) {
 	r, err := d.a11y.extents(ctx, n, windowCoordinates)
 	content := n.popoverContent()
 	inner, innerErr := d.a11y.extents(ctx, cmp.Or(content, n.window()), windowCoordinates)
@@ -71,7 +121,7 @@ func (d *Desktop) gtk4Bounds(ctx context.Context, s screen, n *node) (Rect, erro
 
 // waylandBounds adds the position that the screen reports to an element's place in its window or popup, which is
 // all that a Wayland application knows.
-func (d *Desktop) waylandBounds(ctx context.Context, s screen, n *node) (Rect, error) {
+func (d *Desktop) waylandBounds(ctx context.Context, s windowList, n *node) (Rect, error) {
 	r, err := d.a11y.extents(ctx, n, screenCoordinates)
 	inner, innerErr := d.a11y.extents(ctx, n.window(), screenCoordinates)
 	if err := errors.Join(err, innerErr); err != nil {
@@ -86,7 +136,7 @@ func (d *Desktop) waylandBounds(ctx context.Context, s screen, n *node) (Rect, e
 	}
 	// GTK 3 and Chromium count the shadow as a part of the window. Qt leaves out the border and the title bar.
 	origin := Point{window.surface.X, window.surface.Y}
-	if outer := window.Bounds; inner.Width <= outer.Width {
+	if outer := window.Bounds; inner.Width <= outer.Width && inner.Height < window.surface.Height {
 		border := (outer.Width - inner.Width) / 2
 		origin = Point{outer.X + border, outer.Y + outer.Height - inner.Height - border}
 	}
@@ -109,7 +159,7 @@ func (n *node) popoverContent() *node {
 
 // topPopup returns the application's topmost popup that is large enough for content. The size test skips
 // tooltips.
-func topPopup(s screen, app *application, content Rect) (Window, error) {
+func topPopup(s windowList, app *application, content Rect) (Window, error) {
 	popups, err := s.popups()
 	if err != nil {
 		return Window{}, err

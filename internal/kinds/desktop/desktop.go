@@ -42,7 +42,7 @@ type Desktop struct {
 
 // Start starts a desktop and waits until it is ready. Every error wraps result.ErrUnavailable.
 func Start(ctx context.Context, config Config) (*Desktop, error) {
-	d := &Desktop{config: config, env: baseEnv(config), daemonVars: map[string]string{}}
+	d := &Desktop{config: config, env: baseEnv(config), daemonVars: daemonVars()}
 	if err := d.start(ctx); err != nil {
 		// A daemon that has exited is the likelier cause.
 		if ended := d.Health(); ended != nil {

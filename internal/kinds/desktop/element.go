@@ -20,7 +20,7 @@ type Element struct {
 	States      []string `json:"states"`
 	Selection   string   `json:"selection"` // the selected part of Text
 	Selected    []string `json:"selected"`  // the names of the selected children
-	Bounds      Rect     `json:"bounds"`    // within its window if the desktop has no screen
+	Bounds      Rect     `json:"bounds"`    // within its window on bare mutter
 }
 
 // String returns the element's value, else its text, else its name.

@@ -39,6 +39,12 @@ func baseEnv(config Config) map[string]string {
 	return env
 }
 
+// daemonVars returns the variables that every desktop's daemons start with, in the form of baseEnv.
+func daemonVars() map[string]string {
+	// If pass_env let one of these in, mutter would send its screen to the user's own PipeWire.
+	return map[string]string{"PIPEWIRE_REMOTE": "", "PIPEWIRE_RUNTIME_DIR": "", "PIPEWIRE_CORE": ""}
+}
+
 // Env returns the variables that make a program run on this desktop. An empty value means that the variable
 // must be unset.
 func (d *Desktop) Env() map[string]string { return maps.Clone(d.env) }

@@ -95,9 +95,7 @@ type shellScreen struct {
 }
 
 func (d *Desktop) shell(ctx context.Context) *shellScreen {
-	s := &shellScreen{ctx: ctx, object: d.session.Object(shellName, "/journey/Shell")}
-	_, _ = fmt.Sscanf(d.config.Size, "%dx%d", &s.size.Width, &s.size.Height) // ParseSize has checked it
-	return s
+	return &shellScreen{ctx: ctx, object: d.session.Object(shellName, "/journey/Shell"), size: d.area()}
 }
 
 func (s *shellScreen) call(method string, args ...any) *dbus.Call {
@@ -123,6 +121,9 @@ func (s *shellScreen) inputState() (at Point, held inputMask, err error) {
 	var x, y int32
 	var mask uint32
 	err = s.call("Input").Store(&x, &y, &mask)
+	// On Wayland, mutter sets the middle button's bit for the right button, and the other way round.
+	const middle, right = 1 << 9, 1 << 10
+	mask = mask&^(middle|right) | mask&middle<<1 | mask&right>>1
 	return Point{int(x), int(y)}, inputMask(mask), err
 }
 

@@ -14,7 +14,7 @@ const INTERFACE = `<node><interface name="journey.Shell">
   <method name="Click"><arg type="u" direction="in"/><arg type="u" direction="in"/></method>
   <method name="AwaitFrame"/>
   <method name="Picture"><arg type="(iiii)" direction="in"/><arg type="ay" direction="out"/></method>
-  <signal name="Dismissed"><arg type="s"/><arg type="s"/></signal>
+  <signal name="Closed"><arg type="s"/><arg type="s"/><arg type="u"/></signal>
 </interface></node>`;
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
@@ -46,19 +46,19 @@ class JourneyExtension {
     }
 
     /**
-     * Announces when the user dismisses a GNotification, for which its own interface has no signal.
+     * Announces when a GNotification expires or is dismissed, for which its own interface has no signal.
      *
      * @param {{_appId?: string, _notifications?: Object<string, object>}} source
      * @param {{connect: Function}} notification
      */
     _watch(source, notification) {
-        const DISMISSED = 2;
+        const EXPIRED = 1, DISMISSED = 2; // as in NotificationClosed
         const id = Object.keys(source._notifications ?? {}).find(key => source._notifications[key] === notification);
         if (!source._appId || !id)
             return;
         notification.connect('destroy', (_notification, reason) => {
-            if (reason === DISMISSED)
-                this._object.emit_signal('Dismissed', new GLib.Variant('(ss)', [source._appId, id]));
+            if (reason === EXPIRED || reason === DISMISSED)
+                this._object.emit_signal('Closed', new GLib.Variant('(ssu)', [source._appId, id, reason]));
         });
     }
 

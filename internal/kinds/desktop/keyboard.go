@@ -52,8 +52,8 @@ func (a *accessibility) hasState(ctx context.Context, n *node, state int) (bool,
 
 // focusWindow raises and focuses the window that contains n.
 func (d *Desktop) focusWindow(ctx context.Context, n *node) error {
-	if d.hasScreen() {
-		return d.withScreen(ctx, "", func(s screen) error {
+	if d.listsWindows() {
+		return d.withWindowSystem(ctx, func(s windowSystem) error {
 			window, found, err := windowOf(s, n)
 			if !found {
 				return err
@@ -102,7 +102,7 @@ func (d *Desktop) focus(ctx context.Context, n *node) error {
 	case grabbed:
 	case !slices.Contains(n.States, "focusable"):
 		return faultf("%s of %s cannot take the keyboard focus", n, n.app)
-	case d.hasScreen() && n.states.has(stateEditable):
+	case d.listsWindows() && n.states.has(stateEditable):
 		if err := d.clickOn(ctx, n); err != nil {
 			return err
 		}

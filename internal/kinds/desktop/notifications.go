@@ -132,7 +132,7 @@ func (l *notificationLog) record(message *dbus.Message) {
 			l.sent[i].ID = id
 		}
 	case member == "NotificationClosed" && dbus.Store(body, &id, &reason) == nil:
-		l.findOpen(id).Closed = cmp.Or(map[uint32]string{1: "expired", 2: "dismissed", 3: "withdrawn"}[reason], "other")
+		l.findOpen(id).Closed = closeReason(reason)
 	case member == "ActionInvoked" && dbus.Store(body, &id, &name) == nil:
 		l.findOpen(id).Invoked = name
 	case member == "AddNotification":
@@ -142,9 +142,13 @@ func (l *notificationLog) record(message *dbus.Message) {
 		}
 	case member == "RemoveNotification" && dbus.Store(body, &app, &name) == nil:
 		l.findOpenGNotification(app, name).Closed = "withdrawn"
-	case member == "Dismissed" && dbus.Store(body, &app, &name) == nil: // from our extension
-		l.findOpenGNotification(app, name).Closed = "dismissed"
+	case member == "Closed" && dbus.Store(body, &app, &name, &reason) == nil: // from our extension
+		l.findOpenGNotification(app, name).Closed = closeReason(reason)
 	}
+}
+
+func closeReason(code uint32) string {
+	return cmp.Or(map[uint32]string{1: "expired", 2: "dismissed", 3: "withdrawn"}[code], "other")
 }
 
 func (l *notificationLog) findOpen(id uint32) *Notification {

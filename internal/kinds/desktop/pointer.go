@@ -15,6 +15,9 @@ type Button byte
 // Left is the primary button.
 const Left Button = 1
 
+// wheelUp is followed by down, left and right.
+const wheelUp Button = 4
+
 func buttonNames() []string { return []string{"left", "middle", "right"} }
 
 // ParseButton reads a button's name or number.
@@ -30,7 +33,7 @@ func ParseButton(name string) (Button, error) {
 // ParseDirection returns the button that scrolls in the named direction.
 func ParseDirection(name string) (Button, error) {
 	if i := slices.Index([]string{"up", "down", "left", "right"}, name); i >= 0 {
-		return Button(4 + i), nil
+		return wheelUp + Button(i), nil
 	}
 	return 0, fmt.Errorf(`%q is not a direction: give "up", "down", "left" or "right"`, name)
 }
@@ -43,11 +46,9 @@ type Place struct {
 	At *Point
 }
 
-const pointerInput = "real pointer input (hover, scroll, drag and a physical click)"
-
 // Click moves the pointer to a place and clicks count times. With a count of zero it only moves.
 func (d *Desktop) Click(ctx context.Context, place Place, button Button, count int) error {
-	return d.withScreen(ctx, pointerInput, func(s screen) error {
+	return d.withScreen(ctx, func(s screen) error {
 		at, n, err := d.locate(ctx, s, place, true)
 		if err != nil {
 			return err
@@ -57,7 +58,7 @@ func (d *Desktop) Click(ctx context.Context, place Place, button Button, count i
 }
 
 func (d *Desktop) clickOn(ctx context.Context, n *node) error {
-	return d.withScreen(ctx, pointerInput, func(s screen) error {
+	return d.withScreen(ctx, func(s screen) error {
 		bounds, err := d.stableBounds(ctx, n)
 		if err != nil {
 			return err
@@ -79,7 +80,7 @@ func (d *Desktop) clickAt(ctx context.Context, s screen, at Point, n *node, butt
 
 // Drag presses a button at one place, moves to the other, and releases it.
 func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error {
-	return d.withScreen(ctx, pointerInput, func(s screen) error {
+	return d.withScreen(ctx, func(s screen) error {
 		end, _, err := d.locate(ctx, s, to, false)
 		if err != nil {
 			return err
@@ -95,9 +96,19 @@ func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error
 			return err
 		}
 		if err := cmp.Or(glide(ctx, s, start, end), s.setButton(button, false)); err != nil {
+			d.release(ctx, button)
 			return err
 		}
 		return d.awaitPointerInput(ctx, s, n)
+	})
+}
+
+// release lets go of a button even if ctx has ended, so that a drag that timed out does not go on in later steps.
+func (d *Desktop) release(ctx context.Context, button Button) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
+	defer cancel()
+	_ = d.withScreen(ctx, func(s screen) error { // The drag has an error of its own.
+		return cmp.Or(s.setButton(button, false), s.awaitInputRead(ctx))
 	})
 }
 
@@ -128,8 +139,8 @@ func (d *Desktop) awaitPointerInput(ctx context.Context, s screen, n *node) erro
 	return d.a11y.awaitIdle(ctx, n.app)
 }
 
-// locate returns the screen point of a place, and its element if it has one. With raise, it first focuses the
-// element's window.
+// locate returns the screen point of a place, and its element if it has one. With raise, and always on bare
+// mutter, it first focuses the element's window.
 func (d *Desktop) locate(ctx context.Context, s screen, place Place, raise bool) (Point, *node, error) {
 	if place.isEmpty() && place.At != nil {
 		return *place.At, nil, checkOnScreen(s, *place.At)
@@ -139,43 +150,58 @@ func (d *Desktop) locate(ctx context.Context, s screen, place Place, raise bool)
 		return pointer.Point, nil, err
 	}
 	n, err := d.a11y.find(ctx, place.Target, true)
+	if err == nil && !d.listsWindows() {
+		raise, err = true, checkNotInPopup(n)
+	}
 	if err == nil && raise {
 		err = d.focusWindow(ctx, n)
 	}
 	if err != nil {
 		return Point{}, nil, err
 	}
-	bounds, err := d.stableBounds(ctx, n)
+	at, err := d.aim(ctx, n, place.At)
 	if err != nil {
 		return Point{}, nil, err
 	}
-	if place.At != nil {
-		at := Point{bounds.X + place.At.X, bounds.Y + place.At.Y}
-		return at, n, checkOnScreen(s, at)
+	if bare, ok := s.(mutterScreen); ok {
+		at, err = bare.moveIntoWindow(n, at)
+		return at, n, err
+	}
+	return at, n, checkOnScreen(s, at)
+}
+
+// aim returns the point at an offset from an element's corner or, with no offset, the centre of its visible part.
+func (d *Desktop) aim(ctx context.Context, n *node, offset *Point) (Point, error) {
+	bounds, err := d.stableBounds(ctx, n)
+	if err != nil {
+		return Point{}, err
+	}
+	if offset != nil {
+		return Point{bounds.X + offset.X, bounds.Y + offset.Y}, nil
 	}
 	// An element in a scrolled view can be larger than the view, or outside it.
 	for ancestor := n.parent; ancestor != nil; ancestor = ancestor.parent {
 		if ancestor.Role == "scroll pane" {
-			view, err := d.bounds(ctx, ancestor)
+			view, err := d.pointerBounds(ctx, ancestor)
 			if err != nil {
-				return Point{}, nil, n.app.wrapError(ctx, "to place "+ancestor.String(), err)
+				return Point{}, err
 			}
 			bounds = bounds.intersect(view)
 			if bounds.Width <= 0 || bounds.Height <= 0 {
-				return Point{}, nil, faultf("%s of %s is scrolled out of view: scroll to it first", n, n.app)
+				return Point{}, faultf("%s of %s is scrolled out of view: scroll to it first", n, n.app)
 			}
 		}
 	}
-	return bounds.centre(), n, checkOnScreen(s, bounds.centre())
+	return bounds.centre(), nil
 }
 
 // stableBounds waits until an element has a size and has stopped moving, and returns its bounds.
 func (d *Desktop) stableBounds(ctx context.Context, n *node) (bounds Rect, err error) {
 	var since time.Time
 	err = retry(ctx, func() error {
-		now, err := d.bounds(ctx, n)
+		now, err := d.pointerBounds(ctx, n)
 		if err != nil {
-			return n.app.wrapError(ctx, "to place "+n.String(), err)
+			return err
 		}
 		if now.Width <= 0 || now.Height <= 0 {
 			return retryf("%s of %s has no size on the screen", n, n.app)

@@ -10,41 +10,58 @@ import (
 	"strings"
 )
 
-// screen is a display server that shows us its windows, its pixels and its pointer: X11, or GNOME Shell on
-// Wayland.
+// screen is the pixels and the pointer of a display server.
 type screen interface {
 	area() Rect
 	// image returns a part of the screen, with its top left corner at 0,0.
 	image(Rect) (image.Image, error)
 
-	// windows lists the top-level windows, oldest first.
-	windows() ([]Window, error)
-	// popups lists the menus, popovers and tooltips, bottom first.
-	popups() ([]Window, error)
-	// activate raises a window, and waits until it has the focus.
-	activate(context.Context, Window) error
-
-	inputState() (pointer Point, held inputMask, err error)
 	moveTo(Point) error
 	setButton(button Button, down bool) error
 	clickButton(button Button, count int) error
 	awaitInputRead(context.Context) error
 }
 
-// hasScreen reports whether withScreen works on this desktop.
-func (d *Desktop) hasScreen() bool { return d.config.Kind != Wayland }
+// windowList tells where the windows are.
+type windowList interface {
+	// windows lists the top-level windows, oldest first.
+	windows() ([]Window, error)
+	// popups lists the menus, popovers and tooltips, bottom first.
+	popups() ([]Window, error)
+}
 
-// withScreen calls do with the desktop's screen. If there is none, it returns an ErrUnsupported error that names
-// feature.
-func (d *Desktop) withScreen(ctx context.Context, feature string, do func(screen) error) error {
-	switch {
-	case !d.hasScreen():
-		return fmt.Errorf("%s is %w on the %s desktop, which shows no client the screen or where things are on it: use %s",
-			feature, ErrUnsupported, Wayland, GNOMEWayland)
-	case d.x != nil:
+// windowSystem is a screen that also shows us its windows and what is held down: X11, or GNOME Shell on Wayland.
+type windowSystem interface {
+	screen
+	windowList
+	// activate raises a window, and waits until it has the focus.
+	activate(context.Context, Window) error
+	inputState() (pointer Point, held inputMask, err error)
+}
+
+// listsWindows reports whether this desktop has a windowSystem.
+func (d *Desktop) listsWindows() bool { return d.config.Kind != Wayland }
+
+// withWindowSystem calls do with the desktop's window system. It must have one.
+func (d *Desktop) withWindowSystem(ctx context.Context, do func(windowSystem) error) error {
+	if d.x != nil {
 		return d.x.withConn(ctx, func(x *xConn) error { return do(x) })
 	}
 	return do(d.shell(ctx))
+}
+
+// withScreen calls do with the desktop's screen.
+func (d *Desktop) withScreen(ctx context.Context, do func(screen) error) error {
+	if !d.listsWindows() {
+		return do(mutterScreen{ctx, d})
+	}
+	return d.withWindowSystem(ctx, func(s windowSystem) error { return do(s) })
+}
+
+// area returns the screen's rectangle.
+func (d *Desktop) area() (r Rect) {
+	_, _ = fmt.Sscanf(d.config.Size, "%dx%d", &r.Width, &r.Height) // ParseSize has checked it
+	return r
 }
 
 func checkOnScreen(s screen, p Point) error {
@@ -57,7 +74,7 @@ func checkOnScreen(s screen, p Point) error {
 // Screenshot returns the whole screen as a PNG.
 func (d *Desktop) Screenshot(ctx context.Context) ([]byte, error) {
 	var file bytes.Buffer
-	err := d.withScreen(ctx, "a screenshot", func(s screen) error {
+	err := d.withScreen(ctx, func(s screen) error {
 		picture, err := s.image(s.area())
 		if err != nil {
 			return err
@@ -86,7 +103,7 @@ func (p Pixel) String() string { return p.Hex }
 
 // Pixel reads the colour at one place of the screen.
 func (d *Desktop) Pixel(ctx context.Context, at Point) (pixel Pixel, err error) {
-	err = d.withScreen(ctx, "the pixel oracle", func(s screen) error {
+	err = d.withScreen(ctx, func(s screen) error {
 		if err := checkOnScreen(s, at); err != nil {
 			return err
 		}
@@ -116,12 +133,16 @@ func (m inputMask) names(first int, all ...string) []string {
 // Pointer is where the pointer is, and which of its buttons are down.
 type Pointer struct {
 	Point
-	Buttons []string `json:"buttons"`
+	Buttons []string `json:"buttons,omitzero"` // nil on bare mutter, which does not tell
 }
 
 // Pointer reads the pointer's state.
 func (d *Desktop) Pointer(ctx context.Context) (pointer Pointer, err error) {
-	err = d.withScreen(ctx, "the pointer oracle", func(s screen) error {
+	if !d.listsWindows() {
+		pointer.Point, err = mutterScreen{ctx, d}.pointer()
+		return pointer, err
+	}
+	err = d.withWindowSystem(ctx, func(s windowSystem) error {
 		at, mask, err := s.inputState()
 		pointer = Pointer{at, mask.names(8, buttonNames()...)}
 		return err
@@ -139,7 +160,11 @@ func (m Modifiers) String() string { return strings.Join(m.Held, "+") }
 
 // Modifiers reads the state of the keyboard's modifiers, whichever program pressed them.
 func (d *Desktop) Modifiers(ctx context.Context) (modifiers Modifiers, err error) {
-	err = d.withScreen(ctx, "the modifiers oracle", func(s screen) error {
+	if !d.listsWindows() {
+		return modifiers, fmt.Errorf("the modifiers oracle is %w on the %s desktop, which tells them only to the window with the focus: use %s",
+			ErrUnsupported, Wayland, GNOMEWayland)
+	}
+	err = d.withWindowSystem(ctx, func(s windowSystem) error {
 		_, mask, err := s.inputState()
 		modifiers = Modifiers{
 			Held:   mask.names(0, "shift", "", "ctrl", "alt", "", "", "super", "altgr"),

@@ -18,7 +18,7 @@ const (
 	ownerChanged  = "SelectionOwnerChanged"
 )
 
-// remoteSession is a session of mutter's remote desktop interface, which lets us send keys and read the
+// remoteSession is a session of mutter's remote desktop interface, which lets us send input and read the
 // clipboard.
 type remoteSession struct {
 	object  dbus.BusObject
@@ -60,18 +60,13 @@ func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	if d.remote != nil {
 		return d.remote, nil
 	}
-	var path dbus.ObjectPath
-	err := d.session.Object(remoteDesktop, "/org/gnome/Mutter/RemoteDesktop").
-		CallWithContext(ctx, remoteDesktop+".CreateSession", 0).Store(&path)
-	if isErrorReply(err) {
-		return nil, fmt.Errorf("keys and the clipboard are %w on a Wayland compositor without %s: %w", ErrUnsupported, remoteDesktop, err)
-	}
+	remote, err := newRemoteSession(ctx, d.session)
 	if err != nil {
 		return nil, err
 	}
-	remote := &remoteSession{object: d.session.Object(remoteDesktop, path), changes: make(chan *dbus.Signal, 4096)}
+	remote.changes = make(chan *dbus.Signal, 4096)
 	d.session.Signal(remote.changes)
-	if err := d.session.AddMatchSignalContext(ctx, dbus.WithMatchObjectPath(path), dbus.WithMatchMember(ownerChanged)); err != nil {
+	if err := d.session.AddMatchSignalContext(ctx, dbus.WithMatchObjectPath(remote.object.Path()), dbus.WithMatchMember(ownerChanged)); err != nil {
 		return nil, err
 	}
 	if err := remote.call(ctx, "Start").Err; err != nil {
@@ -90,6 +85,21 @@ func (d *Desktop) remoteSession(ctx context.Context) (*remoteSession, error) {
 	}
 	d.remote = remote
 	return remote, nil
+}
+
+// newRemoteSession creates a session that has yet to be started.
+func newRemoteSession(ctx context.Context, conn *dbus.Conn) (*remoteSession, error) {
+	var path dbus.ObjectPath
+	err := conn.Object(remoteDesktop, "/org/gnome/Mutter/RemoteDesktop").CallWithContext(ctx, remoteDesktop+".CreateSession", 0).Store(&path)
+	if isErrorReply(err) {
+		return nil, fmt.Errorf("real input and the clipboard are %w on a Wayland compositor without %s: %w", ErrUnsupported, remoteDesktop, err)
+	}
+	return &remoteSession{object: conn.Object(remoteDesktop, path)}, err
+}
+
+func (r *remoteSession) id(ctx context.Context) (id string, err error) {
+	err = getProperty(ctx, r.object, remoteDesktop+".Session", "SessionId", &id)
+	return id, err
 }
 
 func (r *remoteSession) call(ctx context.Context, method string, args ...any) *dbus.Call {
@@ -148,7 +158,7 @@ func withShift(chord Chord) Chord {
 
 func (r *remoteSession) types(ctx context.Context) ([]string, error) {
 	// mutter only announces the formats. Its reply to any call follows the announcements that it has made so far.
-	if err := getProperty(ctx, r.object, remoteDesktop+".Session", "SessionId", new(string)); err != nil {
+	if _, err := r.id(ctx); err != nil {
 		return nil, err
 	}
 	for len(r.changes) > 0 {

@@ -24,10 +24,10 @@ type Window struct {
 
 func (w Window) String() string { return w.Title }
 
-// Windows returns the top-level windows. It asks the window manager or, with no screen, the applications.
+// Windows returns the top-level windows. It asks the window manager or, on bare mutter, the applications.
 func (d *Desktop) Windows(ctx context.Context) (windows []Window, err error) {
-	if d.hasScreen() {
-		err = d.withScreen(ctx, "", func(s screen) error {
+	if d.listsWindows() {
+		err = d.withWindowSystem(ctx, func(s windowSystem) error {
 			windows, err = s.windows()
 			return err
 		})
@@ -81,14 +81,14 @@ func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 		}
 		apps = slices.DeleteFunc(apps, func(app *application) bool { return earlier[app.pid] })
 		var windows []Window
-		if d.hasScreen() {
+		if d.listsWindows() {
 			windows, err = d.Windows(ctx)
 		} else {
 			windows, err = d.accessibleWindows(ctx, apps)
 		}
 		// A Wayland application reports its window as showing before the compositor has it, so we also wait for
 		// the focus. Without a remote session there is no keyboard, and no window ever gets the focus.
-		needsFocus := !d.hasScreen() && d.remote != nil
+		needsFocus := !d.listsWindows() && d.remote != nil
 		shown := slices.ContainsFunc(windows, func(w Window) bool {
 			return !earlier[w.PID] && w.Showing && (w.Focused || !needsFocus)
 		})
@@ -100,7 +100,7 @@ func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 }
 
 // windowOf returns the managed window that contains n. It finds none for an element of a popup.
-func windowOf(s screen, n *node) (window Window, found bool, err error) {
+func windowOf(s windowList, n *node) (window Window, found bool, err error) {
 	windows, err := s.windows()
 	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.PID != n.app.pid })
 	top := n.window()

@@ -1,6 +1,6 @@
 //go:build slow
 
-// Package desktop_test runs the desktop step through the built binary, on the real GNOME Shell.
+// Package desktop_test runs the desktop step through the built binary, on the real GNOME Shell, and on mutter with PipeWire.
 // The tests run one at a time, because a shell that draws in software is heavy.
 package desktop_test
 
@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,42 @@ func wantPasses(t *testing.T, p *testkit.Project, rows int, flags ...string) {
 	p.WantNothingLeft()
 }
 
+// withJourneys returns a project with the files of dir as its journeys.
+func withJourneys(t *testing.T, dir string) *testkit.Project {
+	t.Helper()
+	p := testkit.New(t, nil)
+	if err := os.CopyFS(filepath.Join(p.Dir, "e2e", "journeys"), os.DirFS(dir)); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+const read = `action = "read", oracle = `
+
+// failure is a desktop step, as the inside of an inline table, and a part of the message that it fails with.
+type failure struct{ step, message string }
+
+// wantFailures runs one row with the steps of setup and then the failures, and wants each of those to fail.
+func wantFailures(t *testing.T, p *testkit.Project, setup []string, failures []failure) *report.Document {
+	t.Helper()
+	steps := slices.Clone(setup)
+	for _, f := range failures {
+		steps = append(steps, `type = "desktop", soft = true, `+f.step)
+	}
+	p.Write(testkit.Files{"e2e/journeys/fails.toml": "steps = [\n{ " + strings.Join(steps, " },\n{ ") + " },\n]\n"})
+	doc := p.Run("fails", "--json").Want(1).Report()
+	row := doc.Rows[0]
+	if row.Verdict != report.Fail || len(row.Steps) != len(steps) {
+		t.Fatalf("want every step to run and the row to fail, got %s: %s", row.Verdict, row.Reason)
+	}
+	for i, f := range failures {
+		if step := row.Steps[len(setup)+i]; step.OK || !strings.Contains(step.Message, f.message) {
+			t.Errorf("%s\nwant a failure with %q, got ok=%v %q", f.step, f.message, step.OK, step.Message)
+		}
+	}
+	return doc
+}
+
 func TestTheExampleDismissesANotification(t *testing.T) {
 	needGNOME(t, "notify-send")
 	wantPasses(t, testkit.Example(t, "gnome"), 2)
@@ -40,11 +77,7 @@ func TestTheExampleDismissesANotification(t *testing.T) {
 
 func TestTheOraclesReadTheShellForAUserWhoIsNotRoot(t *testing.T) {
 	needGNOME(t, "notify-send")
-	p := testkit.New(t, nil)
-	if err := os.CopyFS(filepath.Join(p.Dir, "e2e", "journeys"), os.DirFS("testdata")); err != nil {
-		t.Fatal(err)
-	}
-	wantPasses(t, p.NotRoot(), 2)
+	wantPasses(t, withJourneys(t, "testdata/gnome").NotRoot(), 2)
 }
 
 func TestTheJourneysOfTheOtherDesktopsPass(t *testing.T) {
@@ -71,8 +104,11 @@ func TestTheBrowserExamplePassesOnWaylandAndCatchesABrokenPage(t *testing.T) {
 
 func TestEveryOracleCanFailOnWayland(t *testing.T) {
 	needGNOME(t, "notify-send")
-	const read = `action = "read", oracle = `
-	failures := []struct{ step, message string }{
+	p := testkit.New(t, nil)
+	doc := wantFailures(t, p, []string{
+		`type = "desktop", action = "start", session = "gnome-wayland", size = "800x600"`,
+		`type = "shell", run = "notify-send -u critical Open"`,
+	}, []failure{
 		{read + `"notifications", expect = 'json[0].closed == "dismissed"'`, "is false"},
 		{read + `"modifiers", expect = '"ctrl" in json.held'`, "is false"},
 		{read + `"clipboard-image", expect = "json.present"`, "is false"},
@@ -81,32 +117,30 @@ func TestEveryOracleCanFailOnWayland(t *testing.T) {
 		{read + `"pixel", x = 800, y = 0`, "off the screen"},
 		{`action = "hover", x = 0, y = 600`, "off the screen"},
 		{`action = "click", name = "Activities", timeout = 2`, "other than gnome-shell"},
-	}
-	text := `steps = [
-  { type = "desktop", action = "start", session = "gnome-wayland", size = "800x600" },
-  { type = "shell", run = "notify-send -u critical Open" },
-`
-	for _, f := range failures {
-		text += fmt.Sprintf("  { type = \"desktop\", soft = true, %s },\n", f.step)
-	}
-	p := testkit.New(t, testkit.Files{"e2e/journeys/fails.toml": text + "]\n"})
-	doc := p.Run("fails", "--json").Want(1).Report()
-	row := doc.Rows[0]
-	if row.Verdict != report.Fail || len(row.Steps) != 2+len(failures) {
-		t.Fatalf("want every step to run and the row to fail, got %s: %s", row.Verdict, row.Reason)
-	}
-	for i, f := range failures {
-		if step := row.Steps[2+i]; step.OK || !strings.Contains(step.Message, f.message) {
-			t.Errorf("%s\nwant a failure with %q, got ok=%v %q", f.step, f.message, step.OK, step.Message)
-		}
-	}
-	shot := filepath.Join(doc.Dir, filepath.Dir(row.Evidence[0]), "desktop.png")
+	})
+	shot := filepath.Join(doc.Dir, filepath.Dir(doc.Rows[0].Evidence[0]), "desktop.png")
 	picture, err := png.Decode(strings.NewReader(p.Read(shot)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if size := picture.Bounds().Size(); size.X != 800 || size.Y != 600 || picture.At(200, 2) == picture.At(200, 400) {
 		t.Errorf("want the top bar on a screen of 800 by 600, got %v", size)
+	}
+}
+
+// A drag takes longer than this timeout, because it waits 20 ms before each of its 14 motions.
+func TestADragThatTimesOutLetsGoOfTheButton(t *testing.T) {
+	needGNOME(t)
+	p := testkit.New(t, testkit.Files{"e2e/journeys/drag.toml": `matrix.session = ["gnome-x11", "gnome-wayland"]
+steps = [
+  { type = "desktop", action = "start", session = "{session}", size = "800x600" },
+  { type = "desktop", action = "drag", x = 100, y = 100, to = { x = 200, y = 200 }, timeout = 0.25, soft = true },
+  { type = "desktop", action = "read", oracle = "pointer", expect = "json.buttons == []" },
+]`})
+	for _, row := range p.Run("drag", "--json", "-j", "1").Want(1).Report().Rows {
+		if len(row.Steps) != 3 || row.Steps[1].OK || !row.Steps[2].OK {
+			t.Errorf("%s: want only the drag to fail, got %s after %d steps: %s", row.ID, row.Verdict, len(row.Steps), row.Steps[len(row.Steps)-1].Message)
+		}
 	}
 }
 

@@ -136,12 +136,7 @@ func TestWhatADesktopCannotDoIsAnError(t *testing.T) {
 	const wayland, x11 = `action = "start", session = "wayland"`, `action = "start"`
 	const unsupported = "not supported on the wayland desktop"
 	cases := []struct{ start, step, outcome, reason string }{
-		{wayland, `action = "screenshot"`, report.OutcomeError, unsupported},
-		{wayland, `action = "read", oracle = "pixel", x = 1, y = 1`, report.OutcomeError, unsupported},
-		{wayland, `action = "read", oracle = "pointer"`, report.OutcomeError, unsupported},
 		{wayland, `action = "read", oracle = "modifiers"`, report.OutcomeError, unsupported},
-		{wayland, `action = "click", name = "OK", physical = true`, report.OutcomeError, unsupported},
-		{wayland, `action = "drag", name = "OK", to = "Cancel"`, report.OutcomeError, unsupported},
 		{wayland, `action = "type", text = "é"`, report.OutcomeError, unsupported},
 		{x11, x11, report.OutcomeError, "has a desktop already"},
 		{`action = "read", oracle = "windows"`, x11, report.OutcomeError, "no desktop yet"},
@@ -174,6 +169,21 @@ func TestWhatADesktopCannotDoIsAnError(t *testing.T) {
 		t.Errorf("a server that dies: got %s %s", row.Verdict, row.Reason)
 	}
 	wantGone(t, p, stepOf(t, row, "display").Result.Stdout)
+}
+
+func TestOnlyStepsThatReadTheScreenOfBareMutterNeedPipeWire(t *testing.T) {
+	needDesktops(t)
+	p := testkit.New(t, testkit.Files{"e2e/journeys/bare.toml": journey(
+		`type = "shell", run = "for name in dbus-daemon gsettings mutter; do ln -s $(command -v $name) {tmp}; done"`,
+		`action = "start", session = "wayland", env = { PATH = "{tmp}" }`,
+		`action = "click", x = 1, y = 1`,
+		`action = "screenshot", id = "screenshot"`,
+	)})
+	row := p.Run("bare", "--json").Want(1).Report().Rows[0]
+	last := row.Steps[len(row.Steps)-1]
+	if row.Verdict != report.Error || last.StepID != "screenshot" || !strings.Contains(last.Message, "apt-get install pipewire-bin") {
+		t.Errorf("want an error that names the package, got %s %s", row.Verdict, row.Reason)
+	}
 }
 
 func TestARowWithSecretsKeepsNoPicture(t *testing.T) {

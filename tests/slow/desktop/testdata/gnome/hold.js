@@ -1,4 +1,4 @@
-// Holds four modifiers down through mutter's remote desktop interface, until SIGTERM.
+// Holds four modifiers, or with an argument the right button, down through mutter's remote desktop interface, until SIGTERM.
 const {Gio, GLib} = imports.gi;
 
 const NAME = 'org.gnome.Mutter.RemoteDesktop';
@@ -9,6 +9,10 @@ const [session] = call('/org/gnome/Mutter/RemoteDesktop', NAME, 'CreateSession')
 call(session, `${NAME}.Session`, 'Start');
 
 function send(down) {
+    if (ARGV.length > 0) {
+        call(session, `${NAME}.Session`, 'NotifyPointerButton', new GLib.Variant('(ib)', [0x111, down]));
+        return;
+    }
     for (const keysym of [0xffe3, 0xffe9, 0xffeb, 0xffe1])
         call(session, `${NAME}.Session`, 'NotifyKeyboardKeysym', new GLib.Variant('(ub)', [keysym, down]));
 }
