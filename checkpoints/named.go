@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,6 +47,10 @@ func (c *Cache) SaveNamed(ctx context.Context, w *worker.Client, name string, fr
 		return nil, err
 	}
 	defer release()
+	// A box is private, and a person may have logged in there by hand.
+	if err := os.Chmod(c.named.Dir, 0o700); err != nil {
+		return nil, err
+	}
 	if c.named.has(name) {
 		return nil, fmt.Errorf("there is a snapshot %s already: choose another name, or run `journey snapshot-rm %s` first", name, name)
 	}

@@ -45,6 +45,9 @@ func (c *Cache) save(ctx context.Context, w *worker.Client, to store, r *record,
 		for _, warning := range saved.Warnings {
 			c.notice("%s: %s", r.Name, warning)
 		}
+		if len(saved.LeftOut) > 0 {
+			c.notice("%s leaves out the logins, which --copy can bring to a fork: %s", r.Name, strings.Join(saved.LeftOut, ", "))
+		}
 		r.Digest = saved.Digest
 		r.Created = time.Now()
 		built = newBuilt(r, to, info)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/journey/journey/internal/base/secrets"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/snapshots"
 )
@@ -31,7 +34,8 @@ type saveRequest struct {
 type saveReply struct {
 	Digest   string
 	Warnings []string
-	Secret   string // if not empty, where a secret was found; nothing was saved
+	LeftOut  []string // the logins that stay in the box
+	Secret   string   // if not empty, where a secret was found; nothing was saved
 }
 
 // forkRequest asks a worker to make its box a copy of a snapshot.
@@ -105,8 +109,24 @@ func serveSave(ctx context.Context, s *worker.Server, req saveRequest, stream wo
 			return saveReply{Secret: rel + " was copied as sensitive"}, nil
 		}
 	}
+	var reply saveReply
+	set := secrets.FromValues(req.Secrets)
+	logins, err := transfer.LoginsIn(s.Box)
+	if err != nil {
+		return reply, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(logins)) {
+		reply.LeftOut = append(reply.LeftOut, path)
+		for _, value := range logins[path] {
+			set.Add("of "+path, value)
+		}
+	}
 	options := snapshots.SaveOptions{Parent: req.Parent}
-	if set := secrets.FromValues(req.Secrets); !set.Empty() {
+	options.Skip = func(rel string, _ fs.DirEntry) bool {
+		_, isLogin := logins[rel]
+		return isLogin || rel == box.LoginList
+	}
+	if !set.Empty() {
 		options.Inspect = func(rel string, content io.Reader) error {
 			name, found, err := set.Find(content)
 			if found {
@@ -116,12 +136,10 @@ func serveSave(ctx context.Context, s *worker.Server, req saveRequest, stream wo
 		}
 	}
 
-	var reply saveReply
 	save := func(into snapshots.Store) (err error) {
 		reply.Digest, reply.Warnings, err = into.Save(ctx, boxRoots(s.Box.Paths), options)
 		return err
 	}
-	var err error
 	if req.Store != "" {
 		err = save(snapshots.Store{Dir: s.ForWriting(req.Store)})
 	} else {

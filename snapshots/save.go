@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -12,6 +13,8 @@ import (
 type SaveOptions struct {
 	// Parent is the digest of a snapshot in the same store. Content that it has is not stored again.
 	Parent string
+	// Skip, if set, reports whether to leave an entry out.
+	Skip func(rel string, d fs.DirEntry) bool
 	// Inspect, if set, is called for each entry before anything is stored. r holds the entry's
 	// path, link target, extended attributes and content. An error from it ends the save.
 	Inspect func(rel string, r io.Reader) error
@@ -19,7 +22,7 @@ type SaveOptions struct {
 
 // Save takes a snapshot of the folder roots.Box, and returns its digest. It returns the same warnings as Warnings.
 func (s Store) Save(ctx context.Context, roots Roots, o SaveOptions) (digest string, warnings []string, err error) {
-	t, err := readTree(ctx, roots.Box, nil)
+	t, err := readTree(ctx, roots.Box, o.Skip)
 	if err != nil {
 		return "", nil, err
 	}

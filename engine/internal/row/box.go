@@ -60,6 +60,7 @@ type openBox struct {
 	product  []string           // the product's command line there
 	origin   *checkpoints.Built // what it is a fork of, if anything
 	existing *pool.Record       // set if it was up already
+	logins   []string           // the values that it is known to hold of logins that outlive this execution
 
 	env        map[string]string // the variables that [env] tables set
 	journeyEnv map[string]string // the journey's [env], with its placeholders

@@ -61,6 +61,11 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
 
+	var loginErr error
+	if len(b.logins) > 0 && !b.Lost() {
+		loginErr = e.maskLogins(ctx, b)
+	}
+
 	// When we have no more use for the files, the worker may release the box in the same call.
 	var releaseAtOnce *box.ReleaseOptions
 	if o.Keep == nil && o.beforeRemoval == nil && b.coverDir == "" {
@@ -111,7 +116,7 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	if err != nil {
 		b.lease.MarkBroken()
 	}
-	return closed, errors.Join(err, b.lease.Release(ctx, retention))
+	return closed, errors.Join(err, loginErr, b.lease.Release(ctx, retention))
 }
 
 // removeOrKeep tells the worker what to do with the files of a box whose processes have ended.

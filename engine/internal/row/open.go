@@ -186,6 +186,9 @@ func (e *Execution) populate(ctx context.Context, b *openBox) error {
 	var saved map[string]any
 	if b.existing != nil {
 		saved = b.existing.Vars
+		if err := e.maskLogins(ctx, b); err != nil {
+			return err
+		}
 	} else if b.origin != nil {
 		e.vars.InheritSecrets(b.origin.Name)
 		var err error

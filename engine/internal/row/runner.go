@@ -120,5 +120,5 @@ func (r *stepRunner) Dirs() (repoRoot, catalogue string) {
 func (r *stepRunner) Sensitive() bool { return r.run.Sensitive() }
 
 func (r *stepRunner) AddSecret(value string) {
-	r.frame.exec.vars.AddSecret(r.run.Step.ID, value)
+	r.frame.exec.addCopiedSecret(r.run.Step.ID, value, false)
 }

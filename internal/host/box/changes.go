@@ -167,7 +167,7 @@ func hiddenFromChanges(rel string) bool {
 	if rel == runtimeName {
 		return false
 	}
-	return IsReservedName(rel) || rel == SensitiveList || isPrivate(rel)
+	return IsReservedName(rel) || rel == SensitiveList || rel == LoginList || isPrivate(rel)
 }
 
 // contentHash hashes a file's content or a symlink's target. For a file that cannot be read it hashes the stamp.

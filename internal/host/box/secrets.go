@@ -52,6 +52,9 @@ func (b *Box) HasSecrets() bool {
 // It is a file so that the forks of an uncached checkpoint inherit it.
 const SensitiveList = ".journey-sensitive"
 
+// LoginList is the file in a box's root that lists the sensitive files which stay there. Package transfer keeps it.
+const LoginList = ".journey-logins"
+
 // MarkSensitive marks a file or folder to be removed before the box is kept or captured.
 func (b *Box) MarkSensitive(path string) error {
 	rel, err := filepath.Rel(b.Root, b.Path(path))

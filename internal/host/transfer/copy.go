@@ -31,8 +31,10 @@ type Copy struct {
 	OnSecret func(value string)
 	// RestoreOnClose undoes a sensitive copy outside the box's folders when the box closes. It is for a guest that outlives its box.
 	RestoreOnClose bool
-	// Stays leaves the files of a sensitive copy in a box that is kept, as if a person had logged in there.
+	// Stays leaves the files of a sensitive copy in a box that is kept, and lists them there for Logins.
 	Stays bool
+	// OnLinkOut, if set, is called for each symlink that is copied as one, and leads out of what was copied.
+	OnLinkOut func(name, target string)
 }
 
 // Refusal is the error for a copy that the files in a box do not allow, such as one onto an existing file.
@@ -82,7 +84,8 @@ func (c Copy) Run(ctx context.Context) error {
 // read writes the stream of c.From to source.
 func (c Copy) read(ctx context.Context, source *spool) error {
 	if c.From.Worker == nil {
-		return pack(ctx, source, c.From.Path, nil)
+		// Dotfile managers keep a login elsewhere, and link to it. A box's links are not the user's word, and are never followed.
+		return pack(ctx, source, c.From.Path, packOptions{followOut: c.OnSecret != nil})
 	}
 	return asRefusal(getOp.Stream(ctx, c.From.Worker, c.From.Path, nil, source))
 }
@@ -100,8 +103,12 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 			request.Folder = true
 			return nil
 		}
-		if header.Typeflag == tar.TypeSymlink && leavesGuest && !staysInside(header.Name, header.Linkname) {
+		leadsOut := header.Typeflag == tar.TypeSymlink && !staysInside(header.Name, header.Linkname)
+		if leadsOut && leavesGuest {
 			return fmt.Errorf("refusing the guest's symlink %q, which leads out of what was copied, to %q", header.Name, header.Linkname)
+		}
+		if leadsOut && c.OnLinkOut != nil {
+			c.OnLinkOut(header.Name, header.Linkname)
 		}
 		if !c.Replace && len(c.MergeKeys) == 0 {
 			request.Absent = append(request.Absent, header.Name)
@@ -110,7 +117,7 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 			return nil
 		}
 		data, err := io.ReadAll(entry.Content)
-		for _, value := range secretValues(data) {
+		for _, value := range secretValuesOf(header.Name, data, request.Folder) {
 			c.OnSecret(value)
 		}
 		return err

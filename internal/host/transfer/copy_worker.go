@@ -27,7 +27,7 @@ func serveGet(ctx context.Context, s *worker.Server, path string, stream worker.
 	path = absolutePath(s.Box, path)
 	s.Box.NoteTree(path)
 	out := bufio.NewWriterSize(stream, streamBuffer)
-	err = pack(ctx, out, path, nil)
+	err = pack(ctx, out, path, packOptions{})
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s is not there to copy", path)
 	}
@@ -112,11 +112,13 @@ func (p putRequest) mergeKeys(source io.Reader, to string) (io.Reader, error) {
 	return object.stream(mode)
 }
 
-// writeSensitive writes files that only their owner can read, and that, unless they stay, no snapshot or capture will keep.
+// writeSensitive writes files that only their owner can read, and that no snapshot or capture will keep.
 func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Reader, to string) error {
 	u := unpacker{to: to, private: true}
+	var staying []string
 	u.beforeFile = func(path string) error {
 		if p.Stays {
+			staying = append(staying, path)
 			return nil
 		}
 		if p.RestoreOnClose && !isBelow(b.Root, path) {
@@ -124,7 +126,11 @@ func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Re
 		}
 		return b.MarkSensitive(path)
 	}
-	if err := u.unpack(ctx, stream); err != nil {
+	err := u.unpack(ctx, stream)
+	if p.Stays { // even a copy that failed may have left files
+		err = errors.Join(err, addLogins(b, staying, loginFile{InFolder: p.Folder}))
+	}
+	if err != nil {
 		return err
 	}
 	folder := to

@@ -16,9 +16,13 @@ import (
 // maxScriptSize is the size above which a file is not searched for paths to rewrite.
 const maxScriptSize = 1 << 20
 
-// pack writes a file or folder as a stream. It follows a symlink only if that is the source itself.
-// If rewriter is not nil, it is applied to the targets of symlinks and to small text files.
-func pack(ctx context.Context, w io.Writer, source string, rewriter *rewrite.Rewriter) error {
+type packOptions struct {
+	rewriter  *rewrite.Rewriter // if set, it is applied to the targets of symlinks and to small text files
+	followOut bool              // a symlink to a file outside the source is packed as that file
+}
+
+// pack writes a file or folder as a stream. If the source itself is a symlink, it is followed.
+func pack(ctx context.Context, w io.Writer, source string, o packOptions) error {
 	source, err := filepath.EvalSymlinks(source)
 	if err != nil {
 		return err
@@ -38,12 +42,30 @@ func pack(ctx context.Context, w io.Writer, source string, rewriter *rewrite.Rew
 		if name != "." && !isTransferable(entry.Type()) {
 			return nil // A socket or a pipe is useless without its process.
 		}
-		return packEntry(archive, path, name, rewriter)
+		if o.followOut && entry.Type()&fs.ModeSymlink != 0 {
+			path = followOut(path, name)
+		}
+		return packEntry(archive, path, name, o.rewriter)
 	})
 	if err != nil {
 		return err
 	}
 	return archive.Close()
+}
+
+// followOut returns the file that a symlink leads to, if a copy of the link, with that name in the stream,
+// would not find it. Otherwise it returns the link.
+func followOut(link, name string) string {
+	if target, err := os.Readlink(link); err != nil || staysInside(name, target) {
+		return link
+	}
+	if info, err := os.Stat(link); err != nil || !info.Mode().IsRegular() {
+		return link
+	}
+	if file, err := filepath.EvalSymlinks(link); err == nil {
+		return file
+	}
+	return link
 }
 
 // isTransferable reports whether mode is that of a file, a folder or a symlink.

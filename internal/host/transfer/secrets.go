@@ -3,6 +3,7 @@ package transfer
 import (
 	"bytes"
 	"encoding/json"
+	"path"
 	"strings"
 
 	"github.com/journey/journey/internal/base/lazy"
@@ -11,11 +12,22 @@ import (
 var (
 	secretNamePattern  = lazy.Regexp(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
 	assignmentPattern  = lazy.Regexp(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
+	plainWordPattern   = lazy.Regexp(`^[A-Za-z]{1,15}$`)
 	urlPasswordPattern = lazy.Regexp(`://[^/:@\s]*:([^@\s]{4,})@`)
 )
 
 // minSecretLength keeps a stray "1" or "yes" from being masked in all output.
 const minSecretLength = 4
+
+// secretValuesOf is secretValues for the file of that name. A folder has settings beside its login, so
+// there a file with one short plain word is a secret only if it is named like one.
+func secretValuesOf(name string, data []byte, inFolder bool) []string {
+	isNamedSecret := secretNamePattern().MatchString(name) || secretNamePattern().MatchString(strings.TrimSuffix(name, path.Ext(name)))
+	if inFolder && !isNamedSecret && plainWordPattern().Match(bytes.TrimSpace(data)) {
+		return nil
+	}
+	return secretValues(data)
+}
 
 // secretValues returns the texts of a credential file that must be masked: all of it,
 // and the values in it that a program might print alone. Short plain words, such as

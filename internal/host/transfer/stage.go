@@ -25,7 +25,7 @@ func Stage(ctx context.Context, w *worker.Client, hostDir string) (string, error
 	var rewriter rewrite.Rewriter
 	rewriter.Text(hostDir, guestDir)
 	_, err = piped(
-		func(out io.Writer) error { return pack(ctx, out, hostDir, &rewriter) },
+		func(out io.Writer) error { return pack(ctx, out, hostDir, packOptions{rewriter: &rewriter}) },
 		func(in io.Reader) (worker.None, error) { return putStageOp.Stream(ctx, w, digest, in, nil) },
 	)
 	return guestDir, err

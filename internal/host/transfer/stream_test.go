@@ -70,7 +70,7 @@ func TestAFolderArrivesWithItsModesSymlinksAndEmptyFolders(t *testing.T) {
 	must(t, os.Symlink("locked/nowhere", from+"/link"))
 	must(t, os.Chmod(from+"/locked", 0o555))
 	var stream bytes.Buffer
-	must(t, pack(t.Context(), &stream, from, nil))
+	must(t, pack(t.Context(), &stream, from, packOptions{}))
 	must(t, (&unpacker{to: to}).unpack(t.Context(), &stream))
 	if got, want := listing(t, to), listing(t, from); len(want) != 4 || !slices.Equal(got, want) {
 		t.Fatalf("got %q, want %q", got, want)

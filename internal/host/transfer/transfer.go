@@ -1,6 +1,7 @@
 // Package transfer moves files between the host and boxes.
 //
 //   - [Copy] copies one file or folder into a box, from the host or from another box.
+//   - [Logins] returns what to mask of the sensitive copies that stay in a box.
 //   - [Sync] makes a remote box's {repo_root} equal to the host's working tree.
 //   - [Stage] sends the built product to a guest, and [Installed] finds one that the guest already has.
 //
@@ -14,5 +15,5 @@ import "github.com/journey/journey/internal/host/worker"
 
 // Ops returns the operations that a worker must serve for this package.
 func Ops() []worker.Handler {
-	return []worker.Handler{getOp, putOp, hasStageOp, putStageOp, planOp, applyOp, programOp}
+	return []worker.Handler{getOp, putOp, loginsOp, hasStageOp, putStageOp, planOp, applyOp, programOp}
 }

@@ -93,10 +93,11 @@ func TestALoginIsCopiedForOneCommandOrIntoANamedBox(t *testing.T) {
 	wantMasked("exec", "--expect", token, "--copy", "my login:~/.site/login")
 	w.wantNothingLeft()
 
-	w.Run("up", "--driver", "docker", "--name", "ref", "--copy", "host:"+w.Dir+"/my login:~/.site/login").Want(0, "do not mask it")
+	w.Run("up", "--driver", "docker", "--name", "ref", "--copy", "host:"+w.Dir+"/my login:~/.site/login").Want(0, "stays in the box")
 	wantMasked("exec", "--expect", token, "--copy", "ref:~/.site/login:~/.site/")
 	w.Run("exec", "--box", "ref", "--copy", "newer:~/.site/login", "--", "true").Want(0)
-	w.Run(append([]string{"exec", "--box", "ref"}, show...)...).Want(0, "600", "tok-second")
+	w.Run(append([]string{"exec", "--box", "ref", "--expect", "tok-second"}, show...)...).Want(0, "600\n***")
+	w.Run("snapshot", "without", "--box", "ref").Want(0, "leaves out the logins")
 	w.Run("exec", "--copy", "ref:~/absent:x", "--", "true").Want(1, "is not there to copy")
 	w.Run("down", "ref").Want(0)
 

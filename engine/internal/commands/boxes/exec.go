@@ -88,6 +88,9 @@ func execute(ctx context.Context, s *run.Session, e *row.Execution, c Command) (
 	if err := errors.Join(err, stdout.Close(), stderr.Close()); err != nil {
 		return nil, err
 	}
+	if err := e.MaskNewLogins(context.WithoutCancel(ctx)); err != nil {
+		return nil, err
+	}
 
 	executed := &Executed{BoxID: e.Worker().Box.ID, OK: res.Returncode == 0, Result: e.ReportResult(res, false)}
 	if c.Expect != "" {
