@@ -65,6 +65,10 @@ func (c *checker) warnOfUnknownNames(at tomlfile.Location, field variables.Field
 		return
 	}
 	for _, name := range c.names.Unknown(field) {
+		if slices.Contains(c.names.Undefined(field), name) {
+			c.Warnf(at, warning.UnknownPlaceholder, "%v", &variables.UndefinedError{Name: name})
+			continue
+		}
 		c.Warnf(at, warning.UnknownPlaceholder, "{%s} is not a variable%s, so it stays as written: name a variable, or allow this if the braces are meant",
 			name, suggest.Hint(name, c.names.All()))
 	}

@@ -77,6 +77,8 @@ type stepNamer interface{ NamesStep() (key, id string) }
 // checkpointForker is a kind that may start from a checkpoint.
 type checkpointForker interface{ ForksFrom() string }
 
+const noProduct = `this step runs the product, but journey.toml gives none: add [cli] argv = ["PROGRAM"], or use type = "shell"`
+
 // checkKind checks whatever a step's type refers to, such as files, steps and flows.
 func (c *checker) checkKind(at tomlfile.Location, step *Step) {
 	if _, ok := step.Kind.(steps.ProcessStarter); !ok {
@@ -88,7 +90,7 @@ func (c *checker) checkKind(at tomlfile.Location, step *Step) {
 	}
 	hasProduct := len(c.Project.CLI.Argv) > 0 || c.options.Product
 	if !hasProduct && runsProduct(step) && c.needsProduct() {
-		c.ErrorUnlessLenient(at, warning.MissingReference, `this step runs the product, but journey.toml gives none: add [cli] argv = ["PROGRAM"], or use type = "shell"`)
+		c.ErrorUnlessLenient(at, warning.MissingReference, noProduct)
 	}
 	if player, ok := step.Kind.(cassettePlayer); ok {
 		c.checkCassette(at, player)

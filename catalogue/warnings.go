@@ -40,8 +40,12 @@ func recordKindWarnings(d *tomlfile.Decoder, at tomlfile.Location, kind any) {
 // settleWarnings puts the warnings that the project does not allow into the catalogue.
 // Under strict it returns them as problems instead.
 func (l *loader) settleWarnings(found []warning.Warning) (problems []Problem) {
+	toldOfProduct := false
 	for _, w := range warning.Sorted(found) {
+		isRepeat := toldOfProduct && w.Message == noProduct // one line in journey.toml mends them all
+		toldOfProduct = toldOfProduct || w.Message == noProduct
 		switch {
+		case isRepeat:
 		case slices.Contains(l.Project.Allow, string(w.Name)):
 		case l.Project.Strict || l.options.Strict:
 			problems = append(problems, Problem{Pos: keys.Pos{File: w.File, Line: w.Line}, Message: w.Text()})

@@ -102,6 +102,9 @@ func (doc *checkDocument) print(a *app) {
 		fmt.Fprintf(a.stderr, "%s in %s\n", countOf(len(doc.Problems), "problem"), countOf(len(files), "file"))
 		return
 	}
+	if len(doc.Warnings) > 0 {
+		fmt.Fprintln(a.stderr, countOf(len(doc.Warnings), "warning"))
+	}
 	fmt.Fprintf(a.stdout, "valid: %s, %s, %s, %s\n", countOf(doc.Journeys, "journey"),
 		countOf(doc.Checkpoints, "checkpoint"), countOf(doc.Flows, "flow"), countOf(doc.Scenarios, "scenario"))
 }

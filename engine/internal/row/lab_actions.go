@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/host/worker"
@@ -26,7 +27,7 @@ func (a labActions) Holds(w *worker.Client) bool {
 func (a labActions) Spare(w *worker.Client) error {
 	for _, b := range a.labs.visited {
 		if b.lease.Worker == w {
-			return fmt.Errorf("%s is a person's box, which a journey only ever reads from: bring files to a lab of this row", b.name)
+			return result.OwnError{Err: fmt.Errorf("%s is a person's box, which a journey only ever reads from: bring files to a lab of this row", b.name)}
 		}
 	}
 	return nil

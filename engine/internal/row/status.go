@@ -6,6 +6,7 @@ import (
 	"github.com/journey/journey/engine/internal/scope"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/worker"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -67,7 +68,7 @@ func StatusOf(err error) Status {
 	case errors.Is(err, result.ErrUnavailable):
 		return Unavailable
 	case is[harnessError](err), is[*scope.SecretError](err), is[*scope.CycleError](err), is[*scope.LimitError](err),
-		errors.Is(err, worker.ErrLost):
+		is[*variables.UndefinedError](err), errors.Is(err, worker.ErrLost):
 		return Errored
 	}
 	return Failed

@@ -112,9 +112,12 @@ func (f *callFrame) performStep(ctx context.Context, run *StepRun) error {
 	}
 	run.box, run.report.On = b, boxName
 	if boxErr != nil {
-		return boxErr
+		return result.OwnError{Err: boxErr}
 	}
 	call, err := f.prepareCall(ctx, run)
+	if is[*variables.UnsetError](err) || is[*variables.UndefinedError](err) {
+		return result.OwnError{Err: err}
+	}
 	if err != nil {
 		return err
 	}

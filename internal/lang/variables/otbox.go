@@ -32,6 +32,22 @@ func isOnlyOurs(name string) bool {
 	return isBuiltin(name) && !slices.Contains(inOtbox, name) || strings.HasPrefix(name, "env.") || strings.HasPrefix(name, "port.")
 }
 
+// otboxNames are the variables that otbox defines, and that a project must define here.
+var otboxNames = []string{
+	"opentraces_dir", "state_dir", "fake_remote", "py_bin", "py_tag", "host_site_packages", "live_bucket_repo", "live_dataset_repo", "trace_id",
+}
+
+// UndefinedError is a placeholder that otbox would replace, and that the project does not define.
+// Left as text, it would make a check for something's absence pass without having looked.
+type UndefinedError struct{ Name string }
+
+func (e *UndefinedError) Error() string {
+	return fmt.Sprintf("{%s} is not a variable, though otbox has it: define it in [vars], or save it in a checkpoint", e.Name)
+}
+
+// Undefined returns the names in a field for which expanding it gives an UndefinedError.
+func (n *Names) Undefined(f Field) []string { return parse(f.Text, n, false).undefined }
+
 // scriptField matches a text that ends in the shell's $, or inside one of Python's f-strings.
 var scriptField = lazy.Regexp(`(\$|(^|[^\w-])(?i:r?fr?)("""("?"?[^"])*|'''('?'?[^'])*|"[^"\n]*|'[^'\n]*))$`)
 
@@ -45,6 +61,10 @@ func parsePythonFormat(text string, known *Names) template {
 	unchanged := template{texts: []string{text}}
 	for rest := text; ; {
 		at := strings.IndexAny(rest, "{}")
+		if at < 0 && len(t.undefined) > 0 {
+			unchanged.undefined = t.undefined
+			return unchanged
+		}
 		if at < 0 {
 			t.texts = append(t.texts, literal.String()+rest)
 			return t
@@ -61,8 +81,14 @@ func parsePythonFormat(text string, known *Names) template {
 		if brace == '}' || !closed {
 			return unchanged
 		}
-		if isOnlyOurs(name) && belongsToScript(text[:len(text)-len(rest)-1]) {
+		isUndefined := slices.Contains(otboxNames, name) && !known.Has(name)
+		if (isOnlyOurs(name) || isUndefined) && belongsToScript(text[:len(text)-len(rest)-1]) {
 			return unchanged
+		}
+		if isUndefined {
+			t.undefined = append(t.undefined, name)
+			rest = after
+			continue
 		}
 		if !known.Has(name) || strings.Contains(name, "{") {
 			match := pythonField().FindStringSubmatch(name)

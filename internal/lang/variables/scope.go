@@ -78,7 +78,10 @@ func (s Scope) expandTyped(text string) (any, error) {
 	if s.escapes {
 		return s.Known.Escape(text), nil
 	}
-	t := parse(text, s.Known, false)
+	t, err := s.parse(text)
+	if err != nil {
+		return nil, err
+	}
 	if t.isLonePlaceholder() {
 		return s.value(t.names[0])
 	}
@@ -92,7 +95,19 @@ func (s Scope) expand(text string, f Field) (string, error) {
 	if s.escapes {
 		return s.Known.Escape(text), nil
 	}
-	return render(parse(text, s.Known, false), f, s.formattedValue)
+	t, err := s.parse(text)
+	if err != nil {
+		return "", err
+	}
+	return render(t, f, s.formattedValue)
+}
+
+func (s Scope) parse(text string) (template, error) {
+	t := parse(text, s.Known, false)
+	if len(t.undefined) > 0 {
+		return t, &UndefinedError{Name: t.undefined[0]}
+	}
+	return t, nil
 }
 
 func hasBrace(text string) bool {

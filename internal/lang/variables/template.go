@@ -9,6 +9,8 @@ import (
 // template is a string split at its placeholders: texts[0], names[0], texts[1] and so on.
 // It always ends with a text, which may be empty.
 type template struct {
+	undefined []string // see UndefinedError
+
 	texts []string
 	names []string
 	// err is the first mistake in the string. Only Check reads it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/journey/journey/internal/testkit"
@@ -103,10 +104,12 @@ require_revert_commit = true
 	p := otboxProject(t, testkit.Files{
 		otboxScenarios + "reverts.toml":                             scenario(commit + "; git revert --no-edit HEAD"),
 		otboxScenarios + "forgets.toml":                             scenario(commit),
+		otboxScenarios + "in-turn.toml":                             strings.Replace(scenario(commit), "[capture]\nmin_traces = 1\nrequire", "expect", 1),
 		"tests/otbox/simulated_users/templates/small/app.py":        "1\n",
 		"tests/otbox/simulated_users/templates/small/.testvenv/big": "",
 	})
 	p.Run("capture-refresh", "reverts").Want(0, "PASS", "reverts.toml:12: min_traces is not applied")
+	p.Run("capture-refresh", "in-turn").Want(3, "git revert, and there is none")
 	p.Run("capture-refresh", "forgets").Want(3, "git revert, and there is none", "forgets.toml:12: min_traces is not applied")
 	p.Run("down", "--all").Want(0)
 }
@@ -156,4 +159,29 @@ tar -czf "$1" .`, archive)
 		t.Fatal(err)
 	}
 	p.Run("a").Want(1, "snapshot.tar.gz is damaged")
+}
+
+func TestAVariableOfOtboxsIsAnErrorUntilItIsDefined(t *testing.T) {
+	const step = "[[steps]]\nargv = ['--version']\n"
+	p := otboxProject(t, testkit.Files{
+		otboxJourneys + "path.toml": step + "[[assertions]]\nkind = 'path_not_exists'\npath = '{opentraces_dir}/x'",
+		otboxJourneys + "text.toml": step + "[[assertions]]\nkind = 'stdout_not_contains'\nvalue = '{trace_id}'",
+		otboxJourneys + "step.toml": "[[steps]]\ntype = 'shell'\nargv = ['test', '!', '-e', '{home}/{trace_id}']",
+		otboxJourneys + "meant.toml": `[[steps]]
+type = "shell"
+argv = ["echo", "{{trace_id}}", "${state_dir}", "f'{trace_id}'", '{"id": "{trace_id}"}', "{other}"]
+[[steps]]
+type = "shell"
+raw = true
+argv = ["echo", "{trace_id}"]`,
+	})
+	p.Run("run").Want(1, "1 passed, 3 errors", "{opentraces_dir} is not a variable, though otbox has it")
+	p.Run("run", "--var", "opentraces_dir=.ot", "--var", "trace_id=t-1").Want(0, "4 passed")
+}
+
+func TestCheckSaysOnceThatThereIsNoProductAndCountsItsWarnings(t *testing.T) {
+	const steps = "[[steps]]\nargv = ['a']\n[[steps]]\nargv = ['b']\n"
+	p := otboxProject(t, testkit.Files{otboxJourneys + "a.toml": steps, otboxJourneys + "b.toml": "status = 'draft'\n" + steps})
+	p.Write(testkit.Files{"journey.toml": "dialect = 'otbox'\ncatalogue = 'tests/otbox'\n"})
+	p.Run("check").Want(0, "a.toml:1: this step runs the product", "unknown key", "\n2 warnings\n")
 }
