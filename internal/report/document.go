@@ -80,6 +80,9 @@ type Document struct {
 	Notices      []string  `json:"notices,omitempty"`
 	Updated      []string  `json:"updated,omitempty"` // the golden files and cassettes that the run rewrote
 
+	// RequireImplemented is true if a journey with the disposition "unimplemented" fails the run.
+	RequireImplemented bool `json:"require_implemented,omitempty"`
+
 	// Coverage has an entry for each language that counted something, under --cover.
 	Coverage []Coverage `json:"coverage,omitempty"`
 

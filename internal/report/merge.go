@@ -83,6 +83,7 @@ func runProperties() []runProperty {
 		{"set of variables", func(s shardFile) string { return s.Shard.Vars }, "give every shard the same --var flags"},
 		{"kind of run", dryOrReal, "give --dry-run to every shard or to none"},
 		{"kind of run", lyingOrHonest, "give --lying-actions to every shard or to none"},
+		{"kind of run", strictOrLenient, "give --require-implemented to every shard or to none"},
 	}
 }
 
@@ -98,6 +99,13 @@ func lyingOrHonest(s shardFile) string {
 		return "lying"
 	}
 	return "honest"
+}
+
+func strictOrLenient(s shardFile) string {
+	if s.RequireImplemented {
+		return "strict"
+	}
+	return "lenient"
 }
 
 // checkSameRun returns an error for each shard that belongs to a different run than the first.

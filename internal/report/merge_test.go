@@ -68,6 +68,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"another number of shards":  func(d []*Document) { d[1].Shard.Count = 4 },
 		"another kind of run":       func(d []*Document) { d[1].DryRun = true },
 		"--lying-actions to every":  func(d []*Document) { d[1].LyingActions = true },
+		"--require-implemented to":  func(d []*Document) { d[1].RequireImplemented = true },
 		"not a shard":               func(d []*Document) { d[1].Shard = nil },
 		"no shard 9/3":              func(d []*Document) { d[1].Shard.Index = 9 },
 		"shard 1/3 is repeated":     func(d []*Document) { d[1].Shard.Index = 1 },

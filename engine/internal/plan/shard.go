@@ -14,13 +14,33 @@ import (
 	"github.com/journey/journey/catalogue"
 )
 
-// shardOf returns shard index, from 1, of count. It looks only at the rows' names,
+// shardOf returns shard index, from 1, of count. It looks only at the files and the selection,
 // never at times or at what this machine can run, so every machine divides alike.
 //
-// Shards differ by at most one row. Within that, the rows of a checkpoint stay
+// Rows that are known to skip go to shards that have one to run, since a shard of only those would be red.
+func shardOf(rows []*Row, index, count int) []*Row {
+	var running, skipped []*Row
+	for _, row := range rows {
+		if row.skip == nil {
+			running = append(running, row)
+		} else {
+			skipped = append(skipped, row)
+		}
+	}
+	if len(running) > 0 {
+		count = min(count, len(running))
+	}
+	mine := append(divide(running, index, count), divide(skipped, index, count)...)
+	slices.SortFunc(mine, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
+	return mine
+}
+
+// divide returns part index, from 1, of count.
+//
+// Parts differ by at most one row. Within that, the rows of a checkpoint stay
 // together, so that few shards have to build it: the largest groups are placed
 // first, each where it fits most tightly, and only one that fits nowhere is split.
-func shardOf(rows []*Row, index, count int) (mine []*Row) {
+func divide(rows []*Row, index, count int) (mine []*Row) {
 	groups := map[string][]*Row{}
 	var names []string
 	for _, row := range rows {
@@ -49,7 +69,6 @@ func shardOf(rows []*Row, index, count int) (mine []*Row) {
 			group = group[n:]
 		}
 	}
-	slices.SortFunc(mine, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
 	return mine
 }
 
@@ -71,6 +90,9 @@ func digestRows(rows []*Row, onlyFailed bool) string {
 	}
 	for _, row := range rows {
 		fmt.Fprintf(hash, "%q %d\n", row.ID, row.Repeat)
+		if row.skip != nil { // it is dealt differently
+			fmt.Fprintln(hash, "skipped")
+		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -8,10 +8,11 @@ import (
 )
 
 // applyQuarantine excuses a row that failed while its journey is quarantined. After the last day it
-// fails one that passed, since a date that nobody has to act on would stay in the file for good.
+// fails one that passed or skipped, since a date that nobody has to act on would stay in the file for good.
 func applyQuarantine(out *report.Row, j *catalogue.Journey, now time.Time) {
 	until := string(j.QuarantineUntil)
-	if until == "" || out.Verdict == report.Skip {
+	hasEnded := now.UTC().Format(time.DateOnly) > until
+	if until == "" || out.Verdict == report.Skip && !hasEnded {
 		return
 	}
 	out.QuarantineUntil = until
@@ -19,7 +20,6 @@ func applyQuarantine(out *report.Row, j *catalogue.Journey, now time.Time) {
 	if j.Reason != "" {
 		why = ": " + j.Reason
 	}
-	hasEnded := now.UTC().Format(time.DateOnly) > until
 	switch {
 	case !hasEnded:
 		out.Notices = append(out.Notices, "quarantined until "+until+why)
@@ -29,7 +29,11 @@ func applyQuarantine(out *report.Row, j *catalogue.Journey, now time.Time) {
 	case report.IsRed(out):
 		out.Notices = append(out.Notices, "its quarantine ended on "+until+why)
 	default:
+		what := "it passed"
+		if out.Verdict == report.Skip {
+			what = "it is skipped (" + out.Reason + ")"
+		}
 		out.Verdict, out.Outcome = report.Fail, report.OutcomeFail
-		out.Reason = "it passed, but its quarantine ended on " + until + ": remove the quarantine, or move the date"
+		out.Reason = what + ", but its quarantine ended on " + until + ": remove the quarantine, or move the date"
 	}
 }

@@ -19,7 +19,7 @@ func TestAQuarantineLastsThroughItsDayInUTC(t *testing.T) {
 		{report.Pass, report.OutcomeFlaky, report.Pass, report.Fail},
 		{report.Fail, report.OutcomeFail, report.Pass, report.Fail},
 		{report.Error, report.OutcomeError, report.Pass, report.Error},
-		{report.Skip, report.OutcomeSkipped, report.NothingChecked, report.NothingChecked},
+		{report.Skip, report.OutcomeSkipped, report.NothingChecked, report.Fail},
 	} {
 		for now, want := range map[time.Time]report.Verdict{lastMoment: c.during, lastMoment.Add(time.Second): c.after} {
 			doc := report.Document{Rows: []*report.Row{{Verdict: c.verdict, Outcome: c.outcome}}}

@@ -35,14 +35,14 @@ func (s *Session) Run(ctx context.Context, p *plan.Plan, v Variant) (*report.Doc
 	}
 	waitForCommit := s.describeCommit(ctx)
 	if s.Options.DryRun {
-		doc.Rows = s.dryRun(p.Rows)
+		doc.Rows = s.dryRun(p.Rows, v)
 	} else {
 		folder, err := s.BeginRun()
 		if err != nil {
 			return nil, err
 		}
 		doc.Run, doc.Dir = folder.Name, folder.Dir
-		doc.Rows = s.Schedule(ctx, p.Rows, func(ctx context.Context, r *plan.Row) *report.Row { return s.playRow(ctx, r, v) })
+		doc.Rows = s.schedule(ctx, p.Rows, v.PlayRow == nil, func(ctx context.Context, r *plan.Row) *report.Row { return s.playRow(ctx, r, v) })
 	}
 	doc.Commit, doc.Dirty = waitForCommit()
 	s.finishRun(ctx, p, doc, v)
@@ -61,6 +61,8 @@ func (s *Session) newDocument(p *plan.Plan) *report.Document {
 		Shard:      p.Shard,
 		DryRun:     s.Options.DryRun,
 		AllowFlaky: s.Options.AllowFlaky,
+
+		RequireImplemented: s.Options.RequireImplemented,
 	}
 	if p.NothingChanged {
 		doc.Verdict = report.NothingChanged
@@ -101,11 +103,11 @@ func (s *Session) CheckPlan(ctx context.Context, p *plan.Plan, limits plan.Limit
 }
 
 // dryRun returns the rows' reports with no verdict, except for those that would skip.
-func (s *Session) dryRun(rows []*plan.Row) []*report.Row {
+func (s *Session) dryRun(rows []*plan.Row, v Variant) []*report.Row {
 	reports := s.newReports(rows)
 	for i, r := range rows {
-		if skip := r.Skip(); skip != nil {
-			s.setNotRun(reports[i], r, *skip)
+		if r.Skip() != nil {
+			reports[i] = s.reportSkipped(r, v.PlayRow == nil)
 		}
 	}
 	s.Events.Planned(reports)

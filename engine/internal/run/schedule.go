@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/engine/internal/row"
@@ -17,23 +18,23 @@ type PlayFunc func(context.Context, *plan.Row) *report.Row
 // Schedule announces rows, and runs them on the session's job slots, longest first.
 // It returns their reports in the order of rows.
 func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc) []*report.Row {
+	return s.schedule(ctx, rows, false, play)
+}
+
+// schedule is Schedule. Only in an ordinary run does a quarantine count.
+func (s *Session) schedule(ctx context.Context, rows []*plan.Row, isOrdinary bool, play PlayFunc) []*report.Row {
 	s.Events.Planned(s.newReports(rows))
 	reports := make([]*report.Row, len(rows))
 	finish := func(index int, out *report.Row) {
 		reports[index] = out
 		s.Events.finished(out)
 	}
-	skip := func(index int, why plan.Skip) {
-		out := row.NewReport(s.Deps(), rows[index])
-		s.setNotRun(out, rows[index], why)
-		finish(index, out)
-	}
 
 	var jobs []job
 	history := s.readHistory()
 	for index, r := range rows {
-		if why := r.Skip(); why != nil {
-			skip(index, *why)
+		if r.Skip() != nil {
+			finish(index, s.reportSkipped(r, isOrdinary))
 			continue
 		}
 		j := job{index: index, locks: s.locksOf(r), seconds: math.Inf(1)} // a new row may be the longest
@@ -44,7 +45,7 @@ func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc)
 	}
 
 	q := newQueue(jobs)
-	if s.Options.FailFast && slices.ContainsFunc(rows, s.failsAsUnimplemented) {
+	if s.Options.FailFast && slices.ContainsFunc(reports, func(out *report.Row) bool { return out != nil && report.IsRed(out) }) {
 		q.stop()
 	}
 	var slots sync.WaitGroup
@@ -67,7 +68,7 @@ func (s *Session) Schedule(ctx context.Context, rows []*plan.Row, play PlayFunc)
 		notStarted.Reason = context.Cause(ctx).Error()
 	}
 	for _, j := range q.waiting {
-		skip(j.index, notStarted)
+		finish(j.index, s.reportNotRun(rows[j.index], notStarted))
 	}
 	return reports
 }
@@ -84,17 +85,24 @@ func (s *Session) playLocked(ctx context.Context, r *plan.Row, locks []string, p
 	return play(ctx, r)
 }
 
-// failsAsUnimplemented reports whether --require-implemented fails the row, which would otherwise skip.
-func (s *Session) failsAsUnimplemented(r *plan.Row) bool {
-	return s.Options.RequireImplemented && r.Journey.Disposition == "unimplemented"
-}
-
-// setNotRun makes out the report of a row that does not run.
-func (s *Session) setNotRun(out *report.Row, r *plan.Row, why plan.Skip) {
-	row.SetSkipped(out, why, s.Mask)
-	if s.failsAsUnimplemented(r) {
+// reportSkipped returns the report of a row that the plan skips. It fails under
+// --require-implemented if it is unimplemented, and in an ordinary run if its quarantine has ended.
+func (s *Session) reportSkipped(r *plan.Row, isOrdinary bool) *report.Row {
+	out := s.reportNotRun(r, *r.Skip())
+	if s.Options.RequireImplemented && r.Journey.Disposition == "unimplemented" {
 		row.SetFailed(out)
 		out.Reason = "it is unimplemented, which --require-implemented refuses: " + out.Reason
+	} else if isOrdinary {
+		applyQuarantine(out, r.Journey, time.Now())
+	}
+	if report.IsRed(out) {
 		out.Rerun = s.RerunCommand(r)
 	}
+	return out
+}
+
+func (s *Session) reportNotRun(r *plan.Row, why plan.Skip) *report.Row {
+	out := row.NewReport(s.Deps(), r)
+	row.SetSkipped(out, why, s.Mask)
+	return out
 }

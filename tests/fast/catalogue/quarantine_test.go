@@ -41,3 +41,16 @@ func TestAQuarantinedJourneyIsReportedButFailsTheRunOnlyAfterItsDate(t *testing.
 		p.Run("check").Want(2, "good.toml:2: quarantine_until must be a date")
 	}
 }
+
+func TestAQuarantineThatHasEndedFailsAJourneyThatSkips(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/good.toml":    passes,
+		"e2e/journeys/lacks.toml":   "quarantine_until = 2001-01-31\nrequires = ['nonesuch']\n" + passes,
+		"e2e/journeys/later.toml":   "quarantine_until = 2001-01-31\ndisposition = 'unimplemented'\nreason = 'no undo yet'",
+		"e2e/journeys/waiting.toml": "quarantine_until = 2999-01-31\nrequires = ['nonesuch']\n" + passes,
+	})
+	p.Run("run").Want(1, "it is skipped (no undo yet), but its quarantine ended on 2001-01-31", "1 passed, 2 failed, 1 skipped")
+	p.Run("run", "--dry-run").Want(1, "its quarantine ended")
+	p.Run("run", "good", "waiting").Want(0)
+}
