@@ -23,6 +23,10 @@ func (a *jsonAbsent) Check(ctx context.Context, s Subject) error {
 	// Go down to the last value that is there.
 	parent, rest := whole, strings.Split(a.Path, ".")
 	for {
+		if name, found := dottedName(parent, rest); found {
+			warning.Raise(ctx, warning.AbsentParent, "there is a member %q, which a path cannot name because of its dot: check it in an expr assertion", name)
+			return nil
+		}
 		member, err := values.Member(parent, rest[0])
 		if err != nil {
 			break
@@ -42,6 +46,21 @@ func (a *jsonAbsent) Check(ctx context.Context, s Subject) error {
 		warning.Raise(ctx, warning.AbsentParent, "%s is absent only because it asks for %q in %s: correct the path, or check that value itself", pathLabel(a.Path), rest[0], values.Kind(parent))
 	}
 	return nil
+}
+
+// dottedName returns the member of parent whose name is the first two or more of names, and reports whether it
+// has one in which the others are found.
+func dottedName(parent any, names []string) (string, bool) {
+	object, _ := parent.(map[string]any)
+	for end := 2; end <= len(names); end++ {
+		name := strings.Join(names[:end], ".")
+		if member, found := object[name]; found {
+			if _, err := values.At(member, strings.Join(names[end:], ".")); err == nil {
+				return name, true
+			}
+		}
+	}
+	return "", false
 }
 
 // isOtherSyntax reports whether the names that were not found in parent are written as JSONPath, jq or JSON Pointer would.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/expression"
 )
 
@@ -30,7 +31,7 @@ type contains struct {
 	negated bool
 }
 
-func (a *contains) Check(_ context.Context, s Subject) error {
+func (a *contains) Check(ctx context.Context, s Subject) error {
 	out, err := stepOutput(s, a.stream)
 	if err != nil {
 		return err
@@ -40,6 +41,7 @@ func (a *contains) Check(_ context.Context, s Subject) error {
 		return err
 	}
 	if f.found != a.negated {
+		warnOfSearch(ctx, s, result.Search{Sought: a.Value, Saved: a.endsInVariable(s), Field: a.stream}, out, f.found)
 		return nil
 	}
 	value := show(s, a.Value)
@@ -47,6 +49,31 @@ func (a *contains) Check(_ context.Context, s Subject) error {
 		return mismatch(a.stream+" without "+value, showMatch(s, f), "%s contains %s", a.stream, value)
 	}
 	return mismatch(a.stream+" contains "+value, showOutput(s, out), "%s does not contain %s", a.stream, value)
+}
+
+// endsInVariable reports whether the file has a placeholder at the end of the value.
+func (a *contains) endsInVariable(s Subject) bool {
+	source, ok := s.(interface{ Written() Kind })
+	if !ok {
+		return false
+	}
+	written, ok := source.Written().(*contains)
+	return ok && strings.HasSuffix(written.Value, "}")
+}
+
+// warnOfSearch warns of a search of out that passed by accident. Output that went to disk is not read again for that.
+func warnOfSearch(ctx context.Context, s Subject, search result.Search, out result.Output, found bool) {
+	if out.Spill != "" {
+		return
+	}
+	search.In, _ = s.Result("") // out came from it
+	doubt := search.DoubtMissed
+	if found {
+		doubt = search.DoubtFound
+	}
+	if w, doubted := doubt(string(out.Data)); doubted {
+		warning.Raise(ctx, w.Name, "%s", w.Message)
+	}
 }
 
 // showMatch returns the match with some text on each side, for a failure message.
@@ -80,7 +107,7 @@ type matches struct {
 	stream string
 }
 
-func (a *matches) Check(_ context.Context, s Subject) error {
+func (a *matches) Check(ctx context.Context, s Subject) error {
 	out, err := stepOutput(s, a.stream)
 	if err != nil {
 		return err
@@ -94,6 +121,7 @@ func (a *matches) Check(_ context.Context, s Subject) error {
 		return err
 	}
 	if matched {
+		warnOfSearch(ctx, s, result.Search{Sought: a.Value, Pattern: re, Field: a.stream}, out, true)
 		return nil
 	}
 	m := mismatch(fmt.Sprintf("%s matches %s", a.stream, a.Value), showOutput(s, out), "%s does not match %s", a.stream, a.Value)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,8 @@ func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*
 	}
 	defer input.Close()
 	shown := c.Box.NewOutput()
-	tty, err := terminal.TypeAhead(input, shown)
+	var typed strings.Builder
+	tty, err := terminal.TypeAhead(io.TeeReader(input, &typed), shown)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +63,18 @@ func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*
 	text, readErr := shown.Output().Whole()
 	if res != nil {
 		res.Fields = map[string]any{"tty": strings.ToValidUTF8(text, "\uFFFD")}
+		res.Echoed = echoAtStart(text, typed.String())
 	}
 	return res, errors.Join(err, readErr)
+}
+
+// echoAtStart returns the echo of typed if a terminal showed it first, and "" if the program had turned that off.
+func echoAtStart(shown, typed string) string {
+	echo := strings.ReplaceAll(typed, "\n", "\r\n")
+	if !strings.HasPrefix(shown, echo) {
+		return ""
+	}
+	return strings.ToValidUTF8(echo, "\uFFFD")
 }
 
 func (c *call) runWithFiles(ctx context.Context, argv []string, r redirects) (*result.Result, error) {

@@ -154,6 +154,9 @@ func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession,
 			return i, nil
 		}
 		r.Warnings = warning.Sorted(r.Warnings, raised)
+		if w, found := turn.doubtAnswer(played, outcome, t.Terminal); found {
+			r.Warnings = append(r.Warnings, warning.New(w.Name, "turn %d %s", i+1, w.Message))
+		}
 		asksForHidden := turn.Expect != nil && strings.Contains(*turn.Expect, "hidden")
 		if !asksForHidden && played.NeedsHidden(outcome.Picture) {
 			r.Warnings = append(r.Warnings, warning.New(warning.HiddenText, "turn %d passed only by concealed text: expect what is shown, or check style(text).hidden", i+1))
@@ -200,6 +203,11 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 			r.Failure = "the screen is blank"
 		}
 	}
+	for _, pattern := range state.Outgrown {
+		r.Warnings = append(r.Warnings, warning.New(warning.StillRunning,
+			"`%s` matched a line that was still being written, and does not match the whole of it: correct it, or match what follows too", pattern))
+	}
+	r.Echoed = state.Echoed
 	r.Picture = state.Picture
 	r.Fields = state.Picture.Fields()
 	r.Fields["exit_code"] = nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
@@ -206,12 +207,39 @@ func (t turn) playable(env expression.Env) (played terminal.Turn, err error) {
 	return played, err
 }
 
+// doubtAnswer returns a warning, and true, if a turn that passed asks about text, and would have passed with no
+// answer to its input. One that asks only about the cursor, a style or the title may mean that a key does nothing.
+func (t turn) doubtAnswer(played terminal.Turn, outcome terminal.Outcome, in *terminal.Terminal) (warning.Warning, bool) {
+	if outcome.Unanswered == nil || played.Check(outcome.Unanswered) != nil {
+		return warning.Warning{}, false
+	}
+	program, err := expression.Compile(*t.Expect)
+	if err != nil || program.Calls("exists", "glob", "read", "requests") { // What those gave before the input is not known.
+		return warning.Warning{}, false
+	}
+	var finds, lacks bool
+	for _, read := range program.Inspection().Reads {
+		if read.Field == "screen" {
+			finds, lacks = finds || read.Finds, lacks || read.Lacks
+		}
+	}
+	switch {
+	case finds:
+		return warning.New(warning.StaleText, "passes with no answer to its input, by older text or the echo: "+
+			"wait with expect_regex, or to check that a text stays, give expect a turn of its own"), true
+	case lacks && t.Pause == 0 && !in.Idle():
+		return warning.New(warning.StillRunning, "found a text absent that was absent before, and the program may not have answered yet: "+
+			"wait for its answer with expect_regex or gone"), true
+	}
+	return warning.Warning{}, false
+}
+
 // screenCheck returns the function that evaluates an expression on a screen. Its error shows the values that
 // the expression read, except the screen, which the report shows anyway.
 func screenCheck(source string, env expression.Env) (func(*picture.Picture) error, error) {
 	program, err := expression.Compile(source)
 	return func(screen *picture.Picture) error {
-		seen := env.With(picture.Variable, screen)
+		seen := env.With(picture.Variable, screen).With(result.Variable, &result.Result{IsScreen: true})
 		for name, value := range screen.Fields() {
 			seen = seen.With(name, value)
 		}

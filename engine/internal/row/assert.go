@@ -192,4 +192,7 @@ func (s *subject) IfRowPasses(do func()) {
 	s.frame.exec.goldenUpdates = append(s.frame.exec.goldenUpdates, do)
 }
 
+// Written returns the assertion as its file has it, with its placeholders.
+func (s *subject) Written() assertions.Kind { return s.assertion.Check }
+
 func (s *subject) Row() string { return s.frame.exec.label }

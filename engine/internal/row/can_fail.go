@@ -166,7 +166,11 @@ func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, 
 // warnOfUnfinished warns of what the assertion has read too early.
 func (s *subject) warnOfUnfinished(kind assertions.Kind) {
 	own, _ := s.Result("") // an assertion need not have a step
-	if _, readsChanges := kind.(assertions.ChangeReader); readsChanges && own != nil && own.NoReturncode {
+	switch _, readsChanges := kind.(assertions.ChangeReader); {
+	case !readsChanges || own == nil:
+	case own.IsScreen && own.CodeIsStandIn && !own.InSession:
+		warning.Raise(s.ctx, warning.StillRunning, "the program in the terminal had not exited, so it may yet change other files: add wait_exit = true")
+	case own.NoReturncode:
 		warning.Raise(s.ctx, warning.StillRunning, "the service was still running when its step ended, so this misses what it changed later: check the files after it has stopped, with glob() or path_not_exists")
 	}
 	if inspector, ok := kind.(assertions.Inspector); ok {

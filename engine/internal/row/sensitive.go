@@ -64,7 +64,7 @@ func (f *callFrame) assertionReadsSensitive(a *catalogue.Assertion) bool {
 
 // hasField reports whether name is a field of every result, or of this one, which may be nil.
 func hasField(res *result.Result, name string) bool {
-	return slices.Contains(result.FieldNames(), name) || res != nil && (res.Fields[name] != nil || name == picture.Variable)
+	return slices.Contains(result.FieldNames(), name) || res != nil && (res.Fields[name] != nil || name == picture.Variable || name == result.Variable)
 }
 
 func (f *callFrame) isSensitive(id string) bool {

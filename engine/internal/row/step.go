@@ -209,6 +209,7 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		return nil
 	}
 	env := f.env(ctx, run.box, run.Result)
+	env.Cwd = run.Result.Cwd
 	env.Timeout = f.exec.expressionTimeout(run.Step.Timeout.Or(DefaultTimeout))
 	if err := f.expectAll(env, run.Step.Expect); err != nil {
 		return err

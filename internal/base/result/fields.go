@@ -6,6 +6,9 @@ import (
 	"github.com/journey/journey/internal/base/picture"
 )
 
+// Variable is the name of the member that is the *Result itself. No expression can spell it as a variable.
+const Variable = "the result"
+
 // commonFields lists the fields that every result has, under the names that expressions use.
 var commonFields = []struct {
 	name string
@@ -46,6 +49,9 @@ func (r *Result) Member(name string) (value any, found bool, err error) {
 			value, err = field.get(r)
 			return value, true, err
 		}
+	}
+	if name == Variable {
+		return r, true, nil
 	}
 	if name == picture.Variable {
 		return r.Picture, r.Picture != nil, nil

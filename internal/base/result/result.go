@@ -63,6 +63,8 @@ type Result struct {
 	InSession bool `cbor:",omitempty"`
 	// StreamsApart is true if a terminal step's Stdout and Stderr are pipes, and not its screen.
 	StreamsApart bool `cbor:",omitempty"`
+	// Echoed is the part of what a terminal showed that is only its copy of the input.
+	Echoed string `cbor:",omitempty"`
 	// Picture is a terminal's screen at the end of the step.
 	Picture *picture.Picture `cbor:",omitempty"`
 	// Screens holds a terminal's screen after each turn.

@@ -26,6 +26,9 @@ func (t *Terminal) sendInput(ctx context.Context, turn Turn, before *screen) (er
 			return refusal{fmt.Errorf("a line of the prompt has %d bytes, and a terminal in line mode drops all past %d: break it up", size, lineLimit)}
 		}
 	}
+	if a.echoing && text != "" {
+		t.echoes = append(t.echoes, kernelEcho{text, before.at.offset})
+	}
 	e := newEcho(text, a.lineMode && a.echoing && !a.reading)
 	e.carry(t.unsent)
 	t.matcher = newMatcher(before, e)

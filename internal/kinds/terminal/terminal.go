@@ -12,6 +12,9 @@
 // if the match includes the change. Output that was wiped again still matches, except in a region or under
 // synchronised output.
 //
+// Nothing proves that a program has answered. So that a caller can warn, an [Outcome] has the screen that no answer
+// would have left, and a [State] has the echo and the matches of a line that then went on.
+//
 // Input is held back until the program looks ready. On Linux, one that only input can wake gets it at once. One with
 // timers or threads must first be quiet for 10 ms, or for 200 ms if nothing shows that it reads.
 package terminal
@@ -80,6 +83,10 @@ type Terminal struct {
 	unsent  string // what has been typed since the last Enter
 	started bool   // a turn or AwaitDrawn has already waited for the program to start
 	closed  sync.Once
+
+	echoes   []kernelEcho
+	lastLine *lastLine // where the latest turn matched, if it had a pattern
+	outgrown []string  // for the next State
 }
 
 func newTerminal(d device, output *stream, tty *os.File) *Terminal {
@@ -95,6 +102,10 @@ type State struct {
 	Picture *picture.Picture
 	// Truncated is true if the scrollback has dropped its oldest lines.
 	Truncated bool
+	// Echoed is the part of Text that is only the terminal's copy of what was typed.
+	Echoed string
+	// Outgrown are the patterns of turns since the last State that matched only the start of an unfinished line.
+	Outgrown []string
 
 	Exited     bool
 	NotStarted bool
@@ -108,6 +119,9 @@ func (t *Terminal) State() (State, error) {
 		return State{}, err
 	}
 	s := State{Text: textOf(now.lines), Picture: now.picture(), Truncated: now.truncated, Exited: now.at.exited}
+	t.noteOutgrown(t.lastLine, now)
+	s.Echoed, s.Outgrown = t.echoed(now), t.outgrown
+	t.lastLine, t.outgrown = nil, nil
 	if s.Exited {
 		s.Exit, s.NotStarted = t.exit()
 	}

@@ -46,6 +46,9 @@ func (turn Turn) hasInput() bool {
 type Outcome struct {
 	Failure string           // empty when all that it waited for came
 	Picture *picture.Picture // the screen at its end
+	// Unanswered is what Check would have seen if the program had ignored the input. It is set only for a turn
+	// that gave keys, text or a click, and waited for nothing but Check.
+	Unanswered *picture.Picture
 }
 
 // Play sends a turn's input and waits for its output. A missing match, also when ctx ends, is reported in the
@@ -73,17 +76,24 @@ func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
 		return Outcome{}, err
 	}
 	t.matcher.shown = append(t.matcher.shown, now.picture)
-	return Outcome{failure, now.picture()}, nil
+	outcome := Outcome{Failure: failure, Picture: now.picture()}
+	if turn.hasInput() && turn.Resize == nil && turn.Check != nil && turn.Gone == "" && pattern.MatchString("") {
+		outcome.Unanswered = t.unanswered(turn)
+	}
+	return outcome, nil
 }
 
 // play sends the turn's input, and waits for pattern.
 func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) (now *screen, failure string, err error) {
 	matchesEmpty := pattern.MatchString("")
+	previous := t.lastLine
+	t.lastLine = nil // A turn that only waits expects the line to go on.
 	if turn.hasInput() {
 		now, err = t.settle(ctx, turn.Settle, t.quietBeforeInput, nil)
 		if err != nil {
 			return nil, "", err
 		}
+		t.noteOutgrown(previous, now)
 		// Files written for otbox cannot omit the prompt, so they wait for a greeting with an empty first
 		// prompt.
 		awaitsGreeting := !t.started && turn.Prompt != nil && *turn.Prompt == "" && !matchesEmpty
@@ -109,6 +119,9 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 		return now, "", err
 	}
 	now, matched, err := t.awaitMatch(ctx, turn, pattern)
+	if matched && turn.Region == nil {
+		t.lastLine = newLastLine(pattern, turn.Expect, now)
+	}
 	if matched || err != nil {
 		return now, "", err
 	}

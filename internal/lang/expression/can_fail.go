@@ -117,7 +117,10 @@ func (e *evaluation) checkPathArgument(name, path string, value any) error {
 		w, found = DoubtAbsence(e.env.Files, path)
 	}
 	if !found && name == "glob" {
-		w, found = doubtFolder(e.env.Files, path)
+		w, found = doubtGlob(e.env.Files, path)
+	}
+	if !found && e.isUnderCwd(name, path) {
+		w, found = warning.New(warning.LiteralPath, `%s() looks for %q under the project, and it is under the step's cwd: add that folder, or start with "./" if the project is meant`, name, path), true
 	}
 	if found {
 		warning.Raise(e.env.Context(), w.Name, "%s", w.Message)
@@ -125,39 +128,74 @@ func (e *evaluation) checkPathArgument(name, path string, value any) error {
 	return nil
 }
 
-// doubtFolder returns a warning, and true, if a glob starts in a missing folder whose name is near that of another.
-// A folder that is only missing is no mistake: the product may rightly never have made it.
-func doubtFolder(files box.Files, pattern string) (warning.Warning, bool) {
-	missing := ""
+// isUnderCwd reports whether exists or glob would have found a relative path in the folder where the step ran.
+func (e *evaluation) isUnderCwd(function, path string) bool {
+	if e.env.Cwd == "" || !filepath.IsLocal(path) || strings.HasPrefix(path, "./") || strings.HasPrefix(path, "~") {
+		return false
+	}
+	if function == "glob" {
+		matches, _ := e.env.Files.Glob(e.env.Cwd, path, false)
+		return len(matches) > 0
+	}
+	_, found, _ := e.env.Files.Stat(filepath.Join(e.env.Cwd, path))
+	return found
+}
+
+// doubtGlob returns a warning, and true, if a glob that found nothing seems to be miswritten.
+func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
+	for name := range strings.SplitSeq(pattern, "/") {
+		if name != "**" && strings.Contains(name, "**") && !strings.Contains(name, "{") {
+			return warning.New(warning.LiteralPath, "in %q, ** stays in one folder as * does: give it a place of its own, as in **/*.tmp", pattern), true
+		}
+	}
 	folder, _ := doublestar.SplitPattern(pattern)
+	missing, near := misspeltFolder(files, folder)
+	return warning.New(warning.AbsentParent, "glob() found nothing because there is no folder %q%s: correct it, or write !exists() of that folder",
+		filepath.Base(missing), suggest.Hint(filepath.Base(missing), near)), len(near) > 0
+}
+
+// misspeltFolder returns the first folder on a path that is missing, and the folders beside it with a name near its own.
+// A folder that is only missing is no mistake: the product may rightly never have made it.
+func misspeltFolder(files box.Files, folder string) (missing string, near []string) {
 	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if _, found, err := files.Stat(folder); found || err != nil {
 			break
 		}
-		missing = filepath.Base(folder)
+		missing = folder
 	}
-	if missing == "" || strings.ContainsAny(missing, "0123456789") { // Numbered folders have like names on purpose.
-		return warning.Warning{}, false
+	if missing == "" || strings.ContainsAny(filepath.Base(missing), "0123456789") { // Numbered folders have like names on purpose.
+		return "", nil
 	}
 	names, _ := files.Glob(folder, "*", false)
-	names = slices.DeleteFunc(names, func(name string) bool {
-		if suggest.Hint(missing, []string{name}) == "" {
+	return missing, slices.DeleteFunc(names, func(name string) bool {
+		if suggest.Hint(filepath.Base(missing), []string{name}) == "" {
 			return true
 		}
 		info, _, _ := files.Stat(filepath.Join(folder, name))
 		return !info.Dir
 	})
-	return warning.New(warning.AbsentParent, "glob() found nothing because there is no folder %q%s: correct it, or write !exists() of that folder",
-		missing, suggest.Hint(missing, names)), len(names) > 0
 }
 
-// DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written.
+// doubtParent returns a warning, and true, if a file that is missing is there in a folder of nearly that name.
+func doubtParent(files box.Files, path string) (warning.Warning, bool) {
+	path = filepath.Clean(path)
+	missing, near := misspeltFolder(files, filepath.Dir(path))
+	for _, name := range near {
+		meant := filepath.Join(filepath.Dir(missing), name, strings.TrimPrefix(path, missing))
+		if _, found, _ := files.Stat(meant); found {
+			return warning.New(warning.AbsentParent, "there is no folder %s, but there is %s: correct the path, or end it at that folder", missing, meant), true
+		}
+	}
+	return warning.Warning{}, false
+}
+
+// DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written, or misspelt.
 func DoubtAbsence(files box.Files, path string) (warning.Warning, bool) {
 	if path != strings.TrimSpace(path) {
 		return warning.New(warning.LiteralPath, "the path %q has a blank or a line end around it: save it with trim()", path), true
 	}
 	if !strings.ContainsAny(path, "*?[{") {
-		return warning.Warning{}, false
+		return doubtParent(files, path)
 	}
 	matches, _ := files.Glob("", path, false) // a path need not be a valid glob
 	if len(matches) == 0 {

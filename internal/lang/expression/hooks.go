@@ -85,6 +85,13 @@ var hooks = hookTable(map[string]hookFunc{
 	"$sought": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.checkSought(args[0], args[1].(string), args[2:])
 	},
+	"$search": func(e *evaluation, args []any) (any, error) {
+		return e.search(args[0].(*search), args[1].(string), args[2].(string))
+	},
+	"$mayBeNothing": func(e *evaluation, args []any) (any, error) {
+		e.doubtNothing(args[0].(*nothing), args[1])
+		return args[1], nil
+	},
 	"$allOf": func(e *evaluation, args []any) (any, error) {
 		e.warnIfEmpty(args[0], args[1].(string))
 		return args[0], nil

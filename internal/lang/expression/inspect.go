@@ -28,6 +28,19 @@ type Inspection struct {
 // Inspection returns what the program's text shows. The caller must not change its lists.
 func (p *Program) Inspection() Inspection { return p.inspection() }
 
+// IsCondition reports whether the expression's text shows that it gives true or false.
+func (p *Program) IsCondition() bool {
+	switch n := p.tree.(type) {
+	case *ast.UnaryNode:
+		return n.Operator == "!" || n.Operator == "not"
+	case *ast.BinaryNode:
+		return !slices.Contains([]string{"+", "-", "*", "/", "%", "**", "^", "??", ".."}, n.Operator)
+	case *ast.CallNode:
+		return n.Callee.String() == "exists"
+	}
+	return isBuiltin(p.tree, "all", "any", "none", "one", "hasPrefix", "hasSuffix")
+}
+
 // polarity is the value that a part of an expression should have for the whole to be true.
 type polarity int
 
@@ -139,6 +152,8 @@ func fixedComparison(n *ast.BinaryNode) (value bool, why string) {
 		return n.Operator == "!=", fmt.Sprintf("%s is %s, which never equals %s", n.Left, left, right)
 	case isEquality && (left == "null" && alwaysCaptures(n.Right) || right == "null" && alwaysCaptures(n.Left)):
 		return n.Operator == "!=", "the pattern of capture() matches the empty text, so it never gives nil"
+	case isEquality && isBuiltin(n.Left, "toJSON") && n.Right.String() == `""`:
+		return n.Operator == "!=", "toJSON() never gives an empty text"
 	case (isCount(n.Left) || n.Left.String() == "duration_ms") && n.Right.String() == "0" && (n.Operator == ">=" || n.Operator == "<"):
 		return n.Operator == ">=", fmt.Sprintf("%s is never below 0", n.Left)
 	}

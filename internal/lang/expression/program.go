@@ -87,7 +87,7 @@ func Compile(source string) (*Program, error) {
 	}
 	p := &Program{source: source, tree: tree.Node, wholeUses: map[string]int{}}
 	p.inspection = sync.OnceValue(func() Inspection { return inspect(tree.Node) })
-	r := &rewriter{program: p, soughtAt: map[*ast.MemberNode]ast.Node{}}
+	r := &rewriter{program: p, nothings: map[ast.Node]*nothing{}, soughtAt: map[*ast.MemberNode]ast.Node{}}
 	rewritten := r.node(tree.Node)
 	if r.err != nil {
 		return nil, r.err

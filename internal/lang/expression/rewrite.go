@@ -29,6 +29,7 @@ type rewriter struct {
 	bound         []string                     // the names that let has bound at this point
 	inPredicate   bool                         // inside the predicate of a function such as all or filter
 	soughtAt      map[*ast.MemberNode]ast.Node // for list[index] == literal, the literal
+	nothings      map[ast.Node]*nothing
 	depth, visits int
 	err           error // the first error
 }
@@ -77,13 +78,19 @@ func (r *rewriter) nodes(nodes []ast.Node) []ast.Node {
 
 // node rewrites any node. It records the values of variables, members and calls.
 func (r *rewriter) node(node ast.Node) ast.Node {
-	switch node.(type) {
-	case nil:
+	if node == nil {
 		return nil
-	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.CallNode:
-		return r.recorded(node, r.unrecorded(node, false))
 	}
-	return r.unrecorded(node, false)
+	rewritten := r.unrecorded(node, false)
+	switch node.(type) {
+	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.CallNode:
+		rewritten = r.recorded(node, rewritten)
+	}
+	if n := r.nothings[node]; n != nil && r.err == nil {
+		n.source = node.String()
+		return hook("$mayBeNothing", &ast.ConstantNode{Value: n}, rewritten)
+	}
+	return rewritten
 }
 
 // unrecorded rewrites a node without recording its value. optional is true if ?. follows it.
@@ -94,6 +101,7 @@ func (r *rewriter) unrecorded(node ast.Node, optional bool) ast.Node {
 	if r.depth > maxDepth || r.visits > maxVisits {
 		return r.fail("the expression is nested more than %d deep, or too long: split it", maxDepth)
 	}
+	r.markNothings(node)
 	switch n := node.(type) {
 	case *ast.IdentifierNode:
 		return r.variable(n.Value)
@@ -215,7 +223,11 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		if constant, ok := right.(*ast.StringNode); !ok || constant.Value == "" {
 			right = r.sought(n.Operator, n.Right, hook("$text", operator, right))
 		}
-		return &ast.BinaryNode{Operator: n.Operator, Left: hook("$text", operator, r.operand(n.Left)), Right: right}
+		left := hook("$text", operator, r.operand(n.Left))
+		if n.Operator == "contains" || n.Operator == "matches" {
+			return r.search(n, left, right)
+		}
+		return &ast.BinaryNode{Operator: n.Operator, Left: left, Right: right}
 	}
 	return &ast.BinaryNode{Operator: n.Operator, Left: r.node(n.Left), Right: r.node(n.Right)}
 }

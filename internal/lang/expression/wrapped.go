@@ -43,13 +43,7 @@ func (p *Program) warnOfWrappedText(env Env) {
 
 // picture returns the screen that is searched, or nil if the name stands for something else.
 func (s screenSearch) picture(env Env) *picture.Picture {
-	value, _, _ := env.lookup(picture.Variable)
-	if s.step != "" {
-		steps, _, _ := env.lookup("steps")
-		step, _ := member(steps, s.step, true, "")
-		value, _ = member(step, picture.Variable, true, "")
-	}
-	shown, _ := value.(*picture.Picture)
+	shown, _ := env.hiddenMember(s.step, picture.Variable).(*picture.Picture)
 	return shown
 }
 

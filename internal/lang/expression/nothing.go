@@ -1,0 +1,112 @@
+package expression
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/values"
+)
+
+// This file finds the places where null, or an empty text or list, turns into a value that looks like a result.
+
+// nothing is a part of an expression that misleads if it has no real value.
+type nothing struct {
+	is      func(value any) bool
+	problem string
+	source  string // set when it is rewritten
+	// inAnyUse is true if the result is wrong in a saved value too, and not only in a check.
+	inAnyUse bool
+}
+
+// markNothings notes which of a node's parts are such. It is called before they are rewritten.
+func (r *rewriter) markNothings(node ast.Node) {
+	switch n := node.(type) {
+	case *ast.BuiltinNode:
+		if len(n.Arguments) == 1 {
+			r.markArgument(n.Name, n.Arguments[0])
+		}
+	case *ast.BinaryNode:
+		length, isCall := n.Left.(*ast.BuiltinNode)
+		if one, ok := n.Right.(*ast.IntegerNode); ok && one.Value == 1 && n.Operator == "-" && isCall && length.Name == "len" && len(length.Arguments) == 1 {
+			r.mark(length.Arguments[0], nil) // This counts the separators.
+		}
+		if slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, n.Operator) {
+			r.markSide(n.Operator, n.Left, n.Right)
+			r.markSide(n.Operator, n.Right, n.Left)
+		}
+	}
+}
+
+// mark notes how a part misleads, or with nil that it does not. The first mark stands.
+func (r *rewriter) mark(part ast.Node, n *nothing) {
+	if _, marked := r.nothings[part]; !marked {
+		r.nothings[part] = n
+	}
+}
+
+func (r *rewriter) markArgument(function string, argument ast.Node) {
+	switch {
+	case function == "string":
+		r.mark(argument, &nothing{is: isNull, problem: `is null, of which string() makes "<nil>": compare it with nil, or give it a default with ??`})
+	case function == "mean" || function == "median":
+		r.mark(argument, &nothing{is: isEmptyList, inAnyUse: true, problem: "is empty, so its " + function + " is only a stand-in: check its len() first"})
+	case function == "uniq":
+		r.mark(argument, &nothing{is: isOnlyNulls, problem: "has only nulls, so uniq() compared nothing: correct the member's name"})
+	case function == "len" && isBuiltin(argument, "split"):
+		r.mark(argument, &nothing{is: isOneEmptyText, inAnyUse: true, problem: "has one part although the text is empty: count with count_matches()"})
+	}
+}
+
+func (r *rewriter) markSide(operator string, side, other ast.Node) {
+	// An expression that names nil has thought of it.
+	if text, ok := other.(*ast.StringNode); ok && text.Value == "" && operator == "!=" && !strings.Contains(r.program.source, "nil") {
+		r.mark(side, &nothing{is: isNull, problem: `is null, which differs from "" too: give it a default with ?? ""`})
+	}
+	for _, position := range positionsIn(side) {
+		r.mark(position, &nothing{is: isNoPosition, problem: "found nothing, and its -1 was computed with: correct the search"})
+	}
+}
+
+func isBuiltin(node ast.Node, names ...string) bool {
+	builtin, ok := node.(*ast.BuiltinNode)
+	return ok && slices.Contains(names, builtin.Name)
+}
+
+// positionsIn returns the calls of indexOf and lastIndexOf that are terms of a sum.
+func positionsIn(node ast.Node) (calls []ast.Node) {
+	sum, ok := node.(*ast.BinaryNode)
+	if !ok || sum.Operator != "+" && sum.Operator != "-" {
+		return nil
+	}
+	for _, term := range []ast.Node{sum.Left, sum.Right} {
+		if isBuiltin(term, "indexOf", "lastIndexOf") {
+			calls = append(calls, term)
+		}
+		calls = append(calls, positionsIn(term)...)
+	}
+	return calls
+}
+
+func isNull(value any) bool         { return value == nil }
+func isNoPosition(value any) bool   { return values.Equal(value, int64(-1)) }
+func isEmptyList(value any) bool    { return values.Equal(value, []any{}) }
+func isOneEmptyText(value any) bool { return values.Equal(value, []any{""}) }
+
+func isOnlyNulls(value any) bool {
+	list, _ := value.([]any)
+	return len(list) > 1 && !slices.ContainsFunc(list, func(member any) bool { return member != nil })
+}
+
+// doubtNothing looks at the value of such a part.
+func (e *evaluation) doubtNothing(n *nothing, value any) {
+	switch {
+	case e.filter || !e.checking && !n.inAnyUse || !n.is(normalOrSelf(value)):
+	case e.checking:
+		e.doubts.add(n.source, warning.NothingFound, "%s %s", n.source, n.problem)
+	default:
+		warning.Raise(e.env.Context(), warning.NothingFound, "%s %s", n.source, n.problem)
+	}
+}

@@ -1,0 +1,94 @@
+package expression
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/journey/journey/internal/base/result"
+)
+
+// search is what the text of a contains or a matches shows.
+type search struct {
+	source   string
+	isRegexp bool
+	pattern  *regexp.Regexp // set if it is a constant
+	saved    bool           // it looks for the value of a variable
+	read     result.Read    // what it searches, if that is a variable or a field
+	// seeksHidden is true if the expression asks whether some text is concealed.
+	seeksHidden bool
+}
+
+// search rewrites contains or matches, given its rewritten sides.
+func (r *rewriter) search(n *ast.BinaryNode, text, sought ast.Node) ast.Node {
+	if r.err != nil {
+		return text
+	}
+	s := &search{source: n.String(), isRegexp: n.Operator == "matches", seeksHidden: strings.Contains(r.program.source, ".hidden")}
+	s.read, _ = readOf(n.Left)
+	_, s.saved = readOf(n.Right)
+	if constant, ok := n.Right.(*ast.StringNode); ok && s.isRegexp {
+		s.pattern, _ = regexp.Compile(constant.Value) // checkRegexp has reported any error.
+	}
+	return hook("$search", &ast.ConstantNode{Value: s}, text, sought)
+}
+
+// search evaluates contains or matches, and in a check doubts the answer.
+func (e *evaluation) search(s *search, text, sought string) (found bool, err error) {
+	look := result.Search{Sought: sought, Pattern: s.pattern, Saved: s.saved, Field: s.read.Field}
+	if s.isRegexp && s.pattern == nil {
+		if look.Pattern, err = regexp.Compile(sought); err != nil {
+			return false, contentError{err}
+		}
+	}
+	found = look.Finds(text)
+	if !e.checking {
+		return found, nil
+	}
+	if s.read.Field != "" {
+		look.In, _ = e.env.hiddenMember(s.read.Step, result.Variable).(*result.Result)
+	}
+	doubt := look.DoubtMissed
+	if found {
+		doubt = look.DoubtFound
+	}
+	if w, doubted := doubt(text); doubted && !s.seeksHidden {
+		e.doubts.add(s.source, w.Name, "%s: %s", s.source, w.Message)
+	}
+	return found, nil
+}
+
+// hiddenMember returns a member of a step's result that no expression names, or nil. The step "" is the check's own.
+func (e Env) hiddenMember(step, name string) any {
+	if step == "" {
+		value, _, _ := e.lookup(name)
+		return value
+	}
+	steps, _, _ := e.lookup("steps")
+	owner, _ := member(steps, step, true, "")
+	value, _ := member(owner, name, true, "")
+	return value
+}
+
+// hasBackspaceInPattern reports whether a regular expression has a backspace that was not spelt by its number.
+// In quotes, that is what becomes of \b.
+func (p *Program) hasBackspaceInPattern() bool {
+	if !strings.Contains(p.source, `\b`) && !strings.Contains(p.source, "\b") {
+		return false
+	}
+	hasBackspace := func(node ast.Node) bool {
+		text, ok := node.(*ast.StringNode)
+		return ok && strings.Contains(text.Value, "\b")
+	}
+	return ast.Find(p.tree, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.BinaryNode:
+			return n.Operator == "matches" && ast.Find(n.Right, hasBackspace) != nil
+		case *ast.CallNode:
+			f, known := functions[n.Callee.String()]
+			return known && f.params[0] == "regex" && ast.Find(n.Arguments[0], hasBackspace) != nil
+		}
+		return false
+	}) != nil
+}

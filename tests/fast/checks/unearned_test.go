@@ -1,0 +1,153 @@
+package checks_test
+
+import (
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
+
+func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
+	t.Parallel()
+	terminal := func(text string, keys ...string) string {
+		return step("terminal", append(keys, "run = '''"+text+" '''")...)
+	}
+	answers := func(script, turn string, keys ...string) string {
+		return terminal("echo go; read line; "+script, append(keys, `turns = [{ expect_regex = "go" }, { prompt = "milk", `+turn+` }]`)...)
+	}
+	const exits, waits, sleeps = `wait_exit = true`, "read line", "sleep 600"
+	ended := func(text, expect string) string { return terminal(text, exits, "expect = '"+expect+"'") }
+	tty := func(text string) string {
+		return run("echo pw >typed") + run(text, `tty_file = "typed"`, `expect = 'tty contains "pw"'`)
+	}
+	checkExamples(t, []example{
+		{"older-text", "stale-text", answers(waits, `expect = 'screen contains "go"'`)},
+		{"echo", "stale-text", answers(waits, `expect = 'screen contains "milk"'`)},
+		{"answer", "pass", answers("echo got $line; "+waits, `expect = 'screen contains "got milk" && screen contains "go"'`)},
+		{"older-text-after-an-answer", "pass", answers("echo ok; "+waits, `expect_regex = "ok", expect = 'screen contains "go"'`)},
+		{"text-stays", "pass", terminal("echo go; read line; read line", `turns = [{ expect_regex = "go" }, { prompt = "a" }, { expect = 'screen contains "go"' }]`)},
+		{"lack-before-the-answer", "still-running", answers(sleeps, `expect = 'screen not contains "Error"'`)},
+		{"lack-after-the-answer", "pass", answers("echo ok; "+sleeps, `expect_regex = "ok", expect = 'screen not contains "Error"'`)},
+		{"key-does-nothing", "pass", answers(sleeps, `expect = 'cursor.visible'`)},
+
+		{"echo-in-stdout", "stale-text", answers("true", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
+		{"echo-in-an-assertion", "stale-text", answers("true", `timeout_s = 60`, exits) + assert("stdout_regex", `value = "m.lk"`)},
+		{"copy-in-stdout", "pass", answers("echo $line", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
+		{"copy-after-clearing", "pass", answers(`printf '\033[H\033[2J\033[3Jmilk'`, `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
+		{"copy-after-scrolling", "pass", answers("seq 99; echo $line", `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
+		{"echo-in-tty", "stale-text", tty("read line </dev/tty; echo ok >/dev/tty")},
+		{"copy-in-tty", "pass", tty("head -1 </dev/tty >/dev/tty")},
+		{"prompt-line-goes-on", "pass", terminal(`printf 'n: 1'; read line`, exits, `turns = [{ expect_regex = "n: 1$" }, { prompt = "0" }]`)},
+
+		{"escape", "always-true", ended(`printf '\033[31ma'`, `stdout not contains "\x1b["`)},
+		{"escape-in-a-pattern", "always-true", ended(`printf '\033[31ma'`, `screen not matches "\\x1b"`)},
+		{"escape-in-an-assertion", "always-true", terminal("echo a", exits) + assert("stdout_not_contains", `value = "\u001b["`)},
+		{"escape-in-a-pipe", "pass", terminal("echo a", exits, `streams = "apart"`) + assert("stdout_not_contains", `value = "\u001b["`)},
+		{"concealed", "hidden-text", ended(`printf 'go \033[8mOK'`, `screen contains "OK"`)},
+		{"concealed-and-shown", "pass", ended(`printf 'OK \033[8mOK'`, `stdout contains "OK"`)},
+
+		{"changes-so-far", "still-running", terminal("echo a; "+waits) + assert("files_changed")},
+		{"all-changes", "pass", terminal("echo a", exits) + assert("files_changed")},
+		{"false", "fail: is false", ended("echo a", `screen contains "b"`)},
+	})
+}
+
+func TestNothingDoesNotPassForAValue(t *testing.T) {
+	t.Parallel()
+	const printed = `echo '{"none": [], "ms": [1], "null": null, "items": [{"id": 1}, {"id": 2}], "n": "10", "a.b": 1, "a": {}, "tags": ["x"]}'`
+	expect := func(source string) string { return run(printed, "expect = '"+source+"'") }
+	asserts := func(kind string, keys ...string) string { return run(printed) + assert(kind, keys...) }
+	checkExamples(t, []example{
+		{"no-lines", "nothing-found", expect(`len(split(trim(stderr), "\n")) == 1`)},
+		{"no-lines-saved", "nothing-found", run("true", `save = { n = 'len(split(stdout, "\n"))' }`)},
+		{"lines", "pass", expect(`len(split(trim(stdout), "\n")) == 1 && len(split(stderr, "\n")) - 1 == 0`)},
+		{"no-samples", "nothing-found", expect(`mean(json.none) < 100`)},
+		{"samples", "pass", expect(`mean(json.ms) < 100 && sum(json.none) == 0`)},
+		{"null-as-text", "nothing-found", expect(`len(string(json.null)) > 0`)},
+		{"null-is-not-empty", "nothing-found", expect(`json.null != ""`)},
+		{"null-is-meant", "pass", expect(`count([json.null, json.n], # != "" && # != nil) == 1 && string(json.null ?? "") == ""`)},
+		{"json-is-not-empty", "always-true", expect(`toJSON(json?.no) != ""`)},
+		{"only-nulls", "nothing-found", expect(`len(uniq(map(json.items, #?.idd))) == 1`)},
+		{"distinct", "pass", expect(`len(uniq(map(json.items, #?.id))) == 2`)},
+		{"no-position", "nothing-found", expect(`lastIndexOf(stdout, "zz") + 1 < 3`)},
+		{"last-part", "pass", expect(`json.n[lastIndexOf(json.n, "/") + 1:] == "10"`)},
+		{"type-name", "never-equal", expect(`type(json.null) != "null"`)},
+		{"types", "pass", expect(`type(json.null) == "nil" && type(json.a) in ["map", "array"]`)},
+		{"after-the-last-line", "always-true", asserts("stdout_regex", `value = '(?m)^\d*$'`)},
+		{"blank-line", "pass", run("echo a; echo") + assert("stdout_regex", `value = '(?m)^$'`)},
+
+		{"dotted-name", "absent-parent", asserts("stdout_json_path_absent", `path = "a.b"`)},
+		{"other-name", "pass", asserts("stdout_json_path_absent", `path = "a.c"`)},
+		{"text-as-number", "nearly-equal", asserts("stdout_json_greater_equal", `path = "n"`, `min = 5`)},
+		{"listed-twice", "ignored-key", asserts("stdout_json_set_contains", `path = "tags"`, `equals = ["x", "x"]`)},
+
+		{"unread-condition", "ignored-key", run("echo a", `save = { ok = 'stdout == "b"' }`)},
+		{"read-condition", "pass", run("echo a", `save = { a = 'stdout == ""', b = 'stdout != ""', c = 'exists("f")', d = 'exists("g")' }`) +
+			run("test {c} = false") + run("false", `if = "a"`) + assert("expr", `expr = "b"`) + assert("path_exists", `path = "g"`, `if = "d"`)},
+		{"false", "fail: is false", expect(`mean(json.ms) > 1`)},
+	})
+}
+
+func TestASearchDoesNotMissByItsForm(t *testing.T) {
+	t.Parallel()
+	lacks := func(text, value string) string {
+		return run(text) + assert("stdout_not_contains", `value = "`+value+`"`)
+	}
+	expect := func(text, source string) string { return run(text, "expect = '"+source+"'") }
+	saves := run("echo id1", `save = { id = "stdout" }`)
+	inFolder := func(source string) string {
+		return run("mkdir s") + run("touch lock", `cwd = "s"`, "expect = '"+source+"'")
+	}
+	const made = "mkdir -p out/b; touch out/a out/b/x.tmp"
+	checkExamples(t, []example{
+		{"backspace", "never-equal", expect("echo an error", `stdout not matches "\berror\b"`)},
+		{"backspace-counted", "never-equal", expect("echo an error", `count_matches("\b" + "error", stdout) == 0`)},
+		{"word-edge", "pass", expect("echo errors", "stdout not matches `\\berror\\b` && stdout not contains \"\\b\"")},
+		{"word", "fail: is false", expect("echo an error", "stdout not matches `\\berror\\b`")},
+		{"utf-16", "nearly-equal", lacks(`printf '\377\376k\0e\0y\0'`, "key")},
+		{"utf-16-file", "nearly-equal", expect(`printf '\0k\0e\0y\0s' >f`, `read("f") not matches "k.y"`)},
+		{"nul-separated", "pass", lacks(`printf 'a\0b\0'`, "ab")},
+		{"coloured", "nearly-equal", lacks(`printf 'er\033[1mror'`, "error")},
+		{"other-colours", "pass", lacks(`printf '\033[1mok'`, "error")},
+		{"saved-newline", "nearly-equal", saves + lacks("echo id1 b", "{id}")},
+		{"saved-newline-in-an-expression", "nearly-equal", saves + expect("echo id1 b", "stdout not contains id")},
+		{"longer-word", "pass", saves + lacks("echo id10", "{id}")},
+		{"written-newline", "pass", lacks("echo a b", `a\n`)},
+
+		{"under-cwd", "literal-path", inFolder(`!exists("lock")`)},
+		{"glob-under-cwd", "literal-path", inFolder(`glob("l*") == []`)},
+		{"not-in-the-project", "pass", inFolder(`!exists("./lock") && !exists("other")`)},
+		{"misspelt-parent", "absent-parent", run(made) + assert("path_not_exists", `path = "otu/a"`)},
+		{"parent-never-made", "pass", run(made) + assert("path_not_exists", `path = "cache/a"`) + assert("path_not_exists", `path = "our/c"`)},
+		{"two-stars", "literal-path", expect(made, `glob("**.tmp") == []`)},
+		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
+	})
+}
+
+func TestALinkDoesNotPassForAFileOfAGoldenFolder(t *testing.T) {
+	t.Parallel()
+	compare := assert("golden", `file = "d"`, `path = "o"`)
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":           "strict = true\n" + product,
+		"e2e/golden/d/a":         "a\n",
+		"e2e/journeys/link.toml": run("mkdir o; echo a >x; ln -s ../x o/a") + compare,
+		"e2e/journeys/file.toml": run("mkdir o; echo a >o/a") + compare,
+	})
+	p.Run("link").Want(1, "[loose-golden]", "o/a is a symbolic link")
+	p.Run("file").Want(0)
+}
+
+func TestAnAuditThatMisspellsAClaimIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	checkpoint := func(save string) string {
+		return "provides = { commits = 3 }\n" + run("true") + "[[audit]]\nargv = ['echo 1']\nsave = { " + save + " }\n"
+	}
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":               "strict = true\n" + product,
+		"e2e/checkpoints/typo.toml":  checkpoint(`comits = "int(trim(stdout))"`),
+		"e2e/checkpoints/other.toml": checkpoint(`commit = "trim(stdout)"`),
+		"e2e/journeys/typo.toml":     "seed = 'typo'\n" + run("true"),
+		"e2e/journeys/other.toml":    "seed = 'other'\n" + run("true"),
+	})
+	p.Run("typo").Want(1, "typo.toml:5", "[missing-reference]")
+	p.Run("other").Want(0)
+}
