@@ -3,10 +3,8 @@ package assertions
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
@@ -52,22 +50,10 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	if err := a.checkCount(ctx, s, what, a.Where, calls, bindCall); err != nil {
 		return err
 	}
-	if times, ok := parseNumber(a.Times); ok && atLeast(int64(0), times) && a.Program != nil {
-		a.warnOfUnseenCalls(ctx, s)
+	if times, ok := parseNumber(a.Times); ok && atLeast(int64(0), times) {
+		a.warnOfUnseenCalls(ctx, s, calls)
 	}
 	return nil
-}
-
-// warnOfUnseenCalls warns if times = 0 would have held of a program that did run.
-func (a *ran) warnOfUnseenCalls(ctx context.Context, s Subject) {
-	if row, ok := s.(interface{ StepBeforeStub(program string) string }); ok {
-		if id := row.StepBeforeStub(*a.Program); id != "" {
-			warning.Raise(ctx, warning.LateStub, "step %q ran before %s had its stub, so its calls were not seen: move the stub before it, or that step to [[setup]]", id, *a.Program)
-		}
-	}
-	if where, err := s.Compile(a.Where); err == nil && strings.Contains(where.String(), fmt.Sprintf("argv[0] == %q", *a.Program)) {
-		warning.Raise(ctx, warning.NeverEqual, "argv does not have the program's name, so argv[0] is not %q: count from its first argument", *a.Program)
-	}
 }
 
 // bindCall lets an expression read each field of a call as a variable. A field that was

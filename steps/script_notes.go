@@ -24,7 +24,8 @@ type trackedScript struct {
 
 func (c *call) track(script, shell string) (*trackedScript, error) {
 	const noteLine, noteStatus = "_journey_line", "_journey_status"
-	t := &trackedScript{text: script, watch: scriptcheck.NewWatch(script, shell, c.Box.Product, noteStatus)}
+	options := scriptcheck.Options{Shell: shell, Product: c.Box.Product, Function: noteStatus, MayFail: c.OwnCodes || c.Refusal}
+	t := &trackedScript{text: script, watch: scriptcheck.NewWatch(script, options)}
 	if t.watch != nil {
 		t.text = t.watch.Script
 	}
@@ -43,19 +44,26 @@ func (c *call) track(script, shell string) (*trackedScript, error) {
 	}
 	if t.watch != nil {
 		t.watchFile = filepath.Join(dir, box.NewID())
-		t.text = fmt.Sprintf(`%s() { command echo "$1" "$2" >>%s; }; `, noteStatus, shellword.Join(t.watchFile)) + t.text
+		t.text = fmt.Sprintf(`%s() { command echo "$1" "$2" 2>/dev/null >>%s || :; return "$2"; }; `, noteStatus, shellword.Join(t.watchFile)) + t.text
 	}
 	return t, nil
 }
 
-// finish returns the last line that the script came to, or 0 if that is not known, and the failures that it ignored.
-func (t *trackedScript) finish() (line int, ignored []warning.Warning) {
+// scriptNotes is what a script noted as it ran. A line is 0 if it is not known.
+type scriptNotes struct {
+	line      int // the last line that it came to
+	unreached int // the line of its last command, if it ended before that
+	ignored   []warning.Warning
+}
+
+func (t *trackedScript) finish() (notes scriptNotes) {
 	lines := takeNotes(t.lineFile)
-	line, _ = strconv.Atoi(lines[strings.LastIndexByte(lines, '\n')+1:])
+	notes.line, _ = strconv.Atoi(lines[strings.LastIndexByte(lines, '\n')+1:])
 	if t.watch != nil {
-		ignored = t.watch.Warnings(takeNotes(t.watchFile))
+		statuses := takeNotes(t.watchFile)
+		notes.ignored, notes.unreached = t.watch.Warnings(statuses), t.watch.Unreached(statuses)
 	}
-	return line, ignored
+	return notes
 }
 
 func takeNotes(path string) string {

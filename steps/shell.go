@@ -3,6 +3,10 @@ package steps
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/lang/keys"
@@ -39,14 +43,15 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		return nil, err
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
-	line, ignored := script.finish()
+	notes := script.finish()
 	if r != nil {
 		r.Command = s.Script
 		if last := len(r.Argv) - 1; last >= 0 && r.Argv[last] == script.text {
 			r.Argv[last] = s.Script
 		}
 		if r.Returncode != 0 {
-			r.ScriptLine = line
+			r.ScriptLine = notes.line
+			r.FailedEarly = s.whyFailedEarly(r, notes)
 		}
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true
@@ -54,12 +59,24 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		if r.Returncode == 0 {
 			complaints := scriptcheck.AfterSuccess(s.Script, r.Stderr.Data)
 			if len(complaints) > 0 { // They say more of the same failure.
-				ignored = complaints
+				notes.ignored = complaints
 			}
-			r.Warnings = append(r.Warnings, ignored...)
+			unset := scriptcheck.UnsetOperands(s.Script, sync.OnceValue(func() []string { return c.Box.Environ(c.Env) }))
+			r.Warnings = slices.Concat(r.Warnings, notes.ignored, unset)
 		}
 	}
 	return r, err
+}
+
+// whyFailedEarly says how a step failed before the command that it is about had run, or returns "".
+func (s *shellStep) whyFailedEarly(r *result.Result, notes scriptNotes) string {
+	if line := scriptcheck.MissingScript(s.Script+strings.Join(s.Argv, " "), r.Stderr.Data); line != "" {
+		return fmt.Sprintf("an interpreter had nothing to run, and printed %q: correct that name", line)
+	}
+	if notes.unreached > 0 && !r.Killed {
+		return fmt.Sprintf("the script ended before its last command, in line %d: give the command that should fail a step of its own", notes.unreached)
+	}
+	return ""
 }
 
 // endedOnMissingProgram reports whether a shell exited because it could not find a program.

@@ -220,6 +220,26 @@ func warnOfMissingProgram(ctx context.Context, run *StepRun) {
 	}
 }
 
+// warnOfCrashedRefusal warns of a refusal by an error that the program did not handle. Some programs do refuse that way.
+func warnOfCrashedRefusal(ctx context.Context, run *StepRun) {
+	res := run.Result
+	if run.Step.Refusal != "" && len(res.Argv) > 0 && len(run.returncodes().Codes) == 0 && printed(res, runtimeCrash()) {
+		warning.Raise(ctx, warning.UncheckedExit, "this refusal has a stack trace, as a crash does: if that is meant, write expect_returncode = %d", res.Returncode)
+	}
+}
+
+// warnOfEarlyFailure warns of an expected failure that is not that of the step's main command.
+func warnOfEarlyFailure(ctx context.Context, run *StepRun) {
+	res, want := run.Result, run.returncodes()
+	if res.FailedEarly == "" || res.TimedOut || res.NotFound || run.anyCode || slices.Contains(want.Codes, 0) {
+		return
+	}
+	checksCode := run.Step.Lenient || slices.ContainsFunc(run.Step.Expect, func(source string) bool { return strings.Contains(source, "returncode") })
+	if !want.Any || checksCode {
+		warning.Raise(ctx, warning.NeverStarted, "the step failed as expected, but %s", res.FailedEarly)
+	}
+}
+
 // warnOfLastTry warns of a limit on time or memory that a step kept only in its last try.
 func (s *subject) warnOfLastTry(kind assertions.Kind) {
 	_, measures := kind.(assertions.MemoryReader)

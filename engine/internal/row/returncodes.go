@@ -45,9 +45,10 @@ func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
 	return nil
 }
 
-// runtimeCrash matches what Go, Python and Rust print when a program dies of an error that it did not handle.
+// runtimeCrash matches what Go, Python, Rust and Node print when a program dies of an error that it did not handle.
 var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at |` +
-	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: )`)
+	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: |` +
+	`(?:    at .*|\}|\(Use .node --trace-uncaught.*)\r?\n\r?\nNode\.js v\d)`)
 
 // shellSyntaxError matches what dash and bash print when they cannot parse a script.
 var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syntax error near unexpected token|syntax error: unexpected end of file|unexpected EOF while looking))`)

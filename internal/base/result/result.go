@@ -45,6 +45,8 @@ type Result struct {
 	OwnError string `cbor:",omitempty"`
 	// ScriptLine is the line of Command, from 1, at which a script that failed had arrived, or 0.
 	ScriptLine int `cbor:",omitempty"`
+	// FailedEarly, if set, says how the step failed before its main command ran, and what to do about it.
+	FailedEarly string `cbor:",omitempty"`
 	// ReturncodeChecked is true if the kind has checked Returncode itself, so it need not be 0.
 	ReturncodeChecked bool `cbor:",omitempty"`
 	// NoReturncode is true if the program still runs, so that a check of Returncode fails.

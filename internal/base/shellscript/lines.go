@@ -30,7 +30,7 @@ func MarkLines(script, function string) string {
 		return ""
 	}
 	file, err := Parse(script)
-	if err != nil || len(file.Stmts) < 2 || runsUnseenCode(file) {
+	if err != nil || len(file.Stmts) < 2 || RunsUnseenCode(file) {
 		return ""
 	}
 	var marked strings.Builder
@@ -47,8 +47,8 @@ func MarkLines(script, function string) string {
 	return marked.String() + script[done:]
 }
 
-// runsUnseenCode reports whether a script has its own shell run text that is not in the script, which could notice the marks.
-func runsUnseenCode(file *syntax.File) (found bool) {
+// RunsUnseenCode reports whether a script has its own shell run text that is not in the script, which could notice the marks.
+func RunsUnseenCode(file *syntax.File) (found bool) {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 			found = found || slices.Contains([]string{".", "source", "eval"}, call.Args[0].Lit())

@@ -15,6 +15,9 @@ import (
 // TracedCalls is the kind of record that is a stub's calls if the program has one, and else its traced processes.
 const TracedCalls = "traced calls"
 
+// Lookalikes is the kind of record that has, as program, each real program that a stub's name may be a slip for.
+const Lookalikes = "lookalikes"
+
 // tracedCalls returns a record for each time that a process became the program, which is
 // a name, a path, or "" for any. It is an error if there is none and no such program exists.
 func (b *Box) tracedCalls(program string) ([]map[string]any, error) {

@@ -2,56 +2,133 @@ package scriptcheck
 
 import (
 	"bytes"
+	"path"
+	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/journey/journey/internal/base/lazy"
-	"github.com/journey/journey/internal/base/shellscript"
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// complaint matches what a shell prints for a missing program, and grep or cat for a file that it cannot read.
-var complaint = lazy.Regexp(`(?m)^(?:[^:\n]+: (?:line )?\d+: (\S+): (?:command )?not found|(grep|cat): .*: (?:No such file or directory|Permission denied))$`)
+// shellPrefix matches how dash and bash start a message of their own.
+const shellPrefix = `^[^:]+: (?:line )?\d+: `
+
+var (
+	// cannotRun matches a shell's report of a program that it could not start, or of a test that it could not make.
+	cannotRun = lazy.Regexp(shellPrefix + `(?:(\S+): (?:(?:command )?not found|Permission denied|No such file or directory)$|(\[|test): )`)
+	// cannotRedirect matches a shell's report of a file after < that it could not open.
+	cannotRedirect = lazy.Regexp(shellPrefix + `(?:cannot open (.+): [^:]+|(.+): (?:No such file or directory|Permission denied))$`)
+	// cannotRead matches a program's report of a file. A name with a * is a glob that rightly matched nothing.
+	cannotRead = lazy.Regexp(`^([^\s:]+): [^*]*(?:No such file or directory|Permission denied|Is a directory)\)?$`)
+	// noScript matches an interpreter's report that what it should run is missing.
+	noScript = lazy.Regexp(`^(?:\S*sh: 0: (?:cannot|Can't) open ([^:]+)|\S*python[\d.]*: (?:can't open file '([^']+)'|No module named (\S+)$)|` +
+		`Can't open perl script "([^"]+)"|\S*ruby: No such file or directory -- (\S+)|Error: Cannot find module '([^']+)')`)
+)
 
 // maxComplaints is how many lines of stderr are looked up in the script.
 const maxComplaints = 10
 
+// complaints returns the first lines of stderr that the patterns may match. This is much faster than they are.
+func complaints(stderr []byte) (lines []string) {
+	signs := []string{"not found", "No such file", "Permission denied", "Is a directory", "an't open", "No module", "Cannot find", ": [: ", ": test: "}
+	signs = slices.DeleteFunc(signs, func(sign string) bool { return !bytes.Contains(stderr, []byte(sign)) })
+	if len(signs) == 0 {
+		return nil
+	}
+	for line := range bytes.Lines(stderr) {
+		if slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(line, []byte(sign)) }) {
+			if lines = append(lines, strings.TrimSpace(string(line))); len(lines) == maxComplaints {
+				break
+			}
+		}
+	}
+	return lines
+}
+
+// subject returns what the one group of a match holds, or "" for no match.
+func subject(match []string) string { return strings.Join(match[min(1, len(match)):], "") }
+
+// MissingScript returns the line of stderr in which an interpreter says that it found no script or module
+// of a name that command has, or "".
+func MissingScript(command string, stderr []byte) string {
+	for _, line := range complaints(stderr) {
+		if name := subject(noScript().FindStringSubmatch(line)); name != "" && strings.Contains(command, path.Base(name)) {
+			return line
+		}
+	}
+	return ""
+}
+
 // AfterSuccess returns a warning if a script exited 0 although, by its stderr, one of its commands could not do its work.
 // The shell's !, if, | and $(…) all take that for an answer.
 func AfterSuccess(script string, stderr []byte) []warning.Warning {
-	// This is much faster than the pattern.
-	if !bytes.Contains(stderr, []byte("not found")) && !bytes.Contains(stderr, []byte("grep: ")) && !bytes.Contains(stderr, []byte("cat: ")) {
+	lines := complaints(stderr)
+	if len(lines) == 0 {
 		return nil
 	}
-	file, err := shellscript.Parse(script)
-	if err != nil {
+	t := parse(script)
+	if t == nil {
 		return nil
 	}
-	for _, match := range complaint().FindAllSubmatch(stderr, maxComplaints) {
-		if program := string(match[1]) + string(match[2]); reliesOn(file, program) {
+	for _, line := range lines {
+		caused := t.causeOf(line)
+		if holds(t.file, func(stmt *syntax.Stmt) bool { return caused(stmt) && t.reliesOn(stmt) }) {
 			return []warning.Warning{warning.New(warning.CouldNotLook,
-				"the script went on as if %s had answered, but it printed %q: correct the command or its file, or end it with || true", program, match[0])}
+				"the script went on as if a command had answered, but it printed %q: correct the command or its file, or end it with || true", line)}
 		}
 	}
 	return nil
 }
 
-// reliesOn reports whether a script runs a program, other than with an || for when it fails.
-func reliesOn(file *syntax.File, program string) bool {
-	mayFail := map[*syntax.Stmt]bool{}
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.BinaryCmd:
-			mayFail[node.X] = node.Op == syntax.OrStmt && !node.X.Negated
-		case *syntax.Stmt:
-			if runs(node, program) && !mayFail[node] {
-				return true
+// causeOf returns a test for the commands that may have printed a line.
+func (t *tree) causeOf(line string) func(*syntax.Stmt) bool {
+	program := subject(cannotRun().FindStringSubmatch(line))
+	input := subject(cannotRedirect().FindStringSubmatch(line))
+	reader := subject(cannotRead().FindStringSubmatch(line))
+	script := subject(noScript().FindStringSubmatch(line))
+	return func(stmt *syntax.Stmt) bool {
+		_, isTestClause := stmt.Cmd.(*syntax.TestClause) // sh takes this for a program
+		switch {
+		case program != "" && runs(stmt, program), program == "[[" && isTestClause:
+			return true
+		case reader != "" && runs(stmt, reader):
+			if !t.mayName(stmt, line[len(reader):strings.LastIndexByte(line, ':')]) {
+				return false
 			}
-		case *syntax.TestClause: // sh takes this for a program
-			if program == "[[" {
-				return true
-			}
+			// Another program, such as ls or the product, may be asked whether the file is there.
+			return runs(stmt, "awk", "cat", "cmp", "diff", "grep", "jq", "sed") || t.within(stmt, t.onlyOutputCounts)
+		case script != "":
+			return slices.ContainsFunc(arguments(stmt), func(word *syntax.Word) bool { return path.Base(constantText(word)) == path.Base(script) })
 		}
+		return input != "" && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool {
+			return r.Op == syntax.RdrIn && strings.HasSuffix(input, constantText(r.Word))
+		})
 	}
-	return false
+}
+
+// mayName reports whether a command may have the file that a message is about among its arguments.
+func (t *tree) mayName(stmt *syntax.Stmt, message string) bool {
+	return len(arguments(stmt)) == 0 || slices.ContainsFunc(arguments(stmt), func(word *syntax.Word) bool {
+		return strings.ContainsAny(t.text(word), "$`*?[{~\\") || strings.Contains(message, constantText(word))
+	})
+}
+
+// onlyOutputCounts reports whether a statement feeds a pipe, or a $(…) whose status is lost.
+func (t *tree) onlyOutputCounts(stmt *syntax.Stmt) bool {
+	switch around := t.parent[stmt].(type) {
+	case *syntax.CmdSubst:
+		return t.losesStatus(around)
+	case *syntax.ProcSubst:
+		return true
+	}
+	return t.rightOf(stmt, syntax.Pipe) != nil
+}
+
+// reliesOn reports whether a script would go on after a command's error, with no sign that it is prepared for one.
+func (t *tree) reliesOn(stmt *syntax.Stmt) bool {
+	goesOn := t.within(stmt, t.isAsked) || t.within(stmt, t.onlyOutputCounts) ||
+		nearest[*syntax.FuncDecl](t, stmt) != nil || nearest[*syntax.CmdSubst](t, stmt) != nil || turnsOffErrexit().MatchString(t.source)
+	return goesOn && !t.within(stmt, t.mayFail) && !t.within(stmt, isPoll)
 }

@@ -2,7 +2,7 @@
 //
 // A script runs under the shell's -e, which ignores the status of a command after ! and of
 // all but the last command of an && list. Those count only where they end the script.
-// Warnings finds such lines when a file is loaded, and AfterSuccess and Watch find what only running shows.
+// Warnings finds such lines when a file is loaded, and AfterSuccess, UnsetOperands and Watch find what only running shows.
 package scriptcheck
 
 import (
@@ -18,7 +18,7 @@ import (
 )
 
 // Warnings returns what is misleading in a script for shell, where "" is sh.
-// A script that does not parse has none, since the shell will report it.
+// A syntax error gets none, since the shell will report it.
 func Warnings(script, shell string) []warning.Warning {
 	c := &checker{script: script}
 	if program, ok := interpreter(script); ok && program != cmp.Or(shell, "sh") {
@@ -28,13 +28,17 @@ func Warnings(script, shell string) []warning.Warning {
 		}
 		c.found = append(c.found, warning.New(warning.IgnoredShebang, "the script runs in %s, whatever its #! line says: %s", cmp.Or(shell, "sh"), advice))
 	}
-	if !strings.Contains(script, "&&") && !strings.Contains(script, "!") || strings.Contains(script, "set +e") {
+	if !strings.Contains(script, "&&") && !strings.Contains(script, "!") && !strings.Contains(script, "<<") && !mayTest().MatchString(script) {
 		return c.found
 	}
-	if file, err := shellscript.Parse(script); err == nil {
+	file, err := shellscript.Parse(script)
+	if err != nil {
+		return append(c.found, swallowedLines(script, err)...)
+	}
+	if !turnsOffErrexit().MatchString(script) {
 		c.checkList(file.Stmts, true)
 	}
-	return c.found
+	return append(c.found, fixedTests(file)...)
 }
 
 // interpreter returns the program in a script's #! line, and reports whether it has one.

@@ -1,0 +1,133 @@
+package scriptcheck
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/base/lazy"
+	"github.com/journey/journey/internal/base/shellscript"
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
+)
+
+// This file finds the tests that hold whatever their operands are.
+
+var (
+	// mayTest spares most scripts the parser.
+	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=]|-exec `)
+	// bareName matches a name, with the $ or ${ before it if it is only read there.
+	bareName = lazy.Regexp(`(?:\$\{?)?[A-Za-z_]\w*(?::?=)?`)
+	// setByShell matches the variables that need no assignment.
+	setByShell = lazy.Regexp(`^(?:_|BASH\w*|COPROC\w*|EPOCH\w+|E?UID|FUNCNAME|GROUPS|HOSTNAME|\w+TYPE|IFS|LINENO|MAPFILE|OPT\w+|PIPESTATUS|PPID|PS\d|(?:OLD)?PWD|S?RANDOM|REPLY|SECONDS|SHELL\w*|SHLVL)$`)
+	// openHeredoc matches the parser's error for a here-document with no end.
+	openHeredoc = lazy.Regexp("unclosed here-document [`'\"](.+)[`'\"]")
+)
+
+// fixedTests returns a warning for each test that the way it is written keeps from failing.
+func fixedTests(file *syntax.File) (found []warning.Warning) {
+	for node := range syntax.Preorder(file) {
+		stmt, ok := node.(*syntax.Stmt)
+		if !ok {
+			continue
+		}
+		name, why := warning.AlwaysTrue, ""
+		switch words := testWords(stmt); {
+		case len(words) == 1 && strings.Contains(constantText(words[0]), "="):
+			why = "tests only that one word is not empty: put blanks around the ="
+		case len(words) == 2 && words[0].Lit() == "-n" && runs(stmt, "test", "[") && mayVanish(words[1]):
+			why = "holds of an empty value too: put what follows -n in double quotes"
+		case endsInExecutedTest(stmt):
+			name, why = warning.IgnoredFailure, `goes on if its test fails, since find ignores the status of -exec … \; : test each file in a loop`
+		default:
+			continue
+		}
+		found = append(found, warning.New(name, "line %d of the script %s", stmt.Pos().Line(), why))
+	}
+	return found
+}
+
+// mayVanish reports whether a word is only an expansion with no quotes, of which an empty value leaves no argument.
+func mayVanish(word *syntax.Word) bool {
+	_, isVariable := word.Parts[0].(*syntax.ParamExp)
+	_, isOutput := word.Parts[0].(*syntax.CmdSubst)
+	return len(word.Parts) == 1 && (isVariable || isOutput)
+}
+
+// endsInExecutedTest reports whether a statement is a find whose only action is a test, of which nothing comes.
+func endsInExecutedTest(stmt *syntax.Stmt) bool {
+	if !runs(stmt, "find") {
+		return false
+	}
+	var words []string
+	for _, word := range arguments(stmt) {
+		words = append(words, strings.TrimPrefix(constantText(word), `\`))
+	}
+	action := words[slices.Index(words, "-exec")+1:]
+	if len(action) == len(words) || len(action) < 2 || slices.Index(action, ";") != len(action)-1 {
+		return false
+	}
+	return action[0] == "test" || action[0] == "[" || action[0] == "grep" && slices.Contains(action, "-q") || action[0] == "cmp" && slices.Contains(action, "-s")
+}
+
+// swallowedLines returns a warning if a script does not parse because blanks hide the end of a here-document.
+// The shell runs such a script, and takes the rest of it for text.
+func swallowedLines(script string, parseErr error) []warning.Warning {
+	end := subject(openHeredoc().FindStringSubmatch(parseErr.Error()))
+	for i, line := range strings.Split(script, "\n") {
+		if end != "" && line != end && strings.TrimSpace(line) == end {
+			return []warning.Warning{warning.New(warning.NeverRuns,
+				"line %d of the script does not end its here-document, so the rest is text and never runs: remove the blanks around %s", i+1, end)}
+		}
+	}
+	return nil
+}
+
+// UnsetOperands returns a warning if a script tests a variable that neither it nor its environment sets, where that looks
+// like a slip: the other side may be empty too, or the script sets a like name. A test that a variable is unset has neither.
+func UnsetOperands(script string, environ func() []string) []warning.Warning {
+	if !strings.Contains(script, "$") || !mayTest().MatchString(script) {
+		return nil
+	}
+	t := parse(script)
+	if t == nil || shellscript.RunsUnseenCode(t.file) {
+		return nil
+	}
+	// There are many ways to set a variable, and each has its name with no $, or before an =.
+	mentioned := map[string]bool{}
+	var assigned []string
+	for _, word := range bareName().FindAllString(script, -1) {
+		name := strings.Trim(word, "${:=")
+		if strings.HasSuffix(word, "=") {
+			assigned = append(assigned, name)
+		}
+		mentioned[name] = mentioned[name] || word[0] != '$' || strings.HasSuffix(word, "=")
+	}
+	isUnset := func(name string) bool {
+		return name != "" && !mentioned[name] && !setByShell().MatchString(name) &&
+			!slices.ContainsFunc(environ(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	}
+	for node := range syntax.Preorder(t.file) {
+		stmt, ok := node.(*syntax.Stmt)
+		if !ok {
+			continue
+		}
+		words := testWords(stmt)
+		for i, word := range words {
+			name := t.variable(word)
+			if !isUnset(name) {
+				continue
+			}
+			hint := ""
+			if len(name) > 2 && !strings.ContainsAny(name, "0123456789") { // Short and numbered names are alike on purpose.
+				hint = suggest.Hint(name, assigned)
+			}
+			if hint != "" || len(words) == 3 && words[1].Lit() != "" && words[0].Lit() != "!" && strings.Contains(t.text(words[2-i]), "$") {
+				return []warning.Warning{warning.New(warning.MissingReference,
+					"line %d of the script tests $%s, which nothing sets%s: correct the name, or write ${%[2]s-} if it may be unset", stmt.Pos().Line(), name, hint)}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package scriptcheck
+
+import (
+	"fmt"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// watchEnd notes that a script has come to its last command. A failure that is expected of a script is meant of that one,
+// unless the script chooses its own ends.
+func (w *Watch) watchEnd() {
+	onlyReports := running("echo", "printf", "exit")
+	list := w.file.Stmts
+	for len(list) > 0 && onlyReports(list[len(list)-1]) {
+		list = list[:len(list)-1]
+	}
+	if len(list) == 0 {
+		return
+	}
+	last := list[len(list)-1]
+	// The && keeps $? for the command, and keeps -e from acting on it.
+	mark, isFirst := `%s %d "$?" && :; `, len(list) == 1
+	if and, ok := last.Cmd.(*syntax.BinaryCmd); ok && and.Op == syntax.AndStmt && !last.Background && !onlyReports(and.Y) && !isTest(and.Y) {
+		last, mark, isFirst = and.Y, `%s %d 0 && `, false
+	}
+	endsEarly := func(stmt *syntax.Stmt) bool {
+		pair, ok := w.parent[stmt].(*syntax.BinaryCmd)
+		passesFailureOn := ok && pair.Op == syntax.OrStmt
+		return stmt.Pos().Offset() < last.Pos().Offset() && !passesFailureOn && (runs(stmt, "exit", "kill") || runs(stmt, "exec") && len(arguments(stmt)) > 0)
+	}
+	if isFirst || holds(w.file, endsEarly) {
+		return
+	}
+	w.end = w.add(place{command: last, isBad: func(int) bool { return false }})
+	// This comes before whatever else encloses that command.
+	w.openings = slices.Insert(w.openings, 0, insertion{last.Pos().Offset(), fmt.Sprintf(mark, w.function, w.end)})
+}
+
+// Unreached returns the line of the script's last command if notes show that the script did not come to it, and else 0.
+func (w *Watch) Unreached(notes string) int {
+	if w.end < 0 {
+		return 0
+	}
+	for number := range w.statuses(notes) {
+		if number == w.end {
+			return 0
+		}
+	}
+	return int(w.places[w.end].command.Pos().Line())
+}

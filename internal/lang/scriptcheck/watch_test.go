@@ -1,0 +1,72 @@
+package scriptcheck
+
+import (
+	"fmt"
+	"os/exec"
+	"testing"
+)
+
+func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
+	t.Parallel()
+	const note = `note() { return "$2"; }; `
+	for _, script := range []string{
+		"! grep -q a <<E\nb\nE\necho $?; ! A=1 </dev/null grep a # comment",
+		"! echo a|grep -q b&&! grep a /dev/null& wait",
+		"echo \"$(exit 3)\" `echo a | tr a b` ${x:-$(false; echo c)} $?; (exit 4)",
+		"f() { x=$(false); sh -c 'exit 5'; return; }\nf || { echo $?; exit 1; }",
+		"f() { false; echo on; }\nif f; then f; fi; echo never",
+		"printf 'a\\nb' | while read -r x; do echo $x; done; echo $?; false",
+		"false && true\n(exit $(($? + 2)))",
+		"true ||\n false &&\n sh -c 'exit 6'",
+		"f() { cat /dev/null; echo on; }\nf || exit 1; set -a; echo $(sh -c 'echo a')",
+	} {
+		for _, shell := range []string{"sh", "bash"} {
+			if _, err := exec.LookPath(shell); err != nil {
+				continue
+			}
+			outcome := func(text string) string {
+				out, err := exec.CommandContext(t.Context(), shell, "-ec", text).CombinedOutput()
+				return fmt.Sprintf("%q, %v", out, err)
+			}
+			w := NewWatch(script, Options{Shell: shell, Function: "note", MayFail: true})
+			if w == nil {
+				t.Errorf("%s: %q is not watched", shell, script)
+			} else if got, want := outcome(note+w.Script), outcome(script); got != want {
+				t.Errorf("%s: %q gave %s, want %s", shell, w.Script, got, want)
+			}
+		}
+	}
+}
+
+func TestAScriptWithNothingToLoseOrThatCouldNoticeIsLeftAlone(t *testing.T) {
+	for _, script := range []string{
+		"mkdir a\ncd a && touch b; x=$(cat b)",
+		"for n in $(seq 3); do if [ $n -lt 2 ]; then echo a; fi; done",
+		"set +e; ! grep a f",
+		"set -x; ! grep a f",
+		". ./env; ! grep a f",
+		"trap 'echo no' ERR; ! grep a f",
+		"f() { ! grep a f; }; export -f f; bash -c f",
+		"set -a; f() { ! grep a f; }; bash -c f",
+		"echo $(sh -c 'echo $PPID')",
+	} {
+		if w := NewWatch(script, Options{Shell: "bash", Function: "note"}); w != nil {
+			t.Errorf("%q became %q", script, w.Script)
+		}
+	}
+}
+
+func FuzzWatch(f *testing.F) {
+	f.Add("f() { a; b $(c); }; ! f | grep d <<E\nE\nwhile read x; do [[ $x -eq 0 ]]; done", "sh: 1: cannot open a: No such file")
+	f.Fuzz(func(t *testing.T, script, stderr string) {
+		found := append(AfterSuccess(script, []byte(stderr)), UnsetOperands(script, func() []string { return nil })...)
+		if w := NewWatch(script, Options{Shell: "bash", Function: "note", MayFail: true}); w != nil {
+			found = append(found, w.Warnings("0 2\n1 2\n")...)
+		}
+		for _, w := range found {
+			if w.Name == "" || w.Message == "" {
+				t.Errorf("got %+v", w)
+			}
+		}
+	})
+}
