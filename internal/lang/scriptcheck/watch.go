@@ -54,8 +54,6 @@ type insertion struct {
 }
 
 var (
-	// mayLoseStatus spares most scripts the parser.
-	mayLoseStatus = lazy.Regexp("[|!`]|[$<]\\(|&&|\\[\\[|\\b(?:if|read|wait)\\b")
 	// managesJobs matches what needs a job's own process, or may end it on purpose.
 	managesJobs = lazy.Regexp(`\$\{?!|kill|\bjobs\b`)
 	// seesItsProcess matches what could tell that a subshell has a trap, and so stays between the shell and its command.
@@ -66,10 +64,18 @@ var (
 	turnsOffErrexit = lazy.Regexp(`\bset\b[^;\n]*\s\+(?:[a-zA-Z]*e|o\s+errexit)`)
 )
 
+// mayLoseStatus spares most scripts the parser.
+func mayLoseStatus(script string) bool {
+	has := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(script, text) })
+	}
+	return has("|", "`", "(", "{ ", "{\n", "[[", "read ", "wait") || has("!", "if ", "&&") && has("cmp ", "diff ", "grep ", "rg ")
+}
+
 // NewWatch returns a watch on a script, or nil if it has nothing to watch.
 func NewWatch(script string, o Options) *Watch {
-	mayEndEarly := o.MayFail && strings.ContainsAny(strings.TrimSpace(script), ";\n")
-	if !mayEndEarly && !mayLoseStatus().MatchString(script) || turnsOffErrexit().MatchString(script) || shellscript.SeesMarks(script) {
+	mayEndEarly := o.MayFail && strings.ContainsAny(strings.TrimSpace(script), ";&\n")
+	if !mayEndEarly && !mayLoseStatus(script) || turnsOffErrexit().MatchString(script) || shellscript.SeesMarks(script) {
 		return nil
 	}
 	w := &Watch{tree: parse(script), function: o.Function, product: o.Product, isBash: o.Shell == "bash", end: -1}
