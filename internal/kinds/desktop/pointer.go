@@ -93,6 +93,9 @@ func (d *Desktop) Drag(ctx context.Context, from, to Place, button Button) error
 			return err
 		}
 		if err := s.setButton(button, true); err != nil {
+			if ctx.Err() != nil { // the press may have arrived all the same
+				d.release(ctx, button)
+			}
 			return err
 		}
 		if err := cmp.Or(glide(ctx, s, start, end), s.setButton(button, false)); err != nil {

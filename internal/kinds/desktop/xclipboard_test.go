@@ -2,7 +2,6 @@ package desktop
 
 import (
 	"context"
-	"os"
 	"testing"
 	"time"
 
@@ -43,12 +42,7 @@ func ownClipboard(ctx context.Context, server *xServer, text string, choose func
 }
 
 func TestTheClipboardsOwnerIsAskedAgainUntilItAnswers(t *testing.T) {
-	testkit.Need(t, "Xvfb")
-	d := &Desktop{config: Config{Size: "320x320", Env: os.Environ(), Dir: t.TempDir()}, env: map[string]string{}}
-	defer d.Close()
-	if err := d.startX(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	d := startBareX(t)
 	const never = -1
 	// Each owner acts on the third request alone, however long it takes to come.
 	for name, answered := range map[string]int{"it drops two requests": 2, "it answers the first one late": 0, "it never answers": never} {

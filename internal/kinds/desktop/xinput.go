@@ -1,10 +1,12 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 	"github.com/jezek/xgb/xtest"
 )
@@ -20,9 +22,47 @@ func (x *xConn) moveTo(at Point) error {
 	return nil
 }
 
+// Every program's XTEST input comes from these two devices, so our release would also end another program's press.
+const (
+	xtestPointer  = 4
+	xtestKeyboard = 5
+)
+
+// heldOn returns a function that reports whether a key or button of an XTEST device is down. The core protocol's
+// answer would not do: while a window manager handles a shortcut, it still shows keys that we have released.
+func (x *xConn) heldOn(device byte) (func(code byte) bool, error) {
+	const name, queryDeviceState = "XInputExtension", 30 // xgb has no package for it
+	extension, err := xproto.QueryExtension(x.Conn, uint16(len(name)), name).Reply()
+	if err != nil {
+		return nil, err
+	}
+	request := []byte{extension.MajorOpcode, queryDeviceState, 0, 0, device, 0, 0, 0}
+	xgb.Put16(request[2:], uint16(len(request)/4))
+	cookie := x.NewCookie(true, true)
+	x.NewRequest(request, cookie)
+	reply, err := cookie.Reply()
+	const offset, size = 36, 32 // of the bits, one for each code
+	if err != nil || len(reply) < offset+size {
+		return nil, cmp.Or(err, errors.New("the X server does not tell which keys and buttons are down"))
+	}
+	return func(code byte) bool { return reply[offset+int(code/8)]>>(code%8)&1 == 1 }, nil
+}
+
+// checkNotHeld refuses to press a button that another program holds.
+func (x *xConn) checkNotHeld(button Button) error {
+	isHeld, err := x.heldOn(xtestPointer)
+	if err == nil && button < wheelUp && isHeld(byte(button)) {
+		return faultf("the %s button cannot be pressed, because a program holds it down", buttonNames()[button-Left])
+	}
+	return err
+}
+
 func (x *xConn) setButton(button Button, down bool) error {
 	kind := byte(xproto.ButtonRelease)
 	if down {
+		if err := x.checkNotHeld(button); err != nil {
+			return err
+		}
 		kind = xproto.ButtonPress
 	}
 	x.sendInput(kind, byte(button), Point{})
@@ -30,6 +70,12 @@ func (x *xConn) setButton(button Button, down bool) error {
 }
 
 func (x *xConn) clickButton(button Button, count int) error {
+	if count == 0 {
+		return nil
+	}
+	if err := x.checkNotHeld(button); err != nil {
+		return err
+	}
 	for range count {
 		x.sendInput(xproto.ButtonPress, byte(button), Point{})
 		x.sendInput(xproto.ButtonRelease, byte(button), Point{})
@@ -97,9 +143,14 @@ func (k *keymap) remap(ctx context.Context, symbol keysym) (key, error) {
 	return key{code: code}, xproto.ChangeKeyboardMappingChecked(k.Conn, 1, code, 2, both).Check()
 }
 
-// pressKeys presses and releases each chord, and waits until the application has read the events.
+// pressKeys presses and releases each chord, and waits until the application has read the events. A key that
+// another program holds stays down, as it does on Wayland.
 func (x *xConn) pressKeys(ctx context.Context, chords []Chord) error {
 	k, err := x.readKeymap()
+	if err != nil {
+		return err
+	}
+	isHeld, err := x.heldOn(xtestKeyboard)
 	if err != nil {
 		return err
 	}
@@ -118,6 +169,7 @@ func (x *xConn) pressKeys(ctx context.Context, chords []Chord) error {
 			}
 			codes = append(codes, found.code)
 		}
+		codes = slices.DeleteFunc(codes, func(code xproto.Keycode) bool { return isHeld(byte(code)) })
 		for _, code := range codes {
 			x.sendInput(xproto.KeyPress, byte(code), Point{})
 		}
