@@ -83,19 +83,34 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 		return err
 	}
 	go d.notifications.listen(messages)
-	rules := []string{
-		"interface='" + notificationsName + "'",
-		"interface='" + gtkNotifications + "'",
-		"interface='" + markInterface + "'",
-		"type='signal',interface='" + extensionInterface + "'",
-		"type='method_return',sender='" + notificationsName + "'",
-		"member='NameOwnerChanged',arg0='" + notificationsName + "'",
-	}
-	if err := monitor.BusObject().Go("org.freedesktop.DBus.Monitoring.BecomeMonitor", dbus.FlagNoReplyExpected, nil, rules, uint32(0)).Err; err != nil {
+	if err := monitor.BusObject().Go("org.freedesktop.DBus.Monitoring.BecomeMonitor", dbus.FlagNoReplyExpected, nil, notificationRules(), uint32(0)).Err; err != nil {
 		return err
 	}
 	_, err = d.Notifications(ctx)
 	return err
+}
+
+// notificationRules returns the match rules of the messages that record may believe: the calls that go to a server,
+// and what a server says. Any program can send a signal that looks like a server's.
+func notificationRules() []string {
+	call := func(destination, iface, member string) string {
+		return fmt.Sprintf("type='method_call',destination='%s',interface='%s',member='%s'", destination, iface, member)
+	}
+	signal := func(sender, iface string) string {
+		return fmt.Sprintf("type='signal',sender='%s',interface='%s'", sender, iface)
+	}
+	return []string{
+		call(notificationsName, notificationsName, "Notify"),
+		call(shellName, notificationsName, "Notify"),
+		call(gtkNotifications, gtkNotifications, "AddNotification"),
+		call(gtkNotifications, gtkNotifications, "RemoveNotification"),
+		"type='method_return',sender='" + notificationsName + "'",
+		signal(notificationsName, notificationsName),
+		signal(shellName, notificationsName), // GNOME's server passes these on only while the application runs
+		signal(shellName, extensionInterface),
+		signal("org.freedesktop.DBus", "org.freedesktop.DBus") + ",member='NameOwnerChanged',arg0='" + notificationsName + "'",
+		"interface='" + markInterface + "',member='Mark'",
+	}
 }
 
 func (l *notificationLog) listen(messages <-chan *dbus.Message) {
@@ -111,6 +126,8 @@ func (l *notificationLog) record(message *dbus.Message) {
 	body := message.Body
 	sender, _ := message.Headers[dbus.FieldSender].Value().(string)
 	member, _ := message.Headers[dbus.FieldMember].Value().(string)
+	// dbus.Store converts between types, where a server refuses the call.
+	signature, _ := message.Headers[dbus.FieldSignature].Value().(dbus.Signature)
 	var id, reason uint32
 	var app, name string
 	switch {
@@ -118,7 +135,8 @@ func (l *notificationLog) record(message *dbus.Message) {
 		_ = dbus.Store(body, &l.lastMark)
 	case member == "NameOwnerChanged":
 		_ = dbus.Store(body, new(string), new(string), &l.server)
-	case member == "Notify" && sender != l.server: // GNOME's server passes each call on to the shell
+	case member == "Notify" && sender == l.server: // GNOME's server passes each call on to the shell
+	case member == "Notify" && signature.String() == "susssasa{sv}i":
 		if n, err := readNotification(body); err == nil {
 			n.call = callID{sender, message.Serial()}
 			l.sent = append(l.sent, n)
@@ -135,12 +153,12 @@ func (l *notificationLog) record(message *dbus.Message) {
 		l.findOpen(id).Closed = closeReason(reason)
 	case member == "ActionInvoked" && dbus.Store(body, &id, &name) == nil:
 		l.findOpen(id).Invoked = name
-	case member == "AddNotification":
+	case member == "AddNotification" && signature.String() == "ssa{sv}":
 		if n, err := readGNotification(body); err == nil {
 			l.findOpenGNotification(n.App, n.gtkID).Closed = "replaced"
 			l.sent = append(l.sent, n)
 		}
-	case member == "RemoveNotification" && dbus.Store(body, &app, &name) == nil:
+	case member == "RemoveNotification" && signature.String() == "ss" && dbus.Store(body, &app, &name) == nil:
 		l.findOpenGNotification(app, name).Closed = "withdrawn"
 	case member == "Closed" && dbus.Store(body, &app, &name, &reason) == nil: // from our extension
 		l.findOpenGNotification(app, name).Closed = closeReason(reason)
