@@ -123,7 +123,7 @@ func (s *shellScreen) inputState() (at Point, held inputMask, err error) {
 	err = s.call("Input").Store(&x, &y, &mask)
 	// On Wayland, mutter sets the middle button's bit for the right button, and the other way round.
 	const middle, right = 1 << 9, 1 << 10
-	mask = mask&^(middle|right) | mask&middle<<1 | mask&right>>1
+	mask = mask&^(middle|right) | (mask&middle)<<1 | (mask&right)>>1
 	return Point{int(x), int(y)}, inputMask(mask), err
 }
 
@@ -157,6 +157,7 @@ type shellWindow struct {
 	Window
 	Surface Rect `json:"surface"`
 	Popup   bool `json:"popup"`
+	Drawn   bool `json:"drawn"`
 }
 
 // stack lists the windows and the popups, bottom first.
@@ -169,29 +170,36 @@ func (s *shellScreen) stack() (stack []shellWindow, err error) {
 	return stack, err
 }
 
-func (s *shellScreen) windows() ([]Window, error) {
+// list returns either the popups or the other windows, bottom first.
+func (s *shellScreen) list(popups bool) ([]Window, error) {
 	stack, err := s.stack()
 	windows := []Window{}
 	for _, w := range stack {
-		if !w.Popup {
+		if w.Popup == popups {
 			w.surface = w.Surface
 			windows = append(windows, w.Window)
 		}
 	}
+	return windows, err
+}
+
+func (s *shellScreen) windows() ([]Window, error) {
+	windows, err := s.list(false)
 	slices.SortFunc(windows, func(a, b Window) int { return cmp.Compare(a.ID, b.ID) })
 	return windows, err
 }
 
-func (s *shellScreen) popups() ([]Window, error) {
+func (s *shellScreen) popups() ([]Window, error) { return s.list(true) }
+
+// hasDrawn reports whether the screen has the pixels of a window that matches. It serves X11 too, where a window
+// is mapped well before that.
+func (s *shellScreen) hasDrawn(matches func(Window) bool) (bool, error) {
 	stack, err := s.stack()
-	var popups []Window
-	for _, w := range stack {
-		if w.Popup {
-			w.surface = w.Surface
-			popups = append(popups, w.Window)
-		}
+	if !slices.ContainsFunc(stack, func(w shellWindow) bool { return w.Drawn && !w.Popup && matches(w.Window) }) {
+		return false, err
 	}
-	return popups, err
+	err = s.call("AwaitFrame").Err
+	return err == nil, err
 }
 
 func (s *shellScreen) activate(ctx context.Context, window Window) error {

@@ -22,8 +22,8 @@ const INTERFACE = `<node><interface name="journey.Shell">
 /** @type {(r: Rect) => Rect} */
 const plainRect = ({x, y, width, height}) => ({x, y, width, height});
 
-/** @type {() => Meta.Window[]} Bottom first. A window has no size until it has been drawn. */
-const drawnWindows = () => global.get_window_actors()
+/** @type {() => Meta.Window[]} Bottom first. A Wayland window has no size until it has content. */
+const sizedWindows = () => global.get_window_actors()
     .filter(actor => !actor.is_destroyed())
     .map(actor => actor.meta_window)
     .filter(window => window.get_frame_rect().width > 0);
@@ -37,12 +37,28 @@ class JourneyExtension {
         this._object.export(Gio.DBus.session, '/journey/Shell');
         this._handler = Main.messageTray.connect('source-added', (_tray, source) =>
             source.connect('notification-added', (_source, notification) => this._watch(source, notification)));
+        this._awaitingFrame = new Set();
+        this._windowHandler = global.display.connect('window-created', (_display, window) => {
+            const id = window.get_stable_sequence();
+            if (window.get_compositor_private()?.connect('first-frame', () => this._awaitingFrame.delete(id)))
+                this._awaitingFrame.add(id);
+        });
     }
 
     /** @returns {void} */
     disable() {
         Main.messageTray.disconnect(this._handler);
+        global.display.disconnect(this._windowHandler);
         this._object.unexport();
+    }
+
+    /**
+     * @param {Meta.Window} window
+     * @returns {boolean} whether the application has drawn it, and the shell's opening animation is over
+     */
+    _isDrawn(window) {
+        const actor = window.get_compositor_private();
+        return !this._awaitingFrame.has(window.get_stable_sequence()) && actor.visible && !actor.get_transition('opacity');
     }
 
     /**
@@ -85,7 +101,7 @@ class JourneyExtension {
     /** @returns {string} a JSON list of shellWindow, as gnome.go declares it */
     Windows() {
         const {DROPDOWN_MENU, POPUP_MENU, TOOLTIP} = Meta.WindowType;
-        return JSON.stringify(drawnWindows().map(window => ({
+        return JSON.stringify(sizedWindows().map(window => ({
             id: window.get_stable_sequence(),
             title: window.get_title(),
             app: window.get_wm_class(),
@@ -95,13 +111,14 @@ class JourneyExtension {
             maximized: window.maximized_horizontally && window.maximized_vertically,
             bounds: plainRect(window.get_frame_rect()),
             surface: plainRect(window.get_buffer_rect()),
+            drawn: this._isDrawn(window),
             popup: [DROPDOWN_MENU, POPUP_MENU, TOOLTIP].includes(window.get_window_type()),
         })));
     }
 
     /** @param {number} id */
     Activate(id) {
-        const window = drawnWindows().find(w => w.get_stable_sequence() === id);
+        const window = sizedWindows().find(w => w.get_stable_sequence() === id);
         if (window)
             Main.activateWindow(window, global.display.get_current_time_roundtrip());
     }

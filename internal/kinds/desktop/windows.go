@@ -89,9 +89,11 @@ func (d *Desktop) WatchNewWindow() func(context.Context) (bool, error) {
 		// A Wayland application reports its window as showing before the compositor has it, so we also wait for
 		// the focus. Without a remote session there is no keyboard, and no window ever gets the focus.
 		needsFocus := !d.listsWindows() && d.remote != nil
-		shown := slices.ContainsFunc(windows, func(w Window) bool {
-			return !earlier[w.PID] && w.Showing && (w.Focused || !needsFocus)
-		})
+		isNew := func(w Window) bool { return !earlier[w.PID] && w.Showing && (w.Focused || !needsFocus) }
+		shown := slices.ContainsFunc(windows, isNew)
+		if shown && d.config.Kind.isGNOME() {
+			shown, err = d.shell(ctx).hasDrawn(isNew)
+		}
 		if shown {
 			_, err = d.a11y.identifiedApps(ctx) // learn its name while it still answers
 		}

@@ -144,6 +144,18 @@ steps = [
 	}
 }
 
+func TestLaunchWaitsForPixelsAndOnlyTheShellClosesANotification(t *testing.T) {
+	needGNOME(t, "notify-send", "dbus-send")
+	wantPasses(t, withJourneys(t, "testdata/drawn"), 2)
+}
+
+func TestACoverStopsOnlyThePointer(t *testing.T) {
+	needGNOME(t, "chromium", "python3")
+	p := testkit.Example(t, "browser")
+	p.Write(testkit.Files{"site/index.html": p.Read("site/index.html") + `<div style="position:fixed; inset:0; background:red"></div>`})
+	p.Run("shopping", "--var", "session=gnome-x11").Want(1, "FAIL", `step "tick"`, "1 to buy")
+}
+
 func TestTheShellStartsAsAnotherWindowManager(t *testing.T) {
 	needGNOME(t)
 	wantPasses(t, testkit.New(t, testkit.Files{"e2e/journeys/argv.toml": `steps = [
