@@ -189,8 +189,9 @@ func TestOnlyStepsThatReadTheScreenOfBareMutterNeedPipeWire(t *testing.T) {
 func TestARowWithSecretsKeepsNoPicture(t *testing.T) {
 	needDesktops(t)
 	p := testkit.New(t, testkit.Files{
-		"journey.toml":             `secrets = ["PASSWORD"]`,
-		"e2e/journeys/secret.toml": journey(`action = "start"`, `action = "screenshot", path = "mine.png"`, `type = "shell", run = "false"`),
+		"journey.toml": `secrets = ["PASSWORD"]`,
+		"e2e/journeys/secret.toml": journey(`action = "start"`, `action = "screenshot", path = "mine.png"`,
+			`type = "shell", id = "written", run = "grep -q PNG mine.png"`, `type = "shell", run = "false"`),
 	})
 	p.Env = []string{"PASSWORD=correct-horse"}
 	doc := p.Run("secret", "--json").Want(1).Report()
@@ -198,6 +199,9 @@ func TestARowWithSecretsKeepsNoPicture(t *testing.T) {
 	tree, _ := evidence(t, p, doc, row, "desktop-tree.txt")
 	if strings.Contains(strings.Join(row.Evidence, " "), ".png") || !strings.Contains(tree, "holds secrets") {
 		t.Errorf("want no picture and the reason, got %v and %q", row.Evidence, tree)
+	}
+	if !stepOf(t, row, "written").OK {
+		t.Error("want the picture at the path that the step gives")
 	}
 }
 
