@@ -89,8 +89,9 @@ func (p Planner) New(sel Selection) (*Plan, error) {
 		row.Order = i
 	}
 	if sel.Shards > 0 {
-		plan.Shard = &report.Shard{Index: sel.Shard, Count: sel.Shards, Plan: digestRows(plan.Rows, sel.Failed), Vars: digestVars(p.Project.Overrides)}
-		plan.Rows = shardOf(plan.Rows, sel.Shard, sel.Shards)
+		mine, moved := shardOf(plan.Rows, sel.Shard, sel.Shards)
+		plan.Shard = &report.Shard{Index: sel.Shard, Count: sel.Shards, Plan: digestRows(plan.Rows, moved, sel.Failed), Vars: digestVars(p.Project.Overrides)}
+		plan.Rows = mine
 	}
 	// This comes last: each machine has its own history, which must not move a row to another shard.
 	if sel.Failed {

@@ -17,30 +17,35 @@ import (
 // shardOf returns shard index, from 1, of count. It looks only at the files and the selection,
 // never at times or at what this machine can run, so every machine divides alike.
 //
-// Rows that are known to skip go to shards that have one to run, since a shard of only those would be red.
-func shardOf(rows []*Row, index, count int) []*Row {
-	var running, skipped []*Row
-	for _, row := range rows {
-		if row.skip == nil {
-			running = append(running, row)
-		} else {
-			skipped = append(skipped, row)
+// A part whose rows are all known to skip would be red, so they go to the first part that runs something.
+// Those rows are returned as moved, whatever the index.
+func shardOf(rows []*Row, index, count int) (mine, moved []*Row) {
+	runsSomething := func(part []*Row) bool {
+		return slices.ContainsFunc(part, func(row *Row) bool { return row.skip == nil })
+	}
+	parts := divide(rows, count)
+	if first := slices.IndexFunc(parts, runsSomething); first >= 0 {
+		for i, part := range parts {
+			if !runsSomething(part) {
+				moved = append(moved, part...)
+				parts[i] = nil
+			}
 		}
+		parts[first] = append(parts[first], moved...)
 	}
-	if len(running) > 0 {
-		count = min(count, len(running))
+	if index <= len(parts) {
+		mine = parts[index-1]
 	}
-	mine := append(divide(running, index, count), divide(skipped, index, count)...)
 	slices.SortFunc(mine, func(a, b *Row) int { return cmp.Compare(a.Order, b.Order) })
-	return mine
+	return mine, moved
 }
 
-// divide returns part index, from 1, of count.
+// divide returns count parts, or fewer if some would be empty.
 //
 // Parts differ by at most one row. Within that, the rows of a checkpoint stay
 // together, so that few shards have to build it: the largest groups are placed
 // first, each where it fits most tightly, and only one that fits nowhere is split.
-func divide(rows []*Row, index, count int) (mine []*Row) {
+func divide(rows []*Row, count int) [][]*Row {
 	groups := map[string][]*Row{}
 	var names []string
 	for _, row := range rows {
@@ -53,7 +58,8 @@ func divide(rows []*Row, index, count int) (mine []*Row) {
 	weight := func(name string) int { return min(len(name), 1) * len(groups[name]) }
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a, b)) })
 
-	count = min(count, len(rows)) // the rest are empty
+	count = min(count, len(rows))
+	parts := make([][]*Row, count)
 	room := make([]int, count)
 	for shard := range room {
 		room[shard] = (len(rows) + count - 1 - shard) / count
@@ -62,14 +68,12 @@ func divide(rows []*Row, index, count int) (mine []*Row) {
 		for group := groups[name]; len(group) > 0; {
 			shard := bestFit(room, len(group))
 			n := min(room[shard], len(group))
-			if shard == index-1 {
-				mine = append(mine, group[:n]...)
-			}
+			parts[shard] = append(parts[shard], group[:n]...)
 			room[shard] -= n
 			group = group[n:]
 		}
 	}
-	return mine
+	return parts
 }
 
 // bestFit returns the shard with the least room that holds size, else the one with the most.
@@ -82,17 +86,17 @@ func bestFit(room []int, size int) (best int) {
 	return best
 }
 
-// digestRows lets a merge check that its shards divided the same rows.
-func digestRows(rows []*Row, onlyFailed bool) string {
+// digestRows lets a merge check that its shards divided the same rows in the same way.
+func digestRows(rows, moved []*Row, onlyFailed bool) string {
 	hash := sha256.New()
 	if onlyFailed { // such a shard cannot stand in for a whole one
 		fmt.Fprintln(hash, "--failed")
 	}
 	for _, row := range rows {
 		fmt.Fprintf(hash, "%q %d\n", row.ID, row.Repeat)
-		if row.skip != nil { // it is dealt differently
-			fmt.Fprintln(hash, "skipped")
-		}
+	}
+	for _, row := range moved {
+		fmt.Fprintln(hash, "moved", row.Order)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -22,11 +22,12 @@ func TestShardsAreDisjointCompleteAndEven(t *testing.T) {
 		var all []*Row
 		places, groups := map[[2]any]bool{}, map[string]bool{}
 		for index := 1; index <= count; index++ {
-			mine := shardOf(rows, index, count)
+			mine, _ := shardOf(rows, index, count)
+			again, _ := shardOf(rows, index, count)
 			if n := len(mine); n < len(rows)/count || n > (len(rows)+count-1)/count {
 				t.Fatalf("shard %d has %d of %d rows", index, n, len(rows))
 			}
-			if !slices.Equal(mine, shardOf(rows, index, count)) || !slices.IsSortedFunc(mine, byOrder) {
+			if !slices.Equal(mine, again) || !slices.IsSortedFunc(mine, byOrder) {
 				t.Fatalf("shard %d varies, or is out of order", index)
 			}
 			for _, row := range mine {
@@ -56,11 +57,24 @@ func TestShardsKeepACheckpointsRowsTogether(t *testing.T) {
 	rows := rowsOn([]string{"a", "b", "", "c", "a", "b", "c", "a", ""})
 	for index, want := range []string{"aaa", "bb", "cc"} {
 		got := ""
-		for _, row := range shardOf(rows, index+1, 3) {
+		mine, _ := shardOf(rows, index+1, 3)
+		for _, row := range mine {
 			got += row.CheckpointName
 		}
 		if got != want {
 			t.Errorf("shard %d has %q, want %q", index+1, got, want)
 		}
+	}
+}
+
+// Shards on different drivers skip different rows, and their reports must still merge.
+func TestASkipBesideARowThatRunsChangesNeitherTheShardNorThePlan(t *testing.T) {
+	rows := rowsOn([]string{"", "", "", ""})
+	want, _ := shardOf(rows, 2, 2)
+	digest := digestRows(rows, nil, false)
+	rows[0].skip, rows[3].skip = &Skip{}, &Skip{}
+	got, moved := shardOf(rows, 2, 2)
+	if !slices.Equal(got, want) || digestRows(rows, moved, false) != digest {
+		t.Errorf("the shard is %v, was %v; moved: %v", got, want, moved)
 	}
 }
