@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,23 +108,14 @@ func serveSave(ctx context.Context, s *worker.Server, req saveRequest, stream wo
 			return saveReply{Secret: rel + " was copied as sensitive"}, nil
 		}
 	}
-	var reply saveReply
 	set := secrets.FromValues(req.Secrets)
-	logins, err := transfer.LoginsIn(s.Box)
+	logins, err := transfer.LoginFiles(s.Box, set)
 	if err != nil {
-		return reply, err
+		return saveReply{}, err
 	}
-	for _, path := range slices.Sorted(maps.Keys(logins)) {
-		reply.LeftOut = append(reply.LeftOut, path)
-		for _, value := range logins[path] {
-			set.Add("of "+path, value)
-		}
-	}
+	reply := saveReply{LeftOut: logins}
 	options := snapshots.SaveOptions{Parent: req.Parent}
-	options.Skip = func(rel string, _ fs.DirEntry) bool {
-		_, isLogin := logins[rel]
-		return isLogin || rel == box.LoginList
-	}
+	options.Skip = func(rel string, _ fs.DirEntry) bool { return rel == box.LoginList || slices.Contains(logins, rel) }
 	if !set.Empty() {
 		options.Inspect = func(rel string, content io.Reader) error {
 			name, found, err := set.Find(content)

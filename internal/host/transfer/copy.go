@@ -117,7 +117,7 @@ func (c Copy) inspect(stream io.Reader, request *putRequest) error {
 			return nil
 		}
 		data, err := io.ReadAll(entry.Content)
-		for _, value := range secretValuesOf(header.Name, data, request.Folder) {
+		for _, value := range secretValues(data) {
 			c.OnSecret(value)
 		}
 		return err

@@ -128,7 +128,7 @@ func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Re
 	}
 	err := u.unpack(ctx, stream)
 	if p.Stays { // even a copy that failed may have left files
-		err = errors.Join(err, addLogins(b, staying, loginFile{InFolder: p.Folder}))
+		err = errors.Join(err, addLogins(b, staying))
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/journey/journey/internal/base/durable"
 	"github.com/journey/journey/internal/base/paths"
@@ -18,32 +20,47 @@ import (
 	"github.com/journey/journey/internal/host/worker"
 )
 
-// A login that stays in a box must be masked by every later command. The box lists only where
-// its logins are, and each command reads the values from there, so that no second copy is stored.
+// A login that stays in a box must be masked by every later command. The box lists where its
+// logins are, and each command reads the values from there, so that it finds renewed ones.
 
-// maxFollowedSize bounds the files to which a login is followed. All their long words get masked too.
-const maxFollowedSize = 64 << 10
+// maxLoginSize bounds the files that are taken for a login without having been named.
+const maxLoginSize = 256 << 10
 
 var loginsOp = worker.InBox("copy.logins", serveLogins)
 
 // Logins returns the values to mask of the logins that stay in w's box. If one of the known values is no
-// longer in them, as after a login was moved, the files that hold it count as logins from now on.
+// longer in them, as after a login was moved, it stays a secret for as long as another file holds it.
 func Logins(ctx context.Context, w *worker.Client, known []string) ([]string, error) {
 	return loginsOp.Call(ctx, w, known)
 }
 
-// LoginsIn is for the worker's side. It returns the values to mask of each login that b has now,
-// by its path, which is relative to the root if it is below that.
-func LoginsIn(b *box.Box) (map[string][]string, error) {
+// LoginFiles is for the worker's side. It returns the paths of the logins that b has now, relative to
+// the root if they are below that, and adds to set the values by which to know a copy of one.
+func LoginFiles(b *box.Box, set *secrets.Set) (files []string, err error) {
 	list, err := readLoginList(b)
-	return list.read(b), err
+	found := list.read(b)
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		name := "of a login"
+		if len(list[path].Holds) == 0 {
+			name = "of " + path
+			files = append(files, path)
+		}
+		for _, value := range found[path] {
+			if isTelling(value) {
+				set.Add(name, value)
+			}
+		}
+	}
+	return files, err
 }
 
 // loginList is the content of box.LoginList, by path.
 type loginList map[string]loginFile
 
 type loginFile struct {
-	InFolder bool `json:"in_folder,omitempty"` // see secretValuesOf
+	// Holds is empty for a login. For any other file, it is the values that it has of a login that is gone.
+	// The rest of such a file is the user's work, which is neither masked nor left out of a snapshot.
+	Holds []string `json:"holds,omitempty"`
 }
 
 func readLoginList(b *box.Box) (loginList, error) {
@@ -62,20 +79,19 @@ func readLoginList(b *box.Box) (loginList, error) {
 	return list, nil
 }
 
-// addLogins adds the files at some absolute paths to a box's list.
-func addLogins(b *box.Box, files []string, as loginFile) error {
-	old, err := readLoginList(b)
-	if err != nil || len(files) == 0 {
+// editLoginList changes a box's list, under a lock, since several commands may run in one box.
+func editLoginList(b *box.Box, edit func(loginList)) error {
+	root, err := os.Open(b.Root)
+	if err != nil {
 		return err
 	}
-	list := loginList{}
-	for _, path := range files {
-		if rel, isInside := paths.Below(b.Root, path); isInside {
-			path = rel
-		}
-		list[path] = as
+	defer root.Close()
+	_ = syscall.Flock(int(root.Fd()), syscall.LOCK_EX) // NFS cannot lock a folder, and the list must be written even there.
+	list, err := readLoginList(b)
+	if err != nil {
+		return err
 	}
-	maps.Copy(list, old)
+	edit(list)
 	data, err := json.Marshal(list)
 	if err != nil {
 		return err
@@ -83,42 +99,74 @@ func addLogins(b *box.Box, files []string, as loginFile) error {
 	return durable.WriteFile(b.Root, filepath.Join(b.Root, box.LoginList), data)
 }
 
+// addLogins adds the files at some absolute paths to a box's list.
+func addLogins(b *box.Box, files []string) error {
+	return editLoginList(b, func(list loginList) {
+		for _, path := range files {
+			if rel, isInside := paths.Below(b.Root, path); isInside {
+				path = rel
+			}
+			list[path] = loginFile{}
+		}
+	})
+}
+
 // read returns the values of each file that is still there.
 func (l loginList) read(b *box.Box) map[string][]string {
 	found := map[string][]string{}
 	for name, file := range l {
-		path := paths.Resolve(b.Root, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSensitiveBytes {
-			data, _ := os.ReadFile(path) // what we cannot read, a command cannot print
-			found[name] = secretValuesOf(name, data, file.InFolder)
+		data, isThere := readUpTo(paths.Resolve(b.Root, name), maxSensitiveBytes)
+		if isThere && len(file.Holds) == 0 {
+			found[name] = secretValues(data)
+		} else if held := valuesIn(data, file.Holds); len(held) > 0 {
+			found[name] = held
 		}
 	}
 	return found
 }
 
+func (l loginList) values(b *box.Box) []string {
+	return slices.Concat(slices.Collect(maps.Values(l.read(b)))...)
+}
+
 func serveLogins(ctx context.Context, b *box.Box, known []string) ([]string, error) {
-	logins, err := LoginsIn(b)
+	list, err := readLoginList(b)
 	if err != nil {
 		return nil, err
 	}
-	values := slices.Concat(slices.Collect(maps.Values(logins))...)
-	lost := secrets.NewSet()
-	for _, value := range known {
-		if !slices.Contains(values, value) {
-			lost.Add("login", value)
-		}
-	}
-	if lost.Empty() {
+	values := list.values(b)
+	lost := slices.DeleteFunc(known, func(value string) bool { return slices.Contains(values, value) })
+	if len(lost) == 0 {
 		return values, nil
 	}
 	holders, err := filesHolding(ctx, b, lost)
-	return values, errors.Join(err, addLogins(b, holders, loginFile{}))
+	if err != nil || len(list)+len(holders) == 0 {
+		return values, err
+	}
+	err = editLoginList(b, func(list loginList) {
+		found := list.read(b)
+		maps.DeleteFunc(list, func(name string, file loginFile) bool { return len(file.Holds) > 0 && found[name] == nil })
+		for name, file := range holders {
+			if old, isListed := list[name]; isListed && len(old.Holds) == 0 {
+				continue
+			}
+			if len(file.Holds) > 0 {
+				file.Holds = append(file.Holds, found[name]...)
+			}
+			list[name] = file
+		}
+	})
+	return append(values, holders.values(b)...), err
 }
 
-// filesHolding returns the small files of a box that hold a secret, except those that go when it closes.
-func filesHolding(ctx context.Context, b *box.Box, set *secrets.Set) (found []string, err error) {
+// filesHolding returns the small files of a box that hold some of the values, except those that go when it closes.
+// A file that is nothing but one of them is a login in a new place.
+func filesHolding(ctx context.Context, b *box.Box, values []string) (loginList, error) {
+	telling := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !isTelling(value) })
+	set := setOf(telling...)
+	found := loginList{}
 	temporary := b.Sensitive()
-	err = filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(b.Root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // what we cannot read, a command cannot print
 		}
@@ -127,23 +175,44 @@ func filesHolding(ctx context.Context, b *box.Box, set *secrets.Set) (found []st
 		if isOurs && entry.IsDir() {
 			return filepath.SkipDir
 		}
-		if entry.Type().IsRegular() && !isOurs && !slices.Contains(temporary, rel) && isSmallAndHolds(path, set) {
-			found = append(found, path)
+		if !entry.Type().IsRegular() || isOurs || slices.Contains(temporary, rel) {
+			return ctx.Err()
+		}
+		data, _ := readUpTo(path, maxLoginSize)
+		if text := string(bytes.TrimSpace(data)); slices.Contains(values, text) && !publicPattern().MatchString(text) {
+			found[rel] = loginFile{}
+		} else if holds(data, set) {
+			found[rel] = loginFile{Holds: valuesIn(data, telling)}
 		}
 		return ctx.Err()
 	})
 	return found, err
 }
 
-func isSmallAndHolds(path string, set *secrets.Set) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
+// readUpTo returns the content of a regular file, or nothing if it has more than limit bytes.
+func readUpTo(path string, limit int64) (data []byte, isFile bool) {
+	info, err := os.Stat(path)
+	isFile = err == nil && info.Mode().IsRegular()
+	if isFile && info.Size() <= limit {
+		data, _ = os.ReadFile(path) // what we cannot read, a command cannot print
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || info.Size() > maxFollowedSize {
-		return false
+	return data, isFile
+}
+
+// valuesIn returns those of the values that data holds, in any of the spellings that are masked.
+func valuesIn(data []byte, values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !holds(data, setOf(value)) })
+}
+
+func setOf(values ...string) *secrets.Set {
+	set := secrets.NewSet()
+	for _, value := range values {
+		set.Add("login", value)
 	}
-	_, found, _ := set.Find(file)
+	return set
+}
+
+func holds(data []byte, set *secrets.Set) bool {
+	_, found, _ := set.Find(bytes.NewReader(data)) // reading memory cannot fail
 	return found
 }

@@ -18,7 +18,7 @@ const maxScriptSize = 1 << 20
 
 type packOptions struct {
 	rewriter  *rewrite.Rewriter // if set, it is applied to the targets of symlinks and to small text files
-	followOut bool              // a symlink to a file outside the source is packed as that file
+	followOut bool              // a symlink to a login outside the source is packed as that file
 }
 
 // pack writes a file or folder as a stream. If the source itself is a symlink, it is followed.
@@ -54,12 +54,12 @@ func pack(ctx context.Context, w io.Writer, source string, o packOptions) error 
 }
 
 // followOut returns the file that a symlink leads to, if a copy of the link, with that name in the stream,
-// would not find it. Otherwise it returns the link.
+// would not find it. Otherwise, and for a program or a large file, which is no login, it returns the link.
 func followOut(link, name string) string {
 	if target, err := os.Readlink(link); err != nil || staysInside(name, target) {
 		return link
 	}
-	if info, err := os.Stat(link); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(link); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 != 0 || info.Size() > maxLoginSize {
 		return link
 	}
 	if file, err := filepath.EvalSymlinks(link); err == nil {

@@ -3,8 +3,11 @@ package transfer
 import (
 	"bytes"
 	"encoding/json"
-	"path"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/journey/journey/internal/base/lazy"
 )
@@ -12,32 +15,42 @@ import (
 var (
 	secretNamePattern  = lazy.Regexp(`(?i)(token|secret|key|password|passwd|pass|passphrase|credentials?|auth|cookie|session)$`)
 	assignmentPattern  = lazy.Regexp(`^(?:export\s+)?([^\s=]+?)\s*(?:=|:\s)\s*(.+)$`)
-	plainWordPattern   = lazy.Regexp(`^[A-Za-z]{1,15}$`)
+	quotedPattern      = lazy.Regexp(`([\w.-]+)["']?\s*[:=]\s*("(?:[^"\\\r\n]|\\.)*"|'[^'\r\n]*')`)
 	urlPasswordPattern = lazy.Regexp(`://[^/:@\s]*:([^@\s]{4,})@`)
+
+	// settingPattern matches the usual one-word settings beside a login. Any other word may be a password.
+	settingPattern = lazy.Regexp(`(?i)^(true|false|null|none|auto|enabled|disabled|main|stable|latest|json|yaml|text|dark|light)$`)
+	// publicPattern matches what a login says about its account, and other files say too.
+	publicPattern = lazy.Regexp(`^(` + strings.Join([]string{
+		`([\w.+-]+@)?[a-z-]+(\.[a-z-]+)+:?`,                // a host, or an email address
+		`https?://[a-z0-9.-]+(:\d+)?(/[a-z0-9._-]{0,15})*`, // a URL with no room for a token
+		`(/[A-Za-z._-]{1,15})+`,                            // a path
+		`\d{4}-\d\d-\d\d[\dT:.+Z-]*`,                       // a time
+	}, "|") + `)$`)
 )
 
 // minSecretLength keeps a stray "1" or "yes" from being masked in all output.
 const minSecretLength = 4
 
-// secretValuesOf is secretValues for the file of that name. A folder has settings beside its login, so
-// there a file with one short plain word is a secret only if it is named like one.
-func secretValuesOf(name string, data []byte, inFolder bool) []string {
-	isNamedSecret := secretNamePattern().MatchString(name) || secretNamePattern().MatchString(strings.TrimSuffix(name, path.Ext(name)))
-	if inFolder && !isNamedSecret && plainWordPattern().Match(bytes.TrimSpace(data)) {
-		return nil
-	}
-	return secretValues(data)
-}
+// isTelling reports whether a file that contains one of secretValues must have it from the login.
+func isTelling(value string) bool { return len(value) >= 8 && !publicPattern().MatchString(value) }
 
 // secretValues returns the texts of a credential file that must be masked: all of it,
 // and the values in it that a program might print alone. Short plain words, such as
 // a region or a plan's name, are left out, since they turn up in innocent output.
 func secretValues(data []byte) []string {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if len(data) < minSecretLength {
+	saved := bytes.TrimSpace(data)
+	if text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data); err == nil {
+		data = text
+	}
+	data = bytes.TrimSpace(data)
+	if len(data) < minSecretLength || settingPattern().Match(data) {
 		return nil
 	}
 	values := []string{string(data)}
+	if !bytes.Equal(saved, data) { // cat prints UTF-16 as it is
+		values = append(values, string(saved))
+	}
 	consider := func(name, value string) {
 		hasSecretName := len(value) >= minSecretLength && secretNamePattern().MatchString(name)
 		if hasSecretName || looksRandom(value) {
@@ -52,7 +65,15 @@ func secretValues(data []byte) []string {
 		eachString("", document, consider)
 		return values
 	}
-	for line := range strings.Lines(string(data)) {
+	// JSON with comments, and TOML or a script with more on the line, quote their values.
+	for _, match := range quotedPattern().FindAllStringSubmatch(string(data), -1) {
+		var value string
+		if json.Unmarshal([]byte(match[2]), &value) != nil {
+			value = match[2][1 : len(match[2])-1]
+		}
+		consider(match[1], value)
+	}
+	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = strings.TrimSpace(line)
 		if match := assignmentPattern().FindStringSubmatch(line); match != nil {
 			consider(match[1], strings.Trim(match[2], `"'`))

@@ -77,6 +77,31 @@ func TestASnapshotLeavesALoginOutAndRefusesACopyOfIt(t *testing.T) {
 	wantNotStored(t, p)
 }
 
+func TestWorkThatMentionsALoginIsNeitherMaskedNorLost(t *testing.T) {
+	const email = "alice@mail.example.com"
+	p := loginProject(t, testkit.Files{
+		"account.json":             `{"email": "` + email + `", "token": "` + token + `"}`,
+		"e2e/checkpoints/c-a.toml": `steps = [{ type = "shell", run = "true" }]`,
+	})
+	up(p, "--name", "ref", "--copy", "account.json:c")
+	sh := func(script string) *testkit.Outcome {
+		return p.Run("exec", "--box", "ref", "--", "sh", "-c", script).Want(0)
+	}
+	sh("echo " + email + " >author")
+	p.Run("snapshot", "with-author", "--box", "ref").Want(0)
+
+	sh("echo release-2024 " + token + " >notes; rm c")
+	if got, want := sh("cat notes author").Stdout, "release-2024 ***\n"+email+"\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	p.Run("seed", "c-a", "--box", "ref").Want(1, "project/notes holds the secret of a login")
+
+	sh("echo release-2024 >notes")
+	sh("! grep -q 'to[k]-' ../.journey-logins")
+	p.Run("snapshot", "s", "--box", "ref").Want(0)
+	p.Run("exec", "--from", "s", "--", "cat", "notes", "author").Want(0, "release-2024\n"+email)
+}
+
 func TestWhatAProgramKeptOfASensitiveCopyStaysMaskedInANamedBox(t *testing.T) {
 	p := loginProject(t, testkit.Files{"e2e/journeys/logs-in.toml": `steps = [
 		{ type = "copy", from = "../login.json", to = "c", sensitive = true }, { type = "shell", run = "cp c kept" }]`})
@@ -86,10 +111,10 @@ func TestWhatAProgramKeptOfASensitiveCopyStaysMaskedInANamedBox(t *testing.T) {
 }
 
 func TestAFolderBringsItsLinkedLoginAndMasksNoPlainSetting(t *testing.T) {
-	p := loginProject(t, testkit.Files{"gh/branch": "main\n", "gh/password.txt": "sesame\n", "newer/other": "true\n"})
-	testkit.Shell(t, p.Dir, "ln -s ../login.json gh/login; ln -s ../newer gh/more")
-	p.Run("up", "--name", "ref", "--copy", "gh:gh").Want(0, "more in ", "is copied as a symlink to ../newer")
-	o := p.Run("exec", "--box", "ref", "--copy", "newer:gh", "--", "sh", "-c", "cd gh; cat branch other password.txt login").Want(0)
+	p := loginProject(t, testkit.Files{"gh/branch": "main\n", "gh/db": "sesame\n", "newer/other": "true\n"})
+	testkit.Shell(t, p.Dir, "ln -s ../login.json gh/login; ln -s ../newer gh/more; ln -s /bin/sh gh/tool")
+	p.Run("up", "--name", "ref", "--copy", "gh:gh").Want(0, "more in ", "is copied as a symlink to ../newer", "as a symlink to /bin/sh")
+	o := p.Run("exec", "--box", "ref", "--copy", "newer:gh", "--", "sh", "-c", "cd gh; cat branch other db login").Want(0)
 	if want := "main\ntrue\n***\n***"; o.Stdout != want {
 		t.Errorf("got %q, want %q", o.Stdout, want)
 	}
