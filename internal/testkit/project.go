@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -31,6 +32,8 @@ type Project struct {
 	t    testing.TB
 	base string              // the temporary folder that holds Dir and Boxes
 	user *syscall.Credential // who runs journey, or nil for the current user
+
+	cacheEnv []string // see cacheEnv
 }
 
 // New creates a project. It has an empty journey.toml unless files has one.
@@ -43,10 +46,22 @@ func New(t testing.TB, files Files) *Project {
 	base, err = filepath.EvalSymlinks(base)
 	must(t, err)
 	p := &Project{t: t, base: base, Dir: filepath.Join(base, "my project"), Boxes: filepath.Join(base, "b"), Binary: Binary(t)}
+	p.cacheEnv = cacheEnv(t)
 	must(t, os.Mkdir(p.Boxes, 0o700))
 	p.Write(Files{"journey.toml": ""})
 	p.Write(files)
 	return p
+}
+
+var goCache = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "env", "GOCACHE").Output() })
+
+// cacheEnv returns the variables that keep journey out of the user's cache folder. All tests share one beside the
+// binary, so that the worker is copied there once. Go's own cache would move with it, and must stay warm.
+func cacheEnv(t testing.TB) []string {
+	t.Helper()
+	dir, err := goCache()
+	must(t, err)
+	return []string{"XDG_CACHE_HOME=" + filepath.Join(filepath.Dir(StaticBinary(t)), "cache"), "GOCACHE=" + string(bytes.TrimSpace(dir))}
 }
 
 // removeAll is like os.RemoveAll, but also removes read-only folders, such as those of a staged product.
@@ -115,6 +130,7 @@ func (p *Project) NotRoot() *Project {
 		return os.Lchown(path, nobody, nobody)
 	}))
 	p.Env = append(p.Env, "HOME="+p.base)
+	p.cacheEnv = []string{"XDG_CACHE_HOME=", "GOCACHE="} // nobody can write only under that home
 	return p
 }
 
@@ -127,7 +143,7 @@ func (p *Project) Command(args ...string) *exec.Cmd {
 		return strings.HasPrefix(entry, "GITHUB_") || strings.HasPrefix(entry, "JOURNEY_")
 	})
 	defaults := []string{"JOURNEY_BOXES=" + p.Boxes, "NO_COLOR=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
-	cmd.Env = slices.Concat(inherited, defaults, p.Env)
+	cmd.Env = slices.Concat(inherited, defaults, p.cacheEnv, p.Env)
 	return cmd
 }
 

@@ -94,7 +94,7 @@ func on(t *testing.T, driver string, p *testkit.Project) *world {
 		w.configure(fmt.Sprintf("[drivers.docker]\nimage = %q\noptions = [\"--label\", %q]\n", w.image, w.label()))
 		t.Cleanup(func() {
 			if left := w.containers(); len(left) > 0 {
-				docker(t, append([]string{"rm", "--force"}, left...)...)
+				docker(t, append([]string{"rm", "--force", "--volumes"}, left...)...)
 				t.Errorf("containers were left: %q", left)
 			}
 		})

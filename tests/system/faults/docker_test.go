@@ -37,8 +37,11 @@ func dockerProject(t *testing.T, image string) *testkit.Project {
 	t.Cleanup(func() {
 		for _, left := range leftOnEngine(t, p) {
 			kind, id, _ := strings.Cut(left, " ")
-			_, _ = guests.Docker(kind, "stop", id) // only a container can be stopped
-			_, err := guests.Docker(kind, "rm", id)
+			remove := []string{kind, "rm", id}
+			if kind == "container" {
+				remove = append(remove, "--force", "--volumes")
+			}
+			_, err := guests.Docker(remove...)
 			t.Errorf("the %s was left, and removing it gave: %v", left, err)
 		}
 	})
