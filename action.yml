@@ -31,7 +31,7 @@ runs:
       if: inputs.cache == 'true'
       uses: actions/cache@v4
       with:
-        path: ~/.cache/journey
+        path: ~/.cache/journey/checkpoints # not its parent, which also holds copies of the worker
         # A cache is saved only under a new key, so each run has its own and starts from the newest.
         key: journey-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}
         restore-keys: |
@@ -42,9 +42,9 @@ runs:
       if: inputs.cache == 'true'
       shell: bash
       run: |
-        mkdir -p ~/.cache/journey
-        (cd "$RUNNER_TEMP" && journey gc --cache ~/.cache/journey)
-        echo "JOURNEY_CACHE=$HOME/.cache/journey" >>"$GITHUB_ENV"
+        mkdir -p ~/.cache/journey/checkpoints
+        (cd "$RUNNER_TEMP" && journey gc --cache ~/.cache/journey/checkpoints)
+        echo "JOURNEY_CACHE=$HOME/.cache/journey/checkpoints" >>"$GITHUB_ENV"
 
     - name: Allow the sandbox
       if: inputs.sandbox == 'true' && runner.os == 'Linux'
