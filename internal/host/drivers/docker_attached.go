@@ -13,7 +13,7 @@ import (
 // Once started again it is like any other, and gets its workers by `docker exec`. See hold.
 
 // needsPlainStart matches an option about a container's streams, or about what happens when it stops.
-var needsPlainStart = lazy.Regexp(`^(--(log-|tty|interactive|attach|restart|rm|tmpfs)|-[a-zA-Z]*[tia])`)
+var needsPlainStart = lazy.Regexp(`^(--(log-|tty|interactive|attach|restart|rm|tmpfs)|-[a-zA-Z]*[tia])|type=tmpfs`)
 
 // attachedArgs are the arguments of `docker create` for such a container. The engine must not log
 // its output, which holds secrets.

@@ -39,16 +39,17 @@ func TestOptionsDecideWhichShortcutsABoxTakes(t *testing.T) {
 	binary := buildOf(t, []byte(workerContent))
 	type taken struct{ mounted, attached, root bool }
 	for options, want := range map[string]taken{
-		"":                     {true, true, true},
-		"--memory 1g -e A=1":   {true, true, true},
-		"--ulimit nofile=9:9":  {true, true, true},
-		"--privileged":         {false, true, true},
-		"--cap-add=SYS_ADMIN":  {false, true, true},
-		"-v boxes:/journey":    {false, false, true},
-		"--log-driver local":   {true, false, true},
-		"--restart=on-failure": {true, false, true},
-		"--user 1000":          {true, true, false},
-		"-tu1000":              {true, false, false},
+		"":                               {true, true, true},
+		"--memory 1g -e A=1":             {true, true, true},
+		"--ulimit nofile=9:9":            {true, true, true},
+		"--privileged":                   {false, true, true},
+		"--cap-add=SYS_ADMIN":            {false, true, true},
+		"-v boxes:/journey":              {false, false, true},
+		"--log-driver local":             {true, false, true},
+		"--restart=on-failure":           {true, false, true},
+		"--mount type=tmpfs,target=/run": {true, false, true},
+		"--user 1000":                    {true, true, false},
+		"-tu1000":                        {true, false, false},
 	} {
 		d := &docker{config: DockerConfig{Options: strings.Fields(options)}}
 		got := taken{d.mountSource(t.Context(), binary) != "", d.canStartAttached(Spec{}, image{}), d.runsAsRoot(image{})}

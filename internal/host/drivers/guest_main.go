@@ -145,20 +145,28 @@ func startCommand(argv []string) int {
 	if len(argv) == 0 {
 		return 0
 	}
-	return startChild(exec.Command(argv[0], argv[1:]...))
+	return startChild(exec.Command(argv[0], argv[1:]...), os.Stdout)
 }
 
 // startWorker starts a worker on the container's own streams, as startChild does.
 func startWorker() int {
+	// Programs in a container may log to /proc/1/fd/1. That must not reach the worker's replies, so it becomes our stderr.
+	fd, err := unix.FcntlInt(uintptr(unix.Stdout), unix.F_DUPFD_CLOEXEC, 0)
+	if err = cmp.Or(err, unix.Dup2(unix.Stderr, unix.Stdout)); err != nil {
+		fmt.Fprintln(os.Stderr, "journey:", err)
+		return 0
+	}
+	replies := os.NewFile(uintptr(fd), "replies")
+	defer replies.Close()
 	cmd := exec.Command(os.Args[0], WorkerMode)
 	cmd.Env = append(os.Environ(), boxesVariable(containerDir))
 	cmd.Stdin = os.Stdin
-	return startChild(cmd)
+	return startChild(cmd, replies)
 }
 
 // startChild starts cmd in a process group of its own, and returns its pid, or 0. A failure goes to the container's log.
-func startChild(cmd *exec.Cmd) int {
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+func startChild(cmd *exec.Cmd, stdout *os.File) int {
+	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "journey:", err)

@@ -12,25 +12,24 @@ import (
 	"github.com/journey/journey/internal/testkit"
 )
 
-// withLoggedEngine returns a world on docker with a cache folder of its own, which it returns too.
-// The engine runs the shell line before, and logs its calls.
-func withLoggedEngine(t *testing.T, before string, texts map[string]string) (w *world, cache string) {
+// withLoggedEngine returns a world on docker, whose engine logs each call and then runs the shell line before.
+func withLoggedEngine(t *testing.T, before string, texts map[string]string) *world {
 	t.Helper()
 	if enforcing, _ := os.ReadFile("/sys/fs/selinux/enforce"); string(enforcing) == "1" {
 		t.Skip("under SELinux the worker is never mounted")
 	}
-	w = on(t, "docker", testkit.New(t, journeys(texts)))
-	cache = t.TempDir()
-	w.Env = append(w.Env, "XDG_CACHE_HOME="+cache)
+	w := on(t, "docker", testkit.New(t, journeys(texts)))
 	w.Write(testkit.Files{"engine": "#!/bin/bash\necho \"$1\" >>\"$0.log\"\n" + before + "\nexec docker \"$@\"\n"})
 	w.configure(fmt.Sprintf("command = %q\n", w.Dir+"/engine"))
-	return w, cache
+	return w
 }
 
-func TestABoxNeedsNoUploadOrExecAndCannotChangeItsWorker(t *testing.T) {
+func TestABoxNeedsNoUploadOrExecAndCannotDisturbItsWorker(t *testing.T) {
 	t.Parallel()
-	w, _ := withLoggedEngine(t, "", map[string]string{
-		"j": `steps = [{ type = "shell", run = "chmod 700 /journey/journey-*", expect_returncode = 1, expect = 'stderr contains "Read-only"' }]`,
+	w := withLoggedEngine(t, "", map[string]string{
+		// Programs in containers often log to the output of the first process.
+		"j": `steps = [{ type = "shell", run = "echo a line | tee /proc/1/fd/1 /proc/1/fd/2" },
+			{ type = "shell", run = "chmod 700 /journey/journey-*", expect_returncode = 1, expect = 'stderr contains "Read-only"' }]`,
 	})
 	w.Run("j", "--driver", "docker").Want(0)
 	if calls := strings.Fields(w.Read("engine.log")); !slices.Contains(calls, "start") || slices.Contains(calls, "cp") || slices.Contains(calls, "exec") {
@@ -41,7 +40,7 @@ func TestABoxNeedsNoUploadOrExecAndCannotChangeItsWorker(t *testing.T) {
 
 func TestTheWorkerIsUploadedToAnEngineThatCannotSeeOurFiles(t *testing.T) {
 	t.Parallel()
-	w, _ := withLoggedEngine(t, `set -- "${@/source=/source=/elsewhere}"`, map[string]string{"one": trivial, "two": trivial})
+	w := withLoggedEngine(t, `set -- "${@/source=/source=/elsewhere}"`, map[string]string{"one": trivial, "two": trivial})
 	w.Run("matrix", "--driver", "docker", "-j", "1").Want(0, "2 passed")
 	if log := w.Read("engine.log"); strings.Count(log, "create\n") != 3 || strings.Count(log, "cp\n") != 2 {
 		t.Errorf("want one mount tried and two uploads, got %q", strings.Fields(log))
@@ -51,7 +50,9 @@ func TestTheWorkerIsUploadedToAnEngineThatCannotSeeOurFiles(t *testing.T) {
 
 func TestAKeptBoxHasNoLogAndOpensAfterItsWorkerLeftTheCache(t *testing.T) {
 	t.Parallel()
-	w, cache := withLoggedEngine(t, "", map[string]string{"fails": `steps = [{ type = "shell", run = "echo clue | tee note; exit 1" }]`})
+	w := withLoggedEngine(t, "", map[string]string{"fails": `steps = [{ type = "shell", run = "echo clue | tee note; exit 1" }]`})
+	cache := t.TempDir()
+	w.Env = append(w.Env, "XDG_CACHE_HOME="+cache)
 	kept := wantRow(t, w.Run("fails", "--driver", "docker", "--json"), "fails", "fail")
 	if driver := docker(t, "inspect", "--format", "{{.HostConfig.LogConfig.Type}}", w.containers()[0]); driver != "none" {
 		t.Errorf("the worker's output went to the log driver %s", driver)
@@ -59,14 +60,20 @@ func TestAKeptBoxHasNoLogAndOpensAfterItsWorkerLeftTheCache(t *testing.T) {
 	wantOpens := func() {
 		t.Helper()
 		must(t, os.RemoveAll(filepath.Join(cache, "journey")))
-		w.Run("exec", "--box", kept.BoxID, "--", "sh", "-c", "cat note; echo workers $(ps | grep -c '__worke[r]')").Want(0, "clue", "workers 1")
+		w.Run("exec", "--box", kept.BoxID, "--", "sh", "-c", "cat note; echo workers $(ps | grep -c '__worke[r]')").Want(0, "clue", "workers 1\n")
 	}
 	wantOpens()
 
-	w.Write(testkit.Files{"newer": w.Read(w.Binary) + "another version"})
+	w.Write(testkit.Files{"newer": w.Read(testkit.StaticBinary(t)) + "another version"})
 	w.configure(fmt.Sprintf("[drivers.workers]\nlinux-%s = \"newer\"\n", runtime.GOARCH))
 	wantOpens()
+
+	volume := docker(t, "inspect", "--format", "{{range .Mounts}}{{.Name}}{{end}}", w.containers()[0])
+	docker(t, "volume", "inspect", volume)
 	w.Run("down", "--all").Want(0)
+	if left := docker(t, "volume", "ls", "--quiet", "--filter", "name="+volume); left != "" {
+		t.Errorf("the volume %s was left", left)
+	}
 	w.wantNothingLeft()
 }
 
