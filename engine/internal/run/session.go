@@ -10,11 +10,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/journey/journey/assertions"
@@ -25,7 +23,6 @@ import (
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/scope"
-	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/reads"
@@ -89,9 +86,8 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	if len(os.Args) > 1 && os.Args[1] == drivers.WorkerMode {
 		return nil, errors.New("this program was started as a worker, and did not become one: call engine.Main first in main, or journeytest.Main in TestMain")
 	}
-	if drivers.CheckName(o.Driver) != nil {
-		return nil, fmt.Errorf("there is no driver %q%s: use one of %s",
-			o.Driver, suggest.Hint(o.Driver, drivers.Names()), strings.Join(drivers.Names(), ", "))
+	if err := drivers.CheckName(o.Driver); err != nil {
+		return nil, err
 	}
 	o.Jobs = cmp.Or(o.Jobs, runtime.NumCPU())
 	o.Keep = cmp.Or(o.Keep, "failed")

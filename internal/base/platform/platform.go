@@ -1,6 +1,6 @@
 // Package platform says what the operating system can do, where Linux and macOS differ.
 //
-// Code asks for a trait, and never compares runtime.GOOS. So the logic that macOS needs also compiles
+// Code asks for a trait, rather than comparing runtime.GOOS. So the logic that macOS needs also compiles
 // on Linux, and can be tested there: a binary that is linked with [LikeMacFlag] has the traits of macOS.
 // Only the system calls themselves are in files that end in _darwin.go.
 package platform

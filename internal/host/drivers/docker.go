@@ -172,10 +172,19 @@ func (d *docker) create(ctx context.Context, spec Spec, img image, binary *build
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return Guest{}, errors.Join(err, d.Remove(ctx, guest))
+		return Guest{}, errors.Join(explainLimit(err), d.Remove(ctx, guest))
 	}
 	d.uploaded.Set(uploadKey(guest), binary)
 	return guest, nil
+}
+
+// explainLimit adds the way out to a failure to set a container's resource limit. Podman's defaults are above what many hosts allow.
+func explainLimit(err error) error {
+	if !strings.Contains(err.Error(), "rlimit") {
+		return err
+	}
+	const options = `options = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=4096:4096"]`
+	return fmt.Errorf("%w\nthe container's limits may be above this machine's: lower them under [drivers.docker], as in %s", err, options)
 }
 
 // createArgs returns the arguments of `docker create`. The container's first process is our binary: see hold.

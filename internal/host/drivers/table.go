@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -96,6 +97,9 @@ func Canonical(name string) string {
 func CheckName(name string) error {
 	if _, found := find(name); found {
 		return nil
+	}
+	if name == "podman" {
+		return errors.New(`there is no driver "podman": use docker, with command = "podman" under [drivers.docker]`)
 	}
 	return fmt.Errorf("there is no driver %q%s: the drivers are %s", name, suggest.Hint(name, Names()), strings.Join(Names(), ", "))
 }

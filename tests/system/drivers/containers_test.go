@@ -46,6 +46,16 @@ func TestALabGetsItsImagesStopSignalAndVariablesAndPublishesAPort(t *testing.T) 
 	w.wantNothingLeft()
 }
 
+func TestALimitThatTheEngineCannotSetComesWithTheWayOut(t *testing.T) {
+	t.Parallel()
+	w := on(t, "docker", testkit.New(t, journeys(map[string]string{"j": trivial})))
+	// Linux lets nobody have this many open files.
+	w.Write(testkit.Files{"journey.toml": strings.Replace(w.Read("journey.toml"), "options = [", `options = ["--ulimit", "nofile=4000000000", `, 1)})
+	w.Run("j", "--driver", "docker").Want(1, "ERROR", `"--ulimit", "nofile=1024:1024"`)
+	w.Run("j", "--driver", "podman").Want(2, `command = "podman"`)
+	w.wantNothingLeft()
+}
+
 func TestAnAttachedGuestIsReachedAgainAfterTheProductRestartsIt(t *testing.T) {
 	t.Parallel()
 	name := stranger(t)
