@@ -61,6 +61,12 @@ func TestPodmanPassesTheSuiteAndRunsLabs(t *testing.T) {
 		w.WantNothingLeft()
 	})
 
+	t.Run("limit", func(t *testing.T) {
+		p := testkit.New(t, journeys(map[string]string{"j": trivial}))
+		p.Write(testkit.Files{"journey.toml": strings.Replace(config, "1024:1024", "4000000000:4000000000", 1)})
+		p.Run("j", "--driver", "docker").Want(1, "ERROR", "lower them under [drivers.docker]")
+	})
+
 	t.Run("labs", func(t *testing.T) {
 		p := testkit.New(t, journeys(map[string]string{
 			"settings": usesAnImagesSettings(name),
