@@ -16,9 +16,6 @@ import (
 
 // This file warns where ran with times = 0 would have held of a program that did run.
 
-// shellBuiltins are the programs that a shell has built in, and so never starts.
-var shellBuiltins = []string{"[", "cd", "echo", "false", "kill", "printf", "pwd", "test", "true"}
-
 // maxRespelt is how many calls a filter is tried on again.
 const maxRespelt = 100
 
@@ -53,9 +50,6 @@ func warnOfUnseenProgram(ctx context.Context, s Subject, program string, wasSeen
 	}
 	if wasSeen {
 		return
-	}
-	if slices.Contains(shellBuiltins, program) {
-		warning.Raise(ctx, warning.CouldNotLook, "a shell has %s built in, and such a call is not seen: check what it would do, or allow this if no shell calls it", program)
 	}
 	// Only a program with a stub has this record.
 	if meant, _ := s.Records(ctx, box.Lookalikes, program); len(meant) > 0 {

@@ -51,7 +51,7 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		}
 		if r.Returncode != 0 {
 			r.ScriptLine = notes.line
-			r.FailedEarly = s.whyFailedEarly(r, notes)
+			r.FailedEarly = s.whyFailedEarly(r, notes, c.Refusal)
 		}
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true
@@ -69,8 +69,9 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 }
 
 // whyFailedEarly says how a step failed before the command that it is about had run, or returns "".
-func (s *shellStep) whyFailedEarly(r *result.Result, notes scriptNotes) string {
-	if line := scriptcheck.MissingScript(s.Script+strings.Join(s.Argv, " "), r.Stderr.Data); line != "" {
+// A refusal says what must be printed, which may be an interpreter's complaint.
+func (s *shellStep) whyFailedEarly(r *result.Result, notes scriptNotes, isRefusal bool) string {
+	if line := scriptcheck.MissingScript(s.Script+strings.Join(s.Argv, " "), r.Stderr.Data); line != "" && !isRefusal {
 		return fmt.Sprintf("an interpreter had nothing to run, and printed %q: correct that name", line)
 	}
 	if notes.unreached > 0 && !r.Killed {

@@ -129,6 +129,7 @@ func (t *tree) onlyOutputCounts(stmt *syntax.Stmt) bool {
 // reliesOn reports whether a script would go on after a command's error, with no sign that it is prepared for one.
 func (t *tree) reliesOn(stmt *syntax.Stmt) bool {
 	goesOn := t.within(stmt, t.isAsked) || t.within(stmt, t.onlyOutputCounts) ||
-		nearest[*syntax.FuncDecl](t, stmt) != nil || nearest[*syntax.CmdSubst](t, stmt) != nil || turnsOffErrexit().MatchString(t.source)
+		nearest[*syntax.FuncDecl](t, stmt) != nil || nearest[*syntax.CmdSubst](t, stmt) != nil ||
+		turnsOffErrexit().MatchString(t.source) && !strings.Contains(t.source, "$?")
 	return goesOn && !t.within(stmt, t.mayFail) && !t.within(stmt, isPoll)
 }

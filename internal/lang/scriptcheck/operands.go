@@ -120,10 +120,12 @@ func UnsetOperands(script string, environ func() []string) []warning.Warning {
 				continue
 			}
 			hint := ""
-			if len(name) > 2 && !strings.ContainsAny(name, "0123456789") { // Short and numbered names are alike on purpose.
+			// Short and numbered names are alike on purpose, and one in capitals may be meant of the environment.
+			if len(name) > 2 && !strings.ContainsAny(name, "0123456789") && name != strings.ToUpper(name) {
 				hint = suggest.Hint(name, assigned)
 			}
-			if hint != "" || len(words) == 3 && words[1].Lit() != "" && words[0].Lit() != "!" && strings.Contains(t.text(words[2-i]), "$") {
+			comparesExpansions := len(words) == 3 && words[1].Lit() != "" && words[0].Lit() != "!" && strings.Contains(t.text(words[2-i]), "$")
+			if hint != "" || comparesExpansions && (!t.isAsked(stmt) || t.isRequired(stmt)) {
 				return []warning.Warning{warning.New(warning.MissingReference,
 					"line %d of the script tests $%s, which nothing sets%s: correct the name, or write ${%[2]s-} if it may be unset", stmt.Pos().Line(), name, hint)}
 			}

@@ -116,6 +116,15 @@ func (t *tree) mayFail(stmt *syntax.Stmt) bool {
 	return fallback != nil && !givesUp(fallback)
 }
 
+// isRequired reports whether the script gives up if a statement's command fails, by an || or an if that turns -e off inside it.
+func (t *tree) isRequired(stmt *syntax.Stmt) bool {
+	if clause, ok := t.parent[stmt].(*syntax.IfClause); ok && t.isCondition(stmt) {
+		return stmt.Negated && slices.ContainsFunc(clause.Then, givesUp)
+	}
+	fallback := t.rightOf(stmt, syntax.OrStmt)
+	return !stmt.Negated && fallback != nil && givesUp(fallback)
+}
+
 // isDenied reports whether the script is meant to fail if a statement's command succeeds.
 func (t *tree) isDenied(stmt *syntax.Stmt) bool {
 	then := t.rightOf(stmt, syntax.AndStmt)

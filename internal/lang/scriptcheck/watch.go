@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,8 +14,8 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// Watch is a script that notes the statuses which a shell throws away, or takes for an answer: that of $(…) as an
-// argument, of a job before a bare wait, of the product at the left of a pipe, of grep after ! and so on.
+// Watch is a script that notes the statuses which a shell throws away, or takes for an answer: that of the product
+// in $(…) as an argument or at the left of a pipe, that of grep after ! and so on.
 // These forms are sound while the command works, so only running tells.
 type Watch struct {
 	// Script calls a function with a place's number and its status, which the function must return.
@@ -27,6 +26,7 @@ type Watch struct {
 	function           string
 	product            []string
 	isBash, pipefail   bool
+	polls              bool // it has a loop that may try something until it works
 	places             []place
 	end                int // the place of the last command, or -1
 	openings, closings []insertion
@@ -45,7 +45,6 @@ type place struct {
 	command *syntax.Stmt
 	isBad   func(status int) bool
 	warn    func(line uint, status int) warning.Warning
-	isJob   bool
 }
 
 type insertion struct {
@@ -54,12 +53,8 @@ type insertion struct {
 }
 
 var (
-	// managesJobs matches what needs a job's own process, or may end it on purpose.
-	managesJobs = lazy.Regexp(`\$\{?!|kill|\bjobs\b`)
-	// seesItsProcess matches what could tell that a subshell has a trap, and so stays between the shell and its command.
-	seesItsProcess = lazy.Regexp(`PPID|ppid|SHLVL|/proc/|\b(?:trap|jobs|ps|pgrep|pstree)\b`)
-	// seesNotes matches a trap on ERR, and what may show a function's text or hand it to another shell.
-	seesNotes = lazy.Regexp(`(?s)\btrap\b.*\sERR\b|\bexport\s+-\w*f|(?:\bset\s+-\w*a|allexport).*(?:\(\s*\)|\bfunction\b)|\(\s*\).*\btype\s`)
+	// seesNotes matches a trap on ERR, a look at the parent process, and what may show a function's text or hand it to another shell.
+	seesNotes = lazy.Regexp(`(?s)\btrap\b.*\sERR\b|PPID|\bexport\s+-\w*f|(?:\bset\s+-\w*a|allexport).*(?:\(\s*\)|\bfunction\b)|\(\s*\).*\btype\s`)
 	// turnsOffErrexit matches set +e, after which a script looks after its failures itself.
 	turnsOffErrexit = lazy.Regexp(`\bset\b[^;\n]*\s\+(?:[a-zA-Z]*e|o\s+errexit)`)
 )
@@ -69,7 +64,7 @@ func mayLoseStatus(script string) bool {
 	has := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(script, text) })
 	}
-	return has("|", "`", "(", "{ ", "{\n", "[[", "read ", "wait") || has("!", "if ", "&&") && has("cmp ", "diff ", "grep ", "rg ")
+	return has("|", "`", "(", "{ ", "{\n", "[[", "read ") || has("!", "if ", "&&") && has("cmp ", "diff ", "grep ", "rg ")
 }
 
 // NewWatch returns a watch on a script, or nil if it has nothing to watch.
@@ -78,18 +73,15 @@ func NewWatch(script string, o Options) *Watch {
 	if !mayEndEarly && !mayLoseStatus(script) || turnsOffErrexit().MatchString(script) || shellscript.SeesMarks(script) {
 		return nil
 	}
-	w := &Watch{tree: parse(script), function: o.Function, product: o.Product, isBash: o.Shell == "bash", end: -1}
-	if w.tree == nil {
+	w := &Watch{tree: parse(script), function: o.Function, isBash: o.Shell == "bash", end: -1}
+	if w.tree == nil || shellscript.RunsUnseenCode(w.file) || seesNotes().MatchString(script) {
 		return nil
 	}
 	w.pipefail = w.isBash || strings.Contains(script, "pipefail")
-	// Some notes are taken in the script's own shell, where code from elsewhere could notice them.
-	isUnnoticed := !shellscript.RunsUnseenCode(w.file) && !seesNotes().MatchString(script)
-	if isUnnoticed {
-		w.findAnswers()
-	}
-	w.findPlaces(w.file)
-	if isUnnoticed && o.MayFail {
+	w.polls = holds(w.file, isPoll)
+	w.product = unlessRedefined(w.file, o.Product)
+	w.findPlaces()
+	if o.MayFail {
 		w.watchEnd()
 	}
 	if len(w.places) == 0 {
@@ -111,107 +103,36 @@ func NewWatch(script string, o Options) *Watch {
 	return w
 }
 
-func (w *Watch) findPlaces(file *syntax.File) {
-	lastWait := uint(0)
-	if !managesJobs().MatchString(w.source) {
-		for node := range syntax.Preorder(file) {
-			if stmt, ok := node.(*syntax.Stmt); ok && runs(stmt, "wait") && len(stmt.Cmd.(*syntax.CallExpr).Args) == 1 {
-				lastWait = stmt.Pos().Offset()
-			}
-		}
-	}
-	excused := map[*syntax.Stmt]bool{} // a command with an || for when it fails, or the start of a longer pipeline
-	syntax.Walk(file, func(node syntax.Node) bool {
+// findPlaces offers each part of the script to the rules for its kind.
+func (w *Watch) findPlaces() {
+	required := w.requiredCommands()
+	syntax.Walk(w.file, func(node syntax.Node) bool {
 		switch node := node.(type) {
-		case *syntax.CmdSubst:
-			return !node.Backquotes // Text between those is read twice, so its offsets do not hold.
 		case *syntax.Redirect, *syntax.TimeClause: // To sh, time is a program, which cannot run a { } group.
 			return false
-		case *syntax.BinaryCmd:
-			excused[node.X] = node.Op == syntax.Pipe || node.Op == syntax.OrStmt && !node.X.Negated
-		case *syntax.DeclClause:
-			w.watchDeclaration(node)
+		case *syntax.CmdSubst:
+			if node.Backquotes { // Text between those is read twice, so its offsets do not hold.
+				return false
+			}
+			w.watchSubstitution(node)
+		case *syntax.ProcSubst:
+			return w.watchInput(node)
+		case *syntax.Block:
+			w.watchGroup(node, node.Stmts, required)
+		case *syntax.Subshell:
+			w.watchGroup(node, node.Stmts, required)
+		case *syntax.WhileClause:
+			w.watchLastLine(node)
 		case *syntax.Stmt:
-			if node.Background && node.Pos().Offset() < lastWait {
-				job := lost(node, "a wait with no pid ignores that: write wait $! for each job")
-				job.isJob = true
-				w.enclose(job, node.Semicolon)
+			if node.Background { // What a job has noted by the script's end is a matter of timing.
+				return false
 			}
-			if !excused[node] && !node.Background {
-				w.watchPipeline(node)
-			}
+			w.watchNumber(node)
+			w.watchDenial(node)
+			w.watchPipeline(node)
 		}
 		return true
 	})
-}
-
-func (w *Watch) watchDeclaration(declaration *syntax.DeclClause) {
-	syntax.Walk(declaration, func(node syntax.Node) bool {
-		inner, ok := node.(*syntax.CmdSubst)
-		if ok && len(inner.Stmts) > 0 && inner.Stmts[0].Cmd != nil { // $(<file) must stay as it is.
-			why := declaration.Variant.Value + " ignores that: assign on a line of its own"
-			w.insert(inner.Stmts[0].Pos(), w.trap(lost(inner.Stmts[0], why)))
-		}
-		return !ok
-	})
-}
-
-// watchPipeline watches the product in a pipeline, if what follows it reads all its output.
-// Otherwise the product may fail only because nobody listens.
-func (w *Watch) watchPipeline(pipeline *syntax.Stmt) {
-	rest := pipeline
-	for {
-		pipe, ok := rest.Cmd.(*syntax.BinaryCmd)
-		if !ok || pipe.Op != syntax.Pipe {
-			return
-		}
-		// A grep that must find nothing has read to the end.
-		findsNothing := rest == pipeline && pipeline.Negated && runs(pipe.Y, "grep")
-		if !findsNothing && !readsAll(pipe.Y) || w.pipefail && rest == pipeline && !findsNothing {
-			return
-		}
-		rest = pipe.X
-		writer := rest
-		if earlier, ok := rest.Cmd.(*syntax.BinaryCmd); ok {
-			writer = earlier.Y
-		}
-		if w.callsProduct(writer) && !pipesErrors(writer) {
-			w.enclose(lost(writer, "the pipe ignores that: write its output to a file first"), pipe.OpPos)
-		}
-	}
-}
-
-// callsProduct reports whether a statement starts with the product's command line, in whatever folder that is.
-func (w *Watch) callsProduct(stmt *syntax.Stmt) bool {
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(w.product) == 0 || len(call.Args) < len(w.product) {
-		return false
-	}
-	unquote := strings.NewReplacer(`"`, "", "'", "")
-	return slices.EqualFunc(call.Args[:len(w.product)], w.product, func(word *syntax.Word, want string) bool {
-		return path.Base(unquote.Replace(w.source[word.Pos().Offset():word.End().Offset()])) == path.Base(want)
-	})
-}
-
-// pipesErrors reports whether a command has 2>&1, which shows that it may be meant to fail.
-func pipesErrors(stmt *syntax.Stmt) bool {
-	return slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool {
-		return r.Op == syntax.DplOut && r.N != nil && r.N.Value == "2"
-	})
-}
-
-// readsAll reports whether a command reads its input to the end.
-func readsAll(stmt *syntax.Stmt) bool {
-	return runs(stmt, "base64", "cat", "cut", "jq", "md5sum", "sha256sum", "sort", "tail", "tee", "tr", "uniq", "wc")
-}
-
-func failed(status int) bool { return status != 0 }
-
-// lost returns the place of a command whose failure the shell ignores, for the reason why.
-func lost(command *syntax.Stmt, why string) place {
-	return place{command: command, isBad: failed, warn: func(line uint, status int) warning.Warning {
-		return warning.New(warning.IgnoredFailure, "a command in line %d of the script exited %d, and %s, or add || true if it may fail", line, status, why)
-	}}
 }
 
 // add adds a place, and returns its number.
@@ -224,28 +145,26 @@ func (w *Watch) insert(at syntax.Pos, text string) {
 	w.openings = append(w.openings, insertion{at.Offset(), text})
 }
 
-// enclose watches a command that runs in a subshell, and ends at the operator at end.
-func (w *Watch) enclose(p place, end syntax.Pos) {
-	start := p.command.Pos().Offset()
-	opening := insertion{start, " { " + w.trap(p)}
-	if p.isJob { // A job may start with a command that is watched already.
-		w.openings = slices.Insert(w.openings, 0, opening)
-		w.closings = slices.Insert(w.closings, 0, insertion{end.Offset(), "; } "})
-		return
-	}
-	opening.at = w.startOf(p.command)
-	w.openings = append(w.openings, opening)
-	w.closings = append(w.closings, insertion{end.Offset(), "; } "})
-}
+// follow watches a simple command by a note after it. Where -e is on, a failure ends the shell before that, as it would have.
+func (w *Watch) follow(p place) { w.enclose(p, "") }
 
-// follow watches a simple command by a note after it. Where -e is on, a failure ends the script before that, as it would have.
-func (w *Watch) follow(stmt *syntax.Stmt, p place) {
+// catch watches a program that a subshell runs. Its failure is noted before -e ends that subshell.
+func (w *Watch) catch(p place) { w.enclose(p, " && :") }
+
+// enclose puts a simple command, a suffix and a note in a group. Nothing runs before the command, so it gets the same $?.
+func (w *Watch) enclose(p place, suffix string) {
+	stmt := p.command
 	// To sh, &> ends the command.
 	splits := !w.isBash && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll })
-	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && !splits && !stmt.Background {
+	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && !splits && !w.isPreparedFor(stmt) {
 		w.openings = append(w.openings, insertion{w.startOf(stmt), " { "})
-		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`; %s %d "$?"; } `, w.function, w.add(p))})
+		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d "$?"; } `, suffix, w.function, w.add(p))})
 	}
+}
+
+// isPreparedFor reports whether the script lets a command fail, or may try it until it works.
+func (w *Watch) isPreparedFor(stmt *syntax.Stmt) bool {
+	return w.within(stmt, w.mayFail) || w.within(stmt, isPoll) || w.polls && nearest[*syntax.FuncDecl](w.tree, stmt) != nil
 }
 
 // startOf returns where a command starts, after the ! that belongs to its whole pipeline.
@@ -266,11 +185,6 @@ func endOf(stmt *syntax.Stmt) uint {
 	return end
 }
 
-// trap adds a place, and returns the command that notes its status. A trap changes neither that status nor what -e does.
-func (w *Watch) trap(p place) string {
-	return fmt.Sprintf(`trap '%s %d $? 2>/dev/null || :' EXIT; `, w.function, w.add(p))
-}
-
 // statuses yields the place and the status in each line of notes.
 func (w *Watch) statuses(notes string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
@@ -287,11 +201,8 @@ func (w *Watch) statuses(notes string) iter.Seq2[int, int] {
 func (w *Watch) Warnings(notes string) (found []warning.Warning) {
 	bad := map[int]int{}
 	for number, status := range w.statuses(notes) {
-		p := w.places[number]
-		if p.isBad(status) {
+		if w.places[number].isBad(status) {
 			bad[number] = status
-		} else if _, wasBad := bad[number]; wasBad && w.mayRetry(p) {
-			delete(bad, number)
 		}
 	}
 	for number, p := range w.places {
@@ -300,10 +211,4 @@ func (w *Watch) Warnings(notes string) (found []warning.Warning) {
 		}
 	}
 	return found
-}
-
-// mayRetry reports whether a place may be tried until it works, so that only its last status counts.
-func (w *Watch) mayRetry(p place) bool {
-	inFunction := nearest[*syntax.FuncDecl](w.tree, p.command) != nil
-	return !p.isJob && (w.within(p.command, isPoll) || inFunction && holds(w.file, isPoll))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -13,119 +12,15 @@ import (
 
 // This file watches the commands whose error a script would take for an answer.
 
-// brokenPipe is the status of a command that ended because nobody read its output.
-const brokenPipe = 128 + int(syscall.SIGPIPE)
-
-// answersNo are the programs for which status 1 means "no" or "none", and only a higher one is an error.
-var answersNo = []string{"[", "cmp", "command", "diff", "expr", "git", "grep", "head", "lsof", "pgrep", "pidof", "printenv", "ps", "readlink", "rg", "test", "type", "which"}
-
-func (w *Watch) findAnswers() {
-	asked := map[string]bool{} // the commands, and so the functions, that run somewhere with -e off
-	for node := range syntax.Preorder(w.file) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && w.ignoresErrors(call, nil) {
-			asked[call.Args[0].Lit()] = true
-		}
-	}
-	syntax.Walk(w.file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Redirect, *syntax.TimeClause, *syntax.DeclClause:
-			return false
-		case *syntax.CmdSubst:
-			w.watchOutput(node, node.Stmts)
-			if !node.Backquotes && w.ignoresErrors(node, asked) {
-				w.watchList(node.Stmts)
-			}
-			return !node.Backquotes
-		case *syntax.ProcSubst:
-			if reader := nearest[*syntax.Stmt](w.tree, node); node.Op == syntax.CmdIn && (readsAll(reader) || runs(reader, "comm", "diff")) {
-				w.watchOutput(node, node.Stmts)
-			}
-		case *syntax.Block:
-			if w.ignoresErrors(node, asked) {
-				w.watchList(node.Stmts)
-			}
-		case *syntax.Subshell:
-			if w.ignoresErrors(node, asked) {
-				w.watchList(node.Stmts)
-			}
-		case *syntax.WhileClause:
-			w.watchLastLine(node)
-		case *syntax.Stmt:
-			w.watchNumber(node)
-			if !node.Background && w.isDenied(node) {
-				w.watchDenial(node)
-			}
-		}
-		return true
-	})
-}
-
-// ignoresErrors reports whether -e is off at a node, where the script is not prepared for a failure.
-func (w *Watch) ignoresErrors(node syntax.Node, asked map[string]bool) bool {
-	if w.within(node, w.mayFail) || w.within(node, isPoll) {
-		return false
-	}
-	function := nearest[*syntax.FuncDecl](w.tree, node)
-	return w.within(node, w.isAsked) || w.isBash && nearest[*syntax.CmdSubst](w.tree, node) != nil ||
-		function != nil && function.Name != nil && asked[function.Name.Value]
-}
-
-// watchList watches all but the last command of a list that runs with -e off.
-func (w *Watch) watchList(list []*syntax.Stmt) {
-	for i, stmt := range list[:max(0, len(list)-1)] {
-		isPrepared := movesErrors(stmt) || strings.Contains(w.text(list[i+1]), "$?") || runs(list[i+1], "true", ":")
-		isPlainAssignment := runs(stmt, "") && !strings.Contains(w.text(stmt), "$(")
-		if !isPrepared && !isPlainAssignment && !stmt.Negated && !runs(stmt, "echo", "printf", "read", "shift", "wait") {
-			w.follow(stmt, lost(stmt, "-e is off there, as in all that !, if, && or || tests and in bash's $(…): end it with || exit 1"))
-		}
-	}
-}
-
-// watchOutput watches a $(…) or <(…) of which only the output is used.
-func (w *Watch) watchOutput(substitution syntax.Node, list []*syntax.Stmt) {
-	user := nearest[*syntax.Stmt](w.tree, substitution)
-	if len(list) == 0 || list[0].Cmd == nil || !w.losesStatus(substitution) || w.within(user, w.mayFail) || needsOutput(user) {
-		return
-	}
-	last := list[len(list)-1]
-	if pair, ok := last.Cmd.(*syntax.BinaryCmd); ok && pair.Op == syntax.AndStmt {
-		return
-	}
-	isPrepared := holds(substitution, func(stmt *syntax.Stmt) bool {
-		return movesErrors(stmt) || runs(stmt, "ls") && strings.Contains(w.text(stmt), "*")
-	})
-	cannotFail := len(list) == 1 && runs(last, "basename", "date", "dirname", "echo", "id", "printf", "pwd", "seq", "uname")
-	if isPrepared || cannotFail || seesItsProcess().MatchString(w.text(substitution)) {
-		return
-	}
-	p := lost(list[0], "only its output is used: assign that on a line of its own")
-	least := 1
-	if holds(substitution, running(answersNo...)) {
-		least = 2
-	}
-	p.isBad = func(status int) bool { return status >= least && status != brokenPipe }
-	w.insert(list[0].Pos(), w.trap(p))
-}
-
-// needsOutput reports whether a statement asks for a certain text or number, which a command that broke down does not print.
-func needsOutput(stmt *syntax.Stmt) bool {
-	switch words := testWords(stmt); len(words) {
-	case 2:
-		return words[0].Lit() == "-n"
-	case 3:
-		isEquality := words[1].Lit() == "=" || words[1].Lit() == "=="
-		return isEquality && constantText(words[0])+constantText(words[2]) != "" || runs(stmt, "test", "[") && comparesNumbers(words)
-	}
-	_, isCase := stmt.Cmd.(*syntax.CaseClause)
-	return isCase
-}
-
 func comparesNumbers(words []*syntax.Word) bool {
 	return len(words) == 3 && slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, words[1].Lit())
 }
 
 // watchDenial watches a search or a comparison that must say no, for which an error or another command's failure would do too.
 func (w *Watch) watchDenial(denied *syntax.Stmt) {
+	if !w.isDenied(denied) {
+		return
+	}
 	last := denied
 	if pipe, ok := denied.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
 		last = pipe.Y
@@ -135,7 +30,7 @@ func (w *Watch) watchDenial(denied *syntax.Stmt) {
 	}
 	// A function may be asked for either answer.
 	mayHideMatch := w.pipefail && last != denied && nearest[*syntax.FuncDecl](w.tree, denied) == nil
-	w.follow(last, place{
+	w.follow(place{
 		command: last,
 		isBad:   func(status int) bool { return status > 1 || status == 0 && mayHideMatch },
 		warn: func(line uint, status int) warning.Warning {

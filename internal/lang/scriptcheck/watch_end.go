@@ -7,8 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// watchEnd notes that a script has come to its last command. A failure that is expected of a script is meant of that one,
-// unless the script chooses its own ends.
+// watchEnd notes that a script has come to its last command, if that calls the product. A failure that is expected
+// of a script is meant of that call, unless the script chooses its own ends.
 func (w *Watch) watchEnd() {
 	onlyReports := running("echo", "printf", "exit")
 	list := w.file.Stmts
@@ -29,17 +29,19 @@ func (w *Watch) watchEnd() {
 		passesFailureOn := ok && pair.Op == syntax.OrStmt
 		return stmt.Pos().Offset() < last.Pos().Offset() && !passesFailureOn && (runs(stmt, "exit", "kill") || runs(stmt, "exec") && len(arguments(stmt)) > 0)
 	}
-	if isFirst || holds(w.file, endsEarly) {
+	if isFirst || !holds(last, w.callsProduct) || holds(w.file, endsEarly) {
 		return
 	}
 	w.end = w.add(place{command: last, isBad: func(int) bool { return false }})
-	// This comes before whatever else encloses that command.
-	w.openings = slices.Insert(w.openings, 0, insertion{last.Pos().Offset(), fmt.Sprintf(mark, w.function, w.end)})
+	// A note at the start tells a script that ended early from one that could not write notes.
+	start := insertion{list[0].Pos().Offset(), fmt.Sprintf("%s start 0; ", w.function)}
+	// These come before whatever else encloses their commands.
+	w.openings = slices.Insert(w.openings, 0, start, insertion{last.Pos().Offset(), fmt.Sprintf(mark, w.function, w.end)})
 }
 
 // Unreached returns the line of the script's last command if notes show that the script did not come to it, and else 0.
 func (w *Watch) Unreached(notes string) int {
-	if w.end < 0 {
+	if w.end < 0 || notes == "" {
 		return 0
 	}
 	for number := range w.statuses(notes) {

@@ -11,12 +11,14 @@ func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
 	const note = `note() { return "$2"; }; `
 	for _, script := range []string{
 		"! grep -q a <<E\nb\nE\necho $?; ! A=1 </dev/null grep a # comment",
-		"! echo a|grep -q b&&! grep a /dev/null& wait",
-		"echo \"$(exit 3)\" `echo a | tr a b` ${x:-$(false; echo c)} $?; (exit 4)",
-		"f() { x=$(false); sh -c 'exit 5'; return; }\nf || { echo $?; exit 1; }",
-		"f() { false; echo on; }\nif f; then f; fi; echo never",
+		"! echo a|grep -q b&&! grep a /dev/null; sh -c 'exit 2'& wait",
+		"echo \"$(sh -c 'exit 3')\" `echo a | tr a b` ${x:-$(false; sh -c 'echo c')} $?; (exit 4)",
+		`false || echo "$(sh -c "echo $?")"; false || sh -c "echo $?" | cat | cat`,
+		`trap 'echo end' EXIT; export A="$(trap)" B=$(sh -c 'echo b'); echo "$A$B"`,
+		"f() { x=$(sh -c false); sh -c 'exit 5'; return; }\nf || { echo $?; exit 1; }",
+		"f() { false; echo on; }\nf || exit 1; f; echo never",
 		"printf 'a\\nb' | while read -r x; do echo $x; done; echo $?; false",
-		"false && true\n(exit $(($? + 2)))",
+		"false && true\nsh -c \"exit $(($? + 2))\"",
 		"true ||\n false &&\n sh -c 'exit 6'",
 		"f() { cat /dev/null; echo on; }\nf || exit 1; set -a; echo $(sh -c 'echo a')",
 	} {
@@ -28,7 +30,7 @@ func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
 				out, err := exec.CommandContext(t.Context(), shell, "-ec", text).CombinedOutput()
 				return fmt.Sprintf("%q, %v", out, err)
 			}
-			w := NewWatch(script, Options{Shell: shell, Function: "note", MayFail: true})
+			w := NewWatch(script, Options{Shell: shell, Product: []string{"sh"}, Function: "note", MayFail: true})
 			if w == nil {
 				t.Errorf("%s: %q is not watched", shell, script)
 			} else if got, want := outcome(note+w.Script), outcome(script); got != want {
@@ -49,10 +51,20 @@ func TestAScriptWithNothingToLoseOrThatCouldNoticeIsLeftAlone(t *testing.T) {
 		"f() { ! grep a f; }; export -f f; bash -c f",
 		"set -a; f() { ! grep a f; }; bash -c f",
 		"echo $(sh -c 'echo $PPID')",
+		"sh() { false; echo on; }; echo $(sh)",
+		"sh -c 'exit 1' & wait",
+		"{ ! grep a f; } & cat >(sh -c cat | cat | cat)",
 	} {
-		if w := NewWatch(script, Options{Shell: "bash", Function: "note"}); w != nil {
+		if w := NewWatch(script, Options{Shell: "bash", Product: []string{"sh"}, Function: "note"}); w != nil {
 			t.Errorf("%q became %q", script, w.Script)
 		}
+	}
+}
+
+func TestAScriptThatCouldNotWriteNotesHasNotEndedEarly(t *testing.T) {
+	w := NewWatch("cd a\nsh b", Options{Product: []string{"sh"}, Function: "note", MayFail: true})
+	if without, with := w.Unreached(""), w.Unreached("start 0"); without != 0 || with != 2 {
+		t.Errorf("got line %d with no notes and %d with the first, want 0 and 2", without, with)
 	}
 }
 
@@ -60,7 +72,7 @@ func FuzzWatch(f *testing.F) {
 	f.Add("f() { a; b $(c); }; ! f | grep d <<E\nE\nwhile read x; do [[ $x -eq 0 ]]; done", "sh: 1: cannot open a: No such file")
 	f.Fuzz(func(t *testing.T, script, stderr string) {
 		found := append(AfterSuccess(script, []byte(stderr)), UnsetOperands(script, func() []string { return nil })...)
-		if w := NewWatch(script, Options{Shell: "bash", Function: "note", MayFail: true}); w != nil {
+		if w := NewWatch(script, Options{Shell: "bash", Product: []string{"sh"}, Function: "note", MayFail: true}); w != nil {
 			found = append(found, w.Warnings("0 2\n1 2\n")...)
 		}
 		for _, w := range found {

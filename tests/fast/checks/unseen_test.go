@@ -13,18 +13,16 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	const bash, lost = `shell = "bash"`, "ignored-failure"
 	checkExamples(t, []example{
-		{"export", lost, script("export A=$(false)")},
-		{"readonly", lost, script("true\nreadonly A=\"x`false`\"")},
-		{"local", lost, script("f() { local a=$(echo a; exit 2); }\nf")},
-		{"declare", lost, script("declare a=$(false)", bash)},
+		{"export", lost, script("export A=$(sh -c false)")},
+		{"readonly", lost, script("true\nreadonly A=\"x$(sh -c false)\"")},
+		{"local", lost, script("f() { local a=$(echo a; sh -c 'exit 2'); }\nf")},
+		{"declare", lost, script("declare a=$(sh -c false)", bash)},
 		{"export-works", "pass", script("export A=$(echo a) B=$(false || true) C=`echo c`\necho $A$B$C", `expect = 'stdout == "ac\n"'`)},
 		{"export-of-a-file", "pass", script("echo a >f; export A=$(<f); test $A = a", bash)},
+		{"other-programs-answer", "pass", script("f() { local n=$(grep -c x /dev/null); }; f; export A=$(command -v missing) B=$(tty)")},
 		{"assignment", "fail: returncode 1", script("A=$(false)\nexport A")},
 
-		{"job", lost, script("false & wait")},
-		{"jobs", lost, script("for n in 1 0; do (exit $n) & wait; done")},
-		{"jobs-work", "pass", script("cat >a <<E &\na\nE\n{ echo b >b; } &\nfalse || true &\nwait\ncat a b", `expect = 'stdout == "a\nb\n"'`)},
-		{"killed-job", "pass", script("sleep 600 &\nkill -9 $!\nwait")},
+		{"race", "pass", script("for n in 1 2; do sh -c 'mkdir lock' & done; wait")},
 
 		{"pipe", lost, script("sh -c 'exit 3' | cat")},
 		{"long-pipe", lost, script("n=$(echo a | A=1 '/bin/sh' -c 'exit 3' | sort | wc -l)")},
