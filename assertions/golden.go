@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/rewrite"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/expression"
@@ -74,7 +75,7 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 		return err
 	}
 	for _, rule := range a.Scrub {
-		if rule.hidesEverything() {
+		if rewrite.ErasesEverything(rule.Match, rule.With) {
 			warning.Raise(ctx, warning.AlwaysTrue, "the scrub %q replaces any text, so the golden file cannot tell right from wrong: match only what differs from run to run", rule.Match)
 		}
 	}

@@ -69,13 +69,6 @@ func (a *golden) scrub(text string) (string, error) {
 	return text, nil
 }
 
-// hidesEverything reports whether the rule leaves nothing but blanks of an arbitrary text.
-func (r scrubRule) hidesEverything() bool {
-	const arbitrary = "Any text, 42 (or so)!\nand\n"
-	re, err := regexp.Compile(r.Match)
-	return err == nil && !strings.Contains(r.With, "$") && strings.TrimSpace(re.ReplaceAllString(arbitrary, "")) == ""
-}
-
 // tokenShape matches what may be a token, also one that is escaped already. Its group is the first word.
 var tokenShape = lazy.Regexp(`\{(?:literal:)*(\w+)(?:\.[\w.:-]+)?\}`)
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/kinds/model"
 	"github.com/journey/journey/internal/lang/keys"
@@ -72,6 +74,17 @@ func (s *modelStep) Validate() error {
 		errs = append(errs, aside.Validate("aside."+strconv.Itoa(i)))
 	}
 	return errors.Join(errs...)
+}
+
+// Warnings finds a scrub that leaves nothing to compare.
+func (s *modelStep) Warnings() (all []warning.Warning) {
+	for i, rule := range s.Scrub {
+		if rewrite.ErasesEverything(rule.Match, rule.With) {
+			w := warning.New(warning.AlwaysTrue, "the scrub %q replaces any text, so the cassette cannot tell one request from another: match only what differs from run to run", rule.Match)
+			all = append(all, w.At("scrub."+strconv.Itoa(i)+".match"))
+		}
+	}
+	return all
 }
 
 // RecordsRequests lets requests("ID") name this step.

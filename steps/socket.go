@@ -121,7 +121,12 @@ func (s *socketStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if err != nil {
 		r.Returncode = 1
 		r.Failure = err.Error()
+		r.SawForbidden = errors.Is(err, socket.ErrForbidden)
 		return r, nil
+	}
+	if event != nil {
+		await, _ := expression.Compile(s.Await) // exchange has reported any error.
+		found.noteAwaited(await, *event)
 	}
 	r.Warnings = found.warnings()
 	r.Fields = conn.Fields(event)
@@ -188,6 +193,10 @@ func (s *socketStep) exchange(ctx context.Context, c *call, found *socketFinding
 			return nil
 		}
 		program := compile(source)
+		wouldMatch := func(event socket.Event) bool {
+			matched, _ := program.Matches(withEvent(event)) // An error is no match.
+			return matched
+		}
 		matches := func(event socket.Event) (bool, error) {
 			env := withEvent(event)
 			if isNever {
@@ -197,6 +206,9 @@ func (s *socketStep) exchange(ctx context.Context, c *call, found *socketFinding
 			matched, err := program.Matches(env)
 			if (matched || isNever) && slices.Contains(program.Names(), "event") {
 				_, _ = result.ReadJSON(warned, event.Line) // only for its warning of a repeated key
+			}
+			if isNever && !matched && err == nil {
+				found.notePassedOver(program, event, wouldMatch)
 			}
 			return matched, err
 		}
@@ -235,34 +247,4 @@ func (s *socketStep) exchange(ctx context.Context, c *call, found *socketFinding
 		e.Replies = append(e.Replies, socket.Reply{When: filter(reply.When, false), Answer: answer})
 	}
 	return e, errors.Join(errs...)
-}
-
-// socketFindings collects the warnings of one socket step.
-type socketFindings struct {
-	raised []warning.Warning
-	misses expression.Misses // of never
-	// These say what never got, if it reads the event and does not read the line.
-	sawText, sawJSON bool
-}
-
-func (f *socketFindings) add(w warning.Warning) {
-	if !slices.Contains(f.raised, w) {
-		f.raised = append(f.raised, w)
-	}
-}
-
-func (f *socketFindings) noteEvent(never *expression.Program, event socket.Event) {
-	comparesWhole := never.UsesWhole("event") && !strings.Contains(never.String(), "nil")
-	// Without ?. a member that is never there has a warning of its own.
-	readsMember := len(never.Members("event")) > 0 && strings.Contains(never.String(), "event?.")
-	if (comparesWhole || readsMember) && !never.UsesWhole("line") {
-		f.sawText, f.sawJSON = f.sawText || event.Value == nil, f.sawJSON || event.Value != nil
-	}
-}
-
-func (f *socketFindings) warnings() []warning.Warning {
-	if f.sawText && !f.sawJSON {
-		f.add(warning.New(warning.NoEvents, "no event was JSON, so event was always nil in never: compare line"))
-	}
-	return warning.Sorted(f.raised, f.misses.Warnings("never"))
 }

@@ -176,7 +176,7 @@ func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCal
 		return try()
 	}
 	var err error
-	began := time.Now()
+	began, sawForbidden := time.Now(), false
 	sites, raised := len(f.exec.warningSites), len(run.warnings.raised)
 	f.exec.poll(ctx, retry.Within.Or(defaultRetryWithin), retry.Every.Or(defaultRetryEvery), func() bool {
 		// Only the last try's warnings count.
@@ -185,9 +185,13 @@ func (f *callFrame) runWithRetry(ctx context.Context, run *StepRun, call stepCal
 		err = try()
 		if run.Result != nil {
 			run.allTries.Duration, run.allTries.MaxRSS = time.Since(began), max(run.allTries.MaxRSS, run.Result.MaxRSS)
+			sawForbidden = sawForbidden || run.Result.SawForbidden
 		}
 		return StatusOf(err) != Failed
 	})
+	if err == nil && sawForbidden {
+		warning.Raise(ctx, warning.LastTry, "never holds only of the last try, and matched in an earlier one: wait in a step of its own, or check the answer with expect")
+	}
 	if StatusOf(err) == Failed && run.textDiffers && ctx.Err() == nil && f.mayUpdateTexts(run) {
 		return f.checkResult(ctx, run, call, true)
 	}

@@ -41,6 +41,8 @@ type Result struct {
 	Fields map[string]any `cbor:",omitempty"`
 	// Failure, if set, fails the step. It describes what the product did wrong.
 	Failure string `cbor:",omitempty"`
+	// SawForbidden is true if the failure is that something came which never should. A later try does not undo that.
+	SawForbidden bool `cbor:",omitempty"`
 	// OwnError is why journey itself refused the step. It quotes no data, so it is shown for a sensitive step too.
 	OwnError string `cbor:",omitempty"`
 	// ScriptLine is the line of Command, from 1, at which a script that failed had arrived, or 0.

@@ -31,6 +31,8 @@ type asked struct {
 	// These are the texts that follow the model's last answer.
 	User        []string `toml:"user"`
 	ToolResults []string `toml:"tool_results"`
+	// ResultOf has the number of the call that each result answers, if there were several calls. A cassette may lack it.
+	ResultOf []int `toml:"result_of"`
 }
 
 // difference is one key in which a request is not the recorded one.
@@ -42,13 +44,26 @@ type difference struct {
 func (a *asked) differences(got *asked) []difference {
 	// Tools that run at once may finish in any order.
 	sorted := func(list []string) []any { return anyList(slices.Sorted(slices.Values(list))) }
+	results := difference{"tool_results", sorted(a.ToolResults), sorted(got.ToolResults)}
+	if len(a.ResultOf) > 0 && len(got.ResultOf) > 0 {
+		results.want, results.got = sorted(a.numberedResults()), sorted(got.numberedResults())
+	}
 	return slices.DeleteFunc([]difference{
 		{"model", a.Model, got.Model},
 		{"has_tools", a.HasTools, got.HasTools},
 		{"user", anyList(a.User), anyList(got.User)},
-		{"tool_results", sorted(a.ToolResults), sorted(got.ToolResults)},
+		results,
 		{"messages", a.Messages, got.Messages},
 	}, func(d difference) bool { return values.JSON(d.want) == values.JSON(d.got) })
+}
+
+// numberedResults returns each result with the number of its call.
+func (a *asked) numberedResults() []string {
+	list := make([]string, len(a.ToolResults))
+	for i, text := range a.ToolResults {
+		list[i] = fmt.Sprintf("call %d: %s", a.ResultOf[i], text)
+	}
+	return list
 }
 
 // findRecorded returns the index of the first unused turn that answers a request. It need
@@ -93,6 +108,9 @@ func ParseCassette(text []byte, name string) ([]Turn, error) {
 		err := recorded.Validate("turns." + strconv.Itoa(i))
 		if invalid, ok := errors.AsType[*keys.Error](err); ok && len(decoder.Problems) == 0 {
 			decoder.Errorf(root.Path(invalid.Key), "%s", invalid.Message)
+		}
+		if numbers := recorded.Request.ResultOf; len(numbers) > 0 && len(numbers) != len(recorded.Request.ToolResults) {
+			decoder.Errorf(root.Path("turns."+strconv.Itoa(i)+".request.result_of"), "result_of needs one number for each of tool_results: correct it, or remove it")
 		}
 		turns = append(turns, Turn{Answer: recorded.Answer, asked: &recorded.Request})
 	}
@@ -163,6 +181,13 @@ func (w *cassetteWriter) writeRequest(a *asked) {
 	w.set("request.has_tools", a.HasTools)
 	w.write("request.user", a.User)
 	w.write("request.tool_results", a.ToolResults)
+	if len(a.ResultOf) > 0 {
+		numbers := make([]any, len(a.ResultOf))
+		for i, number := range a.ResultOf {
+			numbers[i] = int64(number)
+		}
+		w.write("request.result_of", numbers)
+	}
 }
 
 func (w *cassetteWriter) writeAnswer(a *Answer) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // The roles of a message.
@@ -67,6 +68,34 @@ func (r *request) unanswered() []message {
 		}
 	}
 	return r.messages
+}
+
+// answeredCalls returns, for each result that follows the assistant's last message, the number of its call there, or 0.
+// Calls that are alike have one number, since either may run first. It returns nil unless there are several calls.
+func (r *request) answeredCalls() (numbers []int) {
+	rest := r.unanswered()
+	if len(rest) == len(r.messages) {
+		return nil
+	}
+	calls := r.messages[len(r.messages)-len(rest)-1].calls
+	if len(calls) < 2 {
+		return nil
+	}
+	open := slices.Clone(calls)
+	for _, m := range rest {
+		if m.role != roleTool {
+			continue
+		}
+		// A result that has no id is for the first open call of its tool.
+		answers := func(c toolCall) bool { return m.callID != "" && c.id == m.callID || m.callID == "" && c.name == m.tool }
+		number := 0
+		if i := slices.IndexFunc(open, answers); i >= 0 {
+			number = 1 + slices.IndexFunc(calls, func(c toolCall) bool { return c.name == open[i].name && values.Equal(c.value(), open[i].value()) })
+			open = slices.Delete(open, i, i+1)
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers
 }
 
 // texts returns the text of each message that has the role.

@@ -101,6 +101,7 @@ func (s *Scrubber) describe(req *request) *asked {
 		HasTools:    len(req.tools) > 0,
 		User:        clean(texts(req.unanswered(), roleUser)),
 		ToolResults: clean(texts(req.unanswered(), roleTool)),
+		ResultOf:    req.answeredCalls(),
 	}
 }
 

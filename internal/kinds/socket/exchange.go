@@ -2,6 +2,7 @@ package socket
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // shownEvents is how many of the last events a failure shows.
 const shownEvents = 8
+
+// ErrForbidden is the error of an exchange in which an event matched Never.
+var ErrForbidden = errors.New("an event came that never should")
 
 // Event is one received line or message.
 type Event struct {
@@ -205,7 +209,7 @@ func (x *exchangeRun) handle(ctx context.Context, event Event, offset int64, awa
 		return err
 	}
 	if forbidden {
-		return fmt.Errorf("an event came that never should: %s", x.Never.Source)
+		return fmt.Errorf("%w: %s", ErrForbidden, x.Never.Source)
 	}
 	if err := x.reply(ctx, event, offset); err != nil {
 		return err

@@ -111,3 +111,48 @@ func TestOnlyWhatCanBeReplayedIsRecorded(t *testing.T) {
 		t.Errorf("after %d requests, the cassette is %q", requests.Load(), got)
 	}
 }
+
+func TestACassetteTiesEachResultToItsCall(t *testing.T) {
+	t.Parallel()
+	url, _ := serveEcho(t)
+	keys := "cassette = 'talk'\nupstream = '" + url + "'"
+	// Calls b and c are alike. Each result is the id of a call, and then its text.
+	answers := func(results ...string) string {
+		call := func(id, tool string) string {
+			return `{"id": "` + id + `", "function": {"name": "` + tool + `", "arguments": "{}"}}`
+		}
+		messages := user("Go") + `, {"role": "assistant", "tool_calls": [` + call("a", "f") + "," + call("b", "g") + "," + call("c", "g") + "]}"
+		for _, result := range results {
+			messages += `, {"role": "tool", "tool_call_id": "` + result[:1] + `", "content": "` + result[1:] + `"}`
+		}
+		return journey(keys, post("/v1/chat/completions", `{"model": "big", "messages": [`+messages+`]}`, "status == 200")+`headers = { Authorization = "Bearer `+realKey+`" }`+"\n")
+	}
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/a.toml":         answers("ax", "by", "cz"),
+		"e2e/journeys/reordered.toml": answers("cy", "bz", "ax"),
+		"e2e/journeys/swapped.toml":   answers("bx", "ay", "cz"),
+	})
+	p.Run("a", "--update-cassettes").Want(0)
+	p.Run("matrix").Want(1, "2 passed", `request.tool_results = ["call 1: y"`)
+
+	const numbers = "request.result_of = [1, 2, 2]\n"
+	text := p.Read(cassette)
+	p.Write(testkit.Files{cassette: strings.Replace(text, numbers, "", 1)})
+	p.Run("matrix").Want(0, "3 passed")
+	p.Write(testkit.Files{cassette: strings.Replace(text, numbers, "request.result_of = [1]\n", 1)})
+	p.Run("a").Want(1, "talk.toml:7: result_of needs one number for each")
+}
+
+func TestAScrubMustLeaveSomethingToCompare(t *testing.T) {
+	t.Parallel()
+	scrubs := func(pattern string) testkit.Files {
+		return testkit.Files{
+			cassette:              "[[turns]]\nrequest = { model = 'big', messages = 1 }\nsay = 'a'\n",
+			"e2e/journeys/a.toml": journey("cassette = 'talk'\nscrub = [{ match = '"+pattern+"', with = 'X' }]", shell("true")),
+		}
+	}
+	p := testkit.New(t, scrubs(".+"))
+	p.Run("check", "--strict").Want(2, "replaces any text", "[always-true]")
+	p.Write(scrubs("Today is .+"))
+	p.Run("check", "--strict").Want(0)
+}
