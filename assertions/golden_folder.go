@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/base/warning"
 )
 
 // checkFolder compares each file below a folder of the box with the one of that name below a folder
@@ -52,17 +51,8 @@ func (a *golden) checkFolder(ctx context.Context, s Subject, folder boxFile) err
 		if err := one.checkText(ctx, s); err != nil {
 			return err
 		}
-		if info, _, _ := folder.files.Stat(one.Path); info.Link && !goldens.isLink(one.File) {
-			warning.Raise(ctx, warning.LooseGolden, "%s is a symbolic link, where %s has a file: allow this if only the content matters", one.Path, dir)
-		}
 	}
 	return nil
-}
-
-// isLink reports whether a file of golden/ is a symlink.
-func (g *Goldens) isLink(file string) bool {
-	_, err := os.Readlink(filepath.Join(g.dir, file))
-	return err == nil
 }
 
 // without returns the names that are not among others, which are sorted.

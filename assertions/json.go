@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -107,7 +106,7 @@ func (a *jsonSet) AlwaysHolds() (key, why string) {
 
 const emptySet = "every list has all the members of an empty one: to ask for an empty list, use stdout_json_array_equals"
 
-func (a *jsonSet) Check(ctx context.Context, s Subject) error {
+func (a *jsonSet) Check(_ context.Context, s Subject) error {
 	return compareJSON(s, a.Path, a.expectedValue, func(s Subject, name string, got, want any) error {
 		members, wanted, err := requireLists(s, name, got, want)
 		if err != nil {
@@ -129,24 +128,8 @@ func (a *jsonSet) Check(ctx context.Context, s Subject) error {
 		if len(missing) > 0 {
 			return mismatch(expectation, show(s, got), "%s lacks %s", name, show(s, missing))
 		}
-		var listed values.Set
-		for _, member := range wanted {
-			if !listed.Add(member) && a.EqualsVar == "" && copiesOf(member, members) < copiesOf(member, wanted) {
-				warning.Raise(ctx, warning.IgnoredKey, "equals repeats a member, and one copy in %s meets that: list it once, or use count() in an expr assertion", name)
-				break
-			}
-		}
 		return nil
 	})
-}
-
-func copiesOf(value any, list []any) (count int) {
-	for _, member := range list {
-		if values.Equal(member, value) {
-			count++
-		}
-	}
-	return count
 }
 
 // collectionLength returns the length of a list or an object, and -1 for a scalar.
@@ -224,9 +207,6 @@ func requireAtLeast(s Subject, name string, got, want any) error {
 		return mismatch(expectation, show(s, got), "%s is not a number", name)
 	case !atLeast(n, want):
 		return mismatch(expectation, show(s, got), "%s is %v, less than %v", name, n, want)
-	}
-	if _, isText := got.(string); isText {
-		warning.Raise(s.Env().Context(), warning.NearlyEqual, "%s is text, and not a number: if that is meant, compare its float() in an expr assertion", name)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,8 +43,7 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 		if slices.Contains([]string{"expect", "expr", "before", "after"}, path[0]) {
 			c.checkExpressionCanFail(at, field.Text)
 		}
-		c.checkConstants(at, path[len(path)-1], field.Text)
-		c.checkRequestConstants(at, field)
+		c.checkConstants(at, path[len(path)-1], field)
 	case "regexp":
 		if !field.IsOperand() || !keys.MatchesAnything(field.Text) {
 			break
@@ -75,25 +75,16 @@ func (c *checker) warnOfUnknownNames(at tomlfile.Location, field variables.Field
 }
 
 // checkConstants warns of a constant that keeps the expression of a key from ever matching.
-func (c *checker) checkConstants(at tomlfile.Location, key, source string) {
-	program, err := c.Expressions.Compile(source)
+func (c *checker) checkConstants(at tomlfile.Location, key string, field variables.Field) {
+	program, err := c.Expressions.Compile(field.Text)
 	if err != nil {
 		return
 	}
-	if why := program.Impossible(key == "where" || key == "when"); why != "" {
+	if why := cmp.Or(program.Impossible(key == "where" || key == "when"), program.ImpossibleOfRequest(field.Sees == "request")); why != "" {
 		c.Warnf(at, warning.NeverEqual, "%s", why)
 	}
 	if (key == "where" || key == "never") && program.String() == "false" {
 		c.Warnf(at, warning.AlwaysTrue, "%s = false matches nothing, so it checks nothing: say what must not come", key)
-	}
-}
-
-// checkRequestConstants warns of a constant that an expression cannot find in a request.
-func (c *checker) checkRequestConstants(at tomlfile.Location, field variables.Field) {
-	if program, err := c.Expressions.Compile(field.Text); err == nil {
-		if why := program.ImpossibleOfRequest(field.Sees == "request"); why != "" {
-			c.Warnf(at, warning.NeverEqual, "%s", why)
-		}
 	}
 }
 

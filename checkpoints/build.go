@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
-	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/lang/values"
@@ -148,18 +147,16 @@ func (b *Build) checkProvides(vars map[string]any) error {
 		ran = slices.Concat(cp.Steps, cp.Audit)
 	}
 	claims := provides(cat.Chain(cp.Name))
-	saved := map[string]*catalogue.Step{}
+	saved := map[string]bool{}
 	for step := range cat.Walk(ran) {
 		for name := range step.Save {
-			saved[name] = step
+			saved[name] = true
 		}
 	}
 	var broken []string
 	for _, name := range slices.Sorted(maps.Keys(claims)) {
 		value, found := vars[name]
-		if saved[name] == nil {
-			b.warnOfMisspeltClaim(name, claims, saved, vars)
-		} else if found && !satisfies(value, claims[name]) {
+		if found && saved[name] && !satisfies(value, claims[name]) {
 			broken = append(broken, fmt.Sprintf("it provides %s = %s, but saved %s", name, values.JSON(claims[name]), values.JSON(value)))
 		}
 	}
@@ -167,20 +164,6 @@ func (b *Build) checkProvides(vars map[string]any) error {
 		return fmt.Errorf("%s: %s", cp.Path, strings.Join(broken, "; "))
 	}
 	return nil
-}
-
-// warnOfMisspeltClaim warns if an entry of provides went unchecked, and a value that would have broken it was saved
-// under nearly its name.
-func (b *Build) warnOfMisspeltClaim(claim string, claims map[string]any, saved map[string]*catalogue.Step, vars map[string]any) {
-	name, isNear := suggest.Nearest(claim, slices.Collect(maps.Keys(saved)))
-	if _, isClaim := claims[name]; !isNear || isClaim || slices.Contains(saved[name].Allow, string(warning.MissingReference)) {
-		return
-	}
-	if values.Kind(vars[name]) == values.Kind(claims[claim]) && !satisfies(vars[name], claims[claim]) {
-		w := warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim)
-		w.File, w.Line = saved[name].Pos.File, saved[name].Pos.Line
-		b.warnings = append(b.warnings, w)
-	}
 }
 
 // satisfies reports whether a value meets every precondition that the claim in provides would meet:

@@ -148,9 +148,7 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 		r.Warnings = s.redirectWarnings(request, response)
 	}
 	r.Stdout, err = readBody(c.Box, response, maxBytes)
-	if request.Method == http.MethodHead {
-		r.Stdout.Uncollected = "the answer to HEAD has no body, so that cannot be checked: use GET"
-	}
+	r.AnswersHEAD = request.Method == http.MethodHead
 
 	fits := func(pattern string) bool { return statusMatches(pattern, response.StatusCode) }
 	// An unusual status may be accepted only because a returncode assertion checks it.
@@ -165,9 +163,9 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 }
 
 // redirectWarnings returns a warning if a 301 or a 302 turned a write into a GET, whose status is then the step's.
-// A 303 says that the write was done, and by custom so does any redirect of a form.
+// A 303 says that the write was done, and by custom so does any redirect of a POST that a browser could send.
 func (s *httpStep) redirectWarnings(request *http.Request, response *http.Response) []warning.Warning {
-	if s.Follow != nil || s.Form != nil || s.Multipart != nil {
+	if s.Follow != nil || request.Method == http.MethodPost && s.JSON == nil {
 		return nil
 	}
 	for to := response.Request; to.Response != nil; to = to.Response.Request {

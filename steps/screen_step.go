@@ -154,8 +154,9 @@ func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession,
 			return i, nil
 		}
 		r.Warnings = warning.Sorted(r.Warnings, raised)
-		if w, found := turn.doubtAnswer(played, outcome, t.Terminal); found {
-			r.Warnings = append(r.Warnings, warning.New(w.Name, "turn %d %s", i+1, w.Message))
+		if turn.findsOldText(played, outcome) {
+			r.Warnings = append(r.Warnings, warning.New(warning.StaleText, "turn %d passes with no answer to its input, by older text or the echo: "+
+				"wait with expect_regex, or to check that a text stays, add a pause", i+1))
 		}
 		asksForHidden := turn.Expect != nil && strings.Contains(*turn.Expect, "hidden")
 		if !asksForHidden && played.NeedsHidden(outcome.Picture) {
@@ -202,10 +203,6 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 		if !r.Screens[0].OK {
 			r.Failure = "the screen is blank"
 		}
-	}
-	for _, pattern := range state.Outgrown {
-		r.Warnings = append(r.Warnings, warning.New(warning.StillRunning,
-			"`%s` matched a line that was still being written, and does not match the whole of it: correct it, or match what follows too", pattern))
 	}
 	r.Echoed = state.Echoed
 	r.Picture = state.Picture

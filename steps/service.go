@@ -133,30 +133,20 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 		return nil, err
 	}
 	added := service.Of(c.Box).Add(c.ID, config)
-	warnings := s.probeWarnings(ctx, c, added)
+	warnings := s.portWarnings(ctx, added)
 	r, err := startService(ctx, added)
 	r.Command, r.Warnings = s.Script, warnings
 	return r, err
 }
 
-// probeWarnings returns a warning if ready_port or ready_url holds before the service has started.
-func (s *serviceStep) probeWarnings(ctx context.Context, c *call, added *service.Service) (all []warning.Warning) {
-	try := func(key string, probe service.Probe) {
-		if probe.NewCheck(added)(ctx) == nil {
-			all = append(all, warning.New(warning.AlwaysTrue, "%s held before the service started, so another program answers there: give the service a port of its own", key))
-		}
+// portWarnings returns a warning if ready_port takes connections before the service has started.
+// ready_url is not tried, since whatever answers there would count the request.
+func (s *serviceStep) portWarnings(ctx context.Context, added *service.Service) []warning.Warning {
+	port, err := parsePort(s.ReadyPort)
+	if err != nil || service.Port(port).NewCheck(added)(ctx) != nil {
+		return nil
 	}
-	if port, err := parsePort(s.ReadyPort); err == nil {
-		try("ready_port", service.Port(port))
-	}
-	if s.ReadyURL != "" {
-		try("ready_url", s.urlProbe(c))
-	}
-	return all
-}
-
-func (s *serviceStep) urlProbe(c *call) service.Probe {
-	return service.URL(s.ReadyURL, func() (*tls.Config, error) { return web.ClientConfig(c.Box, s.TLS) })
+	return []warning.Warning{warning.New(warning.AlwaysTrue, "ready_port was open before the service started, so another program answers there: give the service a port of its own")}
 }
 
 // config returns the service's command and its readiness probes.
@@ -189,7 +179,8 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 		config.Probes = append(config.Probes, service.Port(port))
 	}
 	if s.ReadyURL != "" {
-		config.Probes = append(config.Probes, s.urlProbe(c))
+		secure := func() (*tls.Config, error) { return web.ClientConfig(c.Box, s.TLS) }
+		config.Probes = append(config.Probes, service.URL(s.ReadyURL, secure))
 	}
 	config.Spec, err = c.spec(argv)
 	return config, err
@@ -270,8 +261,9 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	if target.Sensitive && !c.Sensitive {
 		return nil, fmt.Errorf("service %q is sensitive, and this step's result is its output: mark this step sensitive too", s.Service)
 	}
+	var before *result.Sizes
 	if s.Action == "signal" || s.Action == "restart" {
-		target.MarkAction(c.ID)
+		before = new(target.WrittenBefore(c.ID))
 	}
 	var failure error
 	switch s.Action {
@@ -304,9 +296,7 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	if s.Action == "wait" {
 		r.ReturncodeChecked = false // A service that ends by itself must exit 0, like any program.
 	}
-	if s.Action != "stop" && s.Action != "wait" { // These give a whole life's output, and are checked as that.
-		r.BeforeAction = target.BeforeAction()
-	}
+	r.BeforeAction = before
 	r.Command = strings.TrimSpace(s.Action + " " + s.Service + " " + s.Signal)
 	return r, err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/journey/journey/internal/base/picture"
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/terminal"
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
@@ -207,31 +206,18 @@ func (t turn) playable(env expression.Env) (played terminal.Turn, err error) {
 	return played, err
 }
 
-// doubtAnswer returns a warning, and true, if a turn that passed asks about text, and would have passed with no
-// answer to its input. One that asks only about the cursor, a style or the title may mean that a key does nothing.
-func (t turn) doubtAnswer(played terminal.Turn, outcome terminal.Outcome, in *terminal.Terminal) (warning.Warning, bool) {
-	if outcome.Unanswered == nil || played.Check(outcome.Unanswered) != nil {
-		return warning.Warning{}, false
+// findsOldText reports whether a turn that passed looks for a text, and would have found it with no answer to its
+// input. One that asks only about an absent text, the cursor, a style or the title may mean that a key does nothing.
+func (t turn) findsOldText(played terminal.Turn, outcome terminal.Outcome) bool {
+	if outcome.Unanswered == nil {
+		return false
 	}
 	program, err := expression.Compile(*t.Expect)
 	if err != nil || program.Calls("exists", "glob", "read", "requests") { // What those gave before the input is not known.
-		return warning.Warning{}, false
+		return false
 	}
-	var finds, lacks bool
-	for _, read := range program.Inspection().Reads {
-		if read.Field == "screen" {
-			finds, lacks = finds || read.Finds, lacks || read.Lacks
-		}
-	}
-	switch {
-	case finds:
-		return warning.New(warning.StaleText, "passes with no answer to its input, by older text or the echo: "+
-			"wait with expect_regex, or to check that a text stays, give expect a turn of its own"), true
-	case lacks && t.Pause == 0 && !in.Idle():
-		return warning.New(warning.StillRunning, "found a text absent that was absent before, and the program may not have answered yet: "+
-			"wait for its answer with expect_regex or gone"), true
-	}
-	return warning.Warning{}, false
+	findsText := func(read result.Read) bool { return read.Field == "screen" && read.Finds }
+	return slices.ContainsFunc(program.Inspection().Reads, findsText) && played.Check(outcome.Unanswered) == nil
 }
 
 // screenCheck returns the function that evaluates an expression on a screen. Its error shows the values that

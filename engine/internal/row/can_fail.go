@@ -118,7 +118,8 @@ func (f *callFrame) isFromMatrix(name string) bool {
 	return f.parent.allFromMatrix(f.parent.names.Used(variables.Field{Text: text}))
 }
 
-// warnOfUnfinished warns of each read of something that a program which still runs could yet change.
+// warnOfUnfinished warns of each read of something that a program which still runs could yet change,
+// or that cannot have come.
 // own is the result that a read with no step means, and may be nil.
 func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, reads ...result.Read) {
 	for _, read := range reads {
@@ -132,6 +133,8 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		}
 		switch {
 		case res == nil:
+		case read.Field == "stdout" && res.AnswersHEAD:
+			warning.Raise(ctx, warning.AlwaysTrue, "the answer to HEAD has no body, so stdout is always empty: use GET, or check the headers")
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
 		case read.Field == "returncode" && hidesErrorExit(res):
@@ -153,7 +156,7 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 // warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
 func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
 	isUnfinished := func(res *result.Result) bool {
-		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || hidesErrorExit(res))
+		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || hidesErrorExit(res))
 	}
 	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
 		return
@@ -166,11 +169,7 @@ func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, 
 // warnOfUnfinished warns of what the assertion has read too early.
 func (s *subject) warnOfUnfinished(kind assertions.Kind) {
 	own, _ := s.Result("") // an assertion need not have a step
-	switch _, readsChanges := kind.(assertions.ChangeReader); {
-	case !readsChanges || own == nil:
-	case own.IsScreen && own.CodeIsStandIn && !own.InSession:
-		warning.Raise(s.ctx, warning.StillRunning, "the program in the terminal had not exited, so it may yet change other files: add wait_exit = true")
-	case own.NoReturncode:
+	if _, readsChanges := kind.(assertions.ChangeReader); readsChanges && own != nil && own.NoReturncode {
 		warning.Raise(s.ctx, warning.StillRunning, "the service was still running when its step ended, so this misses what it changed later: check the files after it has stopped, with glob() or path_not_exists")
 	}
 	if inspector, ok := kind.(assertions.Inspector); ok {

@@ -48,11 +48,7 @@ type fingerprint struct {
 func fingerprintOf(res *result.Result) (fingerprint, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, res.Stdout.Size)
-	var err error
-	// The answer to HEAD has no body, but its status can change.
-	if res.Stdout.Uncollected == "" || res.Fields["status"] == nil {
-		err = res.Stdout.Copy(hash)
-	}
+	err := res.Stdout.Copy(hash)
 	if res.Stderr.Uncollected == "" {
 		err = errors.Join(err, res.Stderr.Copy(hash))
 	}

@@ -215,7 +215,9 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 		return nil
 	}
 	env := f.env(ctx, run.box, run.Result)
-	env.Cwd = run.Result.Cwd
+	if run.Step.Cwd != "" {
+		env.Cwd = run.Result.Cwd
+	}
 	env.Timeout = f.exec.expressionTimeout(run.Step.Timeout.Or(DefaultTimeout))
 	if err := f.expectAll(env, run.Step.Expect); err != nil {
 		return err

@@ -31,7 +31,7 @@ type Output struct {
 	Unreadable string `cbor:",omitempty"`
 
 	// Uncollected, if set, says that the step has no such stream. Reading it is then an error with this text.
-	Uncollected string `cbor:",omitempty"`
+	Uncollected string `cbor:"-"`
 
 	// Fetch copies the first size bytes of a file in the box to w. The runner sets it.
 	Fetch func(path string, size int64, w io.Writer) error `cbor:"-"`

@@ -57,6 +57,8 @@ type Result struct {
 	CodeIsStandIn bool `cbor:",omitempty"`
 	// OutputSoFar is true if the step ended while the program was only starting to write.
 	OutputSoFar bool `cbor:",omitempty"`
+	// AnswersHEAD is true if Stdout is empty only because the request was a HEAD.
+	AnswersHEAD bool `cbor:",omitempty"`
 	// BeforeAction, if set, is how much of the output is older than the signal or restart that a service just got.
 	BeforeAction *Sizes `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.

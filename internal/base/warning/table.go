@@ -60,7 +60,7 @@ type Entry struct {
 // Table returns every warning.
 func Table() []Entry {
 	return []Entry{
-		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Or a missing file's folder is misspelt. Correct the path, or end it at the part that should be absent."},
+		{AbsentParent, "`stdout_json_path_absent` passed because an earlier part of its path is missing, or cannot have such a member. Or `glob()` starts in a misspelt folder. Correct the path, or end it at the part that should be absent."},
 		{AlwaysTrue, "An expression, a shell test or a pattern holds whatever the product does, as `stdout != 0`, `.*`, `all` of an empty list and a value compared with itself do. Under `strict`, so does an effect whose `read` changes by itself. Compare the result with what it should be."},
 		{BraceAfterCaret, "A regular expression has `^{name}`, where the braces stay as written. Write `^(?:{name})`."},
 		{ChangedRead, "The `read` of an effect uses a variable that was saved anew between its reads, so they read different things. Save under another name."},
@@ -77,10 +77,10 @@ func Table() []Entry {
 		{LastTry, "`duration_ms_max`, `max_rss_mb` or `never` holds of the last try of a step with `retry`, but not of all its tries together. Wait in a step of its own."},
 		{LateStub, "`ran` with `times = 0` names a program whose stub was made after a step had run, so that step's calls were not seen. Move the stub to `[[setup]]`."},
 		{LiteralPath, "A path has a glob, a shell variable or blanks around it, and is taken as written, or is meant to be under `cwd`. Write `~/` or a placeholder, and use `glob()` for a pattern."},
-		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, UTF-16 for UTF-8, or a file for a link. If the output is right, run with `--update`."},
+		{LooseGolden, "A golden file matches only if differences are ignored: it has `***` for a secret, `{project}` for that very text, binary without its CRs, or UTF-16 for UTF-8. If the output is right, run with `--update`."},
 		{MisplacedAssertion, "An assertion with no `step` stands between two steps, or reads a last step that runs no program. Assertions are checked after all the steps: name the one that is meant with `step`. One that looks for files where that step ran needs its `on` too."},
 		{MissingMember, "A `where` with `times`, or a `never`, reads a member that none of the requests, calls or events had, or an index at the wrong place, so it could not match. Or it would have matched one that lacks a member, as `!=` does. Correct the name or the index, or write `?.name` if it may be missing."},
-		{MissingReference, "A script tests a variable that nothing sets. An expression names a field that a step's result lacks, or an audit misspells a name in `provides`. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable, capability or product that the project lacks. Add it, or correct the name."},
+		{MissingReference, "A script tests a variable that nothing sets. An expression names a field that a step's result lacks. Or, in the otbox dialect, a file names a checkpoint, precondition, template, variable, capability or product that the project lacks. Add it, or correct the name."},
 		{NearlyEqual, "A comparison finds two values different only because one is a number or a boolean and the other its text, or because one ends in a newline, has colour codes or is UTF-16. Convert one side, as with `int()` or `trim()`."},
 		{NeverEqual, "A comparison could not have found its sides equal: they have different types, or one is a colour, type, pattern, method, path, role or format that cannot occur. Correct it. For a member of a list, use `in`."},
 		{NeverRuns, "An `if` is false for every value of the matrix, or a here-document's indented end hides the rest of a script. Correct it."},
@@ -88,11 +88,11 @@ func Table() []Entry {
 		{NoEvents, "A `never` looked at nothing: the peer closed the connection with no event, or it compares `event` and none was JSON. Or it missed a match in a list, beside other text, compressed, or in an event's name. Or `await` read members of what is not JSON. Add an `await` for what must come, or compare `line`."},
 		{NoJourneys, "`journey check` found no journey. Write one, or correct `catalogue` in `journey.toml`."},
 		{NothingFound, "A check passed by comparing what `capture`, `first`, `find`, `indexOf` or the like gives when it finds nothing, or two missing members, or took null or nothing for a value. Correct the search, or give it a default with `??`."},
-		{RedirectedWrite, "A 301 or 302 turned an `http` step's write, other than a form, into a GET, and only that status was checked. Check `url`, or set `follow`."},
+		{RedirectedWrite, "A 301 or 302 turned an `http` step's PUT, PATCH, DELETE or POST of `json` into a GET, and only that status was checked. Check `url`, or set `follow`."},
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
 		{StaleText, "A terminal's check found only the echo of the input, or a turn's `expect` held before its input. Wait for the answer with `expect_regex`."},
-		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited, or asks that its output, or outside a `session` its screen, lack a text. Or `never` or `expect_regex` matches a line that has not ended, a turn lacks a text before its input is answered, or `files_changed` names a running program. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
+		{StillRunning, "A check reads the output so far of a service's start or of a terminal's pipes, other than to find something in it, or the return code of a terminal whose program has not exited, or asks that its output, or outside a `session` its screen, lack a text. Or `never` matches a line that has not ended, or `files_changed` names a running service. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
@@ -101,7 +101,7 @@ func Table() []Entry {
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing, or that only otbox can apply. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion, a path or any string in the otbox dialect has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 		{UnroutedRequest, "A mock got a request that no route took, and answered 404, or a client mixed up HTTP and HTTPS. Add a route for it, with `status = 404` if that is meant."},
-		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Or a route before a catch-all, or an `aside`, never served its 5xx, 408, 429 or `fault`. Or a `socket` step waited only to reply, and never did. Correct `times`, the order or `when`, or remove it."},
+		{UnusedRoute, "A mock's route got fewer requests than its `times`, or stands behind one that takes them all. Or a `socket` step waited only to reply, and never did. Correct `times`, the order or `when`, or remove it."},
 		{WrappedText, "`screen` lacks a text only because the terminal wrapped it. Check `stdout`."},
 	}
 }

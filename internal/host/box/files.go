@@ -19,7 +19,6 @@ type Info struct {
 	Dir  bool
 	Size int64
 	Mode fs.FileMode
-	Link bool // the path itself is a symlink
 }
 
 // Files reads a box's files, from its worker or from the runner. Relative paths are under the project.
@@ -39,12 +38,9 @@ func (p Paths) Files() Files { return localFiles{p} }
 type localFiles struct{ Paths }
 
 func (f localFiles) Stat(path string) (Info, bool, error) {
-	info, err := os.Lstat(f.Path(path))
-	isLink := err == nil && info.Mode()&fs.ModeSymlink != 0
-	if isLink {
-		if target, err := os.Stat(f.Path(path)); err == nil {
-			info = target
-		}
+	info, err := os.Stat(f.Path(path))
+	if err != nil {
+		info, err = os.Lstat(f.Path(path))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return Info{}, false, checkDetour(f.Path(path))
@@ -52,7 +48,7 @@ func (f localFiles) Stat(path string) (Info, bool, error) {
 	if err != nil {
 		return Info{}, false, err
 	}
-	return Info{Dir: info.IsDir(), Size: info.Size(), Mode: info.Mode(), Link: isLink}, true, nil
+	return Info{Dir: info.IsDir(), Size: info.Size(), Mode: info.Mode()}, true, nil
 }
 
 // checkDetour returns an error if a path names nothing only because it goes into a missing folder, and out again by "..".

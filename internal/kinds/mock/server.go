@@ -38,31 +38,14 @@ type Route struct {
 	used int
 }
 
-func (r *Route) matchesPath(path string) bool {
-	return r.Path == "" || r.Path == path || doublestar.MatchUnvalidated(r.Path, path)
-}
-
 func (r *Route) matches(request map[string]any) (bool, error) {
 	method, path := request["method"].(string), request["path"].(string)
 	methodMatches := r.Method == "" || strings.EqualFold(r.Method, method)
-	pathMatches := r.matchesPath(path)
+	pathMatches := r.Path == "" || r.Path == path || doublestar.MatchUnvalidated(r.Path, path)
 	if methodMatches && pathMatches && r.When != nil {
 		return r.When(request)
 	}
 	return methodMatches && pathMatches, nil
-}
-
-// IsOutage reports whether a status says that the server cannot answer now. A journey scripts such an answer to see
-// the product cope with it. Another error, such as 401, may only guard against a request that should never come.
-func IsOutage(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-}
-
-func (r *Route) isOutage() bool { return r.Response.Fault != "" || IsOutage(r.Response.Status) }
-
-// fellThroughTo reports whether a later route, which covers the paths of r, has answered with no outage.
-func (r *Route) fellThroughTo(later Route) bool {
-	return later.used > 0 && !later.isOutage() && later.When == nil && (r.Path == "" || later.matchesPath(r.Path))
 }
 
 // Server is a running mock.
@@ -135,8 +118,8 @@ func (s *Server) Findings() (failures, notices []string) {
 	return slices.Clone(s.failures), slices.Clone(s.notices)
 }
 
-// Warnings returns one for each request that had no route or could not be read, for each route that got fewer
-// than its Times, and for each outage that was never served because a later route answered instead.
+// Warnings returns one for each request that had no route or could not be read, and for each route that got fewer
+// than its Times.
 func (s *Server) Warnings() []warning.Warning {
 	s.routing.Lock()
 	defer s.routing.Unlock()
@@ -150,13 +133,9 @@ func (s *Server) Warnings() []warning.Warning {
 		all = append(all, warning.New(warning.UnroutedRequest, "%s", message))
 	}
 	for i, route := range s.routes {
-		switch {
-		case route.used < route.Times:
+		if route.used < route.Times {
 			all = append(all, warning.New(warning.UnusedRoute, "route %d of mock %q has times = %d, but answered %d: correct times, or remove it if the route is optional",
 				i+1, s.id, route.Times, route.used))
-		case route.used == 0 && route.isOutage() && slices.ContainsFunc(s.routes[i+1:], route.fellThroughTo):
-			all = append(all, warning.New(warning.UnusedRoute, "route %d of mock %q never served its failure, and a later route answered instead: correct its method, path or when, or remove it",
-				i+1, s.id))
 		}
 	}
 	return all

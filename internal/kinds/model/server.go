@@ -85,19 +85,11 @@ func (s *Server) warn(w warning.Warning) {
 	s.warnings = warning.Sorted(s.warnings, []warning.Warning{w})
 }
 
-// Warnings returns those raised so far, and one for each aside whose outage was never served.
+// Warnings returns those raised so far.
 func (s *Server) Warnings() []warning.Warning {
-	s.scriptMu.Lock()
-	defer s.scriptMu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	all := slices.Clone(s.warnings)
-	for i, aside := range s.script.asides {
-		if aside.uses == 0 && mock.IsOutage(aside.Status) {
-			all = append(all, warning.New(warning.UnusedRoute, "aside %d of model %q never served its status %d: correct its when, or remove it", i+1, s.config.ID, aside.Status))
-		}
-	}
-	return all
+	return slices.Clone(s.warnings)
 }
 
 // Requests returns the requests so far, as expressions see them.

@@ -44,7 +44,7 @@ type Service struct {
 	checked  bool      // the check after the assertions has run
 	warnings []warning.Warning
 	failedAt time.Time // when a check of the row last failed
-	action   *action   // nil if none is recent
+	action   *action   // nil if there has been none
 }
 
 // instance is one run of a service's program.
@@ -90,7 +90,6 @@ func (set *Set) Add(id string, config Config) *Service {
 	b := set.box
 	s := &Service{Config: config, ID: id, box: b, Stdout: stream.NewLog(b), Stderr: stream.NewLog(b)}
 	set.byID[id] = s
-	b.OnStep(s.noteStep)
 	b.OnCheck(s.check)
 	b.OnWarn(func() []warning.Warning { return s.warnings })
 	b.OnFailure(func(context.Context) {

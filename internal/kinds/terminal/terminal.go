@@ -13,7 +13,7 @@
 // synchronised output.
 //
 // Nothing proves that a program has answered. So that a caller can warn, an [Outcome] has the screen that no answer
-// would have left, and a [State] has the echo and the matches of a line that then went on.
+// would have left, and a [State] has the echo.
 //
 // Input is held back until the program looks ready. On Linux, one that only input can wake gets it at once. One with
 // timers or threads must first be quiet for 10 ms, or for 200 ms if nothing shows that it reads.
@@ -84,9 +84,7 @@ type Terminal struct {
 	started bool   // a turn or AwaitDrawn has already waited for the program to start
 	closed  sync.Once
 
-	echoes   []kernelEcho
-	lastLine *lastLine // where the latest turn matched, if it had a pattern
-	outgrown []string  // for the next State
+	echoes []kernelEcho
 }
 
 func newTerminal(d device, output *stream, tty *os.File) *Terminal {
@@ -104,8 +102,6 @@ type State struct {
 	Truncated bool
 	// Echoed is the part of Text that is only the terminal's copy of what was typed.
 	Echoed string
-	// Outgrown are the patterns of turns since the last State that matched only the start of an unfinished line.
-	Outgrown []string
 
 	Exited     bool
 	NotStarted bool
@@ -119,9 +115,7 @@ func (t *Terminal) State() (State, error) {
 		return State{}, err
 	}
 	s := State{Text: textOf(now.lines), Picture: now.picture(), Truncated: now.truncated, Exited: now.at.exited}
-	t.noteOutgrown(t.lastLine, now)
-	s.Echoed, s.Outgrown = t.echoed(now), t.outgrown
-	t.lastLine, t.outgrown = nil, nil
+	s.Echoed = t.echoed(now)
 	if s.Exited {
 		s.Exit, s.NotStarted = t.exit()
 	}

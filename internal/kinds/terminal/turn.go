@@ -47,7 +47,7 @@ type Outcome struct {
 	Failure string           // empty when all that it waited for came
 	Picture *picture.Picture // the screen at its end
 	// Unanswered is what Check would have seen if the program had ignored the input. It is set only for a turn
-	// that gave keys, text or a click, and waited for nothing but Check.
+	// that gave keys, text or a click, and waited for nothing but Check, not even a Pause.
 	Unanswered *picture.Picture
 }
 
@@ -77,7 +77,7 @@ func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
 	}
 	t.matcher.shown = append(t.matcher.shown, now.picture)
 	outcome := Outcome{Failure: failure, Picture: now.picture()}
-	if turn.hasInput() && turn.Resize == nil && turn.Check != nil && turn.Gone == "" && pattern.MatchString("") {
+	if turn.hasInput() && turn.Resize == nil && turn.Pause == 0 && turn.Check != nil && turn.Gone == "" && pattern.MatchString("") {
 		outcome.Unanswered = t.unanswered(turn)
 	}
 	return outcome, nil
@@ -86,14 +86,11 @@ func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
 // play sends the turn's input, and waits for pattern.
 func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) (now *screen, failure string, err error) {
 	matchesEmpty := pattern.MatchString("")
-	previous := t.lastLine
-	t.lastLine = nil // A turn that only waits expects the line to go on.
 	if turn.hasInput() {
 		now, err = t.settle(ctx, turn.Settle, t.quietBeforeInput, nil)
 		if err != nil {
 			return nil, "", err
 		}
-		t.noteOutgrown(previous, now)
 		// Files written for otbox cannot omit the prompt, so they wait for a greeting with an empty first
 		// prompt.
 		awaitsGreeting := !t.started && turn.Prompt != nil && *turn.Prompt == "" && !matchesEmpty
@@ -119,9 +116,6 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 		return now, "", err
 	}
 	now, matched, err := t.awaitMatch(ctx, turn, pattern)
-	if matched && turn.Region == nil {
-		t.lastLine = newLastLine(pattern, turn.Expect, now)
-	}
 	if matched || err != nil {
 		return now, "", err
 	}

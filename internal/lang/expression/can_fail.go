@@ -151,24 +151,24 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 	folder, _ := doublestar.SplitPattern(pattern)
 	missing, near := misspeltFolder(files, folder)
 	return warning.New(warning.AbsentParent, "glob() found nothing because there is no folder %q%s: correct it, or write !exists() of that folder",
-		filepath.Base(missing), suggest.Hint(filepath.Base(missing), near)), len(near) > 0
+		missing, suggest.Hint(missing, near)), len(near) > 0
 }
 
-// misspeltFolder returns the first folder on a path that is missing, and the folders beside it with a name near its own.
+// misspeltFolder returns the name of the first missing folder on a path, and those near it of the folders beside it.
 // A folder that is only missing is no mistake: the product may rightly never have made it.
 func misspeltFolder(files box.Files, folder string) (missing string, near []string) {
 	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if _, found, err := files.Stat(folder); found || err != nil {
 			break
 		}
-		missing = folder
+		missing = filepath.Base(folder)
 	}
-	if missing == "" || strings.ContainsAny(filepath.Base(missing), "0123456789") { // Numbered folders have like names on purpose.
+	if missing == "" || strings.ContainsAny(missing, "0123456789") { // Numbered folders have like names on purpose.
 		return "", nil
 	}
 	names, _ := files.Glob(folder, "*", false)
 	return missing, slices.DeleteFunc(names, func(name string) bool {
-		if suggest.Hint(filepath.Base(missing), []string{name}) == "" {
+		if suggest.Hint(missing, []string{name}) == "" {
 			return true
 		}
 		info, _, _ := files.Stat(filepath.Join(folder, name))
@@ -176,26 +176,13 @@ func misspeltFolder(files box.Files, folder string) (missing string, near []stri
 	})
 }
 
-// doubtParent returns a warning, and true, if a file that is missing is there in a folder of nearly that name.
-func doubtParent(files box.Files, path string) (warning.Warning, bool) {
-	path = filepath.Clean(path)
-	missing, near := misspeltFolder(files, filepath.Dir(path))
-	for _, name := range near {
-		meant := filepath.Join(filepath.Dir(missing), name, strings.TrimPrefix(path, missing))
-		if _, found, _ := files.Stat(meant); found {
-			return warning.New(warning.AbsentParent, "there is no folder %s, but there is %s: correct the path, or end it at that folder", missing, meant), true
-		}
-	}
-	return warning.Warning{}, false
-}
-
-// DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written, or misspelt.
+// DoubtAbsence returns a warning, and true, if nothing is at a path only because it is taken as written.
 func DoubtAbsence(files box.Files, path string) (warning.Warning, bool) {
 	if path != strings.TrimSpace(path) {
 		return warning.New(warning.LiteralPath, "the path %q has a blank or a line end around it: save it with trim()", path), true
 	}
 	if !strings.ContainsAny(path, "*?[{") {
-		return doubtParent(files, path)
+		return warning.Warning{}, false
 	}
 	matches, _ := files.Glob("", path, false) // a path need not be a valid glob
 	if len(matches) == 0 {

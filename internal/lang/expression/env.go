@@ -24,7 +24,7 @@ type Env struct {
 	// Lookup returns a variable's value. If it is nil, there are no variables.
 	Lookup func(name string) (value any, found bool, err error)
 	Files  box.Files // nil where there is no box
-	// Cwd is the folder in which the step ran, if the expression is that step's own.
+	// Cwd is the folder in which the step ran, if the step chose one and the expression is its own.
 	Cwd string
 	// Requests returns what the mock with this id has recorded so far. It is nil where there is no box.
 	Requests func(id string) ([]map[string]any, error)

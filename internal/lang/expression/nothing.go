@@ -29,45 +29,71 @@ func (r *rewriter) markNothings(node ast.Node) {
 			r.markArgument(n.Name, n.Arguments[0])
 		}
 	case *ast.BinaryNode:
-		length, isCall := n.Left.(*ast.BuiltinNode)
-		if one, ok := n.Right.(*ast.IntegerNode); ok && one.Value == 1 && n.Operator == "-" && isCall && length.Name == "len" && len(length.Arguments) == 1 {
-			r.mark(length.Arguments[0], nil) // This counts the separators.
-		}
 		if slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, n.Operator) {
 			r.markSide(n.Operator, n.Left, n.Right)
 			r.markSide(n.Operator, n.Right, n.Left)
 		}
+		if slices.Contains([]string{"== 1", ">= 1", "> 0", "!= 0"}, n.Operator+" "+literalInteger(n.Right)) && !r.inPredicate {
+			r.markCountOfParts(n.Left)
+		}
+	}
+	if node == r.program.tree {
+		r.markCountOfParts(node)
 	}
 }
 
-// mark notes how a part misleads, or with nil that it does not. The first mark stands.
-func (r *rewriter) mark(part ast.Node, n *nothing) {
-	if _, marked := r.nothings[part]; !marked {
-		r.nothings[part] = n
+// literalInteger returns the text of an integer, and "" for any other node.
+func literalInteger(node ast.Node) string {
+	if _, ok := node.(*ast.IntegerNode); ok {
+		return node.String()
+	}
+	return ""
+}
+
+// markCountOfParts marks len(split(…)), which is 1 for an empty text.
+func (r *rewriter) markCountOfParts(node ast.Node) {
+	if parts := argumentOf(node, "len"); isBuiltin(parts, "split") {
+		r.nothings[parts] = &nothing{is: isOneEmptyText, inAnyUse: true, problem: "has one part although the text is empty: count with count_matches()"}
+	}
+}
+
+// markNullAsText marks the argument of string(), for a check that only asks that the text be not empty.
+func (r *rewriter) markNullAsText(node ast.Node) {
+	if value := argumentOf(node, "string"); value != nil {
+		r.nothings[value] = &nothing{is: isNull, problem: `is null, of which string() makes "<nil>": compare it with nil, or give it a default with ??`}
 	}
 }
 
 func (r *rewriter) markArgument(function string, argument ast.Node) {
 	switch {
-	case function == "string":
-		r.mark(argument, &nothing{is: isNull, problem: `is null, of which string() makes "<nil>": compare it with nil, or give it a default with ??`})
+	case function == "len":
+		r.markNullAsText(argument)
 	case function == "mean" || function == "median":
-		r.mark(argument, &nothing{is: isEmptyList, inAnyUse: true, problem: "is empty, so its " + function + " is only a stand-in: check its len() first"})
-	case function == "uniq":
-		r.mark(argument, &nothing{is: isOnlyNulls, problem: "has only nulls, so uniq() compared nothing: correct the member's name"})
-	case function == "len" && isBuiltin(argument, "split"):
-		r.mark(argument, &nothing{is: isOneEmptyText, inAnyUse: true, problem: "has one part although the text is empty: count with count_matches()"})
+		r.nothings[argument] = &nothing{is: isEmptyList, inAnyUse: true, problem: "is empty, so its " + function + " is only a stand-in: check its len() first"}
+	case function == "uniq" && !r.namesNil():
+		r.nothings[argument] = &nothing{is: isOnlyNulls, problem: "has only nulls, so uniq() compared nothing: correct the member's name"}
 	}
 }
 
 func (r *rewriter) markSide(operator string, side, other ast.Node) {
-	// An expression that names nil has thought of it.
-	if text, ok := other.(*ast.StringNode); ok && text.Value == "" && operator == "!=" && !strings.Contains(r.program.source, "nil") {
-		r.mark(side, &nothing{is: isNull, problem: `is null, which differs from "" too: give it a default with ?? ""`})
+	if text, ok := other.(*ast.StringNode); ok && text.Value == "" && operator == "!=" && !r.namesNil() {
+		r.nothings[side] = &nothing{is: isNull, problem: `is null, which differs from "" too: give it a default with ?? ""`}
+		r.markNullAsText(side)
 	}
 	for _, position := range positionsIn(side) {
-		r.mark(position, &nothing{is: isNoPosition, problem: "found nothing, and its -1 was computed with: correct the search"})
+		r.nothings[position] = &nothing{is: isNoPosition, problem: "found nothing, and its -1 was computed with: correct the search"}
 	}
+}
+
+// namesNil reports whether the expression has nil in it, which shows that its author has thought of that.
+func (r *rewriter) namesNil() bool { return strings.Contains(r.program.source, "nil") }
+
+// argumentOf returns the only argument of a call of a builtin, and nil for any other node.
+func argumentOf(node ast.Node, name string) ast.Node {
+	if call, ok := node.(*ast.BuiltinNode); ok && call.Name == name && len(call.Arguments) == 1 {
+		return call.Arguments[0]
+	}
+	return nil
 }
 
 func isBuiltin(node ast.Node, names ...string) bool {

@@ -52,13 +52,9 @@ func TestAMockAndAModelShowAllThatHappened(t *testing.T) {
 	const usual = `request.format == "chat" && request.json.messages[0].role == "system" && any(request.messages, .role == "user")`
 	checkExamples(t, []example{
 		{"plain-to-tls", "unrouted-request", mockWith("{}", "tls = true") + ask("/", `expect_status = 400`)},
-		{"outage-passed-over", "unused-route", mockWith(`{ path = "/ordrs", status = 500 }, {}`) + ask("/orders")},
-		{"fault-passed-over", "unused-route", mockWith(`{ when = "request.json.nme == 1", fault = "reset" }, { path = "/a" }`) + ask("/a", `json = { name = 1 }`)},
+		{"optional-outage", "pass", mockWith(`{ method = "DELETE", status = 500 }, {}`) + ask("/orders")},
 		{"outage-not-expected", "fail: 500", mockWith(`{ path = "/a", status = 500 }, {}`) + ask("/a")},
-		{"outage-served", "pass", mockWith(`{ path = "/a", status = 500 }, {}`) + ask("/a", `expect_status = 500`) + ask("/b")},
-		{"guards", "pass", mockWith(`{ method = "PUT", status = 401 }, { path = "/b", status = 503 }, { path = "/a" }, { status = 500 }`) + ask("/a")},
-		{"aside-passed-over", "unused-route", model(usual, `aside = [{ when = 'request.model == "y"', status = 500 }]`)},
-		{"optional-aside", "pass", model(usual, `aside = [{ when = 'request.model == "y"', say = "title" }]`)},
+		{"optional-aside", "pass", model(usual, `aside = [{ when = 'request.model == "y"', status = 429 }]`)},
 		{"system-role", "never-equal", model(`none(request.messages, .role == "system")`)},
 		{"system-role-later", "never-equal", model(usual) + assert("expr", `expr = 'requests("m")[0].messages[0].role != "system"'`)},
 		{"unknown-format", "never-equal", model(`request.format != "openai"`)},
@@ -73,9 +69,10 @@ func TestAnHTTPStepJudgesItsOwnResponse(t *testing.T) {
 	checkExamples(t, []example{
 		{"post-becomes-get", "redirected-write", site + ask("/a", `json = { a = 1 }`)},
 		{"delete-becomes-get", "redirected-write", site + ask("/a", `method = "DELETE"`, `expect_status = 200`)},
-		{"meant-redirects", "pass", site + ask("/a") + ask("/a", `form = { a = 1 }`) + ask("/b", `json = {}`) +
+		{"meant-redirects", "pass", site + ask("/a") + ask("/a", `method = "POST"`) + ask("/a", `form = { a = 1 }`) + ask("/b", `json = {}`) +
 			ask("/a", `json = {}`, `follow = true`) + ask("/a", `json = {}`, `expect = 'url endsWith "/login"'`)},
-		{"body-of-head", "fail: has no body", site + ask("/", `method = "head"`) + assert("stdout_not_contains", `value = "secret"`)},
+		{"empty-body-of-head", "always-true", site + ask("/", `method = "HEAD"`, `expect = 'stdout == ""'`)},
+		{"body-of-head", "always-true", site + ask("/", `method = "head"`) + assert("stdout_not_contains", `value = "secret"`)},
 		{"status-of-head", "pass", site + ask("/", `method = "HEAD"`, `expect = "status == 200"`) + run("true", `effects = [{ read = `+head+`, unchanged = true }]`)},
 		{"crash-as-refusal", "fail: stack trace", crashes + ask("/", `refusal = "invalid"`)},
 		{"listed-crash", "pass", crashes + ask("/", `refusal = "invalid"`, `expect_returncode = 500`)},
@@ -92,12 +89,13 @@ func TestAServiceIsJudgedByWhatItsStepCaused(t *testing.T) {
 	const first = `expect = 'stdout contains "life 1"'`
 	checkExamples(t, []example{
 		{"before-the-signal", "always-true", start + act("signal", `signal = "HUP"`, first)},
-		{"before-the-restart", "always-true", start + act("restart") + act("logs", first)},
+		{"before-the-restart", "always-true", start + act("restart", first)},
 		{"in-an-assertion", "always-true", start + act("restart") + assert("stdout_contains", `value = "life 1"`)},
 		{"since-the-restart", "pass", start + act("restart", `expect = 'stdout contains "life 2"'`) + act("logs", `expect = 'count_matches("life", stdout) == 2'`)},
 		{"never-written", "fail: is false", start + act("restart", `expect = 'stdout contains "life 3"'`)},
-		{"whole-log", "pass", start + act("restart") + run("true") + act("logs", first) + act("restart") + act("stop", first)},
+		{"whole-log", "pass", start + act("restart") + act("logs", first) + act("restart") + act("stop", first)},
 		{"changes-so-far", "still-running", start + assert("files_changed", `created = "lives"`)},
-		{"url-of-another", "always-true", mockWith("{}") + step("service", `run = "sleep 600"`, `ready_url = "http://127.0.0.1:{port.m}/"`)},
+		{"url-is-asked-once", "pass", mockWith("{}") + step("service", `run = "sleep 600"`, `ready_url = "http://127.0.0.1:{port.m}/"`) +
+			assert("requested", `mock = "m"`, `times = 1`)},
 	})
 }

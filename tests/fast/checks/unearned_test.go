@@ -1,10 +1,6 @@
 package checks_test
 
-import (
-	"testing"
-
-	"github.com/journey/journey/internal/testkit"
-)
+import "testing"
 
 func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 	t.Parallel()
@@ -25,8 +21,8 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"answer", "pass", answers("echo got $line; "+waits, `expect = 'screen contains "got milk" && screen contains "go"'`)},
 		{"older-text-after-an-answer", "pass", answers("echo ok; "+waits, `expect_regex = "ok", expect = 'screen contains "go"'`)},
 		{"text-stays", "pass", terminal("echo go; read line; read line", `turns = [{ expect_regex = "go" }, { prompt = "a" }, { expect = 'screen contains "go"' }]`)},
-		{"lack-before-the-answer", "still-running", answers(sleeps, `expect = 'screen not contains "Error"'`)},
-		{"lack-after-the-answer", "pass", answers("echo ok; "+sleeps, `expect_regex = "ok", expect = 'screen not contains "Error"'`)},
+		{"text-stays-for-a-while", "pass", answers(waits, `pause = "1ms", expect = 'screen contains "go"'`)},
+		{"text-stays-absent", "pass", answers(sleeps, `expect = 'screen not contains "Error"'`)},
 		{"key-does-nothing", "pass", answers(sleeps, `expect = 'cursor.visible'`)},
 
 		{"echo-in-stdout", "stale-text", answers("true", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
@@ -36,7 +32,6 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"copy-after-scrolling", "pass", answers("seq 99; echo $line", `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
 		{"echo-in-tty", "stale-text", tty("read line </dev/tty; echo ok >/dev/tty")},
 		{"copy-in-tty", "pass", tty("head -1 </dev/tty >/dev/tty")},
-		{"prompt-line-goes-on", "pass", terminal(`printf 'n: 1'; read line`, exits, `turns = [{ expect_regex = "n: 1$" }, { prompt = "0" }]`)},
 
 		{"escape", "always-true", ended(`printf '\033[31ma'`, `stdout not contains "\x1b["`)},
 		{"escape-in-a-pattern", "always-true", ended(`printf '\033[31ma'`, `screen not matches "\\x1b"`)},
@@ -45,8 +40,6 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"concealed", "hidden-text", ended(`printf 'go \033[8mOK'`, `screen contains "OK"`)},
 		{"concealed-and-shown", "pass", ended(`printf 'OK \033[8mOK'`, `stdout contains "OK"`)},
 
-		{"changes-so-far", "still-running", terminal("echo a; "+waits) + assert("files_changed")},
-		{"all-changes", "pass", terminal("echo a", exits) + assert("files_changed")},
 		{"false", "fail: is false", ended("echo a", `screen contains "b"`)},
 	})
 }
@@ -60,13 +53,16 @@ func TestNothingDoesNotPassForAValue(t *testing.T) {
 		{"no-lines", "nothing-found", expect(`len(split(trim(stderr), "\n")) == 1`)},
 		{"no-lines-saved", "nothing-found", run("true", `save = { n = 'len(split(stdout, "\n"))' }`)},
 		{"lines", "pass", expect(`len(split(trim(stdout), "\n")) == 1 && len(split(stderr, "\n")) - 1 == 0`)},
+		{"few-lines", "pass", expect(`len(split(stderr, "\n")) <= 1 && all(split(stdout, "\n"), len(split(#, ";")) == 1)`)},
 		{"no-samples", "nothing-found", expect(`mean(json.none) < 100`)},
 		{"samples", "pass", expect(`mean(json.ms) < 100 && sum(json.none) == 0`)},
 		{"null-as-text", "nothing-found", expect(`len(string(json.null)) > 0`)},
+		{"null-lacks-a-text", "pass", expect(`string(json.null) not contains "secret"`)},
 		{"null-is-not-empty", "nothing-found", expect(`json.null != ""`)},
 		{"null-is-meant", "pass", expect(`count([json.null, json.n], # != "" && # != nil) == 1 && string(json.null ?? "") == ""`)},
 		{"json-is-not-empty", "always-true", expect(`toJSON(json?.no) != ""`)},
 		{"only-nulls", "nothing-found", expect(`len(uniq(map(json.items, #?.idd))) == 1`)},
+		{"nulls-are-meant", "pass", expect(`uniq(map(json.items, #?.error)) == [nil]`)},
 		{"distinct", "pass", expect(`len(uniq(map(json.items, #?.id))) == 2`)},
 		{"no-position", "nothing-found", expect(`lastIndexOf(stdout, "zz") + 1 < 3`)},
 		{"last-part", "pass", expect(`json.n[lastIndexOf(json.n, "/") + 1:] == "10"`)},
@@ -77,8 +73,7 @@ func TestNothingDoesNotPassForAValue(t *testing.T) {
 
 		{"dotted-name", "absent-parent", asserts("stdout_json_path_absent", `path = "a.b"`)},
 		{"other-name", "pass", asserts("stdout_json_path_absent", `path = "a.c"`)},
-		{"text-as-number", "nearly-equal", asserts("stdout_json_greater_equal", `path = "n"`, `min = 5`)},
-		{"listed-twice", "ignored-key", asserts("stdout_json_set_contains", `path = "tags"`, `equals = ["x", "x"]`)},
+		{"text-as-number", "pass", asserts("stdout_json_greater_equal", `path = "n"`, `min = 5`)},
 
 		{"unread-condition", "ignored-key", run("echo a", `save = { ok = 'stdout == "b"' }`)},
 		{"read-condition", "pass", run("echo a", `save = { a = 'stdout == ""', b = 'stdout != ""', c = 'exists("f")', d = 'exists("g")' }`) +
@@ -116,38 +111,8 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"under-cwd", "literal-path", inFolder(`!exists("lock")`)},
 		{"glob-under-cwd", "literal-path", inFolder(`glob("l*") == []`)},
 		{"not-in-the-project", "pass", inFolder(`!exists("./lock") && !exists("other")`)},
-		{"misspelt-parent", "absent-parent", run(made) + assert("path_not_exists", `path = "otu/a"`)},
-		{"parent-never-made", "pass", run(made) + assert("path_not_exists", `path = "cache/a"`) + assert("path_not_exists", `path = "our/c"`)},
+		{"renamed-folder", "pass", run(made+"; mv out outs") + assert("path_not_exists", `path = "out/a"`)},
 		{"two-stars", "literal-path", expect(made, `glob("**.tmp") == []`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
 	})
-}
-
-func TestALinkDoesNotPassForAFileOfAGoldenFolder(t *testing.T) {
-	t.Parallel()
-	compare := assert("golden", `file = "d"`, `path = "o"`)
-	p := testkit.New(t, testkit.Files{
-		"journey.toml":           "strict = true\n" + product,
-		"e2e/golden/d/a":         "a\n",
-		"e2e/journeys/link.toml": run("mkdir o; echo a >x; ln -s ../x o/a") + compare,
-		"e2e/journeys/file.toml": run("mkdir o; echo a >o/a") + compare,
-	})
-	p.Run("link").Want(1, "[loose-golden]", "o/a is a symbolic link")
-	p.Run("file").Want(0)
-}
-
-func TestAnAuditThatMisspellsAClaimIsWarnedOf(t *testing.T) {
-	t.Parallel()
-	checkpoint := func(save string) string {
-		return "provides = { commits = 3 }\n" + run("true") + "[[audit]]\nargv = ['echo 1']\nsave = { " + save + " }\n"
-	}
-	p := testkit.New(t, testkit.Files{
-		"journey.toml":               "strict = true\n" + product,
-		"e2e/checkpoints/typo.toml":  checkpoint(`comits = "int(trim(stdout))"`),
-		"e2e/checkpoints/other.toml": checkpoint(`commit = "trim(stdout)"`),
-		"e2e/journeys/typo.toml":     "seed = 'typo'\n" + run("true"),
-		"e2e/journeys/other.toml":    "seed = 'other'\n" + run("true"),
-	})
-	p.Run("typo").Want(1, "typo.toml:5", "[missing-reference]")
-	p.Run("other").Want(0)
 }
