@@ -10,11 +10,11 @@ import (
 // This file gathers what shows that a check passed before the program had answered. Nothing in it waits.
 
 // unanswered returns what a turn would see if the program ignored its input: the screen from before, with the
-// echo of a line that was sent.
-func (t *Terminal) unanswered(turn Turn) *picture.Picture {
+// line that was sent if that is echoed.
+func (t *Terminal) unanswered(turn Turn, echoed bool) *picture.Picture {
 	shown := new(*t.matcher.shown[0]())
 	text, submitted := t.typedText(turn)
-	if row := shown.Cursor.Row - 1; submitted && t.matcher.echo.confirmed && row >= 0 && row < len(shown.Rows) {
+	if row := shown.Cursor.Row - 1; submitted && echoed && row >= 0 && row < len(shown.Rows) {
 		shown.Rows = slices.Clone(shown.Rows)
 		line := shown.Rows[row].Text
 		gap := strings.Repeat(" ", max(0, shown.Cursor.Col-1-picture.Width(line.String())))

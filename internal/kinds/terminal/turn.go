@@ -63,6 +63,7 @@ func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
 	defer cancel()
 	// Leave time to match even if the screen never settles.
 	turn.Settle = min(turn.Settle, turn.Timeout/3)
+	echoesBefore := len(t.echoes)
 	now, failure, err := t.play(ctx, turn, pattern)
 	t.started = true
 	if err == nil && failure == "" && (turn.Gone != "" || turn.Check != nil) {
@@ -78,7 +79,8 @@ func (t *Terminal) Play(ctx context.Context, turn Turn) (Outcome, error) {
 	t.matcher.shown = append(t.matcher.shown, now.picture)
 	outcome := Outcome{Failure: failure, Picture: now.picture()}
 	if turn.hasInput() && turn.Resize == nil && turn.Pause == 0 && turn.Check != nil && turn.Gone == "" && pattern.MatchString("") {
-		outcome.Unanswered = t.unanswered(turn)
+		// The kernel's echo is certain, even where it came too late to be confirmed.
+		outcome.Unanswered = t.unanswered(turn, len(t.echoes) > echoesBefore || t.matcher.echo.confirmed)
 	}
 	return outcome, nil
 }
