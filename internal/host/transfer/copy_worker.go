@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/worker"
@@ -24,7 +26,7 @@ var (
 
 // serveGet sends a file or folder of the box as a stream.
 func serveGet(ctx context.Context, s *worker.Server, path string, stream worker.Stream) (refusal string, err error) {
-	path = absolutePath(s.Box, path)
+	path = filepath.Clean(s.Box.Path(path))
 	s.Box.NoteTree(path)
 	out := bufio.NewWriterSize(stream, streamBuffer)
 	err = pack(ctx, out, path, packOptions{})
@@ -90,7 +92,7 @@ func (p putRequest) write(ctx context.Context, b *box.Box, stream io.Reader) err
 
 // destination returns the absolute path that the source becomes.
 func (p putRequest) destination(b *box.Box) string {
-	to := absolutePath(b, p.To)
+	to := filepath.Clean(b.Path(p.To))
 	info, err := os.Stat(to)
 	namesFolder := strings.HasSuffix(p.To, "/") || err == nil && info.IsDir()
 	if namesFolder && !p.Folder {
@@ -114,6 +116,14 @@ func (p putRequest) mergeKeys(source io.Reader, to string) (io.Reader, error) {
 
 // writeSensitive writes files that only their owner can read, and that no snapshot or capture will keep.
 func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Reader, to string) error {
+	folder := to
+	if !p.Folder {
+		folder = filepath.Dir(to)
+	}
+	if info, err := os.Stat(folder); err == nil && p.RestoreOnClose && !p.Stays && isBelow(b.Home, folder) && !isBelow(b.Root, folder) {
+		// The home of an attached guest is its user's, and the copy makes this folder of it private.
+		b.OnClose(func(context.Context) { _ = os.Chmod(folder, info.Mode()) }) // A step may have removed it.
+	}
 	u := unpacker{to: to, private: true}
 	var staying []string
 	u.beforeFile = func(path string) error {
@@ -133,10 +143,6 @@ func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Re
 	if err != nil {
 		return err
 	}
-	folder := to
-	if !p.Folder {
-		folder = filepath.Dir(to)
-	}
 	// A shared folder such as /tmp or /etc keeps its mode.
 	if isBelow(b.Root, folder) || isBelow(b.Home, folder) {
 		return os.Chmod(folder, 0o700)
@@ -150,34 +156,46 @@ func isBelow(dir, path string) bool {
 	return dir != "/" && path != dir && paths.Contains(dir, path)
 }
 
-// restoreOnClose arranges to undo a write to path when the box closes. If a file is
+// restoreOnClose arranges to undo a write to path when the box closes. If a file or a symlink is
 // there now it is put back, because it belongs to the guest and not to the box.
 func restoreOnClose(b *box.Box, path string) error {
-	var former []byte
-	info, err := os.Lstat(path)
-	existed := err == nil && info.Mode().IsRegular()
-	if existed {
-		if info.Size() > maxSensitiveBytes {
-			return fmt.Errorf("%s could not be put back: %w", path, errTooLarge(maxSensitiveBytes))
-		}
-		former, err = os.ReadFile(path)
-		if err != nil {
-			return err
-		}
+	putBack, err := keepEntry(path)
+	if err != nil {
+		return fmt.Errorf("%s could not be put back: %w", path, err)
 	}
 	b.OnClose(func(context.Context) {
-		// If there is nothing to remove, a step has removed the file or the write failed.
-		if os.Remove(path) == nil && existed {
-			_ = os.WriteFile(path, former, info.Mode().Perm()) // Its folder was writable a moment ago.
+		// If there is nothing to remove, a step has removed the file, and the guest still gets its own back.
+		if err := os.Remove(path); err == nil || errors.Is(err, fs.ErrNotExist) {
+			putBack()
 		}
 	})
 	return nil
 }
 
-// absolutePath resolves a path against the box's project, or against its home if it starts with "~".
-func absolutePath(b *box.Box, path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return filepath.Join(b.Home, path[1:])
+// keepEntry returns a function that makes the file or the symlink at path again, as far as it can.
+func keepEntry(path string) (putBack func(), err error) {
+	var stat unix.Stat_t
+	_ = unix.Lstat(path, &stat) // With nothing there, the mode stays 0.
+	restoreOwner := func() { _ = os.Lchown(path, int(stat.Uid), int(stat.Gid)) }
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFLNK:
+		target, err := os.Readlink(path)
+		return func() {
+			if os.Symlink(target, path) == nil {
+				restoreOwner()
+			}
+		}, err
+	case unix.S_IFREG:
+		if stat.Size > maxSensitiveBytes {
+			return nil, errTooLarge(maxSensitiveBytes)
+		}
+		content, err := os.ReadFile(path)
+		return func() {
+			if os.WriteFile(path, content, 0o600) == nil {
+				restoreOwner()
+				_ = os.Chmod(path, fs.FileMode(stat.Mode).Perm())
+			}
+		}, err
 	}
-	return filepath.Clean(b.Path(path))
+	return func() {}, nil
 }

@@ -181,6 +181,35 @@ func TestAttachOverSSHWorksInTheUsersOwnHome(t *testing.T) {
 	w.wantNothingLeft()
 }
 
+func TestASensitiveCopyOutsideTheBoxDoesNotStayOnAHostOverSSH(t *testing.T) {
+	t.Parallel()
+	w := on(t, "ssh", testkit.New(t, nil))
+	outside := filepath.Join(w.server.Home, "shared")
+	must(t, os.Mkdir(outside, 0o755))
+	testkit.Shell(t, outside, "echo theirs >file; chmod 664 file; cp -p file removed; ln -s file link")
+	const listing = "ls -ldn . * | awk '{ print $1, $3, $9, $11 }'; cat *"
+	before := testkit.Shell(t, outside, listing)
+	copies := func(lab string) string {
+		steps := `{ type = "write_file", path = "login", content = "tok-4f9a1c77e2" }`
+		for _, name := range []string{"new", "file", "link", "removed"} {
+			steps += fmt.Sprintf(`, { type = "copy", from = "{project}/login", to = "%s%s/%s", sensitive = true, overwrite = true }`, lab, outside, name)
+		}
+		return steps + `, { type = "shell", cwd = "` + outside + `", run = "test $(grep -l tok- * | wc -l) = 4; rm removed" }`
+	}
+	w.Write(journeys(map[string]string{
+		"own":      `steps = [` + copies("") + `]`,
+		"lab":      `steps = [{ type = "lab", lab = "vm", action = "up", driver = "ssh" }, ` + copies("vm:") + `]`,
+		"attached": `steps = [{ type = "lab", lab = "vm", action = "attach", driver = "ssh", target = "guest" }, ` + copies("vm:") + `]`,
+	}))
+	for _, args := range [][]string{{"own", "--driver", "ssh"}, {"lab"}, {"attached"}} {
+		w.Run(args...).Want(0)
+		if after := testkit.Shell(t, outside, listing); after != before {
+			t.Fatalf("%s left:\n%s\nwhere there was:\n%s", args[0], after, before)
+		}
+	}
+	w.wantNothingLeft()
+}
+
 func TestLoginsThatTheServerDropsAreTriedAgain(t *testing.T) {
 	t.Parallel()
 	// The master and one worker take the two sessions, so the others log in by themselves. Rows wait until all four have a worker.
