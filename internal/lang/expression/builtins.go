@@ -25,7 +25,8 @@ var errNotSpecial = errors.New("the original function applies")
 // bytes that are not UTF-8.
 var exactBuiltins = map[string]exactFunc{
 	"int": exactInt, "float": exactFloat, "abs": exactAbs,
-	"round": keepInteger, "floor": keepInteger, "ceil": keepInteger,
+	"round": exactRounding, "floor": exactRounding, "ceil": exactRounding,
+	"mean": approximateMembers, "median": approximateMembers,
 	"max": exactExtreme, "min": exactExtreme, "sort": exactSort, "uniq": exactUniq,
 	"upper": exactCase, "lower": exactCase, "toJSON": exactToJSON, "type": exactType,
 }
@@ -36,6 +37,10 @@ func callBuiltin(name string, args []any) (any, error) {
 	if !errors.Is(err, errNotSpecial) {
 		return value, err
 	}
+	return callOriginal(name, args)
+}
+
+func callOriginal(name string, args []any) (value any, err error) {
 	original := builtin.Builtins[builtin.Index[name]]
 	switch {
 	case original.Fast != nil:
@@ -47,13 +52,12 @@ func callBuiltin(name string, args []any) (any, error) {
 	return original.Func(args...)
 }
 
-func exactInt(_ string, args []any) (any, error) {
+func exactInt(name string, args []any) (any, error) {
 	switch v := args[0].(type) {
-	case uint64, json.Number:
-		if n := toBigInt(v); n != nil {
-			return fromBigInt(n)
-		}
-		return nil, fmt.Errorf("int(): %s is out of range, or too precise", values.Shorten(fmt.Sprint(v)))
+	case uint64:
+		return fromBigInt(toBigInt(v))
+	case json.Number:
+		return toWhole(name, v)
 	case string:
 		if n := toBigInt(json.Number(v)); n != nil {
 			return fromBigInt(n)
@@ -79,10 +83,45 @@ func exactAbs(_ string, args []any) (any, error) {
 	if n := toBigInt(args[0]); n != nil {
 		return fromBigInt(n.Abs(n))
 	}
+	if n, ok := args[0].(json.Number); ok {
+		return json.Number(strings.TrimPrefix(string(n), "-")), nil
+	}
 	return nil, errNotSpecial
 }
 
-func keepInteger(_ string, args []any) (any, error) {
+// toWhole returns the integer that the function int, round, floor or ceil makes of a number.
+func toWhole(name string, number json.Number) (any, error) {
+	whole, fraction, _ := strings.Cut(string(number), ".")
+	n := toBigInt(json.Number(whole))
+	if n == nil || strings.ContainsAny(fraction, "eE") {
+		return nil, fmt.Errorf("%s(): %s is out of range", name, values.Shorten(string(number)))
+	}
+	outward, awayFromZero := int64(1), "ceil"
+	if strings.HasPrefix(whole, "-") {
+		outward, awayFromZero = -1, "floor"
+	}
+	if name == awayFromZero && strings.Trim(fraction, "0") != "" || name == "round" && fraction >= "5" {
+		n.Add(n, big.NewInt(outward))
+	}
+	return fromBigInt(n)
+}
+
+// approximateMembers calls a function that gives a float64, with each json.Number as one.
+func approximateMembers(name string, args []any) (any, error) {
+	list := flatten(nil, normalOrSelf(args))
+	for i, member := range list {
+		var err error
+		if list[i], err = approximate(member); err != nil {
+			return nil, err
+		}
+	}
+	return callOriginal(name, []any{list})
+}
+
+func exactRounding(name string, args []any) (any, error) {
+	if number, ok := args[0].(json.Number); ok {
+		return toWhole(name, number)
+	}
 	n := toBigInt(args[0])
 	if n == nil || n.BitLen() <= floatBits {
 		return nil, errNotSpecial

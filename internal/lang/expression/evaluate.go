@@ -81,7 +81,7 @@ func (p *Program) Value(env Env) (any, error) {
 		value, err = values.Normalize(value)
 	}
 	if err != nil {
-		return nil, evalError{e.mismatch(p, err.Error()), err}
+		return nil, e.failure(p, err)
 	}
 	return value, nil
 }
@@ -92,7 +92,7 @@ func (p *Program) Check(env Env) error {
 	e := &evaluation{env: env, checking: true}
 	holds, err := e.runBool(p.root)
 	if err != nil {
-		return evalError{e.mismatch(p, err.Error()), err}
+		return e.failure(p, err)
 	}
 	if holds {
 		for _, w := range e.doubts.warnings() {
@@ -237,7 +237,7 @@ func (e *evaluation) mismatch(p *Program, message string) *result.Mismatch {
 		seen := slices.ContainsFunc(m.Operands, func(o result.Operand) bool { return o.Name == recorded.name })
 		if err == nil && !seen && len(m.Operands) < maxOperands {
 			shown := withheld
-			if firstSecret < 0 || i <= firstSecret || !mayDisguise(recorded.name, value) {
+			if firstSecret < 0 || i <= firstSecret || !p.mayDisguise(recorded.name, value) {
 				shown = e.env.Mask.Show(value)
 			}
 			m.Operands = append(m.Operands, result.Operand{Name: recorded.name, Value: shown})

@@ -33,6 +33,9 @@ func TestNumbersAndBytesAreExact(t *testing.T) {
 		`len(uniq([json.top, -1, json.odd, 9007199254740992.0, json.a, json.b])) == 6 && uniq([1, 1.0, [2], [2], "1"]) == [1, [2], "1"]`,
 		`fromJSON("1.0000000000000000001") > 1 && fromJSON("0.99999999999999999999") < 1 && fromJSON("0.10000000000000000555") == 0.1`,
 		`len(uniq(1..40000)) == 40000`,
+		`let x = fromJSON("12345678901234567.89"); [int(x), floor(x), ceil(x), round(x)] == [12345678901234567, 12345678901234567, 12345678901234568, 12345678901234568]`,
+		`let x = fromJSON("-1.0000000000000000001"); [int(x), floor(x), ceil(x), round(x)] == [-1, -2, -1, -1] && abs(x) > 1 && ceil(json.a) == json.a`,
+		`mean([json.a, json.a]) == 1e29 && median(json.a, [1, 2]) == 2 && mean(1..3) == 2 && mean([]) == 0`,
 		`json.ff != json.fe && upper(json.ff + "é") == json.ff + "É" && lower(json.ff) != lower(json.fe) && json.ff[0] == json.ff`,
 	} {
 		if err := compiled(t, source).Check(wide()); err != nil {
