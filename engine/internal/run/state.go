@@ -12,8 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ignoreAll is the text of the state folder's .gitignore.
-const ignoreAll = "*\n"
+// ignoreText returns the text of a state folder's .gitignore. Other tools write a bare * too,
+// so a folder that is not called .journey gets a line that shows whose it is.
+func ignoreText(dir string) string {
+	if filepath.Base(dir) == ".journey" {
+		return "*\n"
+	}
+	return "# This is journey's state, where it removes old files.\n*\n"
+}
 
 // findStateDir returns the folder for a project's runs, snapshots and stages: $JOURNEY_STATE,
 // or else .journey in its root, or for a read-only checkout one in the user's cache.
@@ -45,8 +51,8 @@ func isSomeoneElses(dir string) bool {
 	hasFiles := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		return entry.Name() != ".gitignore" && entry.Name() != "lost+found"
 	})
-	ignore, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
-	return hasFiles && string(ignore) != ignoreAll
+	ignore, _ := os.ReadFile(filepath.Join(dir, ".gitignore")) // it is empty while another run writes it
+	return (hasFiles || len(ignore) > 0) && string(ignore) != ignoreText(dir)
 }
 
 func isWritable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
@@ -67,5 +73,5 @@ func (s *Session) MakeStateDir() error {
 	if err := os.MkdirAll(s.StateDir(), 0o755); err != nil {
 		return fmt.Errorf("%w: set JOURNEY_STATE to a folder that can be written", err)
 	}
-	return os.WriteFile(ignore, []byte(ignoreAll), 0o644)
+	return os.WriteFile(ignore, []byte(ignoreText(s.stateDir)), 0o644)
 }

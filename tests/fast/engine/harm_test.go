@@ -12,7 +12,7 @@ import (
 
 func TestNoSymlinkLeadsAWriteOrARemovalOutOfTheBox(t *testing.T) {
 	t.Parallel()
-	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct, "mine/f": "mine", "mine/run/f": "mine", "e2e/templates/t/f": "theirs"})
+	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct, "mine/f": "mine", "mine/run/f": "mine", "e2e/templates/t/f": "theirs", "e2e/templates/deep/l/f": "theirs"})
 	p.Write(testkit.Files{"e2e/flows/link.toml": `steps = [{type = "shell", run = "ln -s {repo_root}/mine l; ln -s {repo_root}/mine/new dangling; ln -s l/f file; mkdir d; ln -s d in"}]`})
 	after := func(steps string) string { return `steps = [{type = "flow", name = "link"}, ` + steps + `]` }
 	runCases(t, p, []journeyCase{
@@ -22,6 +22,7 @@ func TestNoSymlinkLeadsAWriteOrARemovalOutOfTheBox(t *testing.T) {
 		{"write-above-the-link", "error", "outside the box", after(`{type = "write_file", path = "{project}/l/../mine/f"}`)},
 		{"copy-a-file", "fail", "outside the box", after(`{type = "copy", from = "templates/t/f", to = "l/f"}`)},
 		{"copy-a-folder", "fail", "outside the box", after(`{type = "copy", from = "templates/t", to = "l"}`)},
+		{"copy-through-a-member", "fail", "is not a folder", after(`{type = "copy", from = "templates/deep", overwrite = true}`)},
 		{"inside", "pass", "", after(`{type = "write_file", path = "in/a"}, {type = "copy", from = "templates/t", to = "in"},
 			{type = "copy", from = "templates/t/f", to = "file"}, {argv = ["test -f d/a && test -f d/f && test ! -L file"]}`)},
 		{"the-root", "pass", "", `steps = [{type = "shell", run = "cd /; rm -r {box_root}; ln -s {repo_root}/mine {box_root}"}]`},
@@ -76,6 +77,11 @@ func TestASecretShowsInNoTranscriptOrOperand(t *testing.T) {
 			{type = "socket", address = "service:s", send = "{env.KEY}\nend", await = 'line == "end"'}, {argv = ["false"]}]`},
 		{"upper", "fail", "computed from a secret", echo + `'upper(stdout) == "x"'}]`},
 		{"slice", "fail", "computed from a secret", echo + `'stdout[:7] == "x"'}]`},
+		{"let", "fail", "computed from a secret", echo + `'let u = upper(stdout); u == "x"'}]`},
+		{"not-a-number", "fail", "computed from a secret", echo + `'int(upper(stdout)) == 1'}]`},
+		{"not-a-file", "fail", "computed from a secret", echo + `'read(stdout[:5]) == "x"'}]`},
+		{"not-a-member", "fail", "computed from a secret", echo + `'{a: 1}[upper(stdout)] == 1'}]`},
+		{"unaltered", "fail", "int(***", echo + `'int(trim(stdout)) == 1'}]`},
 		{"no-secret", "fail", "PLAIN", `steps = [{argv = ["echo plain"], expect = 'upper(stdout) == "x"'}]`},
 	})
 	stored := testkit.Shell(t, p.Dir, "find .journey/runs -type f -exec cat {} +")
@@ -135,4 +141,10 @@ func TestAReadOnlyCheckoutRunsAndTheStateCanMove(t *testing.T) {
 	p.Read(base + "/state/history.json")
 	p.Env = append(p.Env, "JOURNEY_STATE="+base)
 	p.Run("a").Want(2, "holds other files")
+
+	testkit.Shell(t, base, "mkdir -p ignored/stage/build bare; echo '*' >ignored/.gitignore; echo '*.log' >bare/.gitignore")
+	for _, theirs := range []string{"ignored", "bare"} {
+		p.Env = append(p.Env, "JOURNEY_STATE="+filepath.Join(base, theirs))
+		p.Run("a").Want(2, "holds other files")
+	}
 }
