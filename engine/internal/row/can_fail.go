@@ -26,6 +26,7 @@ func markUncollected(run *StepRun, kind steps.Kind) {
 	}
 	res := run.Result
 	mark := func(out *result.Output, name string) {
+		// A terminal that lost scrollback says so on stderr, which is no failure of the step.
 		if out.Size == 0 || res.Stdout.Cut {
 			out.Uncollected = fmt.Sprintf("the %s step %q collects no %s, so that cannot be checked", run.Step.Type, run.Step.ID, name)
 		}

@@ -55,7 +55,11 @@ func Checkpoint(ctx context.Context, deps Deps, site pool.Site, name string) (*c
 	if err != nil {
 		return nil, err
 	}
-	if err := announce(deps.Project.Catalogue, built.Warnings(), deps.Cache.Notice); err != nil {
+	notice := deps.Cache.Notice
+	if deps.inRow {
+		notice = func(string) {}
+	}
+	if err := announce(deps.Project.Catalogue, built.Warnings(), notice); err != nil {
 		return nil, err
 	}
 	return built, nil

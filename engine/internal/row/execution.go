@@ -19,6 +19,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/scope"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/worker"
 	"github.com/journey/journey/internal/lang/variables"
@@ -49,6 +50,8 @@ type Deps struct {
 	Keep string
 	// Abort bounds the cleanup steps, which still run after an interrupt.
 	Abort context.Context
+
+	inRow bool // a row's report will list the warnings of its checkpoints
 }
 
 // Events receives what the user should hear of while steps run.
@@ -100,6 +103,7 @@ type Execution struct {
 	savers        map[string]*StepRun // for each variable, the step that saved it last
 	journeyAllow  []string            // the warnings that the row's journey accepts
 	warningSites  []*warningSite
+	forkWarnings  []warning.Warning // those of the checkpoints that its boxes are forked from
 	background    background
 	goldenUpdates []func() // what --update does if the row passes
 

@@ -191,6 +191,7 @@ func (e *Execution) populate(ctx context.Context, b *openBox) error {
 		}
 	} else if b.origin != nil {
 		e.vars.InheritSecrets(b.origin.Name)
+		e.forkWarnings = append(e.forkWarnings, b.origin.Warnings()...)
 		var err error
 		if saved, err = e.deps.Cache.Fork(ctx, b.lease.Worker, b.origin); err != nil {
 			return fmt.Errorf("forking %s: %w", b.origin.Name, err)

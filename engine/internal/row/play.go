@@ -28,6 +28,7 @@ type PlayOptions struct {
 // Play runs one row, in a fresh fork or in its box that is up, and returns its report.
 func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.Row {
 	began := time.Now()
+	deps.inRow = true
 	out := NewReport(deps, row)
 	e, err := openRow(ctx, deps, row, o, out)
 	if err != nil {
@@ -66,7 +67,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		warnOfNotStarted(e.finished)
 		e.warnOfMiswritten(asserted)
 	}
-	out.Warnings = e.warnings(row.Journey.Allow)
+	out.Warnings = warning.Sorted(e.warnings(row.Journey.Allow), unaccepted(e.forkWarnings, e.cat.Project.Allow))
 	if e.cat.Project.Strict {
 		for _, w := range out.Warnings {
 			v.add(Failed, strictReason(w))

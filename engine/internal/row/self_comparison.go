@@ -36,7 +36,7 @@ func (s *subject) warnOfSelfComparison() {
 // savedBy returns, in its standard form, the expression from which run saved a variable. It is "" if run did not.
 func (s *subject) savedBy(run *StepRun, variable string) string {
 	saver := s.frame.exec.savers[variable]
-	if saver == nil || saver.Result != run.Result { // a flow shares the result of its last step
+	if saver == nil || saver.Result != run.Result {
 		return ""
 	}
 	program, err := s.frame.compile(saver.Step.Save[variable])

@@ -244,6 +244,12 @@ func TestStrictMakesAWarningAFailure(t *testing.T) {
 	p.Run("check").Want(2, `on-c.toml:3: there is no warning "always-ture" (did you mean "always-true"?)`)
 }
 
+func TestAnUnknownPlaceholderIsWarnedOfInTheOtboxDialect(t *testing.T) {
+	t.Parallel()
+	p := examplesProject(t, "dialect = 'otbox'\n", only("unknown-name-in-a-path", "unknown-name-in-a-text"))
+	p.Run("check").Want(0, "{project_dir} is not a variable", "{api_token} is not a variable", "[unknown-placeholder]")
+}
+
 func TestAJourneyThatWouldNeverRunIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{"journey.toml": product})

@@ -146,8 +146,13 @@ func TestACachedCheckpointKeepsItsWarnings(t *testing.T) {
 	})
 	for _, cached := range []bool{false, true} {
 		out := p.Run("matrix", "--json").Want(0)
-		if out.Report().Rows[0].CheckpointCacheHit != cached || strings.Count(out.Stderr, "[always-true]") != 1 {
+		if doc := out.Report(); doc.Rows[0].CheckpointCacheHit != cached || len(doc.Warnings) != 1 {
 			t.Errorf("cached is %t: want the warning once, from %s", cached, out)
+		}
+	}
+	for _, command := range []string{"matrix", "warmup"} {
+		if out := p.Run(command).Want(0); strings.Count(out.Stdout+out.Stderr, "[always-true]") != 1 {
+			t.Errorf("want the warning once, from %s", out)
 		}
 	}
 	p.Write(testkit.Files{"journey.toml": "strict = true\n" + product})
