@@ -208,7 +208,7 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, state *desktopSta
 			return nil, err
 		}
 		r.Stdout = result.Text(path)
-		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644))
+		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), breakHardLink(path), os.WriteFile(path, picture, 0o644))
 	}
 	switch {
 	case !state.mayShowSecrets(c.Box):
