@@ -37,6 +37,41 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
+var fence = regexp.MustCompile("^\\s*(`{3,})([^`]*)$")
+
+// unpairedFence returns the line of a code fence that nothing closes, or 0. Only a bare fence closes
+// a block, so one with a language shows that the block before it was left open.
+func unpairedFence(page string) int {
+	opened, length := 0, 0
+	for i, line := range strings.Split(page, "\n") {
+		switch match := fence.FindStringSubmatch(line); {
+		case match == nil || opened > 0 && len(match[1]) < length:
+		case opened == 0:
+			opened, length = i+1, len(match[1])
+		case strings.TrimSpace(match[2]) != "":
+			return opened
+		default:
+			opened = 0
+		}
+	}
+	return opened
+}
+
+func TestEveryCodeFenceIsClosed(t *testing.T) {
+	for page, want := range map[string]int{
+		"```toml\na\n```\n```a``` b": 0, "````\n```sh\n````": 0, "a\n  ```\nb": 2, "```\n```\n```": 3, "```sh\na\n```sh\nb\n```": 1,
+	} {
+		if got := unpairedFence(page); got != want {
+			t.Errorf("%q: got line %d, want %d", page, got, want)
+		}
+	}
+	for page, text := range pages(t) {
+		if line := unpairedFence(text); line > 0 {
+			t.Errorf("%s:%d: this code fence is never closed", page, line)
+		}
+	}
+}
+
 func TestEveryExampleIsPartOfAFileThatIsRun(t *testing.T) {
 	for page, text := range pages(t) {
 		for _, match := range block.FindAllStringSubmatch(text, -1) {
