@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -204,16 +202,15 @@ func (s *desktopStep) screenshot(ctx context.Context, c *call, state *desktopSta
 	r := &result.Result{}
 	if s.Path != "" {
 		path := c.Box.Path(s.Path)
-		if err := c.Box.CheckLinks(path); err != nil {
+		if err := c.saveFile(path, picture); err != nil {
 			return nil, err
 		}
 		r.Stdout = result.Text(path)
-		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), breakHardLink(path), os.WriteFile(path, picture, 0o644))
 	}
 	switch {
 	case !state.mayShowSecrets(c.Box):
 		r.Evidence = []string{box.EvidenceName(c.ID + ".png")}
-		err = errors.Join(err, replaceEvidence(c.Box, r.Evidence[0], picture))
+		err = replaceEvidence(c.Box, r.Evidence[0], picture)
 	case s.Path == "":
 		err = errors.New("this row holds secrets, which a picture would show, so none is kept as evidence: give a path")
 	}

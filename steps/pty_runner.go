@@ -131,14 +131,7 @@ func (s *ptyRunner) writeTranscript(c *call, r *result.Result, transcript string
 	}
 	transcript = terminalsOf(c.Box).concealer.Text(transcript)
 	if path, _ := s.SaveTranscript.(string); path != "" {
-		path = c.Box.Path(path)
-		if err := c.Box.CheckLinks(path); err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		return os.WriteFile(path, []byte(transcript), 0o644)
+		return c.saveFile(c.Box.Path(path), []byte(transcript))
 	}
 	if s.SaveTranscript != true {
 		return nil

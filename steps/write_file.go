@@ -95,6 +95,20 @@ func (s *writeFile) write(path string) error {
 	return file.Close()
 }
 
+// saveFile writes what a step collected to the path that its author chose, and through no link to a file outside the box.
+func (c *call) saveFile(path string, data []byte) error {
+	if err := c.Box.CheckLinks(path); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := breakHardLink(path); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}
+
 // breakHardLink replaces a file that has other names by an empty one with the same mode.
 // Those names may be outside the box, and writing to the file would change them too.
 func breakHardLink(path string) error {

@@ -94,6 +94,10 @@ expect = "stdout == '5 120\\n' + home + '\\na \\'b\\'; $c\\npiped\\n'"`, report.
 			script("pty_runner", `read l; echo "got $l"; exit 5`) + "save_transcript = 'logs/pane.log'\n" + turn("a", "got a") +
 				"[[assertions]]\nkind = 'file_contains'\npath = 'logs/pane.log'\nvalue = 'got a'", report.Pass, "",
 		},
+		"transcript-spares-a-hard-link": {
+			script("shell", "echo old >mine; ln mine pane.log") + script("pty_runner", answer) + "save_transcript = 'pane.log'\n" + turn("a", "got a") +
+				script("shell", `grep -q "got a" pane.log; test "$(cat mine)" = old`), report.Pass, "",
+		},
 		"runner-misses": {script("pty_runner", `read l; echo "got $l"; read l`) + turn("a", "got a") + turn("b", "got b"), report.Fail, "turn 2 of 2"},
 		"runner-must-miss": {
 			script("pty_runner", `read l`) + "expect_returncode = 1\nexpect = 'stderr contains \"never\"'\n" + turn("a", "never"), report.Pass, "",
