@@ -14,7 +14,7 @@ import (
 	"github.com/journey/journey/internal/lang/expression"
 )
 
-// This file warns where ran with times = 0 would have held of a program that did run.
+// This file warns where ran holds without having seen the calls that it is about.
 
 // maxRespelt is how many calls a filter is tried on again.
 const maxRespelt = 100
@@ -22,7 +22,7 @@ const maxRespelt = 100
 func (a *ran) warnOfUnseenCalls(ctx context.Context, s Subject, calls []map[string]any) {
 	program := a.CountsCallsOf()
 	if program != "" {
-		warnOfUnseenProgram(ctx, s, program, len(calls) > 0)
+		warnOfLateStub(ctx, s, program)
 	}
 	where, err := s.Compile(a.Where)
 	if a.Where == "" || err != nil {
@@ -32,8 +32,7 @@ func (a *ran) warnOfUnseenCalls(ctx context.Context, s Subject, calls []map[stri
 		warning.Raise(ctx, warning.NeverEqual, "argv does not have the program's name, so argv[0] is not %q: count from its first argument", program)
 		return
 	}
-	env := maskedEnv(s)
-	env.Ctx = warning.WithReceiver(env.Context(), func(warning.Warning) {})
+	env := quietEnv(s)
 	for _, call := range calls[:min(len(calls), maxRespelt)] {
 		if why := misspelling(where, env, program, call); why != "" {
 			warning.Raise(ctx, warning.NeverEqual, "where missed a call only because %s", why)
@@ -42,18 +41,63 @@ func (a *ran) warnOfUnseenCalls(ctx context.Context, s Subject, calls []map[stri
 	}
 }
 
-func warnOfUnseenProgram(ctx context.Context, s Subject, program string, wasSeen bool) {
+func warnOfLateStub(ctx context.Context, s Subject, program string) {
 	if row, ok := s.(interface{ StepBeforeStub(program string) string }); ok {
 		if id := row.StepBeforeStub(program); id != "" {
 			warning.Raise(ctx, warning.LateStub, "step %q ran before %s had its stub, so its calls were not seen: move the stub before it, or that step to [[setup]]", id, program)
 		}
 	}
-	if wasSeen {
+}
+
+// warnOfStub warns if the program's stub could not have seen the calls that are meant.
+func (a *ran) warnOfStub(ctx context.Context, s Subject, calls []map[string]any) {
+	records, _ := s.Records(ctx, box.StubDoubts, a.CountsCallsOf()) // Only a program with a stub has this record.
+	if len(records) == 0 {
 		return
 	}
-	// Only a program with a stub has this record.
-	if meant, _ := s.Records(ctx, box.Lookalikes, program); len(meant) > 0 {
-		warning.Raise(ctx, warning.CouldNotLook, "there is no program %s but its stub, and there is a %v: correct the name", program, meant[0]["program"])
+	// A caller may find a real program that the box's PATH lacks, and a filter may ask for the call that found none.
+	foundReal := slices.ContainsFunc(calls, func(call map[string]any) bool { return call["path"] != "" })
+	asksHowItEnded := len(calls) > 0 && !a.wantsNone() && strings.Contains(a.Where, "returncode")
+	doubt := ""
+	switch doubts := records[0]; {
+	case doubts[box.StubBypassed] != nil && a.wantsNone():
+		doubt = box.StubBypassed
+	case doubts[box.StubMisnamed] != nil && len(calls) == 0:
+		doubt = box.StubMisnamed
+	case doubts[box.SpyOnNothing] != nil && !foundReal && !asksHowItEnded:
+		doubt = box.SpyOnNothing
+	default:
+		return
+	}
+	warning.Raise(ctx, warning.CouldNotLook, "%v", records[0][doubt])
+}
+
+// warnOfUnendedCalls warns if the count holds only because the nil of a call that has not exited was taken for a code.
+func (a *ran) warnOfUnendedCalls(ctx context.Context, s Subject, calls []map[string]any) {
+	where, err := s.Compile(a.Where)
+	if err != nil || !slices.Contains(where.Names(), "returncode") || strings.Contains(where.String(), "nil") || strings.Contains(where.String(), "??") {
+		return
+	}
+	env := quietEnv(s)
+	matches := func(call map[string]any) bool {
+		ok, _ := where.Matches(bindCall(env, call)) // An error is no match.
+		return ok
+	}
+	certain := slices.DeleteFunc(slices.Clone(calls), func(call map[string]any) bool {
+		if ended := call["returncode"] != nil; ended || !matches(call) {
+			return !matches(call)
+		}
+		call = maps.Clone(call)
+		for code := range int64(256) {
+			call["returncode"] = code
+			if !matches(call) {
+				return true
+			}
+		}
+		return false
+	})
+	if holds, _, _ := a.allows(countOnce(certain)); !holds {
+		warning.Raise(ctx, warning.StillRunning, "where counted a call that has no returncode yet: wait for it to exit, or write returncode == nil if that is meant")
 	}
 }
 
@@ -73,6 +117,10 @@ func misspelling(where *expression.Program, env expression.Env, program string, 
 		if matches("argv", append([]any{name}, argv...)) && !matches("argv", append([]any{nonsense(name)}, argv...)) {
 			return "argv does not have the program's name: start at its first argument"
 		}
+		home, _, _ := env.Lookup("home")
+		if why := misspeltArguments(append([]any{name}, argv...), home, func(argv []any) bool { return matches("argv", argv) }); why != "" {
+			return why
+		}
 	}
 	for _, field := range []string{"cwd", "path", "script"} {
 		whole, _ := call[field].(string)
@@ -90,6 +138,34 @@ func misspelling(where *expression.Program, env expression.Env, program string, 
 		}
 		if field == "cwd" && matches(field, whole+"/") && !matches(field, whole+"/_") {
 			return "cwd does not end in a slash: remove that"
+		}
+	}
+	return ""
+}
+
+// misspeltArguments is misspelling for a filter that has arguments as one types them in a shell. command starts with the program.
+func misspeltArguments(command []any, home any, matches func(argv []any) bool) string {
+	const maxJoined = 6
+	command = command[:min(len(command), maxRespelt)]
+	// matchesWith puts text in place of the words from start to end.
+	matchesWith := func(start, end int, text string) bool {
+		return matches(slices.Concat(command[min(1, start):start], []any{text}, command[end:]))
+	}
+	for start := range command {
+		text := fmt.Sprint(command[start])
+		if rest, inHome := strings.CutPrefix(text+"/", fmt.Sprint(home)+"/"); inHome && start > 0 {
+			for _, prefix := range []string{"~", "$HOME"} {
+				// A filter that matches any path under the prefix checks that it was expanded.
+				if matchesWith(start, start+1, strings.TrimSuffix(prefix+"/"+rest, "/")) && !matchesWith(start, start+1, prefix+"/_") {
+					return "argv has " + prefix + ` expanded: write home + "/…"`
+				}
+			}
+		}
+		for end := start + 2; end <= min(len(command), start+maxJoined); end++ {
+			text += " " + fmt.Sprint(command[end-1])
+			if matchesWith(start, end, text) && !matchesWith(start, end, nonsense(text)) {
+				return `each argument is a member of argv: test them one by one, or write join(argv, " ") contains`
+			}
 		}
 	}
 	return ""

@@ -31,6 +31,9 @@ func (a *requested) Check(ctx context.Context, s Subject) error {
 	if a.Times != nil && a.Where != "" {
 		a.warnOfQueryInPath(ctx, s, requests)
 	}
+	if a.wantsNone() && a.Where != "" {
+		a.warnOfOtherForms(ctx, s, requests)
+	}
 	return nil
 }
 
@@ -83,6 +86,19 @@ func (c countKeys) AlwaysHolds() (key, why string) {
 		return "min", fmt.Sprintf("min = %v always holds: for never, write times = 0", n)
 	}
 	return "", ""
+}
+
+// wantsNone reports whether times is 0.
+func (c countKeys) wantsNone() bool {
+	times, ok := parseNumber(c.Times)
+	return ok && atLeast(int64(0), times)
+}
+
+// quietEnv returns an environment in which to try a filter again, without its warnings.
+func quietEnv(s Subject) expression.Env {
+	env := maskedEnv(s)
+	env.Ctx = warning.WithReceiver(env.Context(), func(warning.Warning) {})
+	return env
 }
 
 // checkCount counts the records that match the expression where, and compares that with

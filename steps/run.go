@@ -74,6 +74,7 @@ func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Re
 	for _, step := range append(req.Begun, Begun{ID: req.ID}) {
 		b.Begin(step.ID, step.Ago)
 	}
+	noteBypassedStubs(b, req)
 	return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
 		return kind.Run(ctx, &call{Box: b, Request: req})
 	})

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/host/box"
-	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/stub"
 	"github.com/journey/journey/internal/lang/keys"
 )
@@ -63,29 +61,8 @@ func (s *stubStep) Run(_ context.Context, c *call) (*result.Result, error) {
 		c.Box.Setenv("PATH", dir.Bin()+":"+path)
 	}
 	c.Box.Record("calls", s.Program, func() ([]map[string]any, error) { return dir.Calls(s.Program) })
-	c.Box.Record(box.Lookalikes, s.Program, func() ([]map[string]any, error) { return lookalikes(c.Box, s.Program, dir), nil })
+	watchStub(c.Box, s.Program, dir, s.Passthrough)
 	return &result.Result{Command: "stub " + s.Program}, nil
-}
-
-// lookalikes returns the programs on the PATH whose names differ from a stub's by two swapped letters, unless the stub
-// hides a real program. A stub may stand for one that is not installed, and many names are a letter apart, as npm and rpm are.
-func lookalikes(b *box.Box, program string, stubs stub.Dir) (found []map[string]any) {
-	env := []string{"PATH=" + strings.ReplaceAll(b.Getenv("PATH"), stubs.Bin()+":", "")}
-	exists := func(name string) bool {
-		_, err := process.LookPath(name, env, b.Project)
-		return err == nil
-	}
-	if len(program) < 3 || exists(program) {
-		return nil
-	}
-	for i := range len(program) - 1 {
-		swapped := []byte(program)
-		swapped[i], swapped[i+1] = swapped[i+1], swapped[i]
-		if exists(string(swapped)) {
-			found = append(found, map[string]any{"program": string(swapped)})
-		}
-	}
-	return found
 }
 
 func (*stubStep) Collects() (stdout, stderr bool) { return false, false }

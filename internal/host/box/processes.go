@@ -15,8 +15,15 @@ import (
 // TracedCalls is the kind of record that is a stub's calls if the program has one, and else its traced processes.
 const TracedCalls = "traced calls"
 
-// Lookalikes is the kind of record that has, as program, each real program that a stub's name may be a slip for.
-const Lookalikes = "lookalikes"
+// StubDoubts is the kind of record that says why a stub's calls may not be those that are meant. A stub has one.
+const StubDoubts = "stub doubts"
+
+// The members that a StubDoubts record may have. Each is a message.
+const (
+	StubBypassed = "bypassed"
+	StubMisnamed = "misnamed"
+	SpyOnNothing = "no real program"
+)
 
 // tracedCalls returns a record for each time that a process became the program, which is
 // a name, a path, or "" for any. It is an error if there is none and no such program exists.

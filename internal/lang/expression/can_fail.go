@@ -96,7 +96,7 @@ func (e *evaluation) isIn(item, collection any) (bool, error) {
 	found, err := contains(collection, item)
 	if members, isList := collection.([]any); isList && !found {
 		for _, member := range members {
-			e.warnIfNearlyEqual("in", item, member)
+			e.warnIfNearlyEqual("in", normalOrSelf(item), normalOrSelf(member))
 		}
 	}
 	return found, err

@@ -1,0 +1,93 @@
+package steps
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/kinds/stub"
+)
+
+// This file finds why a stub's calls may not be those that a journey means.
+
+// installedStub is what a box knows of one program's stub.
+type installedStub struct {
+	program    string
+	dir        stub.Dir
+	isSpy      bool
+	hadReal    bool   // it hid a real program when it was made
+	bypassedBy string // a step whose own PATH has the real program first
+}
+
+// stubsOf returns a box's stubs by program.
+func stubsOf(b *box.Box) map[string]*installedStub {
+	return box.State(b, "stubs", func() map[string]*installedStub { return map[string]*installedStub{} })
+}
+
+// watchStub registers the record box.StubDoubts for a stub that has just been installed.
+func watchStub(b *box.Box, program string, dir stub.Dir, isSpy bool) {
+	s := stubsOf(b)[program]
+	if s == nil {
+		s = &installedStub{program: program, dir: dir}
+		stubsOf(b)[program] = s
+	}
+	s.isSpy, s.hadReal = isSpy, s.hadReal || s.isReal(b, program)
+	b.Record(box.StubDoubts, program, func() ([]map[string]any, error) { return []map[string]any{s.doubts(b)}, nil })
+}
+
+// noteBypassedStubs notes the stubs that a step's own PATH leaves out, or puts behind the real program.
+func noteBypassedStubs(b *box.Box, req Request) {
+	path, isSet := req.Env["PATH"]
+	if !isSet {
+		return
+	}
+	for program, s := range stubsOf(b) {
+		found, err := process.LookPath(program, []string{"PATH=" + path}, b.Project)
+		if err == nil && filepath.Dir(found) != s.dir.Bin() {
+			s.bypassedBy = req.ID
+		}
+	}
+}
+
+// isReal reports whether the box's PATH has a program that is no stub.
+func (s *installedStub) isReal(b *box.Box, name string) bool {
+	_, err := process.LookPath(name, []string{"PATH=" + strings.ReplaceAll(b.Getenv("PATH"), s.dir.Bin()+":", "")}, b.Project)
+	return err == nil
+}
+
+func (s *installedStub) doubts(b *box.Box) map[string]any {
+	doubts := map[string]any{}
+	if s.bypassedBy != "" {
+		doubts[box.StubBypassed] = fmt.Sprintf("step %q has a PATH of its own, on which the real %s comes before any stub: set PATH in the journey's [env]", s.bypassedBy, s.program)
+	}
+	if s.hadReal || s.isReal(b, s.program) {
+		return doubts
+	}
+	if s.isSpy {
+		doubts[box.SpyOnNothing] = fmt.Sprintf("there is no real %s for the spy to run: correct the name, add it to requires, or remove passthrough", s.program)
+	}
+	if words := strings.Fields(s.program); len(words) > 1 {
+		doubts[box.StubMisnamed] = fmt.Sprintf("no program is named %q: stub %s, and test its arguments in where", s.program, words[0])
+	} else if meant := s.lookalike(b); meant != "" {
+		doubts[box.StubMisnamed] = fmt.Sprintf("there is no program %s but its stub, and there is a %s: correct the name", s.program, meant)
+	}
+	return doubts
+}
+
+// lookalike returns a real program whose name differs from the stub's by two swapped letters, or "".
+// A fake may stand for one that is not installed, and many names are a letter apart, as npm and rpm are.
+func (s *installedStub) lookalike(b *box.Box) string {
+	if len(s.program) < 3 {
+		return ""
+	}
+	for i := range len(s.program) - 1 {
+		swapped := []byte(s.program)
+		swapped[i], swapped[i+1] = swapped[i+1], swapped[i]
+		if s.isReal(b, string(swapped)) {
+			return string(swapped)
+		}
+	}
+	return ""
+}
