@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +22,7 @@ func newReportCommand(a *app) *cobra.Command {
 With no file, it takes the last run of this project.
 
 Several files are the shards of one run, and are merged. A shard that is missing,
-repeated, or from another product, catalogue or plan is refused with exit 2.
+repeated, or from another commit, product, catalogue or plan is refused with exit 2.
 Otherwise the exit code is the run's: 0 when it is green, else 1.`,
 		Example: `  journey report --html last.html
   journey report run.json --html run.html
@@ -64,11 +63,12 @@ func readReports(a *app, paths []string) (*report.Document, error) {
 	if len(paths) > 0 {
 		return report.Merge(paths...)
 	}
-	root := a.stateRoot()
-	// A run's folder is named by when it began, and the matches are sorted.
-	found, _ := fs.Glob(os.DirFS(root), ".journey/runs/*/report.json") // the pattern is well formed
-	if len(found) == 0 {
+	dir := lastRunDir(a)
+	if dir == "" {
 		return nil, errors.New("nothing has run here yet: run `journey run`, or give a file that --out wrote")
 	}
-	return report.Read(filepath.Join(root, found[len(found)-1]))
+	if _, err := os.Stat(filepath.Join(dir, outdatedMarker)); err == nil {
+		return nil, fmt.Errorf("the last run was refused, so it has no report: run it again, or for the run before it give %s", a.displayPath(dir))
+	}
+	return report.Read(dir)
 }

@@ -74,9 +74,22 @@ func (f *runFlags) run(a *app, cmd *cobra.Command, selection engine.Selection) e
 	if err := f.check(a); err != nil {
 		return err
 	}
+	if err := f.reports.emptyFiles(a); err != nil {
+		return err
+	}
 	if f.watch {
 		return watch(a, cmd, f, selection)
 	}
+	err := f.runOnce(a, cmd, selection)
+	_, ran := errors.AsType[exitError](err)
+	if err != nil && !ran && !f.options.DryRun && !errors.Is(err, errNotACommand) {
+		markLastRunOutdated(a)
+	}
+	return err
+}
+
+// runOnce loads the catalogue and runs the selection. Any error but an exitError means that the run was refused.
+func (f *runFlags) runOnce(a *app, cmd *cobra.Command, selection engine.Selection) error {
 	cat, options, err := f.load(a, selection.Names...)
 	if err != nil {
 		return withCommandHint(cmd, nil, selection.Names, err)

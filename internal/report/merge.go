@@ -73,6 +73,8 @@ type runProperty struct {
 	advice string // what to do if it differs
 }
 
+const commitProperty = "commit"
+
 func runProperties() []runProperty {
 	return []runProperty{
 		{"number of shards", func(s shardFile) string { return strconv.Itoa(s.Shard.Count) }, "give every shard the same N in --shard I/N"},
@@ -84,6 +86,7 @@ func runProperties() []runProperty {
 		{"kind of run", dryOrReal, "give --dry-run to every shard or to none"},
 		{"kind of run", lyingOrHonest, "give --lying-actions to every shard or to none"},
 		{"kind of run", strictOrLenient, "give --require-implemented to every shard or to none"},
+		{commitProperty, func(s shardFile) string { return s.Commit }, "run every shard on the same commit"},
 	}
 }
 
@@ -113,7 +116,10 @@ func checkSameRun(shards []shardFile) (problems []error) {
 	for _, s := range shards {
 		for _, property := range runProperties() {
 			// A shard in which nothing ran has not built the product, so its empty value proves nothing.
-			isKnown := func(s shardFile) bool { return property.value(s) != "" || s.PassCount+s.FailCount > 0 }
+			// Nor does an empty commit, since a machine may have the files without git.
+			isKnown := func(s shardFile) bool {
+				return property.value(s) != "" || s.PassCount+s.FailCount > 0 && property.name != commitProperty
+			}
 			if !isKnown(s) {
 				continue
 			}

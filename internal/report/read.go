@@ -49,6 +49,9 @@ func (d *Document) LocateEvidence() {
 // decode parses a document, and refuses one that has another schema or is incomplete.
 func decode(data []byte) (*Document, error) {
 	const advice = "give a file that --out or --json wrote"
+	if len(data) == 0 {
+		return nil, errors.New("not a whole JSON report, but empty: its run was refused or did not end, so run that again")
+	}
 	var head struct {
 		Schema int `json:"schema"`
 	}

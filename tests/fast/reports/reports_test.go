@@ -188,3 +188,41 @@ func TestAShardOfAnotherProductCatalogueOrPlanIsRefused(t *testing.T) {
 	shard("2", "product.json")
 	p.Run("report", "1.json", "product.json").Want(2, "product.json: from another product")
 }
+
+func TestShardsOfDifferentCommitsAreRefused(t *testing.T) {
+	p := project(t)
+	shard := func(index, commit string) {
+		text := p.Run("run", "--shard", index+"/2", "--json", "--keep=never").Stdout
+		text = regexp.MustCompile(`"commit": "\w+",`).ReplaceAllString(text, "")
+		p.Write(testkit.Files{index + ".json": strings.Replace(text, "{", `{"commit": "`+commit+`",`, 1)})
+	}
+	shard("1", "aaa")
+	for _, commit := range []string{"aaa", ""} {
+		shard("2", commit)
+		p.Run("report", "1.json", "2.json").Want(1, "1 passed, 1 failed")
+	}
+	shard("2", "bbb")
+	p.Run("report", "1.json", "2.json").Want(2, `2.json: from another commit ("bbb") than 1.json ("aaa")`)
+}
+
+func TestARefusedRunLeavesNoEarlierReportToPassForItsOwn(t *testing.T) {
+	p := project(t)
+	sound := p.Read("journey.toml")
+	run := []string{"run", "a-passes", "--out", "run.json", "--junit", "run.xml"}
+	for _, broken := range []string{`build = ["false"]`, "no_such_key = 1"} {
+		p.Write(testkit.Files{"journey.toml": sound})
+		dir := p.Run(append(run, "--json")...).Want(0).Report().Dir
+		p.Run("reprot").Want(2, `"reprot" is not a command`)
+		p.Run("run", "nosuch", "--dry-run").Want(2)
+		p.Run("report").Want(0)
+
+		p.Write(testkit.Files{"journey.toml": sound + broken})
+		p.Run(run...).Want(2)
+		p.Run("report", "run.json").Want(2, "its run was refused")
+		p.Run("report").Want(2, "the last run was refused", filepath.Base(dir))
+		p.Run("report", dir).Want(0)
+		if junit := p.Read("run.xml"); junit != "" {
+			t.Errorf("the earlier JUnit report stayed: %s", junit)
+		}
+	}
+}
