@@ -273,6 +273,7 @@ func (e *effectRun) checkAfter(ctx context.Context) error {
 func (e *Execution) checkRestored(ctx context.Context) (failed []*StepRun) {
 	for _, effect := range e.restores {
 		err := effect.readRestored(ctx)
+		e.unrestored = e.unrestored || err != nil && effect.restored.Status == Passed
 		if err == nil || !effect.check.OK {
 			continue
 		}

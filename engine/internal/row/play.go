@@ -21,6 +21,8 @@ type PlayOptions struct {
 	Interceptor Interceptor
 	// MaxWait, if set, bounds every timeout and every retry.
 	MaxWait time.Duration
+	// OnUnrestored, if set, is called when cleanup did not put back what an effect with restored reads.
+	OnUnrestored func()
 
 	disturbed string // see tracing
 }
@@ -30,6 +32,10 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	began := time.Now()
 	deps.inRow = true
 	out := NewReport(deps, row)
+	isQuarantined := row.Journey.QuarantineUntil != ""
+	if isQuarantined {
+		deps.Goldens = deps.ReadOnlyGoldens
+	}
 	e, err := openRow(ctx, deps, row, o, out)
 	if err != nil {
 		SetError(out, err, deps.Project.Secrets.Mask)
@@ -39,20 +45,23 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	e.axes, e.journeyAllow = row.Params, row.Journey.Allow
 	out.BoxID, out.BoxRoot = e.box.Paths().ID, e.box.Paths().Tree
 
-	// A row that is declared to fail would otherwise make its failure the expected text.
-	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial"
+	// A row that is declared to fail, or is quarantined, would otherwise make its failure the expected text.
+	e.updatesTexts = deps.TextUpdates != nil && o.Interceptor == nil && row.Support() != "partial" && !isQuarantined
 	if o.Interceptor == nil {
 		e.recorder = deps.Recorder
 	}
 	v := &verdict{}
 	asserted := e.runJourney(ctx, row.Journey, v)
+	if e.unrestored && o.OnUnrestored != nil {
+		o.OnUnrestored()
+	}
 	if watcher, ok := o.Interceptor.(Watcher); ok && ctx.Err() == nil && !e.box.Lost() {
 		v.addBackground(nil, nil, watcher.AfterSteps(ctx, e.Worker()))
 	}
 	traced := e.finishTrace(ctx)
 	// A box that is up and an interceptor both remember the first try, so those rows cannot start again.
 	// A row that records would pay its upstream twice.
-	if traced.Disturbed != "" && row.Box == nil && o.Interceptor == nil && !e.recordsCassette() && ctx.Err() == nil {
+	if traced.Disturbed != "" && row.Box == nil && o.Interceptor == nil && !e.recordsCassette() && !e.unrestored && ctx.Err() == nil {
 		return e.playUntraced(ctx, row, traced.Disturbed, o)
 	}
 	if traced.Disturbed != "" {
@@ -92,6 +101,9 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 
 	if deps.TextUpdates != nil && o.Interceptor == nil {
 		deps.TextUpdates.add(e.finished, v.status == Passed)
+		if isQuarantined && v.status >= Failed {
+			v.notices = append(v.notices, "--update leaves a quarantined journey as it is: remove quarantine_until if its output is right")
+		}
 	}
 
 	e.saveCassettes(v)

@@ -153,9 +153,15 @@ func (s *Session) playWithRerun(ctx context.Context, r *plan.Row) *report.Row {
 	if s.Options.Rerun {
 		reruns = max(reruns, 1)
 	}
-	out := row.Play(ctx, s.Deps(), r, row.PlayOptions{})
+	unrestored := false
+	options := row.PlayOptions{OnUnrestored: func() { unrestored = true }}
+	out := row.Play(ctx, s.Deps(), r, options)
 	for ; reruns > 0 && report.IsRed(out) && r.Box == nil && ctx.Err() == nil; reruns-- {
-		out = row.AfterRerun(out, row.Play(ctx, s.Deps(), r, row.PlayOptions{}))
+		if unrestored {
+			out.Notices = append(out.Notices, "it was not run again, since a rerun would take what its cleanup left for the state to restore")
+			break
+		}
+		out = row.AfterRerun(out, row.Play(ctx, s.Deps(), r, options))
 	}
 	return out
 }

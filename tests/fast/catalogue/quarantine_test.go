@@ -54,3 +54,19 @@ func TestAQuarantineThatHasEndedFailsAJourneyThatSkips(t *testing.T) {
 	p.Run("run", "--dry-run").Want(1, "its quarantine ended")
 	p.Run("run", "good", "waiting").Want(0)
 }
+
+func TestUpdateLeavesAQuarantinedJourneyAsItIs(t *testing.T) {
+	t.Parallel()
+	const (
+		quarantine = "quarantine_until = 2999-01-31\n"
+		text       = "steps = [{ type = 'shell', run = 'echo bad', expect_stdout = 'ok' }]\n"
+		golden     = "steps = [{ type = 'shell', run = 'echo bad' }]\nassertions = [{ kind = 'golden', file = 'g' }]\n"
+	)
+	p := testkit.New(t, testkit.Files{"e2e/journeys/text.toml": quarantine + text, "e2e/journeys/golden.toml": quarantine + golden, "e2e/golden/g": "ok\n"})
+	p.Run("run", "--update", "--keep=never").Want(0, "2 quarantined", "--update leaves a quarantined journey as it is")
+	if p.Read("e2e/journeys/text.toml") != quarantine+text || p.Read("e2e/golden/g") != "ok\n" {
+		t.Error("the known wrong output was written down")
+	}
+	p.Write(testkit.Files{"e2e/journeys/text.toml": text, "e2e/journeys/golden.toml": golden})
+	p.Run("run", "--update").Want(0, "2 passed")
+}

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/journey/journey/internal/testkit"
@@ -72,4 +73,27 @@ func TestLyingActionsIsGreenOnlyWhenEveryLieIsCaught(t *testing.T) {
 	p.Run("plain", "--lying-actions").Want(1, "no row was lied to")
 	p.Run("matrix", "--failed").Want(0, "no rows")
 	p.WantNothingLeft()
+}
+
+func TestARowThatLeftOutsideStateChangedIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	// The first try of each fails, and only one cleans up.
+	journey := func(name, cleanup string) string {
+		return strings.ReplaceAll(`reruns = 1
+cleanup = [{ type = "shell", run = "`+cleanup+`" }]
+[[steps]]
+type = "shell"
+run = "echo x >>{repo_root}/NAME.tries; touch {repo_root}/NAME/made; cp {repo_root}/NAME.tries {repo_root}/NAME/tries"
+effects = [{ read = { type = "shell", run = "ls {repo_root}/NAME" }, restored = true }]
+[[steps]]
+type = "shell"
+run = "test $(wc -l <{repo_root}/NAME.tries) = 2"
+`, "NAME", name)
+	}
+	p := testkit.New(t, testkit.Files{
+		"leaks/.keep": "", "e2e/journeys/leaks.toml": journey("leaks", "rm {repo_root}/NAME/tries"),
+		"flaky/.keep": "", "e2e/journeys/flaky.toml": journey("flaky", "rm {repo_root}/NAME/*"),
+	})
+	p.Run("leaks", "--keep=never").Want(1, "it was not run again")
+	p.Run("flaky", "--keep=never").Want(0, "1 passed (1 flaky)")
 }
