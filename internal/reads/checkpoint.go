@@ -49,8 +49,7 @@ func OfCheckpoint(cat *catalogue.Catalogue, cp *catalogue.Checkpoint, vars Varia
 		flows.addFlow(step)
 		found.Labs = append(found.Labs, labSource(w, step)...)
 		found.Unknowable = append(found.Unknowable, named.addSources(w, step)...)
-		mentioned.addMentions(w, step)
-		mentioned.addMentions(w, step.Kind)
+		mentioned.addStepMentions(w, step)
 		return true
 	})
 	found.Inputs, found.Named, found.Mentioned, found.Flows = inputs.found, named.found, mentioned.found, flows.found

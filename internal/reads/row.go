@@ -43,6 +43,7 @@ func OfRow(cat *catalogue.Catalogue, row Row) []Dependency {
 				c.addPath(cat.Dir, path, "its golden file")
 			}
 		}
+		c.addMentions(w, assertion)
 		c.addMentions(w, assertion.Check)
 	}
 	c.addCheckpoint(row.Checkpoint)
@@ -107,9 +108,17 @@ func (c *collector) addStep(w Walker, step *catalogue.Step) bool {
 	for _, name := range labSource(w, step) {
 		c.addCheckpoint(name)
 	}
+	c.addStepMentions(w, step)
+	return true
+}
+
+// addStepMentions adds the files that a step and the checks of its effects name.
+func (c *collector) addStepMentions(w Walker, step *catalogue.Step) {
 	c.addMentions(w, step)
 	c.addMentions(w, step.Kind)
-	return true
+	for _, effect := range step.Effects {
+		c.addMentions(w, effect)
+	}
 }
 
 // labSource returns the checkpoint that a step forks a lab from, or nothing.
@@ -139,6 +148,9 @@ func (c *collector) addMentions(w Walker, structPointer any) {
 		dirs = append(dirs, c.cat.Root)
 	}
 	for field := range variables.Fields(structPointer) {
+		if field.As == "expr" {
+			c.addExpressionPaths(w, field.Text, dirs)
+		}
 		hasPlaceholder := strings.Contains(field.Text, "{")
 		// Covers are added as globs, and a value of the matrix counts only where a row uses it.
 		addedElsewhere := strings.HasPrefix(field.Key, "covers") || strings.HasPrefix(field.Key, "matrix")
@@ -151,6 +163,30 @@ func (c *collector) addMentions(w Walker, structPointer any) {
 					c.addPath(dir, "./"+path, "the row names it")
 				}
 			}
+		}
+	}
+}
+
+// addExpressionPaths adds the files below dirs that an expression reads, as with read(catalogue + "/a.json").
+func (c *collector) addExpressionPaths(w Walker, source string, dirs []string) {
+	program, err := c.cat.Expressions.Compile(source)
+	if err != nil {
+		return
+	}
+	variable := func(name string) string {
+		value, _, _ := w.placeholders().Lookup(name) // This lookup never fails.
+		return variables.Format(value)
+	}
+	for _, text := range program.Paths(variable, Unknown) {
+		for _, dir := range dirs {
+			path, isBelow := strings.CutPrefix(text, dir)
+			if !isBelow || !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, Unknown) {
+				continue
+			}
+			if wildcard := strings.IndexAny(path, "*?[{"); wildcard >= 0 {
+				path = path[:wildcard] + Unknown
+			}
+			c.addPath(dir, "./"+path, "an expression reads it")
 		}
 	}
 }

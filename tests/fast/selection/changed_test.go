@@ -115,3 +115,23 @@ func TestTheRefIsFoundOrTheRunIsRefused(t *testing.T) {
 	p.Run("matrix", "--changed-since").Want(2, "shallow clone", "--unshallow")
 	p.Run("matrix", "--changed-since", "HEAD~1").Want(2, "shallow clone")
 }
+
+func TestAChangePicksTheRowsWhoseExpressionsReadIt(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"e2e/golden/a b": "", "e2e/golden/c": "", "e2e/golden/dir/d": "", "e2e/golden/e": "", "e2e/golden/unread": "",
+		"e2e/journeys/expect.toml": sh("true") + `expect = 'read(catalogue + "/golden/a b") == ""'`,
+		"e2e/journeys/glob.toml":   sh("true") + `expect = 'len(glob(repo_root + "/e2e/golden/dir/*")) == 1'`,
+		"e2e/journeys/if.toml": `vars = { file = "{catalogue}/golden/c" }` + "\n" + sh("true") +
+			"[[assertions]]\nkind = 'expr'\nif = 'exists(file)'\nexpr = 'stdout == catalogue'",
+		"e2e/journeys/effect.toml": "matrix = { v = ['c', 'e'] }\n" + sh("true") +
+			`effects = [{ read = { type = "shell", run = "ls" }, after = 'let p = catalogue + "/golden/" + v; stdout == read(p)' }]`,
+	})
+	run(t, p, release)
+	for file, want := range map[string]string{"a b": "expect", "c": "effect [v=c]; if", "dir/new": "glob", "e": "effect [v=e]", "unread": ""} {
+		run(t, p, "git reset -q --hard; git clean -qfd; echo >>'e2e/golden/"+file+"'")
+		if got := strings.Join(planned(p, "--changed-since"), "; "); got != want {
+			t.Errorf("after a change to %s: got %q, want %q", file, got, want)
+		}
+	}
+}
