@@ -82,6 +82,8 @@ func (l *loader) splitCases(s *source, file tomlfile.Value) {
 		root := view.Root(withDefaults(view, own, defaults))
 		j := &Journey{Case: name}
 		one := &source{path: s.path, displayPath: s.displayPath, sum: s.sum, root: root.At, parsed: true, outside: s.outside, model: j}
+		vars, _ := own["vars"].Raw.(map[string]any)
+		one.caseVars = slices.Collect(maps.Keys(vars))
 		table, _ := root.Raw.(map[string]any)
 		l.decodeTable(one, table)
 		s.cases = append(s.cases, one)

@@ -48,7 +48,6 @@ func (c *checker) checkJourney(j *Journey) {
 		c.checkAssertion(c.root.Key("assertions").Index(i), assertion, j)
 	}
 	c.checkSteps("cleanup", j.Cleanup)
-	c.checkSavedConditions(j)
 }
 
 // checkVariableRef checks a key whose value is the name of a variable.

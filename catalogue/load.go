@@ -56,6 +56,7 @@ type source struct {
 	// It is nil for a file with [[cases]], each of which is a source of its own.
 	model     any
 	cases     []*source
+	caseVars  []string // for a case, the variables that it sets itself
 	fileSteps []fileStep
 }
 
@@ -112,6 +113,7 @@ func (l *loader) load() (*Catalogue, error) {
 	l.sources = withCases(l.sources)
 	l.link()
 	inParallel(l.sources, l.checkFile)
+	inParallel(l.sources, l.checkUnread)
 	for _, s := range l.sources {
 		s.putFilesFirst()
 	}

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/worker"
-	"github.com/journey/journey/internal/lang/values"
 )
 
 // Builder makes a checkpoint's state in a box. It forks parent, which may be nil. It calls b.StartTrace and
@@ -136,42 +133,4 @@ func (r *recipe) newRecord(vars map[string]any, e *evidence) *record {
 		Inputs:   r.inputs,
 		Evidence: e,
 	}
-}
-
-// checkProvides compares each variable that this build saved with the entry of the same name in
-// provides. An inherited variable describes the parent, and was checked when that was built.
-func (b *Build) checkProvides(vars map[string]any) error {
-	cat, cp := b.cache.config.Catalogue, b.recipe.checkpoint
-	ran := cp.Audit
-	if b.recipe.capture == nil {
-		ran = slices.Concat(cp.Steps, cp.Audit)
-	}
-	claims := provides(cat.Chain(cp.Name))
-	saved := map[string]bool{}
-	for step := range cat.Walk(ran) {
-		for name := range step.Save {
-			saved[name] = true
-		}
-	}
-	var broken []string
-	for _, name := range slices.Sorted(maps.Keys(claims)) {
-		value, found := vars[name]
-		if found && saved[name] && !satisfies(value, claims[name]) {
-			broken = append(broken, fmt.Sprintf("it provides %s = %s, but saved %s", name, values.JSON(claims[name]), values.JSON(value)))
-		}
-	}
-	if len(broken) > 0 {
-		return fmt.Errorf("%s: %s", cp.Path, strings.Join(broken, "; "))
-	}
-	return nil
-}
-
-// satisfies reports whether a value meets every precondition that the claim in provides would meet:
-// it is at least that number, has all the members of that list, or else is equal to it.
-func satisfies(value, claim any) bool {
-	ask := catalogue.Ask{Key: "value", Value: claim}
-	if _, isList := claim.([]any); isList {
-		ask.Key = "requires_value" // The prefix asks for the members, not for an equal list.
-	}
-	return ask.Unmet(map[string]any{"value": value}) == ""
 }

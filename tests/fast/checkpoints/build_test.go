@@ -162,3 +162,34 @@ func TestNoRowSeesAnothersChanges(t *testing.T) {
 	p.NotRoot().Run("j", "-j", "2", "--repeat", "3").Want(0, "24 passed", "forks do not rewrite them: home/binary", "forks do not rewrite them: project/committed")
 	p.WantNothingLeft()
 }
+
+func TestAnAuditThatCannotVerifyAClaimIsRefusedUnderStrict(t *testing.T) {
+	t.Parallel()
+	const absent = "\nif = 'exists(\"x\")'"
+	examples := []struct{ name, provides, save, more, want string }{
+		{"zero", "n = 0", `n = "5"`, "", "always-true"},
+		{"empty", "b = []", `b = "[1]"`, "", "always-true"},
+		{"allowed", "n = 0", `n = "5"`, "\nallow = ['always-true']", ""},
+		{"true-zero", "n = 0, b = [], c = false", `n = "0", b = "[]", c = "false"`, "", ""},
+		{"at-least", "n = 3", `n = "5"`, "", ""},
+		{"skipped", "n = 3", `n = "1"`, absent, "never-runs"},
+		{"none-to-count", "n = 0", `n = "1"`, absent, ""},
+		{"switched-off", "n = 3", `n = "1"`, "\nif = 'deep'", ""},
+		{"other-branch", "n = 3", `n = "1"`, absent + "\n[[audit]]\ntype = 'shell'\nrun = 'true'\nsave = { n = '3' }", ""},
+		{"has", "has_db = true", `db = "false"`, "", "missing-reference"},
+		{"has-saved", "db = true", `has_db = "false"`, "", "missing-reference"},
+		{"has-agrees", "has_db = true", `db = "true"`, "", ""},
+		{"has-path", "has_db = true", `db = "project"`, "", ""},
+	}
+	files := testkit.Files{"journey.toml": "strict = true\nvars = { deep = false }"}
+	for _, e := range examples {
+		files["e2e/checkpoints/"+e.name+".toml"] = "provides = { " + e.provides + " }\n[[audit]]\ntype = 'shell'\nrun = 'true'\nsave = { " + e.save + " }" + e.more
+		files["e2e/journeys/"+e.name+".toml"] = "seed = '" + e.name + "'" + shell("true")
+	}
+	out := testkit.New(t, files).Run("run", "--json", "--keep=never").Want(1)
+	for _, e := range examples {
+		if row := out.Row(e.name); (row.Verdict == "PASS") != (e.want == "") || !strings.Contains(row.Reason, e.want) {
+			t.Errorf("%s: got %s (%s), want %q", e.name, row.Verdict, row.Reason, e.want)
+		}
+	}
+}

@@ -159,3 +159,34 @@ func TestTheNewWordsAreStillFreeAsNames(t *testing.T) {
 	}
 	testkit.New(t, testkit.Files{"journey.toml": printfProduct, "e2e/journeys/cases.toml": journey.String()}).Run("cases").Want(0)
 }
+
+func TestAVariableThatIsGivenAndNeverReadGetsAWarning(t *testing.T) {
+	t.Parallel()
+	const echo = "steps = [{ type = 'shell', run = 'echo {want} {colour}' }]\n"
+	oneCase := func(vars string) string {
+		return echo + "vars = { want = 'ok', other = 1 }\n[[cases]]\nname = 'a'\nvars = { " + vars + " }"
+	}
+	call := func(flow, more string) string {
+		return "[[steps]]\ntype = 'flow'\nname = '" + flow + "'\nwith = { want = 'good' }\n" + more
+	}
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":            "vars = { colour = 'red' }",
+		"e2e/flows/deaf.toml":     "params = ['want']\nsteps = [{ type = 'shell', run = 'echo unwanted' }]",
+		"e2e/flows/outer.toml":    "params = ['want']\nsteps = [{ type = 'flow', name = 'inner' }]",
+		"e2e/flows/inner.toml":    "steps = [{ type = 'shell', run = 'true', expect = 'stdout == want' }]",
+		"e2e/journeys/label.toml": oneCase("want = 'x', speed = 'slow'"),
+		"e2e/journeys/files.toml": "files = { '{dir}/a' = '' }\n" + oneCase("dir = 'x'"),
+		"e2e/journeys/spare.toml": echo + "vars = { want = 'x', wants = 1 }",
+		"e2e/journeys/deep.toml":  call("outer", ""),
+		"e2e/journeys/known.toml": call("deaf", "allow = ['ignored-key']"),
+	})
+	p.Run("check", "--strict").Want(0)
+	p.Write(testkit.Files{
+		"e2e/journeys/typo.toml":    oneCase("wnat = 'bad'"),
+		"e2e/journeys/renamed.toml": oneCase("expected = 'bad'"),
+		"e2e/journeys/project.toml": echo + "vars = { want = 'x', color = 'blue' }",
+		"e2e/journeys/flow.toml":    call("deaf", ""),
+	})
+	p.Run("check", "--strict").Want(2, "typo.toml:5: nothing reads wnat, and want keeps its default", "renamed.toml:5: nothing reads expected",
+		"project.toml:2: nothing reads color, and colour keeps", "flow.toml:4: the flow deaf never reads want")
+}

@@ -1,0 +1,136 @@
+package catalogue
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/variables"
+)
+
+// checkUnread warns of variables that are given a value which nothing reads. It looks into flows, so
+// it must wait until checkFile has finished with them.
+func (l *loader) checkUnread(s *source) {
+	if !s.parsed || len(s.Problems) > 0 || l.namesIncomplete {
+		return
+	}
+	c := &checker{loader: l, source: s}
+	if j, ok := s.model.(*Journey); ok {
+		c.checkSavedConditions(j)
+		c.checkUnreadVariables(j)
+	}
+	for _, list := range s.stepLists() {
+		for i, step := range list.steps {
+			flow := l.calledFlow(step)
+			if flow == nil || len(flow.Params) == 0 {
+				continue
+			}
+			texts := c.stepTexts(flow.Steps)
+			for _, name := range flow.Params {
+				if !mentions(texts, name) {
+					c.Warnf(c.root.Key(list.key).Index(i).Key("with").Key(name), warning.IgnoredKey, "the flow %s never reads %s: use it there, or remove it from params and with", flow.Name, name)
+				}
+			}
+		}
+	}
+}
+
+// checkSavedConditions warns of a condition that a step saves and nothing reads, so that it may be false unnoticed.
+func (c *checker) checkSavedConditions(j *Journey) {
+	for i, step := range j.Steps {
+		for name, source := range step.Save {
+			program, err := c.Expressions.Compile(source)
+			if err != nil || !program.IsCondition() || mentions(c.journeyTexts(j), name) {
+				continue
+			}
+			if at := c.root.Key("steps").Index(i).Key("save").Key(name); at.Exists() {
+				c.Warnf(at, warning.IgnoredKey, "nothing reads %s, so it may be false unnoticed: move the condition to expect", name)
+			}
+		}
+	}
+}
+
+// checkUnreadVariables warns of a variable that nothing reads, where the journey reads a default in its place.
+// With no such default, a wrong name fails by itself, and the variable may be a label for --where.
+func (c *checker) checkUnreadVariables(j *Journey) {
+	if len(j.Vars) == 0 {
+		return
+	}
+	texts := c.journeyTexts(j)
+	for _, name := range slices.Sorted(maps.Keys(j.Vars)) {
+		if _, overrides := c.Project.Vars[name]; overrides || mentions(texts, name) {
+			continue
+		}
+		isOfCase := slices.Contains(c.caseVars, name)
+		var defaults, fileDefaults []string
+		for other := range c.Project.Vars {
+			if _, given := j.Vars[other]; !given && mentions(texts, other) {
+				defaults = append(defaults, other)
+			}
+		}
+		for other := range j.Vars {
+			if isOfCase && !slices.Contains(c.caseVars, other) && mentions(texts, other) {
+				fileDefaults = append(fileDefaults, other)
+			}
+		}
+		if meant, isNear := suggest.Nearest(name, append(defaults, fileDefaults...)); isNear {
+			c.Warnf(c.root.Key("vars").Key(name), warning.IgnoredKey, "nothing reads %s, and %s keeps its default: correct the name, or remove it", name, meant)
+		} else if len(fileDefaults) > 0 && !c.setsReadVariable(texts) {
+			c.Warnf(c.root.Key("vars").Key(name), warning.IgnoredKey, "nothing reads %s, so this case has only the file's variables: correct the name, or for a label use tags", name)
+		}
+	}
+}
+
+// setsReadVariable reports whether the texts mention one of a case's own variables.
+func (c *checker) setsReadVariable(texts []string) bool {
+	return slices.ContainsFunc(c.caseVars, func(name string) bool { return mentions(texts, name) })
+}
+
+// journeyTexts returns every string that a journey's rows can evaluate.
+func (c *checker) journeyTexts(j *Journey) []string {
+	tables := []any{
+		&journeyStrings{j.Requires, j.Covers, j.Locks, j.Vars, j.Env}, &j.Matrix, &j.Declared, &j.Record,
+		&c.Project.Vars, &c.Project.Env, &c.Project.CLI, &c.Project.Capabilities,
+	}
+	for _, a := range j.Assertions {
+		tables = append(tables, a, a.Check)
+	}
+	return append(c.stepTexts(append(c.allSteps(), c.stepsOfFiles())...), textsOf(tables...)...)
+}
+
+// stepTexts returns every string of the steps, and of the flows that they call.
+func (c *checker) stepTexts(lists ...[]*Step) (texts []string) {
+	for step := range c.Walk(lists...) {
+		texts = append(texts, textsOf(step, step.Kind)...)
+		for _, effect := range step.Effects {
+			texts = append(texts, textsOf(effect)...)
+		}
+	}
+	return texts
+}
+
+func textsOf(tables ...any) (texts []string) {
+	for _, table := range tables {
+		for field := range variables.Fields(table) {
+			texts = append(texts, field.Text)
+		}
+	}
+	return texts
+}
+
+// mentions reports whether name is a word in one of the texts.
+func mentions(texts []string, name string) bool {
+	isWordByte := func(b byte) bool {
+		return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+	}
+	for _, text := range texts {
+		for before, after, found := strings.Cut(text, name); found && name != ""; before, after, found = strings.Cut(after, name) {
+			if (before == "" || !isWordByte(before[len(before)-1])) && (after == "" || !isWordByte(after[0])) {
+				return true
+			}
+		}
+	}
+	return false
+}
