@@ -39,8 +39,6 @@ func newRunCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-var errNotACommand = errors.New("is not a command")
-
 // withCommandHint adds a suggestion to err if the first name is not a journey and looks like a mistyped command.
 // cat is nil if the catalogue did not load.
 func withCommandHint(cmd *cobra.Command, cat *catalogue.Catalogue, names []string, err error) error {
@@ -56,7 +54,7 @@ func withCommandHint(cmd *cobra.Command, cat *catalogue.Catalogue, names []strin
 		}
 	}
 	if near, found := suggest.Nearest(names[0], commandNames(cmd)); found {
-		return fmt.Errorf("%q %w (did you mean %q?), and %w", names[0], errNotACommand, near, err)
+		return fmt.Errorf("%q is not a command (did you mean %q?), and %w", names[0], near, err)
 	}
 	return err
 }

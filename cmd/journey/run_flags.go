@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/engine"
 	"github.com/journey/journey/internal/report"
 )
@@ -80,29 +81,31 @@ func (f *runFlags) run(a *app, cmd *cobra.Command, selection engine.Selection) e
 	if f.watch {
 		return watch(a, cmd, f, selection)
 	}
-	err := f.runOnce(a, cmd, selection)
-	_, ran := errors.AsType[exitError](err)
-	if err != nil && !ran && !f.options.DryRun && !errors.Is(err, errNotACommand) {
+	// A selection that picks nothing is a mistake in the command, which says nothing against the last run.
+	badSelection := false
+	err := f.withSession(a, cmd, selection.Names, func(cat *catalogue.Catalogue, s *engine.Session) error {
+		plan, err := s.Plan(selection)
+		if err != nil {
+			badSelection = true
+			return withCommandHint(cmd, cat, selection.Names, err)
+		}
+		return f.runPlan(cmd.Context(), a, s, plan)
+	})
+	if _, ran := errors.AsType[exitError](err); err != nil && !ran && !badSelection && !f.options.DryRun {
 		markLastRunOutdated(a)
 	}
 	return err
 }
 
-// runOnce loads the catalogue and runs the selection. Any error but an exitError means that the run was refused.
-func (f *runFlags) runOnce(a *app, cmd *cobra.Command, selection engine.Selection) error {
-	cat, options, err := f.load(a, selection.Names...)
+// withSession loads the catalogue with the named journeys, and calls use in a session for a run.
+func (f *runFlags) withSession(a *app, cmd *cobra.Command, names []string, use func(*catalogue.Catalogue, *engine.Session) error) error {
+	cat, options, err := f.load(a, names...)
 	if err != nil {
-		return withCommandHint(cmd, nil, selection.Names, err)
+		return withCommandHint(cmd, nil, names, err)
 	}
 	options.Command = f.rerunCommand(a, cmd.Root())
 	options.Observer = f.reports.observer(a)
-	return a.session(cat, options, func(s *engine.Session) error {
-		plan, err := s.Plan(selection)
-		if err != nil {
-			return withCommandHint(cmd, cat, selection.Names, err)
-		}
-		return f.runPlan(cmd.Context(), a, s, plan)
-	})
+	return a.session(cat, options, func(s *engine.Session) error { return use(cat, s) })
 }
 
 // runPlan runs a plan and reports the result. A red run returns an exitError.

@@ -213,7 +213,7 @@ func TestARefusedRunLeavesNoEarlierReportToPassForItsOwn(t *testing.T) {
 		p.Write(testkit.Files{"journey.toml": sound})
 		dir := p.Run(append(run, "--json")...).Want(0).Report().Dir
 		p.Run("reprot").Want(2, `"reprot" is not a command`)
-		p.Run("run", "nosuch", "--dry-run").Want(2)
+		p.Run("run", "nosuch").Want(2)
 		p.Run("report").Want(0)
 
 		p.Write(testkit.Files{"journey.toml": sound + broken})

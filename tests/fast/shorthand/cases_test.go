@@ -182,11 +182,11 @@ func TestAVariableThatIsGivenAndNeverReadGetsAWarning(t *testing.T) {
 	})
 	p.Run("check", "--strict").Want(0)
 	p.Write(testkit.Files{
-		"e2e/journeys/typo.toml":    oneCase("wnat = 'bad'"),
+		"e2e/journeys/typo.toml":    oneCase("wantt = 'bad'"),
 		"e2e/journeys/renamed.toml": oneCase("expected = 'bad'"),
 		"e2e/journeys/project.toml": echo + "vars = { want = 'x', color = 'blue' }",
 		"e2e/journeys/flow.toml":    call("deaf", ""),
 	})
-	p.Run("check", "--strict").Want(2, "typo.toml:5: nothing reads wnat, and want keeps its default", "renamed.toml:5: nothing reads expected",
+	p.Run("check", "--strict").Want(2, "typo.toml:5: nothing reads wantt, and want keeps its default", "renamed.toml:5: nothing reads expected",
 		"project.toml:2: nothing reads color, and colour keeps", "flow.toml:4: the flow deaf never reads want")
 }
