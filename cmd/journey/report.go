@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -63,9 +62,9 @@ func readReports(a *app, paths []string) (*report.Document, error) {
 	if len(paths) > 0 {
 		return report.Merge(paths...)
 	}
-	dir := lastRunDir(a)
-	if dir == "" {
-		return nil, errors.New("nothing has run here yet: run `journey run`, or give a file that --out wrote")
+	dir, err := lastRunDir(a)
+	if err != nil {
+		return nil, err
 	}
 	if _, err := os.Stat(filepath.Join(dir, outdatedMarker)); err == nil {
 		return nil, fmt.Errorf("the last run was refused, so it has no report: run it again, or for the run before it give %s", a.displayPath(dir))

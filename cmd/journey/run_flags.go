@@ -75,7 +75,7 @@ func (f *runFlags) run(a *app, cmd *cobra.Command, selection engine.Selection) e
 	if err := f.check(a); err != nil {
 		return err
 	}
-	if err := f.reports.emptyFiles(a); err != nil {
+	if err := f.reports.emptyFiles(a, selection.Names); err != nil {
 		return err
 	}
 	if f.watch {

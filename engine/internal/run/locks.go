@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/engine/internal/pool"
@@ -49,7 +50,7 @@ func (s *Session) Lock(ctx context.Context, names ...string) (unlock func(), err
 
 // lockDir returns the folder of the locks. Two runs may differ in TMPDIR, so that counts only in a sandbox without /tmp.
 func lockDir() string {
-	if isWritable("/tmp") {
+	if unix.Access("/tmp", unix.W_OK) == nil {
 		return "/tmp"
 	}
 	return os.TempDir()

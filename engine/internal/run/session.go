@@ -23,6 +23,7 @@ import (
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/row"
 	"github.com/journey/journey/engine/internal/scope"
+	"github.com/journey/journey/internal/base/statedir"
 	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/drivers"
 	"github.com/journey/journey/internal/reads"
@@ -94,7 +95,7 @@ func Open(cat *catalogue.Catalogue, o Options) (*Session, error) {
 	if o.Abort == nil {
 		o.Abort = context.Background()
 	}
-	stateDir, err := findStateDir(cat.Root)
+	stateDir, err := statedir.Find(cat.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -175,6 +176,14 @@ func (s *Session) Planner() plan.Planner {
 		KeepFailed: s.keepFailed,
 	}
 }
+
+// StateDir returns a path in the project's state folder, which is usually .journey.
+func (s *Session) StateDir(parts ...string) string {
+	return filepath.Join(s.stateDir, filepath.Join(parts...))
+}
+
+// MakeStateDir makes the state folder.
+func (s *Session) MakeStateDir() error { return statedir.Make(s.stateDir) }
 
 func (s *Session) goldenDir() string { return filepath.Join(s.Catalogue.Dir, "golden") }
 

@@ -135,6 +135,7 @@ func TestAReadOnlyCheckoutRunsAndTheStateCanMove(t *testing.T) {
 	if !p.Run("a", "--json").Want(0).Row("a").CheckpointCacheHit {
 		t.Error("the second run did not find the first one's state")
 	}
+	p.Run("report").Want(0, "1 passed")
 	p.Env = append(p.Env, fmt.Sprintf("JOURNEY_STATE=%s/state", base))
 	p.Run("a").Want(0)
 	p.Run("a").Want(0)

@@ -226,3 +226,25 @@ func TestARefusedRunLeavesNoEarlierReportToPassForItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedRunEmptiesNeitherItsArgumentNorItsLog(t *testing.T) {
+	p := project(t)
+	p.Write(testkit.Files{"run.json": "kept", "log": "kept"})
+	p.Run("reprot", "./run.json", "--out", "run.json").Want(2)
+
+	log, err := os.OpenFile(filepath.Join(p.Dir, "log"), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	cmd := p.Command("run", "nosuch", "--out", "/dev/stdout")
+	cmd.Stdout = log
+	if err := cmd.Run(); err == nil {
+		t.Error("the run was not refused")
+	}
+	for _, name := range []string{"run.json", "log"} {
+		if got := p.Read(name); got != "kept" {
+			t.Errorf("%s now has %q", name, got)
+		}
+	}
+}

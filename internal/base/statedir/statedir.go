@@ -1,4 +1,5 @@
-package run
+// Package statedir finds and makes the folder in which a project keeps its runs, snapshots and stages.
+package statedir
 
 import (
 	"crypto/sha256"
@@ -21,9 +22,9 @@ func ignoreText(dir string) string {
 	return "# This is journey's state, where it removes old files.\n*\n"
 }
 
-// findStateDir returns the folder for a project's runs, snapshots and stages: $JOURNEY_STATE,
+// Find returns the state folder of the project at root: $JOURNEY_STATE,
 // or else .journey in its root, or for a read-only checkout one in the user's cache.
-func findStateDir(root string) (string, error) {
+func Find(root string) (string, error) {
 	if dir := os.Getenv("JOURNEY_STATE"); dir != "" {
 		// What is old there gets removed, so it must hold nothing of the user's.
 		if isSomeoneElses(dir) {
@@ -45,9 +46,9 @@ func findStateDir(root string) (string, error) {
 	return filepath.Join(cache, "journey", fmt.Sprintf("%s-%x", filepath.Base(root), sum[:6])), nil
 }
 
-// isSomeoneElses reports whether a folder has files, and was not made by MakeStateDir.
+// isSomeoneElses reports whether a folder has files, and was not made by Make.
 func isSomeoneElses(dir string) bool {
-	entries, _ := os.ReadDir(dir) // MakeStateDir reports a folder that cannot be used
+	entries, _ := os.ReadDir(dir) // Make reports a folder that cannot be used
 	hasFiles := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		return entry.Name() != ".gitignore" && entry.Name() != "lost+found"
 	})
@@ -55,23 +56,16 @@ func isSomeoneElses(dir string) bool {
 	return (hasFiles || len(ignore) > 0) && string(ignore) != ignoreText(dir)
 }
 
-func isWritable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
-
-// StateDir returns a path in the project's state folder, which is usually .journey.
-func (s *Session) StateDir(parts ...string) string {
-	return filepath.Join(s.stateDir, filepath.Join(parts...))
-}
-
-// MakeStateDir makes the state folder, with a .gitignore that hides it from git.
-func (s *Session) MakeStateDir() error {
-	ignore := s.StateDir(".gitignore")
+// Make makes the state folder, with a .gitignore that hides it from git.
+func Make(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
 	info, err := os.Stat(ignore)
 	isMissing := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
 	if !isMissing {
 		return err
 	}
-	if err := os.MkdirAll(s.StateDir(), 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("%w: set JOURNEY_STATE to a folder that can be written", err)
 	}
-	return os.WriteFile(ignore, []byte(ignoreText(s.stateDir)), 0o644)
+	return os.WriteFile(ignore, []byte(ignoreText(dir)), 0o644)
 }
