@@ -52,40 +52,27 @@ func (c *checker) checkSavedConditions(j *Journey) {
 	}
 }
 
-// checkUnreadVariables warns of a variable that nothing reads, where the journey reads a default in its place.
-// With no such default, a wrong name fails by itself, and the variable may be a label for --where.
+// checkUnreadVariables warns of a variable that nothing reads, where the journey reads a default of a similar name.
+// Any other may be a label for --where. A case answers only for its own, since other cases may read the file's.
 func (c *checker) checkUnreadVariables(j *Journey) {
-	if len(j.Vars) == 0 {
+	own := c.caseVars
+	if j.Case == "" {
+		own = slices.Collect(maps.Keys(j.Vars))
+	}
+	if len(own) == 0 {
 		return
 	}
 	texts := c.journeyTexts(j)
-	for _, name := range slices.Sorted(maps.Keys(j.Vars)) {
+	defaults := slices.AppendSeq(slices.Collect(maps.Keys(c.Project.Vars)), maps.Keys(j.Vars))
+	defaults = slices.DeleteFunc(defaults, func(name string) bool { return slices.Contains(own, name) || !mentions(texts, name) })
+	for _, name := range slices.Sorted(slices.Values(own)) {
 		if _, overrides := c.Project.Vars[name]; overrides || mentions(texts, name) {
 			continue
 		}
-		isOfCase := slices.Contains(c.caseVars, name)
-		var defaults, fileDefaults []string
-		for other := range c.Project.Vars {
-			if _, given := j.Vars[other]; !given && mentions(texts, other) {
-				defaults = append(defaults, other)
-			}
-		}
-		for other := range j.Vars {
-			if isOfCase && !slices.Contains(c.caseVars, other) && mentions(texts, other) {
-				fileDefaults = append(fileDefaults, other)
-			}
-		}
-		if meant, isNear := suggest.Nearest(name, append(defaults, fileDefaults...)); isNear {
+		if meant, isNear := suggest.Nearest(name, defaults); isNear {
 			c.Warnf(c.root.Key("vars").Key(name), warning.IgnoredKey, "nothing reads %s, and %s keeps its default: correct the name, or remove it", name, meant)
-		} else if len(fileDefaults) > 0 && !c.setsReadVariable(texts) {
-			c.Warnf(c.root.Key("vars").Key(name), warning.IgnoredKey, "nothing reads %s, so this case has only the file's variables: correct the name, or for a label use tags", name)
 		}
 	}
-}
-
-// setsReadVariable reports whether the texts mention one of a case's own variables.
-func (c *checker) setsReadVariable(texts []string) bool {
-	return slices.ContainsFunc(c.caseVars, func(name string) bool { return mentions(texts, name) })
 }
 
 // journeyTexts returns every string that a journey's rows can evaluate.

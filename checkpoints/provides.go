@@ -31,7 +31,7 @@ func (b *Build) checkProvides(vars map[string]any) error {
 		value, found := vars[name]
 		switch {
 		case saved[name] == nil:
-			b.warnOfOtherSpelling(name, claims, saved, vars)
+			b.warnOfOtherSpelling(name, claims, vars)
 		case !found:
 			b.warnOfSkippedAudit(name, claims[name])
 		case !satisfies(value, claims[name]):
@@ -46,16 +46,21 @@ func (b *Build) checkProvides(vars map[string]any) error {
 	return nil
 }
 
-// warnOfOtherSpelling warns if has_X is claimed and X was saved as the opposite, or the other way round.
-// The precondition requires_X takes the two for the same.
-func (b *Build) warnOfOtherSpelling(claim string, claims map[string]any, saved map[string]*catalogue.Step, vars map[string]any) {
+// warnOfOtherSpelling warns if has_X is claimed and the audit saved X as the opposite, or the other way round.
+// The precondition requires_X takes the two for the same. What an earlier step saved may describe an earlier state.
+func (b *Build) warnOfOtherSpelling(claim string, claims, vars map[string]any) {
 	name, hasPrefix := strings.CutPrefix(claim, "has_")
 	if !hasPrefix {
 		name = "has_" + claim
 	}
 	claimed, isBool := claims[claim].(bool)
-	if isBool && claims[name] == nil && saved[name] != nil && vars[name] == !claimed {
-		b.warnAt(saved[name], warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
+	if !isBool || claims[name] != nil || vars[name] != !claimed {
+		return
+	}
+	for step := range b.cache.config.Catalogue.Walk(b.recipe.checkpoint.Audit) {
+		if step.Save[name] != "" {
+			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
+		}
 	}
 }
 

@@ -178,6 +178,7 @@ func TestAnAuditThatCannotVerifyAClaimIsRefusedUnderStrict(t *testing.T) {
 		{"other-branch", "n = 3", `n = "1"`, absent + "\n[[audit]]\ntype = 'shell'\nrun = 'true'\nsave = { n = '3' }", ""},
 		{"has", "has_db = true", `db = "false"`, "", "missing-reference"},
 		{"has-saved", "db = true", `has_db = "false"`, "", "missing-reference"},
+		{"has-later", "has_db = true", `n = "1"`, "\n[[steps]]\ntype = 'shell'\nrun = 'true'\nsave = { db = 'false' }", ""},
 		{"has-agrees", "has_db = true", `db = "true"`, "", ""},
 		{"has-path", "has_db = true", `db = "project"`, "", ""},
 	}

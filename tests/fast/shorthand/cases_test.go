@@ -174,8 +174,9 @@ func TestAVariableThatIsGivenAndNeverReadGetsAWarning(t *testing.T) {
 		"e2e/flows/deaf.toml":     "params = ['want']\nsteps = [{ type = 'shell', run = 'echo unwanted' }]",
 		"e2e/flows/outer.toml":    "params = ['want']\nsteps = [{ type = 'flow', name = 'inner' }]",
 		"e2e/flows/inner.toml":    "steps = [{ type = 'shell', run = 'true', expect = 'stdout == want' }]",
-		"e2e/journeys/label.toml": oneCase("want = 'x', speed = 'slow'"),
-		"e2e/journeys/files.toml": "files = { '{dir}/a' = '' }\n" + oneCase("dir = 'x'"),
+		"e2e/journeys/label.toml": oneCase("speed = 'slow'"),
+		"e2e/journeys/share.toml": "vars = { colour2 = 'blue' }\ncases = [{ name = 'a', run = 'echo {colour}' }, { name = 'b', run = 'echo {colour2}' }]",
+		"e2e/journeys/files.toml": "files = { '{wants}/a' = '' }\n" + oneCase("wants = 'x'"),
 		"e2e/journeys/spare.toml": echo + "vars = { want = 'x', wants = 1 }",
 		"e2e/journeys/deep.toml":  call("outer", ""),
 		"e2e/journeys/known.toml": call("deaf", "allow = ['ignored-key']"),
@@ -183,10 +184,9 @@ func TestAVariableThatIsGivenAndNeverReadGetsAWarning(t *testing.T) {
 	p.Run("check", "--strict").Want(0)
 	p.Write(testkit.Files{
 		"e2e/journeys/typo.toml":    oneCase("wantt = 'bad'"),
-		"e2e/journeys/renamed.toml": oneCase("expected = 'bad'"),
 		"e2e/journeys/project.toml": echo + "vars = { want = 'x', color = 'blue' }",
 		"e2e/journeys/flow.toml":    call("deaf", ""),
 	})
-	p.Run("check", "--strict").Want(2, "typo.toml:5: nothing reads wantt, and want keeps its default", "renamed.toml:5: nothing reads expected",
+	p.Run("check", "--strict").Want(2, "typo.toml:5: nothing reads wantt, and want keeps its default",
 		"project.toml:2: nothing reads color, and colour keeps", "flow.toml:4: the flow deaf never reads want")
 }
