@@ -11,6 +11,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/internal/base/suggest"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -158,6 +159,6 @@ func (e *Execution) reachState(ctx context.Context, cp *catalogue.Checkpoint, b 
 	if err == nil && len(failures) > 0 {
 		err = fmt.Errorf("checkpoint %s: %s", cp.Name, failures[0])
 	}
-	b.Warn(e.raisedWarnings())
+	b.Warn(warning.Sorted(e.raisedWarnings(), e.forkWarnings))
 	return nil, err
 }

@@ -136,6 +136,17 @@ func TestACheckLooksAtWhatItNames(t *testing.T) {
 	})
 }
 
+func TestARowListsTheWarningsOfItsCheckpointsLab(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":                product,
+		"e2e/checkpoints/peer.toml":   run("echo []", `expect = 'all(json, .ok)'`),
+		"e2e/checkpoints/paired.toml": "steps = [{ type = 'lab', lab = 'l', action = 'up', driver = 'local', from = 'peer' }]",
+		"e2e/journeys/a.toml":         "seed = 'paired'\n" + run("true"),
+	})
+	p.Run("a").Want(0, "peer.toml:1", "[always-true]")
+}
+
 func TestACachedCheckpointKeepsItsWarnings(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
