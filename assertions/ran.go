@@ -52,6 +52,7 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	}
 	a.warnOfStub(ctx, s, calls)
 	a.warnOfUnendedCalls(ctx, s, calls)
+	a.warnOfTerminalInput(ctx, s, calls)
 	if a.wantsNone() {
 		a.warnOfUnseenCalls(ctx, s, calls)
 	}
@@ -68,7 +69,7 @@ func bindCall(env expression.Env, call map[string]any) expression.Env {
 			return value, found, nil
 		case name == "stdin" && call[trace.ProcessKey] == nil:
 			return nil, false, result.Unavailable(fmt.Errorf("the stub could not record a call's stdin, which was over %d MiB, "+
-				"a terminal, a network connection, or piped to a spy on macOS: check what the program did with it instead", result.TextLimit>>20))
+				"a network connection, or piped to a spy on macOS: check what the program did with it instead", result.TextLimit>>20))
 		case name == "stdin":
 			return nil, false, fmt.Errorf("only a stub records %s: add one for the program, with passthrough = true", name)
 		}

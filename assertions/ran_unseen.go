@@ -11,6 +11,7 @@ import (
 
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/kinds/stub"
 	"github.com/journey/journey/internal/lang/expression"
 )
 
@@ -55,27 +56,25 @@ func (a *ran) warnOfStub(ctx context.Context, s Subject, calls []map[string]any)
 	if len(records) == 0 {
 		return
 	}
+	doubts := records[0]
 	// A caller may find a real program that the box's PATH lacks, and a filter may ask for the call that found none.
 	foundReal := slices.ContainsFunc(calls, func(call map[string]any) bool { return call["path"] != "" })
-	asksHowItEnded := len(calls) > 0 && !a.wantsNone() && strings.Contains(a.Where, "returncode")
-	doubt := ""
-	switch doubts := records[0]; {
+	switch {
 	case doubts[box.StubBypassed] != nil && a.wantsNone():
-		doubt = box.StubBypassed
+		warning.Raise(ctx, warning.CouldNotLook, "%v", doubts[box.StubBypassed])
 	case doubts[box.StubMisnamed] != nil && len(calls) == 0:
-		doubt = box.StubMisnamed
-	case doubts[box.SpyOnNothing] != nil && !foundReal && !asksHowItEnded:
-		doubt = box.SpyOnNothing
-	default:
-		return
+		warning.Raise(ctx, warning.CouldNotLook, "%v", doubts[box.StubMisnamed])
+	case doubts[box.SpyOnNothing] != nil && !a.wantsNone() && !foundReal && !strings.Contains(a.Where, "returncode"):
+		warning.Raise(ctx, warning.CouldNotLook, "%v", doubts[box.SpyOnNothing])
 	}
-	warning.Raise(ctx, warning.CouldNotLook, "%v", records[0][doubt])
 }
 
 // warnOfUnendedCalls warns if the count holds only because the nil of a call that has not exited was taken for a code.
 func (a *ran) warnOfUnendedCalls(ctx context.Context, s Subject, calls []map[string]any) {
+	isRunning := func(call map[string]any) bool { return call["returncode"] == nil && call[stub.KilledKey] == nil }
+	expectsNil := strings.Contains(a.Where, "nil") || strings.Contains(a.Where, "??")
 	where, err := s.Compile(a.Where)
-	if err != nil || !slices.Contains(where.Names(), "returncode") || strings.Contains(where.String(), "nil") || strings.Contains(where.String(), "??") {
+	if err != nil || !slices.Contains(where.Names(), "returncode") || expectsNil || !slices.ContainsFunc(calls, isRunning) {
 		return
 	}
 	env := quietEnv(s)
@@ -83,21 +82,46 @@ func (a *ran) warnOfUnendedCalls(ctx context.Context, s Subject, calls []map[str
 		ok, _ := where.Matches(bindCall(env, call)) // An error is no match.
 		return ok
 	}
-	certain := slices.DeleteFunc(slices.Clone(calls), func(call map[string]any) bool {
-		if ended := call["returncode"] != nil; ended || !matches(call) {
-			return !matches(call)
-		}
-		call = maps.Clone(call)
+	matchesHoweverItEnds := func(call map[string]any) bool {
+		ended := maps.Clone(call)
 		for code := range int64(256) {
-			call["returncode"] = code
-			if !matches(call) {
-				return true
+			ended["returncode"] = code
+			if !matches(ended) {
+				return false
 			}
 		}
-		return false
-	})
+		return true
+	}
+	var certain []map[string]any
+	for _, call := range calls {
+		if matches(call) && (!isRunning(call) || matchesHoweverItEnds(call)) {
+			certain = append(certain, call)
+		}
+	}
 	if holds, _, _ := a.allows(countOnce(certain)); !holds {
 		warning.Raise(ctx, warning.StillRunning, "where counted a call that has no returncode yet: wait for it to exit, or write returncode == nil if that is meant")
+	}
+}
+
+// warnOfTerminalInput warns if a call was counted, or none was, because the input of a terminal is taken to be empty.
+func (a *ran) warnOfTerminalInput(ctx context.Context, s Subject, calls []map[string]any) {
+	where, err := s.Compile(a.Where)
+	if err != nil || !slices.Contains(where.Names(), "stdin") {
+		return
+	}
+	env := quietEnv(s)
+	for _, call := range calls {
+		if call[stub.OnTerminalKey] == nil {
+			continue
+		}
+		counted, _ := where.Matches(bindCall(env, call)) // An error is no match.
+		unrecorded := maps.Clone(call)
+		delete(unrecorded, "stdin")
+		_, err := where.Matches(bindCall(env, unrecorded)) // It fails only if it gets as far as reading stdin.
+		if err != nil && (counted || a.wantsNone()) {
+			warning.Raise(ctx, warning.CouldNotLook, "a spy cannot record a terminal, so where read an empty stdin: leave that call out by its argv, or check what the program did")
+			return
+		}
 	}
 }
 
@@ -118,7 +142,7 @@ func misspelling(where *expression.Program, env expression.Env, program string, 
 			return "argv does not have the program's name: start at its first argument"
 		}
 		home, _, _ := env.Lookup("home")
-		if why := misspeltArguments(append([]any{name}, argv...), home, func(argv []any) bool { return matches("argv", argv) }); why != "" {
+		if why := misspeltArguments(where.String(), append([]any{name}, argv...), home, func(argv []any) bool { return matches("argv", argv) }); why != "" {
 			return why
 		}
 	}
@@ -143,8 +167,9 @@ func misspelling(where *expression.Program, env expression.Env, program string, 
 	return ""
 }
 
-// misspeltArguments is misspelling for a filter that has arguments as one types them in a shell. command starts with the program.
-func misspeltArguments(command []any, home any, matches func(argv []any) bool) string {
+// misspeltArguments is misspelling for a filter whose source has arguments as one types them in a shell.
+// command starts with the program.
+func misspeltArguments(source string, command []any, home any, matches func(argv []any) bool) string {
 	const maxJoined = 6
 	command = command[:min(len(command), maxRespelt)]
 	// matchesWith puts text in place of the words from start to end.
@@ -156,14 +181,15 @@ func misspeltArguments(command []any, home any, matches func(argv []any) bool) s
 		if rest, inHome := strings.CutPrefix(text+"/", fmt.Sprint(home)+"/"); inHome && start > 0 {
 			for _, prefix := range []string{"~", "$HOME"} {
 				// A filter that matches any path under the prefix checks that it was expanded.
-				if matchesWith(start, start+1, strings.TrimSuffix(prefix+"/"+rest, "/")) && !matchesWith(start, start+1, prefix+"/_") {
+				typed := strings.TrimSuffix(prefix+"/"+rest, "/")
+				if strings.Contains(source, typed) && matchesWith(start, start+1, typed) && !matchesWith(start, start+1, prefix+"/_") {
 					return "argv has " + prefix + ` expanded: write home + "/…"`
 				}
 			}
 		}
 		for end := start + 2; end <= min(len(command), start+maxJoined); end++ {
 			text += " " + fmt.Sprint(command[end-1])
-			if matchesWith(start, end, text) && !matchesWith(start, end, nonsense(text)) {
+			if strings.Contains(source, text) && matchesWith(start, end, text) && !matchesWith(start, end, strings.ReplaceAll(text, " ", "_")) {
 				return `each argument is a member of argv: test them one by one, or write join(argv, " ") contains`
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 // This file warns where requested with times = 0 missed a request only because of the form of a value.
 
-var formEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}|\+`)
+var urlEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}|\+`)
 
 // requestForm is another form of one member of a request. A filter is looking for that form if it matches value and
 // not control, which is like value but means nothing. A filter with != matches both.
@@ -65,7 +65,7 @@ func singleValues(request map[string]any) (forms []requestForm) {
 			}
 			for _, value := range list[:min(len(list), maxRespelt)] {
 				text, _ := value.(string)
-				forms = append(forms, requestForm{member, with(name, text), with(name, nonsense(text)), name + why})
+				forms = append(forms, requestForm{member, with(name, text), with(name, strings.Repeat("_", len(text))), name + why})
 			}
 		}
 	}
@@ -87,15 +87,22 @@ func decodedForm(request map[string]any) []requestForm {
 	if !strings.HasPrefix(strings.ToLower(mediaType), "application/x-www-form-urlencoded") || request["json"] != nil || err != nil || decoded == body {
 		return nil
 	}
-	return []requestForm{{"body", decoded, formEscape().ReplaceAllString(body, "_"), "the body of a form is URL-encoded: write the text as it is sent, as in a%40b for a@b"}}
+	// A filter that finds the escaped characters by themselves checks that they were escaped.
+	characters, _ := url.QueryUnescape(escapesIn(body)) // The whole body could be decoded.
+	others := urlEscape().ReplaceAllString(body, "_")
+	return []requestForm{{"body", decoded, others + "_" + characters + "_" + others, "the body of a form is URL-encoded: write the text as it is sent, as in a%40b for a@b"}}
 }
+
+// escapesIn returns the escapes of a text, without what is between them.
+func escapesIn(text string) string { return strings.Join(urlEscape().FindAllString(text, -1), "") }
 
 // escapedPaths returns a request's path as a client may have sent it.
 func escapedPaths(request map[string]any) (forms []requestForm) {
 	path, _ := request["path"].(string)
 	for _, escaped := range []string{(&url.URL{Path: path}).EscapedPath(), strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(path))} {
 		if escaped != path {
-			forms = append(forms, requestForm{"path", escaped, nonsense(escaped), "request.path is decoded: write it without its % escapes"})
+			// A filter that finds the escapes by themselves checks that the path was not escaped twice.
+			forms = append(forms, requestForm{"path", escaped, path + escapesIn(escaped) + path, "request.path is decoded: write it without its % escapes"})
 		}
 	}
 	return forms

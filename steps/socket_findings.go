@@ -41,7 +41,8 @@ func (f *socketFindings) warnings() []warning.Warning {
 
 // noteAwaited warns if await read the members of a message that has none, and took that for a match.
 func (f *socketFindings) noteAwaited(await *expression.Program, event socket.Event) {
-	if event.Value == nil && len(await.Members("event")) > 0 && !await.UsesWhole("event") && !await.UsesWhole("line") {
+	readsOnlyMembers := len(await.Members("event")) > 0 && !slices.ContainsFunc([]string{"event", "line", "sse_event", "sse_id"}, await.UsesWhole)
+	if event.Value == nil && readsOnlyMembers {
 		f.add(warning.New(warning.NoEvents, "await took a message that is not JSON, where every member of event is nil: ask for a member that the answer has"))
 	}
 }
@@ -58,7 +59,8 @@ func (f *socketFindings) notePassedOver(never *expression.Program, event socket.
 	if hasMatchInside(never, event, matches) {
 		warn("that has a match inside it, in a list or beside other text: compare line, as in line contains")
 	}
-	if event.Name == "" || event.Name == "message" || !never.UsesWhole("line") || never.UsesWhole("sse_event") {
+	// Other names, such as token, are words that a filter may well seek in the data.
+	if event.Name != "error" || !never.UsesWhole("line") || never.UsesWhole("sse_event") {
 		return
 	}
 	withLine := func(line string) bool {
@@ -78,8 +80,9 @@ func hasMatchInside(filter *expression.Program, event socket.Event, matches func
 	if !slices.Contains(filter.Names(), "event") || event.Value != nil && len(filter.Members("event")) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(event.Inner(), func(value any) bool {
-		event.Value = value
-		return matches(event)
-	})
+	matchesValue := func(value any) bool {
+		return matches(socket.Event{Line: event.Line, Value: value, Name: event.Name, ID: event.ID})
+	}
+	// A filter that matches an empty value too, as one with != does, would be met by any brackets in a log line.
+	return slices.ContainsFunc(event.Inner(), matchesValue) && !matchesValue(map[string]any{}) && !matchesValue([]any{})
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/kinds/stream"
 )
 
 // This file finds what a message carries in a form that a filter does not read.
@@ -16,7 +15,10 @@ import (
 // maxFalseStarts is how many brackets that begin no JSON are tried in one message. Each try may read all the rest.
 const maxFalseStarts = 16
 
-// Inflated returns the event that a zlib or gzip message holds, and reports whether it is one.
+// maxInflated bounds the work on one message, which may be a thousandth of what it holds.
+const maxInflated = 1 << 20
+
+// Inflated returns the event that a zlib or gzip message holds, and reports whether it is one, and not too large.
 func (e Event) Inflated() (Event, bool) {
 	var reader io.Reader
 	var err error
@@ -29,10 +31,13 @@ func (e Event) Inflated() (Event, bool) {
 	if reader == nil || err != nil {
 		return e, false
 	}
-	data, _ := io.ReadAll(io.LimitReader(reader, stream.LineLimit)) // A stream that goes on in the next message has no end.
+	data, _ := io.ReadAll(io.LimitReader(reader, maxInflated+1)) // A stream that goes on in the next message has no end.
+	if len(data) == 0 || len(data) > maxInflated {
+		return e, false
+	}
 	e.Line = string(data)
 	e.Value, _ = result.ParseJSON(e.Line)
-	return e, len(data) > 0
+	return e, true
 }
 
 // Inner returns the objects of a message that is a list, or the lists and objects in one that is not JSON.

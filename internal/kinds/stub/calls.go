@@ -1,11 +1,15 @@
 package stub
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/journey/journey/internal/base/result"
 )
@@ -15,10 +19,20 @@ const (
 	stdinSuffix = ".stdin"
 )
 
+// These members of a call are true or absent. Their names keep them from an expression.
+const (
+	// OnTerminalKey marks a call whose stdin is empty only because a spy cannot record a terminal.
+	OnTerminalKey = "on a terminal"
+	// KilledKey marks a call that is over, though it could not record how it ended.
+	KilledKey = "was killed"
+)
+
 // record is the stored form of a call. Its standard input is in a second file.
 type record struct {
 	Args       []string
 	Cwd, Path  string
+	PID        int
+	OnTerminal bool // its standard input is a terminal
 	Ended      bool
 	Returncode int
 	// InputMissed means that the program may have read input which is not in that file.
@@ -37,7 +51,7 @@ type call struct {
 // beginCall records a call before it runs, so that a call that never ends is still listed.
 func beginCall(dir, path string) (*call, error) {
 	c := &call{
-		record:      record{Args: os.Args[1:], Path: path},
+		record:      record{Args: os.Args[1:], Path: path, PID: os.Getpid(), OnTerminal: path != "" && term.IsTerminal(0)},
 		basePath:    filepath.Join(dir, fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())),
 		stdinBudget: result.TextLimit + 1, // the extra byte shows that the input was truncated
 	}
@@ -95,6 +109,11 @@ func (d Dir) Calls(program string) ([]map[string]any, error) {
 		fields := map[string]any{"argv": argv, "cwd": r.Cwd, "path": r.Path, "returncode": nil}
 		if r.Ended {
 			fields["returncode"] = int64(r.Returncode)
+		} else if errors.Is(syscall.Kill(r.PID, 0), syscall.ESRCH) {
+			fields[KilledKey] = true
+		}
+		if r.OnTerminal {
+			fields[OnTerminalKey] = true
 		}
 		if len(stdin) <= result.TextLimit && !r.InputMissed {
 			fields["stdin"] = string(stdin)

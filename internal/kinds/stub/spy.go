@@ -30,11 +30,6 @@ func spy(self, calls string) (int, error) {
 	if path == "" {
 		return result.NotFoundCode, errors.Join(errors.New("no real program of this name is on PATH"), call.end(result.NotFoundCode))
 	}
-	if stdinIsDevice() {
-		if err := call.missInput(); err != nil {
-			return cannotRunCode, err
-		}
-	}
 	return Real{Self: self, Path: path, Stdout: 1, Stderr: 2, Input: call, MissesInput: call.missInput, Ended: call.end}.Run()
 }
 

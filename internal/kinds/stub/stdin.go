@@ -79,12 +79,6 @@ func stdinType() uint32 {
 	return uint32(stat.Mode & unix.S_IFMT) //nolint:unconvert // 16 bits on macOS
 }
 
-// stdinIsDevice reports whether standard input is a terminal, or another device that may give input.
-func stdinIsDevice() bool {
-	var in, null unix.Stat_t
-	return stdinType() == unix.S_IFCHR && unix.Fstat(0, &in) == nil && unix.Stat(os.DevNull, &null) == nil && in.Rdev != null.Rdev
-}
-
 func stdinOffset() int64 {
 	offset, _ := unix.Seek(0, 0, io.SeekCurrent)
 	return offset

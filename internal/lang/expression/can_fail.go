@@ -95,8 +95,9 @@ func numberInText(value any) (float64, bool) {
 func (e *evaluation) isIn(item, collection any) (bool, error) {
 	found, err := contains(collection, item)
 	if members, isList := collection.([]any); isList && !found {
+		sought := normalOrSelf(item)
 		for _, member := range members {
-			e.warnIfNearlyEqual("in", normalOrSelf(item), normalOrSelf(member))
+			e.warnIfNearlyEqual("in", sought, normalOrSelf(member))
 		}
 	}
 	return found, err

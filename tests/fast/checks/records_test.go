@@ -15,15 +15,27 @@ func TestRanSeesTheCallsThatItIsAbout(t *testing.T) {
 	cats := func(where string, keys ...string) string {
 		return ran("cat", spy, running, append(keys, "where = '"+where+"'")...)
 	}
+	killed := run("mkfifo up never; cat up never & echo >up; kill -9 $!; wait $! || true")
+	onTerminal := func(where string, keys ...string) string {
+		sorts := step("terminal", `run = "sort /dev/null; echo a >f; sort <f"`, "wait_exit = true")
+		return ran("sort", spy, sorts, append(keys, "where = '"+where+"'")...)
+	}
 	const ownPath = `env = { PATH = "/usr/bin:/bin" }`
 	checkExamples(t, []example{
 		{"nil-as-a-failure", "still-running", cats(`returncode != 0`, "times = 2")},
 		{"another-call-failed", "pass", cats(`returncode != 0`)},
 		{"asks-for-nil", "pass", cats(`returncode == nil`, "times = 1")},
 		{"has-not-succeeded", "pass", cats(`returncode == 0`, never)},
+		{"killed", "pass", ran("cat", spy, killed, `where = "returncode != 0"`)},
+
+		{"terminal-lacks-it", "could-not-look", onTerminal(`stdin contains "secret"`, never)},
+		{"terminal-is-empty", "could-not-look", onTerminal(`stdin == ""`)},
+		{"terminal-left-out", "pass", onTerminal(`len(argv) == 0 && stdin contains "secret"`, never)},
+		{"terminal-beside-it", "pass", onTerminal(`stdin startsWith "a"`, "times = 1")},
 
 		{"spy-on-nothing", "could-not-look", ran("nosuch", spy, run("nosuch 2>/dev/null || true"), "times = 1")},
-		{"misspelt-spy", "could-not-look", ran("rmm", spy, run("rm -f a"), never)},
+		{"misspelt-spy", "could-not-look", ran("mkdri", spy, run("mkdir a"), never)},
+		{"not-installed", "pass", ran("nosuch", spy, run("true"), never)},
 		{"asks-for-127", "pass", ran("nosuch", spy, run("nosuch 2>/dev/null || true"), `where = "returncode == 127"`)},
 		{"found-by-the-caller", "pass", ran("tool", spy, run("echo true >tool; chmod +x tool; PATH=$PATH:$PWD tool"), "times = 1")},
 		{"fake-of-nothing", "pass", ran("nosuch", "", run("true"), never)},
@@ -37,6 +49,9 @@ func TestRanSeesTheCallsThatItIsAbout(t *testing.T) {
 
 		{"two-words", "never-equal", notRun("git push -f origin", `"push -f" in argv`)},
 		{"words-with-the-name", "never-equal", notRun("git push", `"git push" in argv`)},
+		{"words-in-a-member", "never-equal", notRun("git push -f origin", `any(argv, # contains "push -f")`)},
+		{"about-one-word", "pass", notRun("git push -u origin feature", `last(argv) startsWith "-" || any(argv, # matches "^-.*f")`)},
+		{"about-one-path", "pass", notRun("git add ~/a.conf", `any(argv, # startsWith "~" && # endsWith ".conf")`)},
 		{"number", "nearly-equal", notRun("git 0", `0 in argv`)},
 		{"tilde", "never-equal", notRun("git add ~/a", `"~/a" in argv`)},
 		{"home-variable", "never-equal", notRun("git add ~", `last(argv) == "$HOME"`)},
@@ -60,6 +75,7 @@ func TestRequestedSeesAValueInAnotherForm(t *testing.T) {
 		{"as-sent", "fail: requested once", none(`request.body contains "a%40b.c"`)},
 		{"other-values", "pass", none(`request.headers["x-a"] == "3" || request.body contains "x@b.c" || request.path == "/a%20c"`)},
 		{"all-as-they-should-be", "pass", none(`request.method == "POST" && (request.headers["x-a"] != "1, secret" || request.body not contains "%40")`)},
-		{"not-escaped-twice", "pass", none(`request.path contains "%20"`)},
+		{"not-escaped-twice", "pass", none(`request.path startsWith "/a" && request.path contains "%20"`)},
+		{"nothing-unescaped", "pass", none(`request.body matches "[ @<]"`)},
 	})
 }

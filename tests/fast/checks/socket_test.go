@@ -20,7 +20,7 @@ func TestASocketFilterSeesEveryMessage(t *testing.T) {
 		return peer(say(first, ok)+"; read x; "+say(`{"t":"ok","up":1}`), `await = 'event.t == "ok"'`, `expect = 'json?.up == 1'`, never, `retry = { within = 60, every = 0.001 }`)
 	}
 	named := func(filter string) string {
-		return mockWith(`{ events = [{ event = "error", data = "1" }, { data = "2" }] }`) +
+		return mockWith(`{ events = [{ event = "error", data = "1" }, { event = "token", data = "2" }] }`) +
 			step("socket", `address = "sse:http://127.0.0.1:{port.m}/"`, `await = 'line == "2"'`, "never = '"+filter+"'")
 	}
 	testkit.Need(t, "gzip")
@@ -41,13 +41,17 @@ func TestASocketFilterSeesEveryMessage(t *testing.T) {
 		{"other-batch", "pass", says(`[{"t":"a"}]`, never)},
 		{"nested", "pass", says(`{"t":"log","of":`+bad+"}", never)},
 		{"ruled-out", "pass", says("log: "+bad, `never = '!(line startsWith "log") && event.t == "error"'`)},
+		{"any-other-json", "pass", says(`worker [1] has {"a":1}`, `never = 'event != nil && event?.t != "ok"'`)},
 		{"about-the-list", "pass", says("[{}]", `never = 'len(event) == 0'`)},
 
 		{"name-in-line", "no-events", named(`line contains "error"`)},
 		{"other-name", "pass", named(`line contains "panic" || line matches "[a-z]"`)},
+		{"name-is-a-word", "pass", named(`line contains "token"`)},
 
 		{"awaits-garbage", "no-events", peer(say("garbage"), `await = 'event?.error == nil'`)},
 		{"awaits-json", "pass", peer(say(ok), `await = 'event?.error == nil'`)},
+		{"awaits-a-name", "pass", mockWith(`{ events = [{ event = "done", data = "[DONE]" }] }`) +
+			step("socket", `address = "sse:http://127.0.0.1:{port.m}/"`, `await = 'sse_event == "done" || event?.final == true'`)},
 		{"awaits-either", "pass", peer(say("bye"), `await = 'event?.t == "ok" || line == "bye"'`)},
 
 		{"in-an-earlier-try", "last-try", peer(say(bad)+"; read x; "+say(ok), `await = 'event.t == "ok"'`, never, `retry = { within = 60, every = 0.001 }`)},

@@ -38,9 +38,6 @@ func TestStubs(t *testing.T) {
 		assertions = [
 			{ kind = "ran", program = "sort", times = 1, where = 'stdin == "a"' },
 			{ kind = "ran", program = "sort", times = 1, where = 'stdin == ""' }]`),
-		errs("spy-on-a-terminal", `steps = [{ type = "stub", program = "head", passthrough = true },
-			{ type = "terminal", run = "echo go; head -n 1", wait_exit = true, turns = [{ expect_regex = "go" }, { prompt = "secret" }] }]
-		assertions = [{ kind = "ran", program = "head", times = 0, where = 'stdin contains "secret"' }]`, "could not record a call's stdin", "a terminal"),
 		passes("needs-no-shell", `env = { PATH = "/nowhere" }
 		steps = [{ type = "stub", program = "sh", stdout = "faked" }, { type = "shell", argv = ["sh"], expect = 'stdout == "faked"' }]`),
 		readsSpiedPipe("spied-service", `leaks = "fail"
