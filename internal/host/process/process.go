@@ -291,6 +291,7 @@ func Code(state *os.ProcessState) int {
 // ResetPeakMemory frees memory and resets this process's recorded peak. Linux starts a child's
 // peak memory at its parent's, so without this a step would be charged for the rows before it.
 func ResetPeakMemory() {
+	runtime.GC() // A sync.Pool keeps its buffers through one collection.
 	debug.FreeOSMemory()
 	if file, err := clearRefs(); err == nil { // other systems start a child's peak at zero
 		_, _ = file.WriteString("5")

@@ -105,11 +105,12 @@ func TestTheProductIsTheOneOnTheProjectsPath(t *testing.T) {
 	p.Run("a", "--product-sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(script)))).Want(0)
 }
 
+// The second step reads about 25 MB, and 60 or more if it is charged for the output of the first.
 func TestPeakMemoryIsNotThatOfEarlierSteps(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{"journey.toml": shellProduct, "e2e/journeys/a.toml": `
 		steps = [{argv = ["head -c 4000000 /dev/zero; head -c 4000000 /dev/zero >&2"]}, {argv = ["true"]}]
-		assertions = [{kind = "max_rss_mb", max = 35}]`})
+		assertions = [{kind = "max_rss_mb", max = 45}]`})
 	p.Binary = testkit.StaticBinary(t)
 	p.Run("a", "--repeat", "3", "-j", "1").Want(0)
 }
