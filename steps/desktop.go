@@ -43,7 +43,7 @@ type desktopStep struct {
 	Destination string `toml:"destination" help:"dbus: the name on the session bus."`
 	Interface   string `toml:"interface" help:"dbus: the property's interface."`
 	Property    string `toml:"property" help:"dbus: the property's name."`
-	Path        string `toml:"path" help:"screenshot: the PNG file to write, under the project. dbus: the object's path."`
+	Path        string `toml:"path" help:"screenshot: the PNG file to write, which stays if outside the box. dbus: the object's path."`
 }
 
 // desktopState is what a box keeps between its desktop steps.

@@ -61,6 +61,7 @@ type openBox struct {
 	origin   *checkpoints.Built // what it is a fork of, if anything
 	existing *pool.Record       // set if it was up already
 	logins   []string           // the values that it is known to hold of logins that outlive this execution
+	copied   []string           // the values of the other sensitive copies, which matter only if it is kept
 
 	env        map[string]string // the variables that [env] tables set
 	journeyEnv map[string]string // the journey's [env], with its placeholders

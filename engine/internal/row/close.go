@@ -12,6 +12,7 @@ import (
 
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/internal/host/box"
+	"github.com/journey/journey/internal/host/transfer"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -125,7 +126,14 @@ func (e *Execution) removeOrKeep(ctx context.Context, b *openBox, o CloseOptions
 	if o.Keep == nil || b.existing != nil {
 		return false, b.lease.Worker.Release(ctx, fate)
 	}
-	if err := e.storeRecord(b, o.Keep); err != nil {
+	if len(b.copied) > 0 {
+		// The copies go, and later commands must still mask what a program kept of them.
+		_, err = transfer.Logins(ctx, b.lease.Worker, b.copied)
+	}
+	if err == nil {
+		err = e.storeRecord(b, o.Keep)
+	}
+	if err != nil {
 		return false, errors.Join(err, b.lease.Worker.Release(ctx, fate))
 	}
 	fate.Keep = &box.Marker{ID: o.Keep.ID}

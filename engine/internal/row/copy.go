@@ -36,12 +36,14 @@ func (e *Execution) CopyIn(ctx context.Context, source, from, to string, stays b
 	return err
 }
 
-// addCopiedSecret masks a value of a sensitive copy. In a box that was up already, a program may
-// pass it on to a file that outlives the copy, so there it is looked for when the box closes.
+// addCopiedSecret masks a value of a sensitive copy. A program may pass it on to a file that
+// outlives the copy, so it is looked for when a box closes that was up already or is kept.
 func (e *Execution) addCopiedSecret(name, value string, stays bool) {
 	e.vars.AddSecret(name, value)
 	if stays || e.box.existing != nil {
 		e.box.logins = append(e.box.logins, value)
+	} else {
+		e.box.copied = append(e.box.copied, value)
 	}
 }
 

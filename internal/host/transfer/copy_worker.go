@@ -125,10 +125,13 @@ func (p putRequest) writeSensitive(ctx context.Context, b *box.Box, stream io.Re
 		b.OnClose(func(context.Context) { _ = os.Chmod(folder, info.Mode()) }) // A step may have removed it.
 	}
 	u := unpacker{to: to, private: true}
-	var staying []string
+	staying := map[string]loginFile{}
+	if p.Folder && !exists(to) { // a folder that was there, such as the project, has the user's work too
+		staying[to] = loginFile{Folder: true}
+	}
 	u.beforeFile = func(path string) error {
 		if p.Stays {
-			staying = append(staying, path)
+			staying[path] = loginFile{}
 			return nil
 		}
 		if p.RestoreOnClose && !isBelow(b.Root, path) {

@@ -61,6 +61,8 @@ type loginFile struct {
 	// Holds is empty for a login. For any other file, it is the values that it has of a login that is gone.
 	// The rest of such a file is the user's work, which is neither masked nor left out of a snapshot.
 	Holds []string `json:"holds,omitempty"`
+	// Folder is set for a folder that a copy made. What a program adds to it, such as a token cache, is a login too.
+	Folder bool `json:"folder,omitempty"`
 }
 
 func readLoginList(b *box.Box) (loginList, error) {
@@ -76,7 +78,33 @@ func readLoginList(b *box.Box) (loginList, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the box's logins cannot be masked: remove %s, and copy them again: %w", path, err)
 	}
+	for name, file := range maps.Clone(list) {
+		if file.Folder {
+			list.addFilesIn(b, name)
+		}
+	}
 	return list, nil
+}
+
+// add lists the file or folder at an absolute path.
+func (l loginList) add(b *box.Box, path string, as loginFile) {
+	if rel, isInside := paths.Below(b.Root, path); isInside {
+		path = rel
+	}
+	l[path] = as
+}
+
+// addFilesIn lists the small files that a folder has now.
+func (l loginList) addFilesIn(b *box.Box, folder string) {
+	_ = filepath.WalkDir(paths.Resolve(b.Root, folder), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // what we cannot read, a command cannot print
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= maxLoginSize {
+			l.add(b, path, loginFile{})
+		}
+		return nil
+	})
 }
 
 // editLoginList changes a box's list, under a lock, since several commands may run in one box.
@@ -99,14 +127,11 @@ func editLoginList(b *box.Box, edit func(loginList)) error {
 	return durable.WriteFile(b.Root, filepath.Join(b.Root, box.LoginList), data)
 }
 
-// addLogins adds the files at some absolute paths to a box's list.
-func addLogins(b *box.Box, files []string) error {
+// addLogins adds files and folders, by their absolute paths, to a box's list.
+func addLogins(b *box.Box, added map[string]loginFile) error {
 	return editLoginList(b, func(list loginList) {
-		for _, path := range files {
-			if rel, isInside := paths.Below(b.Root, path); isInside {
-				path = rel
-			}
-			list[path] = loginFile{}
+		for path, file := range added {
+			list.add(b, path, file)
 		}
 	})
 }

@@ -110,6 +110,30 @@ func TestWhatAProgramKeptOfASensitiveCopyStaysMaskedInANamedBox(t *testing.T) {
 	wantMasked(t, p.Run("exec", "--box", "ref", "--", "sh", "-c", "test ! -e c && cat kept").Want(0))
 }
 
+func TestWhatAProgramKeptOfASensitiveCopyStaysMaskedInAFailedRowsBox(t *testing.T) {
+	p := loginProject(t, testkit.Files{"e2e/journeys/fails.toml": `steps = [
+		{ type = "copy", from = "../login.json", to = "c", sensitive = true },
+		{ type = "shell", run = "cp c twin; (echo hi; cat c) >log; false" }]`})
+	id := p.Run("fails", "--json").Want(1).Report().Rows[0].BoxID
+	wantMasked(t, p.Run("exec", "--box", id, "--", "sh", "-c", "test ! -e c && cat twin log").Want(0))
+	wantMasked(t, p.Run("logs", "--box", id).Want(0))
+	p.Run("snapshot", "s", "--box", id).Want(2, "project/log holds the secret")
+	p.Run("artifacts", "--box", id, "--out", "a.tgz").Want(0)
+	testkit.Shell(t, p.Dir, "mkdir .journey/unpacked; tar -xzf a.tgz -C .journey/unpacked")
+	wantNotStored(t, p)
+}
+
+func TestANewFileIsALoginOnlyInAFolderThatTheCopyMade(t *testing.T) {
+	p := loginProject(t, testkit.Files{"gh/hosts": "token: " + token})
+	up(p, "--name", "ref", "--copy", "gh:~/gh", "--copy", "gh:.")
+	const script = "mkdir ~/gh/cache; printf 'token: %sk-cached-77' to >~/gh/cache/new; echo release-2024 >work"
+	p.Run("exec", "--box", "ref", "--", "sh", "-c", script).Want(0)
+	wantMasked(t, p.Run("exec", "--box", "ref", "--", "sh", "-c", "cat ~/gh/cache/new work").Want(0, "release-2024"))
+	p.Run("snapshot", "s", "--box", "ref").Want(0, "gh/cache/new")
+	p.Run("exec", "--from", "s", "--", "sh", "-c", "test ! -e ~/gh/cache/new && cat work").Want(0, "release-2024")
+	wantNotStored(t, p)
+}
+
 func TestAFolderBringsItsLinkedLoginAndMasksNoPlainSetting(t *testing.T) {
 	p := loginProject(t, testkit.Files{"gh/branch": "main\n", "gh/db": "sesame\n", "newer/other": "true\n"})
 	testkit.Shell(t, p.Dir, "ln -s ../login.json gh/login; ln -s ../newer gh/more; ln -s /bin/sh gh/tool")

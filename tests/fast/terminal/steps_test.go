@@ -155,6 +155,19 @@ func TestTheOtboxDialectPutsTheVerdictFirst(t *testing.T) {
 	}
 }
 
+// A screenshot is saved in the same way.
+func TestATranscriptThatIsSavedOutsideTheBoxStays(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "tmux")
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/a.toml": "[[steps]]\ntype = 'pty_runner'\nbinary = 'cat'\nmode = 'interactive'\nsave_transcript = '{repo_root}/out/pane.log'\n" + turn("one", "one"),
+	})
+	p.Run("a").Want(0)
+	if got := p.Read("out/pane.log"); !strings.Contains(got, "one") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWithoutTmuxTheTierIsUnavailable(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{"e2e/journeys/a.toml": "[[steps]]\ntype = 'tmux'\nkind = 'shell'\nargv = ['/bin/sh']\n"})
