@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -39,9 +38,6 @@ func statFile(s Subject, path string) (boxFile, error) {
 	info, found, err := files.Stat(path)
 	return boxFile{Info: info, files: files, path: path, found: found}, err
 }
-
-// isDanglingLink reports whether Stat found a link that leads to nothing. It follows any other.
-func isDanglingLink(info box.Info) bool { return info.Mode&fs.ModeSymlink != 0 }
 
 // missing returns the failure for a file that does not exist. It lists the nearest folder that does.
 func (file boxFile) missing() error {
@@ -79,7 +75,7 @@ func (a *pathExists) Check(ctx context.Context, s Subject) error {
 	case file.found && !a.negated && !file.Dir && strings.HasSuffix(a.Path, "/"):
 		return mismatch("a folder", "a file", "%s is not a folder", a.Path)
 	case file.found && !a.negated:
-		if isDanglingLink(file.Info) {
+		if box.IsDanglingLink(file.Info) {
 			warning.Raise(ctx, warning.DanglingLink, "%s is a symbolic link that leads to nothing: make its target, or allow this if only the link is meant", a.Path)
 		}
 		return nil
@@ -142,7 +138,7 @@ func (a *fileCount) Check(_ context.Context, s Subject) error {
 		if err != nil {
 			return err
 		}
-		if found && !info.Dir && !isDanglingLink(info) { // The glob takes any link for a file.
+		if found && !info.Dir && !box.IsDanglingLink(info) { // The glob takes any link for a file.
 			counted = append(counted, name)
 		}
 		if atLeast(int64(len(counted)), least) {

@@ -78,6 +78,9 @@ func (a *golden) Check(ctx context.Context, s Subject) error {
 		if rewrite.ErasesEverything(rule.Match, rule.With) {
 			warning.Raise(ctx, warning.AlwaysTrue, "the scrub %q replaces any text, so the golden file cannot tell right from wrong: match only what differs from run to run", rule.Match)
 		}
+		if reference := rewrite.UnknownGroup(rule.Match, rule.With); reference != "" {
+			warning.Raise(ctx, warning.MissingReference, "the scrub %q has no group %s, which becomes nothing: write ${1}x for a group before text, or $$ for a dollar sign", rule.Match, reference)
+		}
 	}
 	if a.Path != "" {
 		a.warnIfItself(s, a.Path)

@@ -1,6 +1,7 @@
 package assertions
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"regexp"
@@ -41,7 +42,10 @@ func (a *contains) Check(ctx context.Context, s Subject) error {
 		return err
 	}
 	if f.found != a.negated {
-		warnOfSearch(ctx, s, result.Search{Sought: a.Value, Saved: a.endsInVariable(s), Field: a.stream}, out, f.found)
+		if a.negated {
+			a.warnOfList(ctx, s, out)
+		}
+		warnOfSearch(ctx, s, result.Search{Sought: a.Value, Saved: strings.HasSuffix(writtenValue(s), "}"), Field: a.stream}, out, f.found)
 		return nil
 	}
 	value := show(s, a.Value)
@@ -51,14 +55,32 @@ func (a *contains) Check(ctx context.Context, s Subject) error {
 	return mismatch(a.stream+" contains "+value, showOutput(s, out), "%s does not contain %s", a.stream, value)
 }
 
-// endsInVariable reports whether the file has a placeholder at the end of the value.
-func (a *contains) endsInVariable(s Subject) bool {
-	source, ok := s.(interface{ Written() Kind })
-	if !ok {
-		return false
+// writtenValue returns the value of a contains assertion as its file has it, with its placeholders.
+func writtenValue(s Subject) string {
+	if source, ok := s.(interface{ Written() Kind }); ok {
+		if written, ok := source.Written().(*contains); ok {
+			return written.Value
+		}
 	}
-	written, ok := source.Written().(*contains)
-	return ok && strings.HasSuffix(written.Value, "}")
+	return ""
+}
+
+// warnOfList warns if the value is a list, of which the output has a member. Where the output may
+// have a list too, the list as a whole may be meant.
+func (a *contains) warnOfList(ctx context.Context, s Subject, out result.Output) {
+	written, env := writtenValue(s), s.Env()
+	if !strings.HasPrefix(a.Value, "[") || written == a.Value || env.Lookup == nil || bytes.Contains(out.Data, []byte(`["`)) {
+		return
+	}
+	value, _, _ := env.Lookup(strings.Trim(written, "{}"))
+	members, _ := value.([]any)
+	for _, member := range members {
+		if text, _ := member.(string); text != "" && bytes.Contains(out.Data, []byte(text)) {
+			warning.Raise(ctx, warning.NeverEqual, "%s is a list, which was looked for as one text, and %s has a member of it: write none(%s, %[2]s contains #) in an expression",
+				written, a.stream, strings.Trim(written, "{}"))
+			return
+		}
+	}
 }
 
 // warnOfSearch warns of a search of out that passed by accident. Output that went to disk is not read again for that.

@@ -22,7 +22,7 @@ import (
 // socketStep sends a message to an address, waits for one from it, or both.
 // The steps in a box share their connections.
 type socketStep struct {
-	Address    string        `toml:"address" as:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, service:ID for a service's standard streams, sse:URL, or a ws:// or wss:// URL."`
+	Address    string        `toml:"address" as:"address" required:"true" help:"unix:PATH, tcp:HOST:PORT, service:ID for a service's stdin and stdout, sse:URL, or a ws:// or wss:// URL."`
 	Framing    string        `toml:"framing" as:"literal" enum:"lines,content-length" help:"How unix, tcp and service addresses divide messages. Default as in the first step at this address, or lines."`
 	Send       any           `toml:"send" as:"data" help:"The message: text, or a table to send as JSON."`
 	Await      string        `toml:"await" as:"expr" sees:"event,line,sse_event,sse_id" help:"Waits for the first event that matches, and that no earlier await took."`

@@ -15,6 +15,7 @@ type socketFindings struct {
 	misses expression.Misses // of never
 	// These say what never got, if it reads the event and does not read the line.
 	sawText, sawJSON bool
+	loose            socket.LooseJSON
 }
 
 func (f *socketFindings) add(w warning.Warning) {
@@ -59,6 +60,9 @@ func (f *socketFindings) notePassedOver(never *expression.Program, event socket.
 	if hasMatchInside(never, event, matches) {
 		warn("that has a match inside it, in a list or beside other text: compare line, as in line contains")
 	}
+	if value := f.loose.Read(event); value != nil && hasMatchAmong([]any{value}, never, event, matches) {
+		warn("that would match, but is spread over lines or has NaN or Infinity, and so is no JSON event: compare line, as in line contains")
+	}
 	// Other names, such as token, are words that a filter may well seek in the data.
 	if event.Name != "error" || !never.UsesWhole("line") || never.UsesWhole("sse_event") {
 		return
@@ -80,9 +84,14 @@ func hasMatchInside(filter *expression.Program, event socket.Event, matches func
 	if !slices.Contains(filter.Names(), "event") || event.Value != nil && len(filter.Members("event")) == 0 {
 		return false
 	}
+	return hasMatchAmong(event.Inner(), filter, event, matches)
+}
+
+// hasMatchAmong reports whether a filter matches a message with one of the values in place of its own.
+func hasMatchAmong(candidates []any, filter *expression.Program, event socket.Event, matches func(socket.Event) bool) bool {
 	matchesValue := func(value any) bool {
 		return matches(socket.Event{Line: event.Line, Value: value, Name: event.Name, ID: event.ID})
 	}
 	// A filter that matches an empty value too, as one with != does, would be met by any brackets in a log line.
-	return slices.ContainsFunc(event.Inner(), matchesValue) && !matchesValue(map[string]any{}) && !matchesValue([]any{})
+	return slices.Contains(filter.Names(), "event") && slices.ContainsFunc(candidates, matchesValue) && !matchesValue(map[string]any{}) && !matchesValue([]any{})
 }

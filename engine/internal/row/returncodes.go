@@ -50,6 +50,9 @@ var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback 
 	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: |` +
 	`(?:    at .*|\}|\(Use .node --trace-uncaught.*)\r?\n\r?\nNode\.js v\d)`)
 
+// javaCrash matches what Java prints when its main thread dies of an exception.
+var javaCrash = lazy.Regexp(`(?m)^Exception in thread "main" .*\n(?:.*\n)*?\tat `)
+
 // shellSyntaxError matches what dash and bash print when they cannot parse a script.
 var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syntax error near unexpected token|syntax error: unexpected end of file|unexpected EOF while looking))`)
 

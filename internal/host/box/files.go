@@ -21,6 +21,9 @@ type Info struct {
 	Mode fs.FileMode
 }
 
+// IsDanglingLink reports whether Stat found a link that leads to nothing. It follows any other.
+func IsDanglingLink(info Info) bool { return info.Mode&fs.ModeSymlink != 0 }
+
 // Files reads a box's files, from its worker or from the runner. Relative paths are under the project.
 type Files interface {
 	// Stat follows symlinks. For a dangling one it describes the link itself.

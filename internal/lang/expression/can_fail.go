@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
@@ -80,6 +81,39 @@ func (e *evaluation) warnIfTextOrder(operator string, a, b any, order int) {
 	if aIsNumber && bIsNumber && cmp.Compare(x, y) != order {
 		warning.Raise(e.env.Context(), warning.TextOrder, `both sides of %s are text, in which "9" comes after "10": convert them with int() or float()`, operator)
 	}
+	if byNumber, ok := orderOfNumbersIn(a, b); ok && byNumber != order {
+		warning.Raise(e.env.Context(), warning.TextOrder, `both sides of %s are text, in which "9" comes after "10": take each number out with split() or capture(), and convert it with int()`, operator)
+	}
+}
+
+var (
+	dottedVersion = lazy.Regexp(`^(v?)(\d+(?:\.\d+)+)$`)
+	quantity      = lazy.Regexp(`^([\d.]+) ?([nuµm]?s|[mh%]|[kKMGT]i?B|B)$`)
+)
+
+// orderOfNumbersIn orders two texts by their numbers, and reports whether both are versions, or amounts of one unit.
+func orderOfNumbersIn(a, b any) (int, bool) {
+	aText, _ := a.(string)
+	bText, _ := b.(string)
+	aText, bText = strings.TrimSpace(aText), strings.TrimSpace(bText)
+	if aText == bText {
+		return 0, false
+	}
+	if x, y := quantity().FindStringSubmatch(aText), quantity().FindStringSubmatch(bText); x != nil && y != nil && x[2] == y[2] {
+		first, firstOK := numberInText(x[1])
+		second, secondOK := numberInText(y[1])
+		return cmp.Compare(first, second), firstOK && secondOK
+	}
+	x, y := dottedVersion().FindStringSubmatch(aText), dottedVersion().FindStringSubmatch(bText)
+	if x == nil || y == nil || x[1] != y[1] {
+		return 0, false
+	}
+	first, second := strings.Split(x[2], "."), strings.Split(y[2], ".")
+	mayBeFractions := x[1] == "" && len(first) == 2 && len(second) == 2
+	return slices.CompareFunc(first, second, func(p, q string) int {
+		p, q = strings.TrimLeft(p, "0"), strings.TrimLeft(q, "0")
+		return cmp.Or(cmp.Compare(len(p), len(q)), strings.Compare(p, q))
+	}), !mayBeFractions
 }
 
 // numberInText returns the number that a text spells in decimal digits, and reports whether it does.
@@ -103,8 +137,13 @@ func (e *evaluation) isIn(item, collection any) (bool, error) {
 	return found, err
 }
 
-// checkPathArgument looks at the path of exists or glob, where a check has found nothing.
+// checkPathArgument looks at the path of exists or glob, where a check has found nothing, or only a link to nothing.
 func (e *evaluation) checkPathArgument(name, path string, value any) error {
+	if e.checking && value == true {
+		if info, _, _ := e.env.Files.Stat(path); box.IsDanglingLink(info) {
+			e.doubts.add(path, warning.DanglingLink, "exists() found only a symbolic link that leads to nothing at %s: make its target, or allow this if only the link is meant", path)
+		}
+	}
 	matches, isList := value.([]any)
 	foundNothing := value == false || isList && len(matches) == 0
 	if !e.checking || !foundNothing {

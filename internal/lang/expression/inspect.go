@@ -3,6 +3,7 @@ package expression
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -100,6 +101,9 @@ func (in *Inspection) visitBinary(n *ast.BinaryNode, wants polarity) {
 		}
 		if isOr && wants == wantsTrue && differsFromTwo(n) {
 			in.Fixed = "no value equals both constants: write && in place of ||"
+		}
+		if isOr && wants == wantsTrue && coversAllNumbers(n) {
+			in.Fixed = "every number is within one of the two bounds: write && in place of ||"
 		}
 		return
 	case "contains", "startsWith", "endsWith", "matches":
@@ -266,4 +270,38 @@ func differsFromTwo(n *ast.BinaryNode) bool {
 	right, rightOK := n.Right.(*ast.BinaryNode)
 	return leftOK && rightOK && left.Operator == "!=" && right.Operator == "!=" && left.Left.String() == right.Left.String() &&
 		sideOf(left.Right).literal && sideOf(right.Right).literal && left.Right.String() != right.Right.String()
+}
+
+// bound is a comparison of something with a constant number.
+type bound struct {
+	subject            string
+	limit              float64
+	isLower, inclusive bool
+}
+
+// boundOf returns the bound that a node sets, and reports whether it sets one.
+func boundOf(node ast.Node) (bound, bool) {
+	n, ok := node.(*ast.BinaryNode)
+	if !ok || !slices.Contains([]string{"<", "<=", ">", ">="}, n.Operator) {
+		return bound{}, false
+	}
+	subject, constant, isLower := n.Left, n.Right, n.Operator[0] == '>'
+	if sideOf(subject).literal {
+		subject, constant, isLower = constant, subject, !isLower
+	}
+	limit, err := strconv.ParseFloat(constant.String(), 64)
+	return bound{subject.String(), limit, isLower, strings.HasSuffix(n.Operator, "=")}, err == nil && sideOf(constant).literal
+}
+
+// coversAllNumbers reports whether the sides of n are a lower and an upper bound of one value, with no gap between them.
+func coversAllNumbers(n *ast.BinaryNode) bool {
+	lower, leftOK := boundOf(n.Left)
+	upper, rightOK := boundOf(n.Right)
+	if !leftOK || !rightOK || lower.subject != upper.subject || lower.isLower == upper.isLower {
+		return false
+	}
+	if upper.isLower {
+		lower, upper = upper, lower
+	}
+	return lower.limit < upper.limit || lower.limit == upper.limit && (lower.inclusive || upper.inclusive)
 }

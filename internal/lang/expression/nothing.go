@@ -36,6 +36,10 @@ func (r *rewriter) markNothings(node ast.Node) {
 		if slices.Contains([]string{"== 1", ">= 1", "> 0", "!= 0"}, n.Operator+" "+literalInteger(n.Right)) && !r.inPredicate {
 			r.markCountOfParts(n.Left)
 		}
+		// An author who compares something with 0 has thought of a divisor that is.
+		if n.Operator == "/" && !sideOf(n.Right).literal && !strings.Contains(r.program.source, "== 0") {
+			r.nothings[n.Right] = &nothing{is: isZero, problem: "is 0, so dividing by it gave no ratio: check it first"}
+		}
 	}
 	if node == r.program.tree {
 		r.markCountOfParts(node)
@@ -80,9 +84,32 @@ func (r *rewriter) markSide(operator string, side, other ast.Node) {
 		r.nothings[side] = &nothing{is: isNull, problem: `is null, which differs from "" too: give it a default with ?? ""`}
 		r.markNullAsText(side)
 	}
+	if empty := emptyCollection(other); empty != "" && operator == "!=" && !r.namesNil() {
+		r.nothings[side] = &nothing{is: isNull, problem: "is null, which differs from " + empty + " too: give it a default with ?? " + empty}
+	}
+	if list := argumentOf(side, "len"); list != nil && operator == "==" && !r.inPredicate && countsIn(other, list) {
+		r.nothings[list] = &nothing{is: isEmptyList, problem: "is empty, so count() equals its len() whatever is asked: check its len() too, or write none()"}
+	}
 	for _, position := range positionsIn(side) {
 		r.nothings[position] = &nothing{is: isNoPosition, problem: "found nothing, and its -1 was computed with: correct the search"}
 	}
+}
+
+// emptyCollection returns the text of [] or {}, and "" for any other node.
+func emptyCollection(node ast.Node) string {
+	if list, ok := node.(*ast.ArrayNode); ok && len(list.Nodes) == 0 {
+		return "[]"
+	}
+	if table, ok := node.(*ast.MapNode); ok && len(table.Pairs) == 0 {
+		return "{}"
+	}
+	return ""
+}
+
+// countsIn reports whether node is a call of count on list.
+func countsIn(node, list ast.Node) bool {
+	call, ok := node.(*ast.BuiltinNode)
+	return ok && call.Name == "count" && len(call.Arguments) > 0 && call.Arguments[0].String() == list.String()
 }
 
 // namesNil reports whether the expression has nil in it, which shows that its author has thought of that.
@@ -117,6 +144,7 @@ func positionsIn(node ast.Node) (calls []ast.Node) {
 }
 
 func isNull(value any) bool         { return value == nil }
+func isZero(value any) bool         { return values.Equal(value, int64(0)) }
 func isNoPosition(value any) bool   { return values.Equal(value, int64(-1)) }
 func isEmptyList(value any) bool    { return values.Equal(value, []any{}) }
 func isOneEmptyText(value any) bool { return values.Equal(value, []any{""}) }

@@ -16,7 +16,7 @@ import (
 
 var (
 	// mayTest spares most scripts the parser.
-	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=]|-exec `)
+	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|-exec |\b(?:diff|cmp) `)
 	// bareName matches a name, with the $ or ${ before it if it is only read there.
 	bareName = lazy.Regexp(`(?:\$\{?)?[A-Za-z_]\w*(?::?=)?`)
 	// setByShell matches the variables that need no assignment.
@@ -38,6 +38,12 @@ func fixedTests(file *syntax.File) (found []warning.Warning) {
 			why = "tests only that one word is not empty: put blanks around the ="
 		case len(words) == 2 && words[0].Lit() == "-n" && runs(stmt, "test", "[") && mayVanish(words[1]):
 			why = "holds of an empty value too: put what follows -n in double quotes"
+		case len(words) == 1 && slices.ContainsFunc(stmt.Redirs, looksLikeComparison) && runs(stmt, "test", "["):
+			why = "takes < or > for a redirection, and tests only that one word is not empty: write -lt or -gt"
+		case len(words) == 1 && isCount(words[0]), len(words) == 2 && words[0].Lit() == "-n" && isCount(words[1]):
+			why = "tests only that a count is not empty, which holds of 0 too: compare it with -gt 0"
+		case comparesFileWithItself(stmt):
+			why = "compares a file with itself: name the expected file"
 		case endsInExecutedTest(stmt):
 			name, why = warning.IgnoredFailure, `goes on if its test fails, since find ignores the status of -exec … \; : test each file in a loop`
 		default:
@@ -46,6 +52,40 @@ func fixedTests(file *syntax.File) (found []warning.Warning) {
 		found = append(found, warning.New(name, "line %d of the script %s", stmt.Pos().Line(), why))
 	}
 	return found
+}
+
+// looksLikeComparison reports whether a redirection is a bare < or > to something other than a device.
+func looksLikeComparison(r *syntax.Redirect) bool {
+	return r.N == nil && (r.Op == syntax.RdrOut || r.Op == syntax.RdrIn) && !strings.HasPrefix(constantText(r.Word), "/dev/")
+}
+
+// isCount reports whether a word is only the output of grep -c or wc, which print a number whatever they find.
+func isCount(word *syntax.Word) bool {
+	list := parts(word)
+	if len(list) != 1 {
+		return false
+	}
+	output, ok := list[0].(*syntax.CmdSubst)
+	if !ok || len(output.Stmts) != 1 {
+		return false
+	}
+	last := output.Stmts[0]
+	if pipe, ok := last.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
+		last = pipe.Y
+	}
+	args := arguments(last)
+	return len(last.Redirs) == 0 && runs(last, "grep") && len(args) > 0 && args[0].Lit() == "-c" || runs(last, "wc") && !movesErrors(last)
+}
+
+// comparesFileWithItself reports whether a statement is diff or cmp of one plain name twice.
+func comparesFileWithItself(stmt *syntax.Stmt) bool {
+	args := arguments(stmt)
+	if !runs(stmt, "diff", "cmp") || len(args) < 2 || len(args) > 3 {
+		return false
+	}
+	name := args[len(args)-1].Lit()
+	hasOnlyFlag := len(args) == 2 || slices.Contains([]string{"-q", "-r", "-s", "-u"}, args[0].Lit())
+	return hasOnlyFlag && name != "" && name == args[len(args)-2].Lit()
 }
 
 // mayVanish reports whether a word is only an expansion with no quotes, of which an empty value leaves no argument.

@@ -1,0 +1,66 @@
+package checks_test
+
+import "testing"
+
+func TestAComparisonThatHoldsByASlipIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	of := func(json, expect string) string { return run("echo '"+json+"'", "expect = '"+expect+"'") }
+	checkExamples(t, []example{
+		{"false", "fail: is false", of(`"1.10.0"`, `json > "1.9.0"`)},
+		{"version", "text-order", of(`"1.9.0"`, `json >= "1.10.0"`)},
+		{"version-in-order", "pass", of(`"1.12.0"`, `json >= "1.10"`)},
+		{"fraction", "pass", of(`"1.9"`, `json > "1.10"`)},
+		{"date", "pass", of(`"2024.09.01"`, `json < "2024.10.01"`)},
+		{"unit", "text-order", of(`"100ms"`, `json < "20ms"`)},
+		{"unit-in-order", "pass", of(`"10ms"`, `json < "20ms"`)},
+		{"no-unit", "pass", of(`"100a"`, `json < "20a"`)},
+
+		{"by-zero", "nothing-found", of(`[1,0]`, `json[0] / json[1] > 0.9`)},
+		{"of-zero", "pass", of(`[0,1]`, `json[0] / json[1] < 0.9`)},
+		{"zero-foreseen", "pass", of(`[1,0]`, `json[0] / json[1] > 0.9 || json[1] == 0`)},
+
+		{"range", "always-true", of(`5`, `json > 1 || json < 3`)},
+		{"range-turned", "always-true", of(`5`, `json < -1 || -1 <= json`)},
+		{"outside", "pass", of(`5`, `json < 1 || json > 3`)},
+		{"all-but-one", "pass", of(`5`, `json < 3 || json > 3`)},
+		{"two-values", "pass", of(`[5,5]`, `json[0] > 1 || json[1] < 3`)},
+
+		{"null-list", "nothing-found", of(`{"a":null}`, `json.a != []`)},
+		{"null-object", "nothing-found", of(`{"a":null}`, `json.a != {}`)},
+		{"null-foreseen", "pass", of(`{"a":null}`, `json.a != [] && json.a == nil`)},
+		{"full-list", "pass", of(`{"a":[1]}`, `json.a != []`)},
+
+		{"count-of-none", "nothing-found", of(`[]`, `count(json, .ok) == len(json)`)},
+		{"count-of-some", "pass", of(`[{"ok":true}]`, `count(json, .ok) == len(json)`)},
+		{"none-of-none", "pass", of(`[]`, `none(json, .bad)`)},
+
+		{"link-to-nothing", "dangling-link", run("ln -s no a", `expect = 'exists("a")'`)},
+		{"link", "pass", run("touch b; ln -s b a", `expect = 'exists("a")'`)},
+	})
+}
+
+func TestAStepThatPassesByASlipIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	lacksWords := func(command string) string {
+		return "vars = { w = ['one', 'two'] }\n" + run(command) + assert("stdout_not_contains", `value = "{w}"`)
+	}
+	const trace = `printf 'Exception in thread "main" java.lang.Error\n\tat A.main(A.java:3)\n' >&2; `
+	checkExamples(t, []example{
+		{"whole-list", "fail: contains", lacksWords(`echo '["one","two"]' '["one", "two"]'`)},
+		{"member", "never-equal", lacksWords("echo one")},
+		{"no-member", "pass", lacksWords("echo three")},
+		{"other-list", "pass", lacksWords(`echo '["one"]'`)},
+
+		{"java", "unchecked-exit", run(trace+"echo denied; exit 1", `refusal = "denied"`)},
+		{"java-meant", "pass", run(trace+"echo denied; exit 1", `refusal = "denied"`, `expect_returncode = 1`)},
+
+		{"count", "always-true", script("touch a\n" + `test "$(grep -c good a)"`)},
+		{"count-compared", "pass", script("touch a\n" + `test "$(wc -l <a)" -eq 0`)},
+		{"lines-found", "pass", script("echo good >a\n" + `test -n "$(grep good a)"`)},
+		{"redirected", "always-true", script(`[ "$(echo 1)" > 5 ]`)},
+		{"silenced", "pass", script(`[ "$(echo 1)" ] >/dev/null`)},
+		{"in-brackets", "pass", script(`[[ "$(echo b)" > a ]]`, inBash)},
+		{"itself", "always-true", script("touch a\ncmp a a")},
+		{"another", "pass", script("touch a b\ncmp a b")},
+	})
+}
