@@ -131,7 +131,10 @@ func editLoginList(b *box.Box, edit func(loginList)) error {
 func addLogins(b *box.Box, added map[string]loginFile) error {
 	return editLoginList(b, func(list loginList) {
 		for path, file := range added {
-			list.add(b, path, file)
+			// What a symlink leads to, such as a program, is a login only if it was copied too.
+			if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+				list.add(b, path, file)
+			}
 		}
 	})
 }

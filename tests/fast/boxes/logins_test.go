@@ -142,6 +142,8 @@ func TestAFolderBringsItsLinkedLoginAndMasksNoPlainSetting(t *testing.T) {
 	if want := "main\ntrue\n***\n***"; o.Stdout != want {
 		t.Errorf("got %q, want %q", o.Stdout, want)
 	}
+	p.Run("snapshot", "s", "--box", "ref").Want(0)
+	p.Run("exec", "--from", "s", "--", "sh", "-c", "test -L gh/tool && test ! -e gh/login").Want(0)
 }
 
 func TestASensitiveStepShowsAMistakeInItsOwnText(t *testing.T) {
