@@ -97,17 +97,35 @@ func Inspect(pid int) (Info, bool) {
 	return info, true
 }
 
-func (subreaper) below(root int) (all []Info) {
+func (subreaper) below(root int) []Info {
 	childrenOf := listedChildren
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		childrenOf = scannedChildren()
 	}
-	for queue := []int{root}; len(queue) > 0; queue = queue[1:] {
-		for _, pid := range childrenOf(queue[0]) {
-			if info, found := Inspect(pid); found {
-				all = append(all, info)
-				queue = append(queue, pid)
+	return walk(root, childrenOf)
+}
+
+// walk lists the descendants of root, parents first. A process that dies meanwhile hands its children
+// to root, after root's were read. So those are read again, even if there seemed to be none, until that finds no more.
+func walk(root int, childrenOf func(int) []int) (all []Info) {
+	const maxWalks = 4
+	seen := map[int]bool{}
+	for n := range maxWalks {
+		before := len(seen)
+		for queue := []int{root}; len(queue) > 0; queue = queue[1:] {
+			for _, pid := range childrenOf(queue[0]) {
+				if seen[pid] {
+					continue
+				}
+				seen[pid] = true
+				if info, found := Inspect(pid); found {
+					all = append(all, info)
+					queue = append(queue, pid)
+				}
 			}
+		}
+		if n > 0 && len(seen) == before {
+			break
 		}
 	}
 	return all
