@@ -56,8 +56,9 @@ func (k clientKeys) withKeys(b *box.Box, transport *http.Transport) (http.RoundT
 	if err != nil {
 		return nil, err
 	}
+	asSent := web.WithSentHeaders(transport)
 	if name, used, _ := k.jar(); used {
-		return web.WithJar(b, name, transport), nil
+		return web.WithJar(b, name, asSent), nil
 	}
-	return transport, nil
+	return asSent, nil
 }

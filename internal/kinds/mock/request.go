@@ -19,11 +19,7 @@ func ReadRequest(r *http.Request) map[string]any {
 	if len(raw) > result.TextLimit || len(body) > result.TextLimit {
 		return nil
 	}
-	header := r.Header.Clone()
-	header.Set("Host", r.Host)
-	if len(r.TransferEncoding) > 0 {
-		header["Transfer-Encoding"] = r.TransferEncoding
-	}
+	header := sentHeader(r)
 	request := map[string]any{
 		"method":        r.Method,
 		"path":          r.URL.Path,
@@ -39,6 +35,20 @@ func ReadRequest(r *http.Request) map[string]any {
 		expression.MarkUnreadable(request, "the body cannot be decoded: "+decodeErr.Error())
 	}
 	return request
+}
+
+// sentHeader returns a request's headers as they were sent, or else as net/http has left them.
+func sentHeader(r *http.Request) http.Header {
+	header, seen := r.Context().Value(sentHeaderKey{}).(http.Header)
+	if seen {
+		return header
+	}
+	header = r.Header.Clone()
+	header.Set("Host", r.Host)
+	if len(r.TransferEncoding) > 0 {
+		header["Transfer-Encoding"] = r.TransferEncoding
+	}
+	return header
 }
 
 // decodeBody returns what a body says, up to one byte over the limit.

@@ -9,7 +9,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -65,32 +64,20 @@ type Server struct {
 	history           []string
 	failures, notices []string
 	unrouted          []string // about the requests that no route took
-	unread            []string // about the clients that spoke another protocol
+	unread            []string // about the requests that could not be read
 }
 
 // Serve starts a mock that serves listener in the background until Close. It serves HTTPS unless secure is nil.
 // resolve returns where a body_file is.
 func Serve(id string, listener net.Listener, secure *tls.Config, routes []Route, resolve func(path string) string) *Server {
 	s := &Server{id: id, routes: routes, began: time.Now(), resolve: resolve}
-	s.http = &http.Server{Handler: s, ErrorLog: log.New(handshakeLog{s}, "", 0), DisableGeneralOptionsHandler: true}
-	listener = WatchProtocol(listener, secure != nil, func(problem string) { s.note(&s.unread, problem) })
-	if secure != nil {
-		listener = tls.NewListener(listener, secure)
-	}
-	go func() { _ = s.http.Serve(listener) }() // it ends at Close
+	warn := func(problem string) { s.note(&s.unread, problem) }
+	s.http = Listen(listener, secure, s, Unread{
+		Protocol:  warn,
+		Malformed: warn,
+		Handshake: func(problem string) { s.note(&s.notices, problem) },
+	})
 	return s
-}
-
-// handshakeLog takes the log of the HTTP server, which is the only place where a failed TLS handshake shows.
-type handshakeLog struct{ server *Server }
-
-func (l handshakeLog) Write(line []byte) (int, error) {
-	_, rest, found := strings.Cut(strings.TrimSpace(string(line)), "TLS handshake error from ")
-	_, reason, _ := strings.Cut(rest, ": ")
-	if found && reason != "EOF" { // A probe of the port connects and leaves.
-		l.server.note(&l.server.notices, "had a client that failed the TLS handshake: "+reason)
-	}
-	return len(line), nil
 }
 
 // Close stops listening, and drops the requests that are under way.

@@ -3,7 +3,6 @@ package mock
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"io"
 	"net/http"
 	"time"
@@ -62,11 +61,8 @@ func reset(controller *http.ResponseController) error {
 	if err != nil {
 		return err
 	}
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	_ = conn.(*watchedConn).SetLinger(0) // It fails only if the connection has ended already.
-	return conn.Close()
+	_ = conn.(*connection).tcp.SetLinger(0) // It fails only if the connection has ended already.
+	return conn.(*connection).tcp.Close()
 }
 
 // sleep waits, and returns an error if ctx ends first.

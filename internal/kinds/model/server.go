@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -53,11 +51,10 @@ type Server struct {
 // Serve starts a model that serves listener in the background until Close.
 func Serve(listener net.Listener, config Config) *Server {
 	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}}}
-	s.http = &http.Server{Handler: s, ErrorLog: log.New(io.Discard, "", 0)}
-	listener = mock.WatchProtocol(listener, false, func(problem string) {
-		s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem)))
+	s.http = mock.Listen(listener, nil, s, mock.Unread{
+		Protocol:  func(problem string) { s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem))) },
+		Malformed: func(problem string) { s.report(&s.failures, problem) },
 	})
-	go func() { _ = s.http.Serve(listener) }() // It ends at Close.
 	return s
 }
 

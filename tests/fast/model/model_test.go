@@ -65,6 +65,14 @@ func verify(t *testing.T, cases map[string][2]string) *testkit.Outcome {
 	return out
 }
 
+func TestARequestThatIsNotValidHTTPFailsTheRow(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "curl")
+	verify(t, map[string][2]string{
+		"bad-header": {journey("turns = []", shell(`curl -s -H "Bad Name: a" "$OPENAI_BASE_URL/chat/completions" -d {}`)), "not valid HTTP"},
+	})
+}
+
 func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 	t.Parallel()
 	const id = "call_turn1_1"
