@@ -37,13 +37,29 @@ func unlessRedefined(file *syntax.File, product []string) []string {
 // callsProduct reports whether a statement starts with the product's command line, in whatever folder that is.
 func (w *Watch) callsProduct(stmt *syntax.Stmt) bool {
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(w.product) == 0 || len(call.Args) < len(w.product) {
+	if !ok || len(w.product) == 0 {
+		return false
+	}
+	words := w.withoutPrefix(call.Args)
+	if len(words) < len(w.product) {
 		return false
 	}
 	unquote := strings.NewReplacer(`"`, "", "'", "")
-	return slices.EqualFunc(call.Args[:len(w.product)], w.product, func(word *syntax.Word, want string) bool {
+	return slices.EqualFunc(words[:len(w.product)], w.product, func(word *syntax.Word, want string) bool {
 		return path.Base(unquote.Replace(w.text(word))) == path.Base(want)
 	})
+}
+
+// withoutPrefix returns a command's words after "command", or "env" and its variables, unless that is the product.
+func (w *Watch) withoutPrefix(words []*syntax.Word) []*syntax.Word {
+	if len(words) == 0 || words[0].Lit() == path.Base(w.product[0]) || words[0].Lit() != "command" && words[0].Lit() != "env" {
+		return words
+	}
+	words = words[1:]
+	for len(words) > 0 && strings.Contains(constantText(words[0]), "=") {
+		words = words[1:]
+	}
+	return words
 }
 
 // watchPipeline watches the product in a pipeline, if what follows it reads all its output.
@@ -68,8 +84,32 @@ func (w *Watch) watchPipeline(pipeline *syntax.Stmt) {
 		if earlier, ok := rest.Cmd.(*syntax.BinaryCmd); ok {
 			writer = earlier.Y
 		}
-		if w.callsProduct(writer) && !movesErrors(writer) {
-			w.catch(lost(writer, "the pipe ignores that: write its output to a file first"))
+		w.watchWriters([]*syntax.Stmt{writer})
+	}
+}
+
+// watchWriters watches the product in a list whose output goes to a pipe, and in the groups and loops of that list.
+func (w *Watch) watchWriters(list []*syntax.Stmt) {
+	for i, stmt := range list {
+		if runs(stmt, "trap") || runs(stmt, "exec") && movesErrors(stmt) {
+			return
+		}
+		if movesErrors(stmt) || i+1 < len(list) && w.acceptsFailure(list[i+1]) || stmt.Negated || stmt.Background {
+			continue
+		}
+		switch command := stmt.Cmd.(type) {
+		case *syntax.Block:
+			w.watchWriters(command.Stmts)
+		case *syntax.Subshell:
+			w.watchWriters(command.Stmts)
+		case *syntax.ForClause:
+			w.watchWriters(command.Do)
+		case *syntax.WhileClause:
+			w.watchWriters(command.Do)
+		default:
+			if w.callsProduct(stmt) {
+				w.catch(lost(stmt, "the pipe ignores that: write its output to a file first"))
+			}
 		}
 	}
 }
@@ -156,11 +196,14 @@ func (w *Watch) watchGroup(group syntax.Node, list []*syntax.Stmt, required map[
 // watchList watches those commands that matter in a list that runs with -e off, except the last.
 func (w *Watch) watchList(list []*syntax.Stmt, matters func(*syntax.Stmt) bool) {
 	for i, stmt := range list[:max(0, len(list)-1)] {
-		next := list[i+1]
-		isPrepared := movesErrors(stmt) || strings.Contains(w.text(next), "$?") || runs(next, "true", ":") ||
-			runs(next, "return", "exit") && len(arguments(next)) == 0
+		isPrepared := movesErrors(stmt) || w.acceptsFailure(list[i+1])
 		if matters(stmt) && !isPrepared && !stmt.Negated && !stmt.Background {
 			w.follow(lost(stmt, errexitIsOff))
 		}
 	}
+}
+
+// acceptsFailure reports whether a statement shows that the one before it may fail.
+func (w *Watch) acceptsFailure(next *syntax.Stmt) bool {
+	return strings.Contains(w.text(next), "$?") || runs(next, "true", ":") || runs(next, "return", "exit") && len(arguments(next)) == 0
 }

@@ -19,6 +19,8 @@ func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
 		"f() { false; echo on; }\nf || exit 1; f; echo never",
 		"printf 'a\\nb' | while read -r x; do echo $x; done; echo $?; false",
 		"false && true\nsh -c \"exit $(($? + 2))\"",
+		"(sh -c 'echo a; exit 3'; echo b) | cat; for n in 1 2; do env A=$n sh -c 'echo $A'\ndone | sort -r",
+		"{ sh -c false; echo on; } | cat || exit 1; (sh -c 'echo a')|cat",
 		"true ||\n false &&\n sh -c 'exit 6'",
 		"f() { cat /dev/null; echo on; }\nf || exit 1; set -a; echo $(sh -c 'echo a')",
 	} {
