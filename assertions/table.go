@@ -16,7 +16,7 @@ func Types() []Type {
 		kindOf("stdout_json_set_contains", "A list of scalars in the step's JSON has every member of another.", jsonSet{}),
 		kindOf("stdout_json_length_equals", "A list or object in the step's JSON has a length.", jsonLength{}),
 		kindOf("stdout_json_path_absent", "The step gave JSON, and a path is not in it.", jsonAbsent{}),
-		kindOf("stdout_json_greater_equal", "A number in the step's JSON is at least another.", jsonAtLeast{}),
+		kindOf("stdout_json_greater_equal", "A number in the step's JSON, or a text that spells one, is at least another.", jsonAtLeast{}),
 		kindOf("stdout_json_contains", "A text in the step's JSON, or the JSON text of any other value, contains a text.", jsonContains{}),
 		kindOf("duration_ms_max", "The step took at most so many milliseconds.", maxDuration{}),
 		kindOf("max_rss_mb", "The step's largest process had at most so many megabytes resident. Processes are not added up, and a detached one is missed. It never measures less than the worker that starts the step, about 20 MiB.", maxMemory{}),
