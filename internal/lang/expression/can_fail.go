@@ -188,10 +188,31 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 			return warning.New(warning.LiteralPath, "in %q, ** stays in one folder as * does: give it a place of its own, as in **/*.tmp", pattern), true
 		}
 	}
+	if link := linkWithMatch(files, pattern); link != "" {
+		return warning.New(warning.LiteralPath, "%q would match below %s, but a wildcard does not enter a link to a folder: name that link in the pattern", pattern, link), true
+	}
 	folder, _ := doublestar.SplitPattern(pattern)
 	missing, near := misspeltFolder(files, folder)
 	return warning.New(warning.AbsentParent, "glob() found nothing because there is no folder %q%s: correct it, or write !exists() of that folder",
 		missing, suggest.Hint(missing, near)), len(near) > 0
+}
+
+// linkWithMatch returns a folder below which a shell would find a match of a glob that has none, or "". That folder is a link.
+func linkWithMatch(files box.Files, pattern string) string {
+	base, rest := doublestar.SplitPattern(pattern)
+	for start := ""; strings.Contains(rest, "/") && !strings.Contains(pattern, "**"); {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		start = filepath.Join(start, name)
+		folders, _ := files.Glob(base, start, false) // A cut through braces gives no valid glob.
+		for _, folder := range folders {
+			folder = filepath.Join(base, folder)
+			if matches, _ := files.Glob(folder, rest, false); len(matches) > 0 {
+				return folder
+			}
+		}
+	}
+	return ""
 }
 
 // misspeltFolder returns the name of the first missing folder on a path, and those near it of the folders beside it.

@@ -28,7 +28,7 @@ type function struct {
 var functions = map[string]function{
 	"exists":        {params: []string{"path"}, needsBox: true, run: existsFunc, help: "Whether the box has that file or folder."},
 	"read":          {params: []string{"path"}, needsBox: true, run: readFunc, help: "The text of a file in the box."},
-	"glob":          {params: []string{"pattern"}, needsBox: true, run: globFunc, help: "The matching paths in the box."},
+	"glob":          {params: []string{"pattern"}, needsBox: true, run: globFunc, help: "The matching paths in the box. A wildcard does not enter a link to a folder."},
 	"sha256":        {params: []string{"text"}, run: sha256Func, help: "The digest, in hex."},
 	"capture":       {params: []string{"regex", "text"}, run: captureFunc, help: "The first match, or its first group. With no match, nil."},
 	"count_matches": {params: []string{"regex", "text"}, run: countMatchesFunc, help: "The number of matches, without overlaps."},

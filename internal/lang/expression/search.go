@@ -7,6 +7,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 )
 
 // search is what the text of a contains or a matches shows.
@@ -16,6 +17,7 @@ type search struct {
 	pattern  *regexp.Regexp // set if it is a constant
 	saved    bool           // it looks for the value of a variable
 	read     result.Read    // what it searches, if that is a variable or a field
+	inJSON   bool           // it searches what toJSON gives
 	// seeksHidden is true if the expression asks whether some text is concealed.
 	seeksHidden bool
 }
@@ -27,6 +29,8 @@ func (r *rewriter) search(n *ast.BinaryNode, text, sought ast.Node) ast.Node {
 	}
 	s := &search{source: n.String(), isRegexp: n.Operator == "matches", seeksHidden: strings.Contains(r.program.source, ".hidden")}
 	s.read, _ = readOf(n.Left)
+	builtin, isBuiltin := n.Left.(*ast.BuiltinNode)
+	s.inJSON = isBuiltin && builtin.Name == "toJSON"
 	_, s.saved = readOf(n.Right)
 	if constant, ok := n.Right.(*ast.StringNode); ok && s.isRegexp {
 		s.pattern, _ = regexp.Compile(constant.Value) // checkRegexp has reported any error.
@@ -43,6 +47,9 @@ func (e *evaluation) search(s *search, text, sought string) (found bool, err err
 		}
 	}
 	found = look.Finds(text)
+	if d := e.openDoubts(); d != nil && s.inJSON && !found && look.Finds(unescapeHTMLInJSON(text)) {
+		d.add(s.source, warning.NearlyEqual, "%s: the text is there, but toJSON escapes <, > and &: search string() of the value", s.source)
+	}
 	if !e.checking {
 		return found, nil
 	}
@@ -57,6 +64,10 @@ func (e *evaluation) search(s *search, text, sought string) (found bool, err err
 		e.doubts.add(s.source, w.Name, "%s: %s", s.source, w.Message)
 	}
 	return found, nil
+}
+
+func unescapeHTMLInJSON(text string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(text)
 }
 
 // hiddenMember returns a member of a step's result that no expression names, or nil. The step "" is the check's own.

@@ -37,6 +37,10 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"escape-in-a-pattern", "always-true", ended(`printf '\033[31ma'`, `screen not matches "\\x1b"`)},
 		{"escape-in-an-assertion", "always-true", terminal("echo a", exits) + assert("stdout_not_contains", `value = "\u001b["`)},
 		{"escape-in-a-pipe", "pass", terminal("echo a", exits, `streams = "apart"`) + assert("stdout_not_contains", `value = "\u001b["`)},
+		{"prompt", "nearly-equal", ended(`printf 'Password: '`, `screen not contains "Password: "`)},
+		{"prompt-in-an-assertion", "nearly-equal", terminal("printf 'Password: '", exits) + assert("stdout_not_contains", `value = "Password: "`)},
+		{"other-prompt", "pass", ended(`printf 'Name: '`, `screen not contains "Password: " && screen not contains "  "`)},
+		{"end-of-a-word", "pass", ended(`echo confirm`, `screen not contains "rm "`)},
 		{"concealed", "hidden-text", ended(`printf 'go \033[8mOK'`, `screen contains "OK"`)},
 		{"concealed-and-shown", "pass", ended(`printf 'OK \033[8mOK'`, `stdout contains "OK"`)},
 
@@ -106,6 +110,8 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"saved-newline", "nearly-equal", saves + lacks("echo id1 b", "{id}")},
 		{"saved-newline-in-an-expression", "nearly-equal", saves + expect("echo id1 b", "stdout not contains id")},
 		{"longer-word", "pass", saves + lacks("echo id10", "{id}")},
+		{"escaped-by-tojson", "nearly-equal", expect(`echo '["<b>"]'`, `toJSON(json) not contains "<b>"`)},
+		{"escaped-by-the-product", "pass", expect(`printf %s '["\\u003cb>"]'`, `stdout not contains "<b>" && toJSON(json) not contains "<b>"`)},
 		{"written-newline", "pass", lacks("echo a b", `a\n`)},
 
 		{"under-cwd", "literal-path", inFolder(`!exists("lock")`)},
@@ -113,6 +119,9 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"not-in-the-project", "pass", inFolder(`!exists("./lock") && !exists("other")`)},
 		{"renamed-folder", "pass", run(made+"; mv out outs") + assert("path_not_exists", `path = "out/a"`)},
 		{"two-stars", "literal-path", expect(made, `glob("**.tmp") == []`)},
+		{"linked-folder", "literal-path", expect(made+"; mkdir o; ln -s ../out/b o/v1", `glob("o/*/*.tmp") == []`)},
+		{"nothing-in-a-linked-folder", "pass", expect(made+"; ln -s out o", `glob("*/b/*.bak") == []`)},
+		{"escaped-folder", "pass", expect("mkdir -p 'a[1]/x' a1/x; touch a1/x/f", "glob(`a\\[1\\]/*/*`) == []")},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
 	})
 }
