@@ -1,7 +1,10 @@
 package model
 
 import (
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -137,4 +140,32 @@ func keyOf(table map[string]string, value string) string {
 		}
 	}
 	return ""
+}
+
+// checkKeyCase refuses a key such as "Model", which encoding/json would take for "model" and no provider does.
+// It goes only into the members that a format defines, since a tool's arguments may have any key.
+func checkKeyCase(value any, isBody bool) error {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			if err := checkKeyCase(item, false); err != nil {
+				return err
+			}
+		}
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			lower := strings.ToLower(key)
+			isNested := slices.Contains([]string{"messages", "content", "contents", "parts", "system", "tools", "function"}, lower) || isBody && lower == "input"
+			if key != lower && (isNested || slices.Contains([]string{"model", "stream", "role", "type", "text", "name"}, lower)) {
+				return fmt.Errorf("it has the key %q, which must be %q", key, lower)
+			}
+			if !isNested {
+				continue
+			}
+			if err := checkKeyCase(value[key], false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -172,6 +172,9 @@ func (s *Server) readRequest(x *exchange, f format) (*request, error) {
 	if f == nil {
 		return &request{}, nil
 	}
+	if err := checkKeyCase(x.record["json"], true); err != nil {
+		return &request{}, err
+	}
 	req, err := f.readRequest(x.r.URL.Path, x.body)
 	if err != nil {
 		return &request{}, err
