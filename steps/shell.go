@@ -51,7 +51,7 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		}
 		if r.Returncode != 0 {
 			r.ScriptLine = notes.line
-			r.FailedEarly = s.whyFailedEarly(r, notes, c.Refusal)
+			r.FailedEarly = s.whyFailedEarly(c, r, notes)
 		}
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true
@@ -70,9 +70,12 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 
 // whyFailedEarly says how a step failed before the command that it is about had run, or returns "".
 // A refusal says what must be printed, which may be an interpreter's complaint.
-func (s *shellStep) whyFailedEarly(r *result.Result, notes scriptNotes, isRefusal bool) string {
-	if line := scriptcheck.MissingScript(s.Script+strings.Join(s.Argv, " "), r.Stderr.Data); line != "" && !isRefusal {
+func (s *shellStep) whyFailedEarly(c *call, r *result.Result, notes scriptNotes) string {
+	if line := scriptcheck.MissingScript(s.Script+strings.Join(s.Argv, " "), r.Stderr.Data); line != "" && !c.Refusal {
 		return fmt.Sprintf("an interpreter had nothing to run, and printed %q: correct that name", line)
+	}
+	if line := scriptcheck.FailedRedirect(s.Script, c.Box.Product, r.Stderr.Data); line != "" {
+		return fmt.Sprintf("the shell could not start the product, and printed %q: correct that name", line)
 	}
 	if notes.unreached > 0 && !r.Killed {
 		return fmt.Sprintf("the script ended before its last command, in line %d: give the command that should fail a step of its own", notes.unreached)

@@ -1,12 +1,15 @@
 package row
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/lazy"
@@ -47,6 +50,7 @@ func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
 
 // runtimeCrash matches what Go, Python, Rust and Node print when a program dies of an error that it did not handle.
 var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at |` +
+	`.*Traceback \(most recent call last\):\r?\n[ |]*File "|` +
 	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: |` +
 	`(?:    at .*|\}|\(Use .node --trace-uncaught.*)\r?\n\r?\nNode\.js v\d)`)
 
@@ -59,9 +63,11 @@ var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syn
 // shellNotFound matches what dash and bash print when a program is missing.
 var shellNotFound = lazy.Regexp(`(?m)^.*: (\d+: .*: not found|line \d+: .*: command not found)$`)
 
-// printed reports whether either stream matches pattern. A terminal, or 2>&1, puts errors on stdout.
+// printed reports whether either stream matches pattern, in whatever colours. A terminal, or 2>&1, puts errors on stdout.
 func printed(res *result.Result, pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, pattern.Match)
+	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, func(text []byte) bool {
+		return pattern.Match(text) || bytes.Contains(text, []byte("\x1b[")) && pattern.MatchString(ansi.Strip(string(text)))
+	})
 }
 
 // diedOfSignal reports whether a signal ended a program, or the one that it waited for.

@@ -3,8 +3,11 @@ package scriptcheck
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/journey/journey/internal/base/lazy"
 )
 
 // watchEnd notes that a script has come to its last command, if that calls the product. A failure that is expected
@@ -50,4 +53,24 @@ func (w *Watch) Unreached(notes string) int {
 		}
 	}
 	return int(w.places[w.end].command.Pos().Line())
+}
+
+// endsInFailedRedirect matches what dash and bash print last when they cannot open a file for a command. Its group is that file.
+var endsInFailedRedirect = lazy.Regexp(`(?m)^\S*sh: (?:\d+: cannot (?:open|create) |line \d+: )(.+): (?:No such file.*|Directory nonexistent|Is a directory)\n\z`)
+
+// FailedRedirect returns the shell's complaint in stderr if a call of the product could not start for a < or a >, and else "".
+func FailedRedirect(script string, product []string, stderr []byte) string {
+	complaint := endsInFailedRedirect().FindSubmatch(stderr)
+	if complaint == nil {
+		return ""
+	}
+	namesIt := func(r *syntax.Redirect) bool {
+		end := constantText(r.Word)
+		return end != "" && strings.HasSuffix(string(complaint[1]), end)
+	}
+	w := &Watch{tree: parse(script), product: product}
+	if w.tree == nil || !holds(w.file, func(stmt *syntax.Stmt) bool { return w.callsProduct(stmt) && slices.ContainsFunc(stmt.Redirs, namesIt) }) {
+		return ""
+	}
+	return strings.TrimSpace(string(complaint[0]))
 }

@@ -106,6 +106,10 @@ func (w *Watch) watchWriters(list []*syntax.Stmt) {
 			w.watchWriters(command.Do)
 		case *syntax.WhileClause:
 			w.watchWriters(command.Do)
+		case *syntax.BinaryCmd:
+			if command.Op == syntax.AndStmt && i == len(list)-1 {
+				w.watchWriters([]*syntax.Stmt{command.Y})
+			}
 		default:
 			if w.callsProduct(stmt) {
 				w.catch(lost(stmt, "the pipe ignores that: write its output to a file first"))

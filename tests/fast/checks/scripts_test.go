@@ -20,6 +20,9 @@ func TestAnExpectedFailureMustBeThatOfTheLastCommand(t *testing.T) {
 		{"expected", early, script("false\nsh -c true", `expect = "returncode == 1"`)},
 		{"asserted", early, script("false\nsh -c true", `id = "a"`) + assert("returncode", `step = "a"`, `equals = 1`)},
 		{"no-script", early, script("sh missing.sh", nonzero)},
+		{"no-input", early, script("sh -c true <missing", nonzero)},
+		{"no-input-in-bash", early, script("sh -c true <missing", `shell = "bash"`, `refusal = "missing"`)},
+		{"no-folder-for-output", early, script(`sh -c true >"$HOME/missing/out"`, nonzero)},
 		{"no-script-in-argv", early, step("shell", `argv = ["sh", "missing.sh"]`, nonzero)},
 
 		{"last", "pass", script("touch a\ncd . && sh -c 'exit 3'", `expect_returncode = 3`)},
@@ -30,9 +33,13 @@ func TestAnExpectedFailureMustBeThatOfTheLastCommand(t *testing.T) {
 		{"own-exit", "pass", script("if true; then exit 3; fi\nsh -c true", nonzero)},
 		{"any", "pass", script("false\nsh -c true", `expect_returncode = "any"`)},
 		{"either", "pass", script("false\nsh -c true", `expect_returncode = [0, 1]`)},
+		{"the-product-lacks-input", "pass", script("sh -c 'cat <missing' >out", nonzero)},
 		{"missing-input", "pass", script("cat missing.sh", nonzero)},
 
 		{"node-crash", "fail: stack trace", script(crash, nonzero)},
+		{"coloured-crash", "fail: stack trace", script(`printf '\033[90m    at main (a.js:1:31)\033[39m\n\nNode.js v20.1.0\n'; false`, nonzero)},
+		{"crash-after-a-prompt", "fail: stack trace", script(`printf 'Name? Traceback (most recent call last):\n  File "a"'; false`, nonzero)},
+		{"crash-of-a-group", "fail: stack trace", script(`printf '  + Exception Group Traceback (most recent call last):\n  |   File "a"'; false`, nonzero)},
 		{"node-crash-as-refusal", "unchecked-exit", script(crash, `refusal = "invalid"`)},
 		{"node-crash-is-meant", "pass", script(crash, `refusal = "invalid"`, `expect_returncode = 1`)},
 		{"node-version", "pass", script(`printf 'invalid\n\nNode.js v20.1.0\n'; false`, `refusal = "invalid"`)},

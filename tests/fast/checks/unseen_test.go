@@ -28,6 +28,7 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 		{"pipe-after-env", lost, script("env A=1 sh -c 'exit 3' | cat")},
 		{"pipe-after-command", lost, script("command sh -c 'exit 3' | cat")},
 		{"pipe-from-a-subshell", lost, script("(cd /; sh -c 'exit 3') | cat")},
+		{"pipe-after-cd", lost, script("(cd . && sh -c 'exit 3') | cat")},
 		{"pipe-from-a-loop", lost, script("for n in 1 2; do { sh -c 'exit 3'; }; done | sort")},
 		{"pipe-from-a-group-that-asks", "pass", script("{ ! sh -c false; sh -c false || echo no; sh -c 'echo a'; } | cat; (sh -c false) 2>&1 | cat")},
 		{"pipe-from-a-group-that-expects-it", "pass", script("(exec 2>&1; sh -c false) | cat; (trap 'echo $?' EXIT; sh -c false) | cat\n{ sh -c false; true; } | cat || exit 1")},
