@@ -188,6 +188,9 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 			return warning.New(warning.LiteralPath, "in %q, ** stays in one folder as * does: give it a place of its own, as in **/*.tmp", pattern), true
 		}
 	}
+	if strings.Contains(pattern, "[:") && strings.Contains(pattern, ":]]") {
+		return warning.New(warning.LiteralPath, "in %q, a class such as [:digit:] stands only for its own letters: write a range, as in [0-9]", pattern), true
+	}
 	if link := linkWithMatch(files, pattern); link != "" {
 		return warning.New(warning.LiteralPath, "%q would match below %s, but a wildcard does not enter a link to a folder: name that link in the pattern", pattern, link), true
 	}

@@ -38,14 +38,21 @@ var functions = map[string]function{
 }
 
 func existsFunc(env Env, args []string) (any, error) {
-	_, found, err := env.Files.Stat(args[0])
-	return found && args[0] != "", err
+	info, found, err := env.Files.Stat(args[0])
+	return found && args[0] != "" && (info.Dir || !strings.HasSuffix(args[0], "/")), err
 }
 
 func readFunc(env Env, args []string) (any, error) { return ReadText(env.Files, args[0]) }
 
 func globFunc(env Env, args []string) (any, error) {
 	paths, err := env.Files.Glob("", args[0], false)
+	if strings.HasSuffix(args[0], "/") {
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			info, _, statErr := env.Files.Stat(path)
+			err = cmp.Or(err, statErr)
+			return !info.Dir
+		})
+	}
 	return normalOrSelf(paths), err
 }
 
