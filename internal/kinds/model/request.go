@@ -60,10 +60,11 @@ func (r *request) add(m message) {
 	}
 }
 
-// unanswered returns the messages that follow the assistant's last one.
+// unanswered returns the messages that follow the assistant's last answer. An assistant's message at the very
+// end is no answer, but the start that the agent has written for one.
 func (r *request) unanswered() []message {
 	for i, m := range slices.Backward(r.messages) {
-		if m.role == roleAssistant {
+		if m.role == roleAssistant && i < len(r.messages)-1 {
 			return r.messages[i+1:]
 		}
 	}

@@ -143,6 +143,19 @@ func TestACassetteTiesEachResultToItsCall(t *testing.T) {
 	p.Run("a").Want(1, "talk.toml:7: result_of needs one number for each")
 }
 
+func TestACassetteComparesThePromptBeforeAPrefilledAnswer(t *testing.T) {
+	t.Parallel()
+	url, _ := serveEcho(t)
+	asks := func(prompt string) string {
+		body := `{"model": "big", "messages": [` + user(prompt) + `, {"role": "assistant", "content": "Yes,"}]}`
+		return journey("cassette = 'talk'\nupstream = '"+url+"'",
+			post("/v1/chat/completions", body, "status == 200")+`headers = { Authorization = "Bearer `+realKey+`" }`+"\n")
+	}
+	p := testkit.New(t, testkit.Files{"e2e/journeys/a.toml": asks("Hi"), "e2e/journeys/other.toml": asks("Bye")})
+	p.Run("a", "--update-cassettes").Want(0)
+	p.Run("matrix").Want(1, "1 passed", `request.user = ["Bye"], and was ["Hi"]`)
+}
+
 func TestAScrubMustLeaveSomethingToCompare(t *testing.T) {
 	t.Parallel()
 	scrubs := func(pattern string) testkit.Files {
