@@ -166,6 +166,9 @@ func projectChanges(s Subject) (changes []box.Change, implied map[box.Change]boo
 	}
 	implied = map[box.Change]bool{}
 	for _, change := range all {
+		if change == (box.Change{Path: "project", Kind: "modified"}) {
+			return nil, nil, errors.New("the step put a file or a link in place of the project's folder, so what changed in that cannot be told")
+		}
 		relative, inProject := strings.CutPrefix(change.Path, "project/")
 		if !inProject {
 			continue

@@ -122,6 +122,7 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"linked-folder", "literal-path", expect(made+"; mkdir o; ln -s ../out/b o/v1", `glob("o/*/*.tmp") == []`)},
 		{"nothing-in-a-linked-folder", "pass", expect(made+"; ln -s out o", `glob("*/b/*.bak") == []`)},
 		{"escaped-folder", "pass", expect("mkdir -p 'a[1]/x' a1/x; touch a1/x/f", "glob(`a\\[1\\]/*/*`) == []")},
+		{"project-became-a-link", "fail: in place of the project", run("cd ..; mv project p2; ln -s p2 project; touch p2/x") + assert("files_changed")},
 		{"named-class", "literal-path", expect("touch 1.log", `glob("[[:digit:]]*") == []`)},
 		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"]`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
