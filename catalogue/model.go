@@ -91,7 +91,7 @@ type Journey struct {
 	Tags            []string          `toml:"tags" help:"Labels, for --tag."`
 	FromCheckpoints []string          `toml:"from_checkpoints" help:"Checkpoints to run on, a row for each."`
 	Seed            string            `toml:"seed" help:"The checkpoint to start from."`
-	Timeout         keys.Duration     `toml:"timeout" help:"The most that one row may take."`
+	Timeout         keys.Duration     `toml:"timeout" help:"The most that one row may take before its cleanup."`
 	Vars            map[string]any    `toml:"vars" help:"Its own variables."`
 	Env             map[string]string `toml:"env" unsets:"true" help:"Environment variables of all its steps. false unsets one."`
 	Covers          []string          `toml:"covers" help:"Globs of the repository's files that it tests, for --changed-since."`
