@@ -20,7 +20,7 @@ func (s *Server) converse(req *request, c *choice) {
 	add := func(speaker, text string) {
 		s.conversation = append(s.conversation, object{"speaker": speaker, "text": text})
 	}
-	if c == nil || !c.isAside {
+	if (c == nil || !c.isAside) && !s.continuesAnswer(req) {
 		for _, m := range req.unanswered() {
 			add(m.role, m.text)
 		}
@@ -45,4 +45,13 @@ func (s *Server) converse(req *request, c *choice) {
 	if c.answer.Then != "" {
 		add(c.label, "("+c.answer.Then+"s)")
 	}
+}
+
+// continuesAnswer reports whether a request ends in the last thing that was said, and so has nothing new. The caller holds s.mu.
+func (s *Server) continuesAnswer(req *request) bool {
+	if len(req.messages) == 0 || len(s.conversation) == 0 {
+		return false
+	}
+	last := req.messages[len(req.messages)-1]
+	return last.role == roleAssistant && s.conversation[len(s.conversation)-1]["text"] == last.text
 }

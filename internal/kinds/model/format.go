@@ -154,11 +154,12 @@ func checkKeyCase(value any, isBody bool) error {
 		}
 	case object:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			lower := strings.ToLower(key)
-			isNested := slices.Contains([]string{"messages", "content", "contents", "parts", "system", "tools", "function"}, lower) || isBody && lower == "input"
-			if key != lower && (isNested || slices.Contains([]string{"model", "stream", "role", "type", "text", "name"}, lower)) {
-				return fmt.Errorf("it has the key %q, which must be %q", key, lower)
+			if key != "" && 'A' <= key[0] && key[0] <= 'Z' {
+				return fmt.Errorf("it has the key %q, and no key of the format starts with a capital", key)
 			}
+			isNested := isBody && key == "input" || slices.Contains([]string{
+				"messages", "content", "contents", "parts", "system", "systemInstruction", "system_instruction", "tools", "tool_calls", "function",
+			}, key)
 			if !isNested {
 				continue
 			}

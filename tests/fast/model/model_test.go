@@ -84,7 +84,8 @@ func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 	oldResult := `{"role": "model", "parts": {"function_call": {"name": "edit"} } }, {"parts": {"function_response": {"name": "edit", "response": {"result": "ok"} } } }`
 	out := verify(t, map[string][2]string{
 		"sound":          {journey(callThenSay, loop), ""},
-		"capital-key":    {journey(`turns = [{ say = "a" }]`, chat(400, `{"Role": "user", "content": "Hi"}`)), `the key "Role", which must be "role"`},
+		"capital-key":    {journey(`turns = [{ say = "a" }]`, chat(400, `{"Role": "user", "content": "Hi"}`)), `the key "Role", and no key`},
+		"capital-call":   {journey(`turns = [{ say = "a" }]`, chat(400, hi, `{"role": "assistant", "tool_calls": [{"ID": "c"}]}`)), `the key "ID"`},
 		"capital-data":   {journey(`turns = [{ say = "a" }]`, chat(200, `{"role": "user", "content": "Hi", "metadata": {"Name": "a"} }`)), ""},
 		"never-asked":    {journey(`turns = [{ say = "a" }, { say = "b" }]`, chat(200, hi)), `model "llm" was never asked for turn 2 of 2`},
 		"beyond":         {journey(`turns = [{ say = "a" }]`, chat(200, hi), chat(400, user("More"))), `beyond its 1 turn, with the model "big" and the prompt "More"`},
