@@ -84,7 +84,7 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 	switch {
 	case seeksEscape && s.onScreen():
 		return warning.New(warning.AlwaysTrue, "a terminal's %s never holds an escape sequence: check style(text), or a golden file with styles = true", s.Field), true
-	case s.onScreen() && s.findsWithEndBlanks(text):
+	case s.onScreen() && s.isLastPrompt(text):
 		return warning.New(warning.NearlyEqual, "the text is there, but a terminal's %s has no blanks at the end of a line: leave those out", s.Field), true
 	case strings.Contains(text, "\x1b[") && s.Finds(ansi.Strip(text)):
 		return warning.New(warning.NearlyEqual, "the text is there, with an escape sequence in it: turn the program's colours off, or run it in a terminal step"), true
@@ -96,20 +96,13 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 	return warning.Warning{}, false
 }
 
-// findsWithEndBlanks reports whether what is sought ends in blanks, as a prompt does, and would be found
-// at the start of a word if each line had those.
-func (s Search) findsWithEndBlanks(text string) bool {
-	start := strings.TrimRight(s.Sought, " ")
-	blanks := s.Sought[len(start):]
-	if start == "" || blanks == "" {
-		return false
-	}
-	pattern := s.Sought
-	if s.Pattern == nil {
-		pattern = regexp.QuoteMeta(pattern)
-	}
-	found, _ := regexp.MatchString(`(^|\s)(`+pattern+`)`, strings.ReplaceAll(text, "\n", blanks+"\n")) // A screen holds only UTF-8.
-	return found
+// isLastPrompt reports whether what is sought looks like a prompt with its blank, and text ends in it without that.
+// A screen does not tell whether the program wrote the blank.
+func (s Search) isLastPrompt(text string) bool {
+	prompt := strings.TrimRight(s.Sought, " ")
+	before, isLast := strings.CutSuffix("\n"+text, prompt+"\n")
+	startsWord := strings.HasSuffix(before, " ") || strings.HasSuffix(before, "\n")
+	return s.Pattern == nil && prompt != s.Sought && strings.TrimRight(prompt, ":?>$#]") != prompt && isLast && startsWord
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

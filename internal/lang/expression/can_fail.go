@@ -191,7 +191,7 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 	if strings.Contains(pattern, "[:") && strings.Contains(pattern, ":]]") {
 		return warning.New(warning.LiteralPath, "in %q, a class such as [:digit:] stands only for its own letters: write a range, as in [0-9]", pattern), true
 	}
-	if link := linkWithMatch(files, pattern); link != "" {
+	if link := linkWithMatch(files, pattern); link != "" && !strings.HasSuffix(pattern, "/") {
 		return warning.New(warning.LiteralPath, "%q would match below %s, but a wildcard does not enter a link to a folder: name that link in the pattern", pattern, link), true
 	}
 	folder, _ := doublestar.SplitPattern(pattern)

@@ -56,7 +56,7 @@ func (w *Watch) Unreached(notes string) int {
 }
 
 // endsInFailedRedirect matches what dash and bash print last when they cannot open a file for a command. Its group is that file.
-var endsInFailedRedirect = lazy.Regexp(`(?m)^\S*sh: (?:\d+: cannot (?:open|create) |line \d+: )(.+): (?:No such file.*|Directory nonexistent|Is a directory)\n\z`)
+var endsInFailedRedirect = lazy.Regexp(`(?m)^(?:\S*/)?(?:sh|bash): (?:\d+: cannot (?:open|create) |line \d+: )(.+): (?:No such file.*|Directory nonexistent|Is a directory)\n\z`)
 
 // FailedRedirect returns the shell's complaint in stderr if a call of the product could not start for a < or a >, and else "".
 func FailedRedirect(script string, product []string, stderr []byte) string {
@@ -65,8 +65,9 @@ func FailedRedirect(script string, product []string, stderr []byte) string {
 		return ""
 	}
 	namesIt := func(r *syntax.Redirect) bool {
-		end := constantText(r.Word)
-		return end != "" && strings.HasSuffix(string(complaint[1]), end)
+		name, end := string(complaint[1]), constantText(r.Word)
+		opens := r.Op == syntax.RdrIn || r.Op == syntax.RdrOut || r.Op == syntax.AppOut
+		return opens && (name == end || strings.HasPrefix(end, "/") && strings.HasSuffix(name, end))
 	}
 	w := &Watch{tree: parse(script), product: product}
 	if w.tree == nil || !holds(w.file, func(stmt *syntax.Stmt) bool { return w.callsProduct(stmt) && slices.ContainsFunc(stmt.Redirs, namesIt) }) {

@@ -40,7 +40,7 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"prompt", "nearly-equal", ended(`printf 'Password: '`, `screen not contains "Password: "`)},
 		{"prompt-in-an-assertion", "nearly-equal", terminal("printf 'Password: '", exits) + assert("stdout_not_contains", `value = "Password: "`)},
 		{"other-prompt", "pass", ended(`printf 'Name: '`, `screen not contains "Password: " && screen not contains "  "`)},
-		{"end-of-a-word", "pass", ended(`echo confirm`, `screen not contains "rm "`)},
+		{"no-prompt", "pass", ended(`echo Errors:; echo no error`, `screen not contains "error " && screen not contains "Errors: "`)},
 		{"concealed", "hidden-text", ended(`printf 'go \033[8mOK'`, `screen contains "OK"`)},
 		{"concealed-and-shown", "pass", ended(`printf 'OK \033[8mOK'`, `stdout contains "OK"`)},
 
@@ -124,7 +124,7 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"escaped-folder", "pass", expect("mkdir -p 'a[1]/x' a1/x; touch a1/x/f", "glob(`a\\[1\\]/*/*`) == []")},
 		{"project-became-a-link", "fail: in place of the project", run("cd ..; mv project p2; ln -s p2 project; touch p2/x") + assert("files_changed")},
 		{"named-class", "literal-path", expect("touch 1.log", `glob("[[:digit:]]*") == []`)},
-		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"]`)},
+		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"] && glob("out/*/*/") == []`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
 	})
 }
