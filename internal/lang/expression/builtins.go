@@ -171,6 +171,9 @@ func flatten(out []any, v any) []any {
 }
 
 func exactSort(_ string, args []any) (any, error) {
+	if _, isList := normalOrSelf(args[0]).([]any); !isList { // The original would give an empty list.
+		return nil, fmt.Errorf("sort() takes a list, and got %s", values.Kind(normalOrSelf(args[0])))
+	}
 	list, ok := numbers(args[0])
 	descending := len(args) == 2 && args[1] == "desc"
 	if !ok || len(args) == 2 && !descending && args[1] != "asc" {
