@@ -106,7 +106,7 @@ func orNull(text string) any {
 func formatOf(r *http.Request) format {
 	path := r.URL.Path
 	switch {
-	case r.Method != http.MethodPost:
+	case r.Method != http.MethodPost, strings.Contains(path, "/v1/v1/"): // Gateways have prefixes of all kinds, but not that.
 		return nil
 	case strings.HasSuffix(path, "/chat/completions"):
 		return chat{}

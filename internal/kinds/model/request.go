@@ -129,6 +129,11 @@ func (r *request) mentions(id string) bool {
 
 // check returns an error for a request that a real provider would refuse.
 func (r *request) check() error {
+	for _, m := range r.messages {
+		if m.role != roleUser && m.role != roleAssistant && m.role != roleTool {
+			return fmt.Errorf("it has a message with the role %q", m.role)
+		}
+	}
 	switch {
 	case r.model == "":
 		return errors.New("it names no model")
