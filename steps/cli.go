@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/lang/keys"
+	"github.com/journey/journey/internal/lang/scriptcheck"
 )
 
 // cliStep runs the product.
@@ -33,7 +35,13 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	if s.Program != nil {
 		argv = append([]string{c.otherProgram(*s.Program, argv[0])}, s.Argv...)
 	}
-	return c.runRedirected(ctx, argv, s.redirects)
+	r, err := c.runRedirected(ctx, argv, s.redirects)
+	if r != nil && r.Returncode != 0 && len(c.Box.Product) > 1 {
+		if line := scriptcheck.MissingScript(strings.Join(c.Box.Product[1:], " "), r.Stderr.Data); line != "" {
+			r.FailedEarly = fmt.Sprintf("the product's interpreter had nothing to run, and printed %q: correct argv under [cli]", line)
+		}
+	}
+	return r, err
 }
 
 // otherProgram returns the path of another of the product's binaries. PATH is

@@ -228,6 +228,17 @@ func warnOfCrashedRefusal(ctx context.Context, run *StepRun) {
 	}
 }
 
+// warnOfUnshownRefusal warns of a refusal whose text a terminal has only as an echo, or concealed.
+func warnOfUnshownRefusal(ctx context.Context, run *StepRun) {
+	search, shown := result.Search{Sought: run.Step.Refusal, In: run.Result, Field: "stdout"}, run.Result.Stdout.Data
+	if search.Sought == "" || !run.Result.IsScreen || !search.Finds(string(shown)) {
+		return
+	}
+	if w, doubted := search.DoubtFound(string(shown)); doubted {
+		warning.Raise(ctx, w.Name, "refusal: %s", w.Message)
+	}
+}
+
 // warnOfEarlyFailure warns of an expected failure that is not that of the step's main command.
 func warnOfEarlyFailure(ctx context.Context, run *StepRun) {
 	res, want := run.Result, run.returncodes()

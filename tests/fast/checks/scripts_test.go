@@ -3,6 +3,8 @@ package checks_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/journey/journey/internal/testkit"
 )
 
 const inBash = `shell = "bash"`
@@ -45,6 +47,17 @@ func TestAnExpectedFailureMustBeThatOfTheLastCommand(t *testing.T) {
 		{"node-crash-is-meant", "pass", script(crash, `refusal = "invalid"`, `expect_returncode = 1`)},
 		{"node-version", "pass", script(`printf 'invalid\n\nNode.js v20.1.0\n'; false`, `refusal = "invalid"`)},
 	})
+}
+
+func TestAProductThatItsInterpreterCannotFindHasNotFailed(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"journey.toml":        "strict = true\n[cli]\nargv = ['sh', '{repo_root}/app.sh']\n",
+		"e2e/journeys/a.toml": "steps = [{ argv = ['missing.sh'], expect_returncode = 'nonzero' }]",
+	})
+	p.Run("a").Want(1, "never-started", "correct argv under [cli]")
+	p.Write(testkit.Files{"app.sh": `sh "$1"`})
+	p.Run("a").Want(0)
 }
 
 func TestAnErrorIsNotTakenForAnAnswer(t *testing.T) {

@@ -27,6 +27,8 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 
 		{"echo-in-stdout", "stale-text", answers("true", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
 		{"echo-in-an-assertion", "stale-text", answers("true", `timeout_s = 60`, exits) + assert("stdout_regex", `value = "m.lk"`)},
+		{"echo-as-refusal", "stale-text", answers("exit 1", `timeout_s = 60`, exits, `refusal = "milk"`)},
+		{"copy-as-refusal", "pass", answers("echo no $line; exit 1", `timeout_s = 60`, exits, `refusal = "milk"`)},
 		{"copy-in-stdout", "pass", answers("echo $line", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
 		{"copy-after-clearing", "pass", answers(`printf '\033[H\033[2J\033[3Jmilk'`, `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
 		{"copy-after-scrolling", "pass", answers("seq 99; echo $line", `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
@@ -70,6 +72,7 @@ func TestNothingDoesNotPassForAValue(t *testing.T) {
 		{"distinct", "pass", expect(`len(uniq(map(json.items, #?.id))) == 2`)},
 		{"no-position", "nothing-found", expect(`lastIndexOf(stdout, "zz") + 1 < 3`)},
 		{"last-part", "pass", expect(`json.n[lastIndexOf(json.n, "/") + 1:] == "10"`)},
+		{"sorted-tables", "fail: takes a list", expect(`sort(json) == sort(json.a)`)},
 		{"type-name", "never-equal", expect(`type(json.null) != "null"`)},
 		{"types", "pass", expect(`type(json.null) == "nil" && type(json.a) in ["map", "array"]`)},
 		{"after-the-last-line", "always-true", asserts("stdout_regex", `value = '(?m)^\d*$'`)},
