@@ -39,7 +39,7 @@ type TurnKeys struct {
 	Pause  keys.Duration `toml:"pause" help:"How long to wait after the input, whatever the program does."`
 	Gone   *string       `toml:"gone" as:"regexp" help:"Waits until this pattern leaves the screen. It must have been there at the last input or since."`
 	Expect *string       `toml:"expect" as:"expr" sees:"screen,cursor,title" help:"An expression over screen, cursor, title and style(text) that must become true."`
-	Region *region       `toml:"region" help:"The only part of the screen that expect_regex, gone and expect see. Its wrapped lines are joined."`
+	Region *region       `toml:"region" help:"The only part of the screen that expect_regex, gone and expect see. Its wrapped lines are joined, and for a pattern so are those that fill it."`
 }
 
 // region is a part of a screen.
