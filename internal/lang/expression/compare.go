@@ -103,6 +103,11 @@ func compareTimes(operator string, a, b any) bool {
 
 // contains reports whether item is a member of a list, or the name of a member of an object.
 func contains(collection, item any) (bool, error) {
+	if members, isList := collection.([]any); isList && isTime(item) {
+		if slices.ContainsFunc(members, func(member any) bool { return isTime(member) && compareTimes("==", member, item) }) {
+			return true, nil
+		}
+	}
 	item = normalOrSelf(item)
 	switch collection := normalOrSelf(collection).(type) {
 	case Object:

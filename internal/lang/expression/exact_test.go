@@ -32,6 +32,7 @@ func TestNumbersAndBytesAreExact(t *testing.T) {
 		`sort([json.top, 1, json.a]) == [1, json.top, json.a] && sort([1, 2], "desc") == [2, 1] && sort(["b", "a"]) == ["a", "b"]`,
 		`len(uniq([json.top, -1, json.odd, 9007199254740992.0, json.a, json.b])) == 6 && uniq([1, 1.0, [2], [2], "1"]) == [1, [2], "1"]`,
 		`fromJSON("1.0000000000000000001") > 1 && fromJSON("0.99999999999999999999") < 1 && fromJSON("0.10000000000000000555") == 0.1`,
+		`date("2024-01-01T00:00:00+01:00") in [duration("1h"), date("2023-12-31T23:00:00Z")] && date("2024-01-01") not in [date("2024-01-02")]`,
 		`len(uniq(1..40000)) == 40000`,
 		`let x = fromJSON("12345678901234567.89"); [int(x), floor(x), ceil(x), round(x)] == [12345678901234567, 12345678901234567, 12345678901234568, 12345678901234568]`,
 		`let x = fromJSON("-1.0000000000000000001"); [int(x), floor(x), ceil(x), round(x)] == [-1, -2, -1, -1] && abs(x) > 1 && ceil(json.a) == json.a`,
