@@ -91,7 +91,7 @@ func (a *pathExists) Check(ctx context.Context, s Subject) error {
 type fileCount struct {
 	Path string `toml:"path" as:"path" operand:"true" required:"true" help:"The folder. A missing one has no files."`
 	Min  any    `toml:"min" as:"data" required:"true" help:"The least number of files."`
-	Glob string `toml:"glob" operand:"true" help:"Which files count. By default **/*, all of them."`
+	Glob string `toml:"glob" operand:"true" help:"Which files count, starting from that folder. By default **/*, all of them."`
 }
 
 func (*fileCount) ReadsNoStep() {}

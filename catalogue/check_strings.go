@@ -25,6 +25,7 @@ func (c *checker) checkStrings(at tomlfile.Location, ptr any, extraNames []strin
 			c.checkStepRef(at.Path(field.Key), field.Text, true)
 		case field.As == "expr" && field.Sees != "":
 			c.checkExpression(at.Path(field.Key), field.Text, slices.Concat(strings.Split(field.Sees, ","), extraNames, c.requestFields(ptr)))
+			c.checkHiddenVariables(at.Path(field.Key), field)
 		case field.As == "expr":
 			c.checkExpression(at.Path(field.Key), field.Text, extraNames)
 		case field.As == "regexp" || strings.Contains(field.Text, "{"):
@@ -195,4 +196,19 @@ func validateVariableName(name string) error {
 		return fmt.Errorf("%q cannot be a variable's name: use letters, digits and _, and start with a letter", name)
 	}
 	return nil
+}
+
+// checkHiddenVariables warns of a name that is both a variable and a field of the call or the event that a filter sees.
+// Fields such as title or request are left out, since a variable of that name is usually a saved copy.
+func (c *checker) checkHiddenVariables(at tomlfile.Location, field variables.Field) {
+	program, err := c.Expressions.Compile(field.Text)
+	if err != nil {
+		return
+	}
+	for name := range strings.SplitSeq(field.Sees, ",") {
+		isText := slices.Contains([]string{"path", "script", "stdin", "line"}, name)
+		if isText && c.names.Has(name) && slices.Contains(program.Names(), name) {
+			c.Warnf(at, warning.HiddenField, "%s is both a variable and a field here, and one hides the other: rename the variable", name)
+		}
+	}
 }

@@ -126,6 +126,8 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"nothing-in-a-linked-folder", "pass", expect(made+"; ln -s out o", `glob("*/b/*.bak") == []`)},
 		{"escaped-folder", "pass", expect("mkdir -p 'a[1]/x' a1/x; touch a1/x/f", "glob(`a\\[1\\]/*/*`) == []")},
 		{"project-became-a-link", "fail: in place of the project", run("cd ..; mv project p2; ln -s p2 project; touch p2/x") + assert("files_changed")},
+		{"field-hides-a-variable", "hidden-field", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = "path in argv"`, `times = 0`)},
+		{"variable-beside-a-field", "pass", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = '"a" in argv'`)},
 		{"named-class", "literal-path", expect("touch 1.log", `glob("[[:digit:]]*") == []`)},
 		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"] && glob("out/*/*/") == []`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
