@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// get returns the response of a server, whose body is closed.
-func get(t *testing.T, server *httptest.Server, header http.Header) *http.Response {
+// get returns the headers of a server's response, and its version of HTTP.
+func get(t *testing.T, server *httptest.Server, header http.Header) (http.Header, int) {
 	t.Helper()
 	defer server.Close()
 	transport := Transport("")
@@ -22,7 +22,7 @@ func get(t *testing.T, server *httptest.Server, header http.Header) *http.Respon
 		t.Fatal(err)
 	}
 	response.Body.Close()
-	return response
+	return response.Header, response.ProtoMajor
 }
 
 func TestAResponseHasTheHeadersThatWereSent(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAResponseHasTheHeadersThatWereSent(t *testing.T) {
 	})
 	want := http.Header{"Pragma": {"no-cache"}, "Connection": {"close"}, "Content-Length": {"2", "2"}}
 	for _, server := range []*httptest.Server{httptest.NewServer(raw), httptest.NewTLSServer(raw)} {
-		if got := get(t, server, http.Header{}).Header; !reflect.DeepEqual(got, want) {
+		if got, _ := get(t, server, http.Header{}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", server.URL, got, want)
 		}
 	}
@@ -45,7 +45,7 @@ func TestOnlyAnUpgradeKeepsARequestOffHTTP2(t *testing.T) {
 		server := httptest.NewUnstartedServer(http.NotFoundHandler())
 		server.EnableHTTP2 = true
 		server.StartTLS()
-		if got := get(t, server, header).ProtoMajor; got != want {
+		if _, got := get(t, server, header); got != want {
 			t.Errorf("%v went by HTTP/%d, want %d", header, got, want)
 		}
 	}
