@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,7 +159,9 @@ func (s *socketStep) open(b *box.Box) (*socket.Conn, error) {
 		}
 	}
 	if s.hasClientKeys() {
-		options.Client = fmt.Sprintf("%#v", s.clientKeys)
+		header := http.Header{}
+		s.Headers.SetIn(header) // Names that differ only in case are one.
+		options.Client = fmt.Sprintf("%#v %#v %#v", header, s.Jar, s.TLS)
 	}
 	return socket.Open(b, s.Address, options)
 }

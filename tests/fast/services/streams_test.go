@@ -66,6 +66,9 @@ func socketSteps(address string, steps ...string) (toml string) {
 func TestWebSockets(t *testing.T) {
 	ws := onWebSocket(t)
 	out := check(t,
+		passes("one-header-in-two-cases", ws(
+			`headers = { X-Key = "k" }, send = "c"`,
+			`headers = { x-key = "k" }, await = 'line == "c"'`)),
 		passes("messages", ws(
 			`headers = { Sec-WebSocket-Protocol = "other, chat" }, await = "event.q == odd", expect = 'status == 101 && headers["sec-websocket-protocol"] == "chat"'`,
 			`send = "two\nlines\n", await = 'line startsWith "two"', expect = 'stdout == "two\nlines\n"'`,
