@@ -118,13 +118,13 @@ func (m *Messages) parse(end int64) (message, error) {
 		body += int64(len(line))
 		name, value, isField := strings.Cut(line, ":")
 		switch {
-		case err != nil && body-m.parsed < headerLimit:
+		case err != nil && body-m.parsed < headerLimit && mayBeHeader(line):
 			return message{}, errIncomplete
 		case line == "\r\n" && length > end-body:
 			return message{}, errIncomplete
 		case line == "\r\n" && length >= 0:
 			return message{start: m.parsed, body: body, end: body + length}, nil
-		case !isField || !strings.HasSuffix(line, "\r\n") || strings.ContainsAny(name, " {\""):
+		case !isField || !strings.HasSuffix(line, "\r\n") || strings.ContainsAny(name, " {\"") || !mayBeHeader(line):
 			return message{}, errors.New("the peer sent something other than a Content-Length header and an empty line, each ending in CRLF")
 		case strings.EqualFold(name, "Content-Length"):
 			length, err = strconv.ParseInt(strings.TrimSpace(value), 10, 64)
@@ -136,6 +136,14 @@ func (m *Messages) parse(end int64) (message, error) {
 			}
 		}
 	}
+}
+
+// mayBeHeader reports whether text can be the start of a line of a header. A log line such as "error: x" looks like a field too.
+func mayBeHeader(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc([]string{"content-", "x-", "\r\n"}, func(start string) bool {
+		return strings.HasPrefix(text, start) || strings.HasPrefix(start, text)
+	})
 }
 
 // ErrMessageTooLong is the fault of a message over LineLimit.

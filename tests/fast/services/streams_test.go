@@ -133,6 +133,8 @@ func TestContentLengthFraming(t *testing.T) {
 			`send = "é\n\r\nb", await = 'line startsWith "é"', expect = 'stdout == "é\n\r\nb"'`,
 			`send = { id = 1 }, await = "event.id == 2", replies = [{ when = "event.id == 1", send = { id = 2 } }]`)),
 		fails("stray-output", framed(`starting up\n`, framing+`send = "a", await = 'line == "a"'`), "something other than a Content-Length header", "starting up"),
+		fails("stray-field", framed(`error: x\r\nContent-Length: 0\r\n\r\n`, framing+`await = 'line == ""'`), "something other than a Content-Length header"),
+		fails("stray-start", framed(`panic`, framing+`never = "true", quiet = "1h"`), "something other than a Content-Length header"),
 		fails("too-long", framed(`Content-Length: 99999999\r\n\r\n`, framing+`never = "true", quiet = "1h"`), "limit of 16 MiB"),
 		fails("torn", `steps = [{ id = "p", type = "service", run = '''printf 'Content-Length: 9\r\n\r\nbad'; exec sleep 600 >&-''' }, `+
 			socketSteps("service:p", framing+`never = 'line contains "bad"', quiet = "1h"`)+"]", "in the middle of a message", "bad"),
