@@ -117,14 +117,15 @@ func (m *Messages) parse(end int64) (message, error) {
 		line, err := header.ReadString('\n')
 		body += int64(len(line))
 		name, value, isField := strings.Cut(line, ":")
+		isStray := length < 0 && !mayStartHeader(line)
 		switch {
-		case err != nil && body-m.parsed < headerLimit && mayBeHeader(line):
+		case err != nil && body-m.parsed < headerLimit && !isStray:
 			return message{}, errIncomplete
 		case line == "\r\n" && length > end-body:
 			return message{}, errIncomplete
 		case line == "\r\n" && length >= 0:
 			return message{start: m.parsed, body: body, end: body + length}, nil
-		case !isField || !strings.HasSuffix(line, "\r\n") || strings.ContainsAny(name, " {\"") || !mayBeHeader(line):
+		case !isField || !strings.HasSuffix(line, "\r\n") || strings.ContainsAny(name, " {\"") || isStray:
 			return message{}, errors.New("the peer sent something other than a Content-Length header and an empty line, each ending in CRLF")
 		case strings.EqualFold(name, "Content-Length"):
 			length, err = strconv.ParseInt(strings.TrimSpace(value), 10, 64)
@@ -138,8 +139,8 @@ func (m *Messages) parse(end int64) (message, error) {
 	}
 }
 
-// mayBeHeader reports whether text can be the start of a line of a header. A log line such as "error: x" looks like a field too.
-func mayBeHeader(text string) bool {
+// mayStartHeader reports whether text can be the start of a header. A log line such as "error: x" looks like a field too.
+func mayStartHeader(text string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc([]string{"content-", "x-", "\r\n"}, func(start string) bool {
 		return strings.HasPrefix(text, start) || strings.HasPrefix(start, text)

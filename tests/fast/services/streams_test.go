@@ -127,7 +127,7 @@ func framed(text string, steps ...string) string {
 func TestContentLengthFraming(t *testing.T) {
 	const framing = `framing = "content-length", `
 	check(t,
-		passes("messages", framed(`content-length: 2\r\nContent-Type: a/b\r\n\r\n{}Content-Length: 0\r\n\r\n`,
+		passes("messages", framed(`content-length: 2\r\nContent-Type: a/b\r\nDate: c\r\n\r\n{}Content-Length: 0\r\n\r\n`,
 			framing+`await = 'line == ""'`,
 			`await = "event == {}"`,
 			`send = "é\n\r\nb", await = 'line startsWith "é"', expect = 'stdout == "é\n\r\nb"'`,
