@@ -154,12 +154,14 @@ func checkKeyCase(value any, isBody bool) error {
 		}
 	case object:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if key != "" && 'A' <= key[0] && key[0] <= 'Z' {
+			lower := strings.ToLower(key)
+			isNested := isBody && lower == "input" || slices.Contains([]string{
+				"messages", "content", "contents", "parts", "system", "systeminstruction", "system_instruction", "tools", "tool_calls", "function",
+			}, lower)
+			mayBeAGateways := isBody && !isNested && lower != "model" && lower != "stream"
+			if key != "" && 'A' <= key[0] && key[0] <= 'Z' && !mayBeAGateways {
 				return fmt.Errorf("it has the key %q, and no key of the format starts with a capital", key)
 			}
-			isNested := isBody && key == "input" || slices.Contains([]string{
-				"messages", "content", "contents", "parts", "system", "systemInstruction", "system_instruction", "tools", "tool_calls", "function",
-			}, key)
 			if !isNested {
 				continue
 			}

@@ -130,7 +130,7 @@ func (r *request) mentions(id string) bool {
 // check returns an error for a request that a real provider would refuse.
 func (r *request) check() error {
 	for _, m := range r.messages {
-		if m.role != roleUser && m.role != roleAssistant && m.role != roleTool {
+		if !slices.Contains([]string{roleUser, roleAssistant, roleTool, "ipython"}, m.role) { // The last is Llama's.
 			return fmt.Errorf("it has a message with the role %q", m.role)
 		}
 	}

@@ -87,6 +87,7 @@ func TestEveryDepartureFromTheScriptFailsTheRow(t *testing.T) {
 		"capital-key":    {journey(`turns = [{ say = "a" }]`, chat(400, `{"Role": "user", "content": "Hi"}`)), `the key "Role", and no key`},
 		"unknown-role":   {journey(`turns = [{ say = "a" }]`, chat(400, `{"role": "usr", "content": "Hi"}`)), `the role "usr"`},
 		"version-twice":  {journey(`turns = [{ say = "a" }]`, strings.Replace(chat(404, hi), "/v1", "/v1/v1", 1)), "does not serve POST /v1/v1/"},
+		"gateway-key":    {journey(`turns = [{ say = "a" }]`, strings.Replace(chat(200, hi), `{"model"`, `{"SessionId": "s", "model"`, 1)), ""},
 		"capital-call":   {journey(`turns = [{ say = "a" }]`, chat(400, hi, `{"role": "assistant", "tool_calls": [{"ID": "c"}]}`)), `the key "ID"`},
 		"capital-data":   {journey(`turns = [{ say = "a" }]`, chat(200, `{"role": "user", "content": "Hi", "metadata": {"Name": "a"} }`)), ""},
 		"never-asked":    {journey(`turns = [{ say = "a" }, { say = "b" }]`, chat(200, hi)), `model "llm" was never asked for turn 2 of 2`},
