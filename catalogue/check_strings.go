@@ -198,17 +198,16 @@ func validateVariableName(name string) error {
 	return nil
 }
 
-// checkHiddenVariables warns of a name that is both a variable and a field of the call or the event that a filter sees.
-// Fields such as title or request are left out, since a variable of that name is usually a saved copy.
+// checkHiddenVariables warns where a filter seems to seek a variable's value, and gets a field of the call or the event instead.
 func (c *checker) checkHiddenVariables(at tomlfile.Location, field variables.Field) {
 	program, err := c.Expressions.Compile(field.Text)
 	if err != nil {
 		return
 	}
 	for name := range strings.SplitSeq(field.Sees, ",") {
-		isText := slices.Contains([]string{"path", "script", "stdin", "line"}, name)
-		if isText && c.names.Has(name) && slices.Contains(program.Names(), name) {
-			c.Warnf(at, warning.HiddenField, "%s is both a variable and a field here, and one hides the other: rename the variable", name)
+		isText := slices.Contains([]string{"path", "stdin", "line"}, name)
+		if isText && c.names.Has(name) && program.Seeks(name) {
+			c.Warnf(at, warning.HiddenField, "%s is both a variable and a field here, and the field hides the variable: rename the variable", name)
 		}
 	}
 }

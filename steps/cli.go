@@ -37,7 +37,7 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
 	if r != nil && r.Returncode != 0 && len(c.Box.Product) > 1 {
-		if line := scriptcheck.MissingScript(strings.Join(c.Box.Product[1:], " "), r.Stderr.Data); line != "" {
+		if line := scriptcheck.MissingProduct(c.Box.Product[1:], c.Box.Project, r.Stderr.Data); line != "" {
 			r.FailedEarly = fmt.Sprintf("the product's interpreter had nothing to run, and printed %q: correct argv under [cli]", line)
 		}
 	}

@@ -229,8 +229,8 @@ func warnOfCrashedRefusal(ctx context.Context, run *StepRun) {
 }
 
 // warnOfUnshownRefusal warns of a refusal whose text a terminal has only as an echo, or concealed.
-func warnOfUnshownRefusal(ctx context.Context, run *StepRun) {
-	search, shown := result.Search{Sought: run.Step.Refusal, In: run.Result, Field: "stdout"}, run.Result.Stdout.Data
+func warnOfUnshownRefusal(ctx context.Context, run *StepRun, refusal string) {
+	search, shown := result.Search{Sought: refusal, In: run.Result, Field: "stdout"}, run.Result.Stdout.Data
 	if search.Sought == "" || !run.Result.IsScreen || !search.Finds(string(shown)) {
 		return
 	}

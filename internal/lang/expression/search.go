@@ -103,3 +103,30 @@ func (p *Program) hasBackspaceInPattern() bool {
 		return false
 	}) != nil
 }
+
+// Seeks reports whether the program looks for the value of a name in something else, as `name in argv` does.
+func (p *Program) Seeks(name string) bool {
+	isName := func(node ast.Node) bool {
+		identifier, ok := node.(*ast.IdentifierNode)
+		return ok && identifier.Value == name
+	}
+	isMember := func(node ast.Node) bool {
+		_, ok := node.(*ast.MemberNode)
+		return ok
+	}
+	return ast.Find(p.tree, func(node ast.Node) bool {
+		n, ok := node.(*ast.BinaryNode)
+		if !ok {
+			return false
+		}
+		switch n.Operator {
+		case "in":
+			return isName(n.Left) && (n.Right.String() == "argv" || isMember(n.Right))
+		case "contains", "startsWith", "endsWith":
+			return isName(n.Right)
+		case "==", "!=":
+			return isName(n.Left) && isMember(n.Right) || isName(n.Right) && isMember(n.Left)
+		}
+		return false
+	}) != nil
+}

@@ -50,6 +50,18 @@ func complaints(stderr []byte) (lines []string) {
 // subject returns what the one group of a match holds, or "" for no match.
 func subject(match []string) string { return strings.Join(match[min(1, len(match)):], "") }
 
+// MissingProduct returns the line of stderr in which an interpreter says that it found no script or module
+// that is one of the product's arguments, as seen from dir, or "". The product itself may miss others.
+func MissingProduct(args []string, dir string, stderr []byte) string {
+	for _, line := range complaints(stderr) {
+		name := subject(noScript().FindStringSubmatch(line))
+		if name != "" && slices.ContainsFunc(args, func(arg string) bool { return name == arg || name == path.Join(dir, arg) }) {
+			return line
+		}
+	}
+	return ""
+}
+
 // MissingScript returns the line of stderr in which an interpreter says that it found no script or module
 // of a name that command has, or "".
 func MissingScript(command string, stderr []byte) string {

@@ -66,7 +66,7 @@ func FailedRedirect(script string, product []string, stderr []byte) string {
 	}
 	namesIt := func(r *syntax.Redirect) bool {
 		name, end := string(complaint[1]), constantText(r.Word)
-		opens := r.Op == syntax.RdrIn || r.Op == syntax.RdrOut || r.Op == syntax.AppOut
+		opens := slices.Contains([]syntax.RedirOperator{syntax.RdrIn, syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, r.Op)
 		return opens && (name == end || strings.HasPrefix(end, "/") && strings.HasSuffix(name, end))
 	}
 	w := &Watch{tree: parse(script), product: product}

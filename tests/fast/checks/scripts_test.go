@@ -53,7 +53,7 @@ func TestAProductThatItsInterpreterCannotFindHasNotFailed(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
 		"journey.toml":        "strict = true\n[cli]\nargv = ['sh', '{repo_root}/app.sh']\n",
-		"e2e/journeys/a.toml": "steps = [{ argv = ['missing.sh'], expect_returncode = 'nonzero' }]",
+		"e2e/journeys/a.toml": "steps = [{ argv = ['pp.sh'], expect_returncode = 'nonzero' }]",
 	})
 	p.Run("a").Want(1, "never-started", "correct argv under [cli]")
 	p.Write(testkit.Files{"app.sh": `sh "$1"`})

@@ -27,7 +27,7 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 
 		{"echo-in-stdout", "stale-text", answers("true", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
 		{"echo-in-an-assertion", "stale-text", answers("true", `timeout_s = 60`, exits) + assert("stdout_regex", `value = "m.lk"`)},
-		{"echo-as-refusal", "stale-text", answers("exit 1", `timeout_s = 60`, exits, `refusal = "milk"`)},
+		{"echo-as-refusal", "stale-text", "vars = { w = 'milk' }\n" + answers("exit 1", `timeout_s = 60`, exits, `refusal = "{w}"`)},
 		{"copy-as-refusal", "pass", answers("echo no $line; exit 1", `timeout_s = 60`, exits, `refusal = "milk"`)},
 		{"copy-in-stdout", "pass", answers("echo $line", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
 		{"copy-after-clearing", "pass", answers(`printf '\033[H\033[2J\033[3Jmilk'`, `timeout_s = 60`, exits, `expect = 'screen contains "milk"'`)},
@@ -127,7 +127,7 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"escaped-folder", "pass", expect("mkdir -p 'a[1]/x' a1/x; touch a1/x/f", "glob(`a\\[1\\]/*/*`) == []")},
 		{"project-became-a-link", "fail: in place of the project", run("cd ..; mv project p2; ln -s p2 project; touch p2/x") + assert("files_changed")},
 		{"field-hides-a-variable", "hidden-field", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = "path in argv"`, `times = 0`)},
-		{"variable-beside-a-field", "pass", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = '"a" in argv'`)},
+		{"variable-beside-a-field", "pass", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = '"a" in argv && path != "b"'`)},
 		{"named-class", "literal-path", expect("touch 1.log", `glob("[[:digit:]]*") == []`)},
 		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"] && glob("out/*/*/") == []`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
