@@ -120,6 +120,9 @@ func (w *Watch) watchWriters(list []*syntax.Stmt) {
 
 // readsAll reports whether a command reads its input to the end.
 func readsAll(stmt *syntax.Stmt) bool {
+	if loop, ok := stmt.Cmd.(*syntax.WhileClause); ok {
+		return !loop.Until && len(loop.Cond) == 1 && runs(loop.Cond[0], "read") && len(stmt.Redirs) == 0 && !holds(stmt, running("break", "exit", "return"))
+	}
 	return runs(stmt, "base64", "cat", "cut", "jq", "md5sum", "sha256sum", "sort", "tail", "tee", "tr", "uniq", "wc")
 }
 
@@ -149,7 +152,11 @@ func (w *Watch) watchOutput(list []*syntax.Stmt) {
 	if len(list) == 0 {
 		return
 	}
-	if last := list[len(list)-1]; w.callsProduct(last) && !movesErrors(last) && !last.Negated && !last.Background {
+	last := list[len(list)-1]
+	if and, ok := last.Cmd.(*syntax.BinaryCmd); ok && and.Op == syntax.AndStmt && !last.Background {
+		last = and.Y
+	}
+	if w.callsProduct(last) && !movesErrors(last) && !last.Negated && !last.Background {
 		w.catch(lost(last, "only its output is used: assign that on a line of its own"))
 	}
 }
