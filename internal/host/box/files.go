@@ -114,5 +114,5 @@ func (f localFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) 
 		matches[i] = filepath.Join(prefix, matches[i])
 	}
 	slices.Sort(matches)
-	return matches, err
+	return slices.Compact(matches), err // Two ** can reach one path in several ways.
 }

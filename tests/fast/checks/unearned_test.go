@@ -128,6 +128,7 @@ func TestASearchDoesNotMissByItsForm(t *testing.T) {
 		{"project-became-a-link", "fail: in place of the project", run("cd ..; mv project p2; ln -s p2 project; touch p2/x") + assert("files_changed")},
 		{"field-hides-a-variable", "hidden-field", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = "path in argv"`, `times = 0`)},
 		{"variable-beside-a-field", "pass", "vars = { path = 'a' }\n" + step("stub", `program = "git"`) + run("git {path}") + assert("ran", `program = "git"`, `where = '"a" in argv && path != "b"'`)},
+		{"one-file-once", "pass", expect("mkdir -p lib/lib; touch lib/lib/a", `glob("**/lib/**/a") == ["lib/lib/a"]`)},
 		{"named-class", "literal-path", expect("touch 1.log", `glob("[[:digit:]]*") == []`)},
 		{"only-folders", "pass", expect(made, `exists("out/") && !exists("out/a/") && glob("out/*/") == ["out/b"] && glob("out/*/*/") == []`)},
 		{"any-depth", "pass", expect(made, `glob("**/*.bak") == []`)},
