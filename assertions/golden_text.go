@@ -56,15 +56,11 @@ func replaceFolder(text, folder, placeholder string) string {
 		if !found {
 			return out.String()
 		}
-		if after != "" && isWordByte(after[0]) {
+		if after != "" && rewrite.IsWordByte(after[0]) {
 			out.WriteString(folder)
 		} else {
 			out.WriteString(placeholder)
 		}
 		text = after
 	}
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }

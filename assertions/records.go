@@ -97,7 +97,7 @@ func (c countKeys) wantsNone() bool {
 // quietEnv returns an environment in which to try a filter again, without its warnings.
 func quietEnv(s Subject) expression.Env {
 	env := maskedEnv(s)
-	env.Ctx = warning.WithReceiver(env.Context(), func(warning.Warning) {})
+	env.Ctx = warning.Muted(env.Context())
 	return env
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/rewrite"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/variables"
@@ -109,12 +110,9 @@ func textsOf(tables ...any) (texts []string) {
 
 // mentions reports whether name is a word in one of the texts.
 func mentions(texts []string, name string) bool {
-	isWordByte := func(b byte) bool {
-		return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
-	}
 	for _, text := range texts {
 		for before, after, found := strings.Cut(text, name); found && name != ""; before, after, found = strings.Cut(after, name) {
-			if (before == "" || !isWordByte(before[len(before)-1])) && (after == "" || !isWordByte(after[0])) {
+			if (before == "" || !rewrite.IsWordByte(before[len(before)-1])) && (after == "" || !rewrite.IsWordByte(after[0])) {
 				return true
 			}
 		}

@@ -73,7 +73,7 @@ func (b *Build) warnOfSkippedAudit(name string, claim any) {
 	}
 	for step := range cat.Walk(b.recipe.checkpoint.Audit) {
 		condition, err := cat.Expressions.Compile(step.If)
-		if err != nil || !condition.Calls("exists", "read", "glob") && len(condition.Steps()) == 0 {
+		if err != nil || !condition.ReadsFiles() && len(condition.Steps()) == 0 {
 			continue
 		}
 		for inner := range cat.Walk([]*catalogue.Step{step}) {

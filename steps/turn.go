@@ -213,7 +213,7 @@ func (t turn) findsOldText(played terminal.Turn, outcome terminal.Outcome) bool 
 		return false
 	}
 	program, err := expression.Compile(*t.Expect)
-	if err != nil || program.Calls("exists", "glob", "read", "requests") { // What those gave before the input is not known.
+	if err != nil || program.ReadsFiles() || program.Calls("requests") { // What those gave before the input is not known.
 		return false
 	}
 	findsText := func(read result.Read) bool { return read.Field == "screen" && read.Finds }

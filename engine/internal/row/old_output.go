@@ -23,7 +23,7 @@ func warnOfOldOutput(ctx context.Context, res *result.Result, reads []result.Rea
 	}
 	old := *res
 	old.Stdout, old.Stderr = startOf(res.Stdout, res.BeforeAction.Stdout), startOf(res.Stderr, res.BeforeAction.Stderr)
-	if holds(warning.WithReceiver(ctx, func(warning.Warning) {}), &old) {
+	if holds(warning.Muted(ctx), &old) {
 		warning.Raise(ctx, warning.AlwaysTrue, "the service had written this before its signal or restart: look for a new text, or compare count_matches() in a logs step")
 	}
 }

@@ -79,3 +79,6 @@ func Raise(ctx context.Context, name Name, format string, args ...any) {
 		receive(New(name, format, args...))
 	}
 }
+
+// Muted returns a context that drops the warnings raised in it.
+func Muted(ctx context.Context) context.Context { return WithReceiver(ctx, func(Warning) {}) }

@@ -13,11 +13,17 @@ import (
 	"testing"
 )
 
-func TestAClientThatSpeaksTLSToAPlainMockIsWarnedOf(t *testing.T) {
+func listen(t *testing.T) net.Listener {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return listener
+}
+
+func TestAClientThatSpeaksTLSToAPlainMockIsWarnedOf(t *testing.T) {
+	listener := listen(t)
 	server := Serve("m", listener, nil, nil, nil)
 	defer server.Close()
 	if conn, err := tls.Dial("tcp", listener.Addr().String(), nil); err == nil {
@@ -37,10 +43,7 @@ func eachProtocol(t *testing.T, test func(t *testing.T, server *Server, send fun
 	certified.Close()
 	for name, secure := range map[string]*tls.Config{"http": nil, "https": certified.TLS} {
 		t.Run(name, func(t *testing.T) {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				t.Fatal(err)
-			}
+			listener := listen(t)
 			server := Serve("m", listener, secure, []Route{{}}, nil)
 			defer server.Close()
 			conn, err := net.Dial("tcp", listener.Addr().String())
@@ -129,10 +132,7 @@ func TestPipelinedRequestsKeepTheirOwnHeaders(t *testing.T) {
 
 func TestAProbeOrAClientThatLeavesIsNotWarnedOf(t *testing.T) {
 	for _, sent := range []string{"", "\n", "GET / HTTP/1.1\r\nHo"} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
+		listener := listen(t)
 		server := Serve("m", listener, nil, nil, nil)
 		conn, err := net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
 		if err != nil {

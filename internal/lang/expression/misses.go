@@ -76,7 +76,7 @@ func (p *Program) doubtSkip(env Env) {
 	if misses == nil || misses.decisive != "" {
 		return
 	}
-	env.Misses, env.Ctx = nil, warning.WithReceiver(env.Context(), func(warning.Warning) {})
+	env.Misses, env.Ctx = nil, warning.Muted(env.Context())
 	var lacking []string
 	e := &evaluation{env: env, filter: true, lacking: &lacking}
 	if holds, err := e.runBool(p.root); holds && err == nil && len(lacking) > 0 {

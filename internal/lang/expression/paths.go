@@ -6,10 +6,13 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
+// ReadsFiles reports whether the expression looks at the files of the box.
+func (p *Program) ReadsFiles() bool { return p.Calls("read", "exists", "glob") }
+
 // Paths returns the texts that the expression may give to read, exists or glob: their arguments, and
 // whatever else it joins with +. variable gives the text of a variable, and unknown stands for any other part.
 func (p *Program) Paths(variable func(name string) string, unknown string) []string {
-	if !p.Calls("read", "exists", "glob") {
+	if !p.ReadsFiles() {
 		return nil
 	}
 	parts := map[ast.Node]bool{}

@@ -53,20 +53,20 @@ func subject(match []string) string { return strings.Join(match[min(1, len(match
 // MissingProduct returns the line of stderr in which an interpreter says that it found no script or module
 // that is one of the product's arguments, as seen from dir, or "". The product itself may miss others.
 func MissingProduct(args []string, dir string, stderr []byte) string {
-	for _, line := range complaints(stderr) {
-		name := subject(noScript().FindStringSubmatch(line))
-		if name != "" && slices.ContainsFunc(args, func(arg string) bool { return name == arg || name == path.Join(dir, arg) }) {
-			return line
-		}
-	}
-	return ""
+	return missingScriptLine(stderr, func(name string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return name == arg || name == path.Join(dir, arg) })
+	})
 }
 
 // MissingScript returns the line of stderr in which an interpreter says that it found no script or module
 // of a name that command has, or "".
 func MissingScript(command string, stderr []byte) string {
+	return missingScriptLine(stderr, func(name string) bool { return strings.Contains(command, path.Base(name)) })
+}
+
+func missingScriptLine(stderr []byte, isMeant func(name string) bool) string {
 	for _, line := range complaints(stderr) {
-		if name := subject(noScript().FindStringSubmatch(line)); name != "" && strings.Contains(command, path.Base(name)) {
+		if name := subject(noScript().FindStringSubmatch(line)); name != "" && isMeant(name) {
 			return line
 		}
 	}
