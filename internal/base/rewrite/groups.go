@@ -14,10 +14,17 @@ var groupReference = lazy.Regexp(`\$(?:\$|\w+|\{\w+\})`)
 // UnknownGroup returns the first reference in a replacement that names no group of the pattern, or "" if there is none.
 // Such a reference is replaced with nothing.
 func UnknownGroup(pattern, replacement string) string {
-	for _, reference := range groupReference().FindAllString(replacement, -1) {
-		re, err := regexp.Compile(pattern)
+	references := groupReference().FindAllString(replacement, -1)
+	if len(references) == 0 {
+		return ""
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return ""
+	}
+	for _, reference := range references {
 		name := strings.Trim(reference, "${}")
-		if err != nil || name == "" || re.SubexpIndex(name) >= 0 {
+		if name == "" || re.SubexpIndex(name) >= 0 {
 			continue
 		}
 		if number, err := strconv.Atoi(name); err != nil || number > re.NumSubexp() {

@@ -191,7 +191,7 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 	if strings.Contains(pattern, "[:") && strings.Contains(pattern, ":]]") {
 		return warning.New(warning.LiteralPath, "in %q, a class such as [:digit:] stands only for its own letters: write a range, as in [0-9]", pattern), true
 	}
-	if link := linkWithMatch(files, pattern); link != "" && !strings.HasSuffix(pattern, "/") {
+	if link := linkWithMatch(files, pattern); link != "" {
 		return warning.New(warning.LiteralPath, "%q would match below %s, but a wildcard does not enter a link to a folder: name that link in the pattern", pattern, link), true
 	}
 	folder, _ := doublestar.SplitPattern(pattern)
@@ -202,8 +202,13 @@ func doubtGlob(files box.Files, pattern string) (warning.Warning, bool) {
 
 // linkWithMatch returns a folder below which a shell would find a match of a glob that has none, or "". That folder is a link.
 func linkWithMatch(files box.Files, pattern string) string {
+	// A shell's ** enters no link either. With a final slash, the files found below would be no match.
+	if strings.Contains(pattern, "**") || strings.HasSuffix(pattern, "/") {
+		return ""
+	}
 	base, rest := doublestar.SplitPattern(pattern)
-	for start := ""; strings.Contains(rest, "/") && !strings.Contains(pattern, "**"); {
+	start := ""
+	for strings.Contains(rest, "/") {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		start = filepath.Join(start, name)
