@@ -205,8 +205,8 @@ func (c *checker) checkHiddenVariables(at tomlfile.Location, field variables.Fie
 		return
 	}
 	for name := range strings.SplitSeq(field.Sees, ",") {
-		isText := slices.Contains([]string{"path", "stdin", "line"}, name)
-		if isText && c.names.Has(name) && program.Seeks(name) {
+		mayClash := slices.Contains([]string{"path", "stdin", "line"}, name)
+		if mayClash && c.names.Has(name) && program.Seeks(name) {
 			c.Warnf(at, warning.HiddenField, "%s is both a variable and a field here, and the field hides the variable: rename the variable", name)
 		}
 	}

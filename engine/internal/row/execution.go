@@ -51,7 +51,7 @@ type Deps struct {
 	// Abort bounds the cleanup steps, which still run after an interrupt.
 	Abort context.Context
 
-	inRow bool // a row's report will list the warnings of its checkpoints
+	inRow bool // a row is being played, whose report lists its checkpoints' warnings, so they need no notice
 }
 
 // Events receives what the user should hear of while steps run.

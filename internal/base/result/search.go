@@ -96,13 +96,17 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 	return warning.Warning{}, false
 }
 
-// isLastPrompt reports whether what is sought looks like a prompt with its blank, and text ends in it without that.
-// A screen does not tell whether the program wrote the blank.
+// isLastPrompt reports whether the search is for a prompt such as "Name: ", and text ends in that prompt without its blank.
+// Only a prompt is doubted, because a screen does not tell whether the program wrote the blank.
 func (s Search) isLastPrompt(text string) bool {
 	prompt := strings.TrimRight(s.Sought, " ")
-	before, isLast := strings.CutSuffix("\n"+text, prompt+"\n")
-	startsWord := strings.HasSuffix(before, " ") || strings.HasSuffix(before, "\n")
-	return s.Pattern == nil && prompt != s.Sought && strings.TrimRight(prompt, ":?>$#]") != prompt && isLast && startsWord
+	endsInBlank := prompt != s.Sought
+	endsInPromptSign := strings.TrimRight(prompt, ":?>$#]") != prompt
+	if s.Pattern != nil || !endsInBlank || !endsInPromptSign {
+		return false
+	}
+	before, isLast := strings.CutSuffix(text, prompt+"\n")
+	return isLast && (before == "" || strings.HasSuffix(before, " ") || strings.HasSuffix(before, "\n"))
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

@@ -16,7 +16,7 @@ import (
 )
 
 // Unread has a function for each way in which a client's request can fail to reach the handler.
-// Each is given a sentence about the server, without its subject.
+// Each gets a message that is to follow the server's name.
 type Unread struct {
 	Protocol  func(problem string) // the client mixed up HTTP and HTTPS
 	Handshake func(problem string) // needed only with TLS
@@ -80,15 +80,15 @@ func (l watchedListener) Accept() (net.Conn, error) {
 	return c, nil
 }
 
-// connection is a client's connection in plain text.
+// connection is a client's connection, with any TLS already taken off.
 type connection struct {
 	web.Recorder
 	tcp    *net.TCPConn
 	unread Unread
 	// accountedFor is true once the current request has reached the handler, or has been reported.
 	accountedFor atomic.Bool
-	// isAsking is true from the first byte that is not blank until the client leaves. A probe of the port may send a newline.
-	isAsking atomic.Bool
+	// sentText is true from the first byte that is not blank until the client leaves. A probe of the port may send a newline.
+	sentText atomic.Bool
 }
 
 func (c *connection) report(to func(string), problem string) {
@@ -108,16 +108,16 @@ func (c *connection) Read(p []byte) (int, error) {
 	}
 	n, err := c.Recorder.Read(p)
 	if len(bytes.TrimSpace(p[:n])) > 0 {
-		c.isAsking.Store(true)
-	} else if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) { // With a deadline, net/http calls off its own read.
-		c.isAsking.Store(false)
+		c.sentText.Store(true)
+	} else if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) { // net/http ends its own reads with a deadline, while the client stays.
+		c.sentText.Store(false)
 	}
 	return n, err
 }
 
 // Write reports an answer that is not the handler's, before the client can see it.
 func (c *connection) Write(p []byte) (int, error) {
-	if c.isAsking.Load() && !c.accountedFor.Load() {
+	if c.sentText.Load() && !c.accountedFor.Load() {
 		line, _, _ := bytes.Cut(p, []byte("\r"))
 		_, status, _ := bytes.Cut(line, []byte(" "))
 		c.report(c.unread.Malformed, "got a request that is not valid HTTP, and answered "+string(status)+": correct the client's path or headers")

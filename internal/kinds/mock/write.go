@@ -61,8 +61,9 @@ func reset(controller *http.ResponseController) error {
 	if err != nil {
 		return err
 	}
-	_ = conn.(*connection).tcp.SetLinger(0) // It fails only if the connection has ended already.
-	return conn.(*connection).tcp.Close()
+	tcp := conn.(*connection).tcp
+	_ = tcp.SetLinger(0) // It fails only if the connection has ended already.
+	return tcp.Close()
 }
 
 // sleep waits, and returns an error if ctx ends first.

@@ -144,6 +144,7 @@ func keyOf(table map[string]string, value string) string {
 
 // checkKeyCase refuses a key such as "Model", which encoding/json would take for "model" and no provider does.
 // It goes only into the members that a format defines, since a tool's arguments may have any key.
+// isBody is true for the request's whole body.
 func checkKeyCase(value any, isBody bool) error {
 	switch value := value.(type) {
 	case []any:
@@ -155,14 +156,14 @@ func checkKeyCase(value any, isBody bool) error {
 	case object:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			lower := strings.ToLower(key)
-			isNested := isBody && lower == "input" || slices.Contains([]string{
-				"messages", "content", "contents", "parts", "system", "systeminstruction", "system_instruction", "tools", "tool_calls", "function",
-			}, lower)
-			mayBeAGateways := isBody && !isNested && lower != "model" && lower != "stream"
-			if key != "" && 'A' <= key[0] && key[0] <= 'Z' && !mayBeAGateways {
+			hasMembers := hasDefinedMembers(lower, isBody)
+			if isBody && !hasMembers && lower != "model" && lower != "stream" {
+				continue // A gateway may add keys of its own to the body.
+			}
+			if key != "" && 'A' <= key[0] && key[0] <= 'Z' {
 				return fmt.Errorf("it has the key %q, and no key of the format starts with a capital", key)
 			}
-			if !isNested {
+			if !hasMembers {
 				continue
 			}
 			if err := checkKeyCase(value[key], false); err != nil {
@@ -171,4 +172,15 @@ func checkKeyCase(value any, isBody bool) error {
 		}
 	}
 	return nil
+}
+
+// hasDefinedMembers reports whether the formats define the keys below a key, given in lower case.
+func hasDefinedMembers(key string, inBody bool) bool {
+	switch key {
+	case "messages", "content", "contents", "parts", "system", "systeminstruction", "system_instruction", "tools", "tool_calls", "function":
+		return true
+	case "input": // Anywhere else it holds a tool's arguments.
+		return inBody
+	}
+	return false
 }

@@ -40,7 +40,7 @@ func (w *Watch) callsProduct(stmt *syntax.Stmt) bool {
 	if !ok || len(w.product) == 0 {
 		return false
 	}
-	words := w.withoutPrefix(call.Args)
+	words := w.withoutWrapper(call.Args)
 	if len(words) < len(w.product) {
 		return false
 	}
@@ -50,8 +50,8 @@ func (w *Watch) callsProduct(stmt *syntax.Stmt) bool {
 	})
 }
 
-// withoutPrefix returns a command's words after "command", or "env" and its variables, unless that is the product.
-func (w *Watch) withoutPrefix(words []*syntax.Word) []*syntax.Word {
+// withoutWrapper returns a command's words after "command", or "env" and its variables, unless that is the product.
+func (w *Watch) withoutWrapper(words []*syntax.Word) []*syntax.Word {
 	if len(words) == 0 || words[0].Lit() == path.Base(w.product[0]) || words[0].Lit() != "command" && words[0].Lit() != "env" {
 		return words
 	}
@@ -91,6 +91,7 @@ func (w *Watch) watchPipeline(pipeline *syntax.Stmt) {
 // watchWriters watches the product in a list whose output goes to a pipe, and in the groups and loops of that list.
 func (w *Watch) watchWriters(list []*syntax.Stmt) {
 	for i, stmt := range list {
+		// After these, the rest of the list may be meant to fail.
 		if runs(stmt, "trap") || runs(stmt, "exec") && movesErrors(stmt) {
 			return
 		}
