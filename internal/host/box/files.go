@@ -41,12 +41,15 @@ func (p Paths) Files() Files { return localFiles{p} }
 type localFiles struct{ Paths }
 
 func (f localFiles) Stat(path string) (Info, bool, error) {
+	if err := checkDetour(f.join(path)); err != nil {
+		return Info{}, false, err
+	}
 	info, err := os.Stat(f.Path(path))
 	if err != nil {
 		info, err = os.Lstat(f.Path(path))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return Info{}, false, checkDetour(f.Path(path))
+		return Info{}, false, nil
 	}
 	if err != nil {
 		return Info{}, false, err
@@ -70,6 +73,9 @@ func checkDetour(path string) error {
 }
 
 func (f localFiles) Read(path string, w io.Writer) error {
+	if err := checkDetour(f.join(path)); err != nil {
+		return err
+	}
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 	file, err := os.OpenFile(f.Path(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -93,6 +99,13 @@ func (f localFiles) Glob(dir, pattern string, filesOnly bool) ([]string, error) 
 			matches[i] = filepath.Join(f.Home, matches[i])
 		}
 		return matches, err
+	}
+	start, _ := doublestar.SplitPattern(pattern)
+	if !filepath.IsAbs(start) {
+		start = f.Path(dir) + "/" + start
+	}
+	if strings.Contains(start, "/..") && followLinks(start) != followLinks(filepath.Clean(start)) {
+		return nil, fmt.Errorf(`%s has ".." after a symlink: start the pattern at %s`, pattern, followLinks(start))
 	}
 	pattern = filepath.Clean(pattern)
 	if filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "../") {

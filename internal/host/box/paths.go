@@ -40,15 +40,30 @@ type Paths struct {
 }
 
 // Path resolves a relative path against the project folder, or against the home if it starts with ~.
-// An absolute path is returned as it is.
+// An absolute path is returned as it is. A ".." after a symlink leads where it does for a program.
 func (p Paths) Path(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return filepath.Join(p.Home, path[1:])
-	}
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(p.Project, path)
+	path = p.join(path)
+	if last := strings.LastIndex(path+"/", "/../"); last >= 0 {
+		detour, rest := path[:last+len("/..")], path[last+len("/.."):]
+		if reached := followLinks(detour); reached != followLinks(filepath.Clean(detour)) {
+			path = reached + rest
+		}
+	}
+	return filepath.Clean(path)
+}
+
+// join makes a path absolute, without cleaning it.
+func (p Paths) join(path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return path
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return p.Home + path[1:]
+	}
+	return p.Project + "/" + path
 }
 
 // Spec describes a box to open.

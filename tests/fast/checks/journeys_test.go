@@ -40,6 +40,7 @@ func examples() []example {
 		return step("service", append(keys, `id = "s"`, `run = "echo up; sleep 600"`, `ready_log = "up"`)...)
 	}
 	write := step("write_file", `path = "a"`)
+	linked := run("mkdir -p a/b; ln -s a/b l; touch a/f")
 	rewritten := run("echo one >a", `id = "first"`) + run("echo two >a")
 	const partial = "declared = [{ support = 'partial', fails_at = 'a', reason = 'known' }]\n"
 	cleanup := func(text string) string { return strings.Replace(text, "[[steps]]", "[[cleanup]]", 1) }
@@ -87,6 +88,11 @@ func examples() []example {
 		{"home-is-seen", "fail: ~/.rc exists", run("touch ~/.rc") + assert("path_not_exists", `path = "~/.rc"`)},
 		{"home-is-written", "pass", step("write_file", `path = "~/.rc"`) + run(`test -f "$HOME/.rc" && test ! -e "./~"`, `expect = 'exists("~/.rc") && glob("~/.r*") == [home + "/.rc"]'`)},
 		{"home-as-cwd", "pass", run("pwd", `cwd = "~"`, `expect = 'trim(stdout) == home'`)},
+		{"parent-of-a-link", "fail: exists", linked + assert("path_not_exists", `path = "l/../f"`)},
+		{"parent-of-a-link-is-written", "pass", linked + step("write_file", `path = "l/../g"`) + run("test -f a/g", `expect = 'exists("l/../g") && !exists("g")'`)},
+		{"parent-of-a-link-in-a-glob", "fail: after a symlink", linked + run("true", `expect = 'glob("l/../f*") == []'`)},
+		{"parent-of-a-folder", "pass", linked + run("true", `expect = 'exists("a/b/../f") && len(glob("a/b/../f*")) == 1 && exists("../home")'`)},
+		{"parent-of-nothing", "fail: no folder", run("touch f") + assert("path_exists", `path = "missing/../f"`)},
 		{"glob-as-path", "literal-path", run("touch a.tmp") + assert("path_not_exists", `path = "*.tmp"`)},
 		{"glob-in-exists", "literal-path", run("touch a.tmp", `expect = '!exists("*.tmp")'`)},
 		{"shell-variable", "literal-path", run("touch ~/.rc") + assert("path_not_exists", `path = "$HOME/.rc"`)},
