@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/builtin"
@@ -21,14 +22,15 @@ type exactFunc func(name string, args []any) (any, error)
 
 var errNotSpecial = errors.New("the original function applies")
 
-// exactBuiltins are the functions of expr-lang that would wrap or round an integer, or replace
-// bytes that are not UTF-8.
+// exactBuiltins are the functions of expr-lang that would wrap or round an integer, replace
+// bytes that are not UTF-8, or misread a time zone.
 var exactBuiltins = map[string]exactFunc{
 	"int": exactInt, "float": exactFloat, "abs": exactAbs,
 	"round": exactRounding, "floor": exactRounding, "ceil": exactRounding,
 	"mean": approximateMembers, "median": approximateMembers,
 	"max": exactExtreme, "min": exactExtreme, "sort": exactSort, "uniq": exactUniq,
 	"upper": exactCase, "lower": exactCase, "toJSON": exactToJSON, "type": exactType,
+	"bitshl": exactShift, "date": exactDate,
 }
 
 // callBuiltin calls one of exactBuiltins. The checker has counted the arguments.
@@ -260,6 +262,43 @@ func exactType(_ string, args []any) (any, error) {
 		return "float", nil
 	}
 	return "int", nil
+}
+
+func exactShift(_ string, args []any) (any, error) {
+	n, by := toBigInt(args[0]), toBigInt(args[1])
+	if n == nil || by == nil || by.Sign() < 0 {
+		return nil, errNotSpecial
+	}
+	const maxShift = 4 * maxDigits // A digit has less than four bits, so fromBigInt refuses a result of this shift.
+	if by.Cmp(big.NewInt(maxShift)) > 0 {
+		by.SetInt64(maxShift)
+	}
+	return fromBigInt(n.Lsh(n, uint(by.Uint64())))
+}
+
+// exactDate refuses a zone's abbreviation whose offset is unknown, which Go would take for UTC.
+func exactDate(name string, args []any) (any, error) {
+	value, err := callOriginal(name, args)
+	if err != nil {
+		return nil, err
+	}
+	date := value.(time.Time)
+	zone, offset := date.Zone()
+	if offset == 0 && zone == date.Location().String() && !slices.Contains([]string{"", "UTC", "GMT"}, zone) {
+		return nil, fmt.Errorf(`date() does not know the offset of %s: give a layout and a place, as in date(text, layout, "America/New_York")`, zone)
+	}
+	return date, nil
+}
+
+// groupKey returns a key of groupBy in a form that equal numbers share.
+func groupKey(key any) (any, error) {
+	if f, ok := key.(float64); ok && f == math.Trunc(f) && !math.IsInf(f, 0) {
+		return exactInt("groupBy", []any{f})
+	}
+	if n := toBigInt(key); n != nil {
+		return fromBigInt(n)
+	}
+	return key, nil
 }
 
 // sortKey returns a key of sortBy, unless expr-lang would put it in the wrong place.

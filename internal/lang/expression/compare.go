@@ -21,6 +21,9 @@ func (e *evaluation) compare(operator string, a, b any) (any, error) {
 	if isTime(a) || isTime(b) {
 		return compareTimes(operator, a, b), nil
 	}
+	if equal, hasTimes := equalTimes(a, b); hasTimes && (operator == "==" || operator == "!=") {
+		return equal == (operator == "=="), nil
+	}
 	a, err := values.Normalize(a)
 	if err != nil {
 		return nil, err
@@ -82,6 +85,20 @@ func isTime(v any) bool {
 		return true
 	}
 	return false
+}
+
+// equalTimes compares two lists of dates or durations, and reports whether they are such lists.
+// As text, one moment would differ between time zones.
+func equalTimes(a, b any) (equal, hasTimes bool) {
+	onlyTimes := func(list []any) bool {
+		return len(list) > 0 && !slices.ContainsFunc(list, func(member any) bool { return !isTime(member) })
+	}
+	x, _ := a.([]any)
+	y, _ := b.([]any)
+	if !onlyTimes(x) || !onlyTimes(y) {
+		return false, false
+	}
+	return slices.EqualFunc(x, y, runtime.Equal), true
 }
 
 // compareTimes leaves dates and durations to expr-lang.

@@ -33,6 +33,10 @@ func TestNumbersAndBytesAreExact(t *testing.T) {
 		`len(uniq([json.top, -1, json.odd, 9007199254740992.0, json.a, json.b])) == 6 && uniq([1, 1.0, [2], [2], "1"]) == [1, [2], "1"]`,
 		`fromJSON("1.0000000000000000001") > 1 && fromJSON("0.99999999999999999999") < 1 && fromJSON("0.10000000000000000555") == 0.1`,
 		`date("2024-01-01T00:00:00+01:00") in [duration("1h"), date("2023-12-31T23:00:00Z")] && date("2024-01-01") not in [date("2024-01-02")]`,
+		`[date("2024-01-01T00:00:00+01:00")] == [date("2023-12-31T23:00:00Z")] && [date("2024-01-01")] != [date("2024-01-02")]`,
+		`date("Mon, 01 Jan 2024 00:00:00 GMT") == date("2024-01-01T00:00:00+00:00") && date("01 Jan 24 00:00 UTC") == date("2024-01-01")`,
+		`date("2024-01-01 EST", "2006-01-02 MST", "America/New_York") == date("2024-01-01T05:00:00Z")`,
+		`bitshl(1, 64) == json.top + 1 && bitshl(-1, 2) == -4 && len(groupBy([1, 1.0, fromJSON("1"), 1.5], #)) == 2`,
 		`len(uniq(1..40000)) == 40000`,
 		`let x = fromJSON("12345678901234567.89"); [int(x), floor(x), ceil(x), round(x)] == [12345678901234567, 12345678901234567, 12345678901234568, 12345678901234568]`,
 		`let x = fromJSON("-1.0000000000000000001"); [int(x), floor(x), ceil(x), round(x)] == [-1, -2, -1, -1] && abs(x) > 1 && ceil(json.a) == json.a`,
@@ -51,6 +55,8 @@ func TestNumbersAndBytesAreExact(t *testing.T) {
 		`sortBy([json.top, 1], #)[0] != 1`:         "exactly",
 		`toJSON([json.ff]) == toJSON([json.fe])`:   "not UTF-8",
 		`reduce(1..99, #acc * #acc, json.top) > 0`: "digits",
+		`date("01 Jan 24 00:00 XST") < now()`:      "offset of XST",
+		`bitshl(1, json.top) == 0`:                 "digits",
 		`sum(["a"]) == "a"`:                        "invalid operation",
 	} {
 		p, err := Compile(source)

@@ -79,6 +79,9 @@ var hooks = hookTable(map[string]hookFunc{
 	"$sortKey": func(_ *evaluation, args []any) (any, error) {
 		return sortKey(args[0])
 	},
+	"$groupKey": func(_ *evaluation, args []any) (any, error) {
+		return groupKey(args[0])
+	},
 	"$inTime": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.checkTime()
 	},

@@ -255,6 +255,8 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 		args[0] = hook("$allOf", args[0], stringNode(n.Arguments[0].String()))
 	case n.Name == "sortBy" && len(args) > 1:
 		args[1] = hook("$sortKey", args[1])
+	case n.Name == "groupBy" && len(args) > 1:
+		args[1] = hook("$groupKey", args[1])
 	}
 	return &ast.BuiltinNode{Name: n.Name, Arguments: args}
 }
