@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/journey/journey/internal/base/result"
-	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/service"
 	"github.com/journey/journey/internal/kinds/web"
@@ -133,20 +132,10 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 		return nil, err
 	}
 	added := service.Of(c.Box).Add(c.ID, config)
-	warnings := s.portWarnings(ctx, added)
+	warnings := added.EarlyAnswers(ctx)
 	r, err := startService(ctx, added)
 	r.Command, r.Warnings = s.Script, warnings
 	return r, err
-}
-
-// portWarnings returns a warning if ready_port takes connections before the service has started.
-// ready_url is not tried, since whatever answers there would count the request.
-func (s *serviceStep) portWarnings(ctx context.Context, added *service.Service) []warning.Warning {
-	port, err := parsePort(s.ReadyPort)
-	if err != nil || service.Port(port).NewCheck(added)(ctx) != nil {
-		return nil
-	}
-	return []warning.Warning{warning.New(warning.AlwaysTrue, "ready_port was open before the service started, so another program answers there: give the service a port of its own")}
 }
 
 // config returns the service's command and its readiness probes.

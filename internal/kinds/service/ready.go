@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/stream"
 	"github.com/journey/journey/internal/kinds/web"
 )
@@ -23,6 +25,8 @@ type Probe struct {
 	NewCheck func(s *Service) Check
 	// SurvivesExit means that the condition counts even if the process has exited since.
 	SurvivesExit bool
+	// sharedKey is the step's key for a condition that another program could meet too.
+	sharedKey string
 }
 
 // Check returns nil once the service is ready, and otherwise the reason why it is not.
@@ -39,11 +43,30 @@ type NotReadyError struct {
 
 func (e *NotReadyError) Error() string { return e.Message }
 
+// EarlyAnswers returns a warning for each probe that holds although the service has not started.
+// The next start does not try such a probe again, since whatever answered may count its requests.
+func (s *Service) EarlyAnswers(ctx context.Context) (found []warning.Warning) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for _, probe := range s.Probes {
+		if probe.sharedKey != "" && probe.NewCheck(s)(ctx) == nil {
+			s.answered = append(s.answered, probe.sharedKey)
+			found = append(found, warning.New(warning.AlwaysTrue,
+				"%s answered before the service started, so another program is there: give the service a port of its own", probe.sharedKey))
+		}
+	}
+	return found
+}
+
 func (s *Service) prepareChecks() []Check {
 	checks := make([]Check, len(s.Probes))
 	for i, probe := range s.Probes {
 		checks[i] = probe.NewCheck(s)
+		if slices.Contains(s.answered, probe.sharedKey) {
+			checks[i] = func(context.Context) error { return nil }
+		}
 	}
+	s.answered = nil
 	return checks
 }
 
@@ -140,7 +163,7 @@ func URL(url string, secure func() (*tls.Config, error)) Probe {
 		}
 		return nil
 	}
-	return Probe{Description: url + " to answer", NewCheck: func(*Service) Check { return check }}
+	return Probe{Description: url + " to answer", NewCheck: func(*Service) Check { return check }, sharedKey: "ready_url"}
 }
 
 // Port returns a probe that waits until a loopback TCP port accepts a connection.
@@ -153,7 +176,7 @@ func Port(port int) Probe {
 		}
 		return ErrNotYet
 	}
-	return Probe{Description: fmt.Sprintf("port %d to open", port), NewCheck: func(*Service) Check { return check }}
+	return Probe{Description: fmt.Sprintf("port %d to open", port), NewCheck: func(*Service) Check { return check }, sharedKey: "ready_port"}
 }
 
 // Logged returns a probe that waits until the new process's stdout or stderr matches pattern. ^ and $ match at

@@ -41,6 +41,7 @@ type Service struct {
 	box      *box.Box
 	current  *instance // nil before the first start
 	failures []string  // unexpected exits
+	answered []string  // see EarlyAnswers
 	checked  bool      // the check after the assertions has run
 	warnings []warning.Warning
 	failedAt time.Time // when a check of the row last failed
