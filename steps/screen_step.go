@@ -204,7 +204,7 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 			r.Failure = "the screen is blank"
 		}
 	}
-	r.Echoed = state.Echoed
+	r.Echoed, r.WithEndBlanks = state.Echoed, state.WithEndBlanks
 	r.Picture = state.Picture
 	r.Fields = state.Picture.Fields()
 	r.Fields["exit_code"] = nil

@@ -71,6 +71,8 @@ type Result struct {
 	StreamsApart bool `cbor:",omitempty"`
 	// Echoed is the part of what a terminal showed that is only its copy of the input.
 	Echoed string `cbor:",omitempty"`
+	// WithEndBlanks is a terminal's text with the blanks that Stdout drops from the ends of lines, if there are any.
+	WithEndBlanks string `cbor:",omitempty"`
 	// Picture is a terminal's screen at the end of the step.
 	Picture *picture.Picture `cbor:",omitempty"`
 	// Screens holds a terminal's screen after each turn.

@@ -84,7 +84,7 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 	switch {
 	case seeksEscape && s.onScreen():
 		return warning.New(warning.AlwaysTrue, "a terminal's %s never holds an escape sequence: check style(text), or a golden file with styles = true", s.Field), true
-	case s.onScreen() && s.isLastPrompt(text):
+	case s.onScreen() && s.needsEndBlanks():
 		return warning.New(warning.NearlyEqual, "the text is there, but a terminal's %s has no blanks at the end of a line: leave those out", s.Field), true
 	case strings.Contains(text, "\x1b[") && s.Finds(ansi.Strip(text)):
 		return warning.New(warning.NearlyEqual, "the text is there, with an escape sequence in it: turn the program's colours off, or run it in a terminal step"), true
@@ -96,17 +96,9 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 	return warning.Warning{}, false
 }
 
-// isLastPrompt reports whether the search is for a prompt such as "Name: ", and text ends in that prompt without its blank.
-// Only a prompt is doubted, because a screen does not tell whether the program wrote the blank.
-func (s Search) isLastPrompt(text string) bool {
-	prompt := strings.TrimRight(s.Sought, " ")
-	endsInBlank := prompt != s.Sought
-	endsInPromptSign := strings.TrimRight(prompt, ":?>$#]") != prompt
-	if s.Pattern != nil || !endsInBlank || !endsInPromptSign {
-		return false
-	}
-	before, isLast := strings.CutSuffix(text, prompt+"\n")
-	return isLast && (before == "" || strings.HasSuffix(before, " ") || strings.HasSuffix(before, "\n"))
+// needsEndBlanks reports whether a terminal has what is sought only with the blanks that the program wrote at the ends of lines.
+func (s Search) needsEndBlanks() bool {
+	return s.In.WithEndBlanks != "" && s.Finds(s.In.WithEndBlanks) && !s.Finds(string(s.In.Stdout.Data))
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/journey/journey/internal/kinds/emulator"
 )
 
 // sendInput gives the program a turn's input, and starts a new matcher for the output that follows.
@@ -116,7 +118,7 @@ func (t *Terminal) typedText(turn Turn) (text string, submitted bool) {
 	for _, key := range turn.Keys {
 		typed, types := t.device.typed(key)
 		if !types {
-			typed = "\n"
+			typed = t.caretEcho(key) + "\n"
 			named++
 		}
 		text += typed
@@ -125,6 +127,20 @@ func (t *Terminal) typedText(turn Turn) (text string, submitted bool) {
 		return strings.TrimSuffix(text, "\n"), true
 	}
 	return text, false
+}
+
+// caretEcho returns what a terminal that echoes shows for a special key, such as ^C, or "" for one that edits or ends the line.
+func (t *Terminal) caretEcho(name string) string {
+	const actedOn = "\x04\t\n\r\x11\x12\x13\x15\x16\x17\x7f"
+	key, err := emulator.ParseKey(name)
+	if err != nil {
+		return ""
+	}
+	sent, err := t.output.currentModes().Key(key)
+	if err != nil || sent == "" || sent[0] >= ' ' || strings.ContainsAny(sent, actedOn) {
+		return ""
+	}
+	return "^" + string(rune(sent[0]+'@')) + sent[1:]
 }
 
 // press sends keys in batches. A batch ends after Escape.

@@ -1,13 +1,14 @@
 package terminal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/base/picture"
 )
 
-// This file gathers what shows that a check passed before the program had answered. Nothing in it waits.
+// This file gathers what shows that a check passed before the program had answered, or missed what it wrote. Nothing in it waits.
 
 // unanswered returns what a turn would see if the program ignored its input: the screen from before, with the
 // line that was sent if that is echoed.
@@ -41,4 +42,25 @@ func (t *Terminal) echoed(now *screen) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withEndBlanks returns the text of a screen with the blanks that the program wrote at the ends of its lines,
+// or "" if it wrote none. Only the raw output tells those from empty cells.
+func (t *Terminal) withEndBlanks(now *screen) string {
+	const searched = 256 << 10
+	raw, _ := t.output.between(now.at.offset-searched, now.at.offset)
+	written := map[string]string{}
+	for _, line := range writtenLines(raw) {
+		if text := trimmed(line); text != line && text != "" {
+			written[text] = line
+		}
+	}
+	if len(written) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	for _, line := range now.lines {
+		text.WriteString(cmp.Or(written[trimmed(line)], trimmed(line)) + "\n")
+	}
+	return text.String()
 }

@@ -102,6 +102,8 @@ type State struct {
 	Truncated bool
 	// Echoed is the part of Text that is only the terminal's copy of what was typed.
 	Echoed string
+	// WithEndBlanks is Text with the blanks that the program wrote at the ends of lines, or "" if there are none.
+	WithEndBlanks string
 
 	Exited     bool
 	NotStarted bool
@@ -116,6 +118,7 @@ func (t *Terminal) State() (State, error) {
 	}
 	s := State{Text: textOf(now.lines), Picture: now.picture(), Truncated: now.truncated, Exited: now.at.exited}
 	s.Echoed = t.echoed(now)
+	s.WithEndBlanks = t.withEndBlanks(now)
 	if s.Exited {
 		s.Exit, s.NotStarted = t.exit()
 	}

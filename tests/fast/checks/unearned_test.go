@@ -12,6 +12,9 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 	}
 	const exits, waits, sleeps = `wait_exit = true`, "read line", "sleep 600"
 	ended := func(text, expect string) string { return terminal(text, exits, "expect = '"+expect+"'") }
+	interrupted := func(handler, pattern string) string {
+		return terminal("trap '"+handler+"' INT; echo go; while :; do read line || :; done", `turns = [{ expect_regex = "go" }, { keys = ["C-c"], expect_regex = `+pattern+` }]`)
+	}
 	tty := func(text string) string {
 		return run("echo pw >typed") + run(text, `tty_file = "typed"`, `expect = 'tty contains "pw"'`)
 	}
@@ -24,6 +27,9 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"text-stays-for-a-while", "pass", answers(waits, `pause = "1ms", expect = 'screen contains "go"'`)},
 		{"text-stays-absent", "pass", answers(sleeps, `expect = 'screen not contains "Error"'`)},
 		{"key-does-nothing", "pass", answers(sleeps, `expect = 'cursor.visible'`)},
+
+		{"echo-of-a-key", "fail: echo of the prompt", interrupted(":", `'\S', timeout_s = 1`)},
+		{"answer-to-a-key", "pass", interrupted("echo bye", `'\S'`)},
 
 		{"echo-in-stdout", "stale-text", answers("true", `timeout_s = 60`, exits, `expect = 'stdout contains "milk"'`)},
 		{"echo-in-an-assertion", "stale-text", answers("true", `timeout_s = 60`, exits) + assert("stdout_regex", `value = "m.lk"`)},
@@ -43,6 +49,9 @@ func TestATerminalsCheckMustSeeTheProgramsAnswer(t *testing.T) {
 		{"prompt-in-an-assertion", "nearly-equal", terminal("printf 'Password: '", exits) + assert("stdout_not_contains", `value = "Password: "`)},
 		{"other-prompt", "pass", ended(`printf 'Name: '`, `screen not contains "Password: " && screen not contains "  "`)},
 		{"no-prompt", "pass", ended(`echo Errors:; echo no error`, `screen not contains "error " && screen not contains "Errors: "`)},
+		{"blank-at-an-end", "nearly-equal", ended(`echo 'error '; echo b`, `stdout not contains "error "`)},
+		{"blanks-at-any-end", "nearly-equal", ended(`echo 'a '; echo b`, `stdout not matches "(?m) $"`)},
+		{"no-blanks-at-any-end", "pass", ended(`echo a; echo b`, `stdout not matches "(?m) $"`)},
 		{"concealed", "hidden-text", ended(`printf 'go \033[8mOK'`, `screen contains "OK"`)},
 		{"concealed-and-shown", "pass", ended(`printf 'OK \033[8mOK'`, `stdout contains "OK"`)},
 
