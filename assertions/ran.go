@@ -35,6 +35,9 @@ func (a *ran) CountsCallsOf() string {
 	return *a.Program
 }
 
+// LimitsCalls reports whether one more call would make the assertion fail.
+func (a *ran) LimitsCalls() bool { return a.Times != nil }
+
 func (a *ran) Check(ctx context.Context, s Subject) error {
 	what := "a process ran"
 	if a.Program != nil {
@@ -53,6 +56,9 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	a.warnOfStub(ctx, s, calls)
 	a.warnOfUnendedCalls(ctx, s, calls)
 	a.warnOfTerminalInput(ctx, s, calls)
+	if a.Times != nil {
+		a.warnOfMissedCalls(ctx, s)
+	}
 	if a.wantsNone() {
 		a.warnOfUnseenCalls(ctx, s, calls)
 	}

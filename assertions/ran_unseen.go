@@ -69,6 +69,22 @@ func (a *ran) warnOfStub(ctx context.Context, s Subject, calls []map[string]any)
 	}
 }
 
+// warnOfMissedCalls warns if the trace has a call that would count, and that did not go through the program's stub.
+func (a *ran) warnOfMissedCalls(ctx context.Context, s Subject) {
+	missed, _ := s.Records(ctx, box.MissedCalls, a.CountsCallsOf()) // Only a program with a stub has this record.
+	for _, call := range missed {
+		if where, err := s.Compile(a.Where); a.Where != "" && err == nil {
+			// A filter that reads stdin cannot tell, so that call may count.
+			if counts, err := where.Matches(bindCall(quietEnv(s), call)); !counts && err == nil {
+				continue
+			}
+		}
+		warning.Raise(ctx, warning.CouldNotLook, "%v ran without the stub of %s, by its path or another PATH, and was not counted: "+
+			"remove the stub, so that ran counts every call", call["path"], a.CountsCallsOf())
+		return
+	}
+}
+
 // warnOfUnendedCalls warns if the count holds only because the nil of a call that has not exited was taken for a code.
 func (a *ran) warnOfUnendedCalls(ctx context.Context, s Subject, calls []map[string]any) {
 	isRunning := func(call map[string]any) bool { return call["returncode"] == nil && call[stub.KilledKey] == nil }

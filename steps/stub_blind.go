@@ -3,10 +3,12 @@ package steps
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
+	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/kinds/stub"
 )
 
@@ -19,6 +21,7 @@ type installedStub struct {
 	isSpy      bool
 	hadReal    bool   // it hid a real program when it was made
 	bypassedBy string // a step whose own PATH has the real program first
+	earlier    int    // how many traced programs started before it was made
 }
 
 // stubsOf returns a box's stubs by program.
@@ -30,11 +33,41 @@ func stubsOf(b *box.Box) map[string]*installedStub {
 func watchStub(b *box.Box, program string, dir stub.Dir, isSpy bool) {
 	s := stubsOf(b)[program]
 	if s == nil {
-		s = &installedStub{program: program, dir: dir}
+		s = &installedStub{program: program, dir: dir, earlier: len(tracedPrograms(b))}
 		stubsOf(b)[program] = s
 	}
 	s.isSpy, s.hadReal = isSpy, s.hadReal || s.isReal(b, program)
 	b.Record(box.StubDoubts, program, func() ([]map[string]any, error) { return []map[string]any{s.doubts(b)}, nil })
+	b.Record(box.MissedCalls, program, func() ([]map[string]any, error) { return s.missedCalls(b), nil })
+}
+
+func tracedPrograms(b *box.Box) []trace.Program {
+	if b.Tracer == nil {
+		return nil
+	}
+	return b.Tracer.Log().Programs
+}
+
+// missedCalls returns the traced calls of the program that did not go through its stub. It leaves out what
+// a spy started, a wrapper of the same name that went on to the stub, and the product.
+func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
+	programs := tracedPrograms(b)
+	underStub, ledToStub := make([]bool, len(programs)), make([]bool, len(programs))
+	for i, p := range programs {
+		isStub := filepath.Base(p.Path) == s.program && stub.IsAt(p.Path)
+		underStub[i] = isStub || p.Parent >= 0 && underStub[p.Parent]
+		for caller := p.Parent; isStub && caller >= 0; caller = programs[caller].Parent {
+			ledToStub[caller] = true
+		}
+	}
+	for i := s.earlier; i < len(programs); i++ {
+		p := programs[i]
+		isProduct := p.Parent < 0 && len(b.Product) > 0 && filepath.Base(b.Product[0]) == s.program
+		if slices.Contains(p.Names, s.program) && !underStub[i] && !ledToStub[i] && !isProduct {
+			calls = append(calls, box.CallOf(p))
+		}
+	}
+	return calls
 }
 
 // noteBypassedStubs notes the stubs that a step's own PATH leaves out, or puts behind the real program.

@@ -131,7 +131,8 @@ func openRow(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions, out *
 		return nil, err
 	}
 	open := OpenOptions{Label: row.ID, Scope: vars, Names: j.Names, Env: j.Env, Network: j.Network, Interceptor: o.Interceptor, MaxWait: o.MaxWait}
-	open.tracing = tracing{forChecks: countsUnstubbedCalls(deps.Project.Catalogue, j), forReport: deps.Trace, disturbed: o.disturbed}
+	cat := deps.Project.Catalogue
+	open.tracing = tracing{forChecks: countsUnstubbedCalls(cat, j), forStubs: mustSeeEveryCall(cat, j), forReport: deps.Trace, disturbed: o.disturbed}
 	if row.Box != nil {
 		open.Existing = row.Box
 		out.CaptureMetadata.Source = row.Box.Source

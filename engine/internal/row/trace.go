@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/trace"
 	"github.com/journey/journey/internal/report"
@@ -20,6 +21,7 @@ import (
 // tracing says why a row's boxes are traced. The zero value traces nothing.
 type tracing struct {
 	forChecks bool   // an assertion counts the calls of a program that has no stub
+	forStubs  bool   // under strict, an assertion limits the calls that a stub saw, and others may go round it
 	forReport bool   // --trace
 	disturbed string // why an earlier try showed that the row must run untraced
 }
@@ -40,9 +42,17 @@ func countsUnstubbedCalls(cat *catalogue.Catalogue, j *catalogue.Journey) bool {
 	})
 }
 
+// mustSeeEveryCall reports whether an assertion of j limits a program's calls, and a call that it missed would fail the row.
+func mustSeeEveryCall(cat *catalogue.Catalogue, j *catalogue.Journey) bool {
+	return cat.Project.Strict && slices.ContainsFunc(j.Assertions, func(a *catalogue.Assertion) bool {
+		counter, ok := a.Check.(interface{ LimitsCalls() bool })
+		return ok && counter.LimitsCalls() && !slices.Contains(slices.Concat(a.Allow, j.Allow, cat.Project.Allow), string(warning.CouldNotLook))
+	})
+}
+
 // startTrace traces a box that has just been opened, if the row needs that.
 func (e *Execution) startTrace(ctx context.Context, b *openBox) (err error) {
-	if !e.tracing.forChecks && (!e.tracing.forReport || b.name != "") {
+	if !e.tracing.forChecks && !e.tracing.forStubs && (!e.tracing.forReport || b.name != "") {
 		return nil
 	}
 	b.whyUntraced = e.tracing.disturbed

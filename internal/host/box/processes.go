@@ -18,6 +18,9 @@ const TracedCalls = "traced calls"
 // StubDoubts is the kind of record that says why a stub's calls may not be those that are meant. A stub has one.
 const StubDoubts = "stub doubts"
 
+// MissedCalls is the kind of record that is a traced call of a program, which did not go through its stub.
+const MissedCalls = "missed calls"
+
 // The members that a StubDoubts record may have. Each is a message.
 const (
 	StubBypassed = "bypassed"
@@ -48,7 +51,7 @@ func (b *Box) tracedCalls(program string) ([]map[string]any, error) {
 	var calls []map[string]any
 	for _, p := range log.Programs {
 		if matches(p) {
-			calls = append(calls, callOf(p))
+			calls = append(calls, CallOf(p))
 		}
 	}
 	if len(calls) == 0 && !exists() {
@@ -57,7 +60,8 @@ func (b *Box) tracedCalls(program string) ([]map[string]any, error) {
 	return calls, nil
 }
 
-func callOf(p trace.Program) map[string]any {
+// CallOf returns a traced program as a record of a call.
+func CallOf(p trace.Program) map[string]any {
 	argv := []any{}
 	for _, arg := range p.Argv[1:] {
 		argv = append(argv, arg)

@@ -109,13 +109,16 @@ func linkOrCopy(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
+// IsAt reports whether the program at path is a stub.
+func IsAt(path string) bool { return filepath.Base(filepath.Dir(path)) == binDirName }
+
 // Main runs the stub if this binary was started as one. It returns the exit code, and reports whether it was.
 func Main() (code int, isStub bool) {
 	if len(os.Args) > 0 && os.Args[0] == witnessName {
 		return runWitness(), true
 	}
 	self, err := os.Executable()
-	if err != nil || filepath.Base(filepath.Dir(self)) != binDirName {
+	if err != nil || !IsAt(self) {
 		return 0, false
 	}
 	code, err = runStub(self)

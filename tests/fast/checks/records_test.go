@@ -79,3 +79,22 @@ func TestRequestedSeesAValueInAnotherForm(t *testing.T) {
 		{"nothing-unescaped", "pass", none(`request.body matches "[ @<]"`)},
 	})
 }
+
+func TestAStrictProjectSeesACallThatGoesRoundItsStub(t *testing.T) {
+	t.Parallel()
+	ran := func(stubKey, command string, keys ...string) string {
+		return run("/bin/rm -f early") + step("stub", `program = "rm"`, stubKey) + run(command) + assert("ran", append(keys, `program = "rm"`)...)
+	}
+	const missed, spy = "ran without the stub of rm", "passthrough = true"
+	checkStrictExamples(t, []example{
+		{"by-path", missed, ran("", "rm a; /bin/rm -f b", "times = 1")},
+		{"other-path", missed, ran("", "rm a; env -i rm -f b", "times = 1")},
+		{"filtered-in", missed, ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'last(argv) in ["a", "b"]'`)},
+		{"unknown-input", missed, ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'stdin == ""'`)},
+		{"filtered-out", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'last(argv) == "a"'`)},
+		{"at-least", "pass", ran("", "rm a; /bin/rm -f b")},
+		{"allowed", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `allow = ["could-not-look"]`)},
+		{"through-a-spy", "pass", ran(spy, "rm -f a", "times = 1")},
+		{"through-a-wrapper", "pass", ran(spy, `echo 'rm "$@"' >rm; chmod +x rm; sh ./rm -f a`, "times = 1")},
+	})
+}

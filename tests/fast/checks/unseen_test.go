@@ -113,6 +113,12 @@ func TestAStrictProjectRefusesAnEffectThatShowsByItself(t *testing.T) {
 		{"steady-part", "pass", effect(counts+" >&2; cat f", grows)},
 		{"allowed", "pass", "allow = ['always-true']\n" + effect(counts, "") + assert("expr", `expr = 'read("log") == "\n\n"'`)},
 	}
+	checkStrictExamples(t, list)
+}
+
+// checkStrictExamples runs examples under strict, where want is "pass" or a part of the reason.
+func checkStrictExamples(t *testing.T, list []example) {
+	t.Helper()
 	out := examplesProject(t, "strict = true\n", list).Run("matrix", "--json", "--keep", "never").Want(1)
 	for _, e := range list {
 		if reason := out.Row(e.name).Reason; (reason == "") != (e.want == "pass") || reason != "" && !strings.Contains(reason, e.want) {
