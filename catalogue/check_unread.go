@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/journey/journey/internal/base/rewrite"
 	"github.com/journey/journey/internal/base/suggest"
@@ -19,8 +20,9 @@ func (l *loader) checkUnread(s *source) {
 	}
 	c := &checker{loader: l, source: s}
 	if j, ok := s.model.(*Journey); ok {
-		c.checkSavedConditions(j)
-		c.checkUnreadVariables(j)
+		texts := sync.OnceValue(func() []string { return c.journeyTexts(j) }) // Most journeys never need them.
+		c.checkSavedConditions(j, texts)
+		c.checkUnreadVariables(j, texts)
 	}
 	for _, list := range s.stepLists() {
 		for i, step := range list.steps {
@@ -39,11 +41,11 @@ func (l *loader) checkUnread(s *source) {
 }
 
 // checkSavedConditions warns of a condition that a step saves and nothing reads, so that it may be false unnoticed.
-func (c *checker) checkSavedConditions(j *Journey) {
+func (c *checker) checkSavedConditions(j *Journey, texts func() []string) {
 	for i, step := range j.Steps {
 		for name, source := range step.Save {
 			program, err := c.Expressions.Compile(source)
-			if err != nil || !program.IsCondition() || mentions(c.journeyTexts(j), name) {
+			if err != nil || !program.IsCondition() || mentions(texts(), name) {
 				continue
 			}
 			if at := c.root.Key("steps").Index(i).Key("save").Key(name); at.Exists() {
@@ -55,7 +57,7 @@ func (c *checker) checkSavedConditions(j *Journey) {
 
 // checkUnreadVariables warns of a variable that nothing reads, where the journey reads a default of a similar name.
 // Any other may be a label for --where. A case answers only for its own, since other cases may read the file's.
-func (c *checker) checkUnreadVariables(j *Journey) {
+func (c *checker) checkUnreadVariables(j *Journey, texts func() []string) {
 	own := c.caseVars
 	if j.Case == "" {
 		own = slices.Collect(maps.Keys(j.Vars))
@@ -63,11 +65,10 @@ func (c *checker) checkUnreadVariables(j *Journey) {
 	if len(own) == 0 {
 		return
 	}
-	texts := c.journeyTexts(j)
 	defaults := slices.AppendSeq(slices.Collect(maps.Keys(c.Project.Vars)), maps.Keys(j.Vars))
-	defaults = slices.DeleteFunc(defaults, func(name string) bool { return slices.Contains(own, name) || !mentions(texts, name) })
+	defaults = slices.DeleteFunc(defaults, func(name string) bool { return slices.Contains(own, name) || !mentions(texts(), name) })
 	for _, name := range slices.Sorted(slices.Values(own)) {
-		if _, overrides := c.Project.Vars[name]; overrides || mentions(texts, name) {
+		if _, overrides := c.Project.Vars[name]; overrides || mentions(texts(), name) {
 			continue
 		}
 		if meant, isNear := suggest.Nearest(name, defaults); isNear {

@@ -71,22 +71,22 @@ type runProperty struct {
 	name   string
 	value  func(shardFile) string
 	advice string // what to do if it differs
+	// optional is true if a shard may not know it, as a machine without git does not know the commit.
+	optional bool
 }
-
-const commitProperty = "commit"
 
 func runProperties() []runProperty {
 	return []runProperty{
-		{"number of shards", func(s shardFile) string { return strconv.Itoa(s.Shard.Count) }, "give every shard the same N in --shard I/N"},
-		{"product", func(s shardFile) string { return s.Product.SHA256 }, "build it once, and give it to every shard with --product"},
-		{"product", func(s shardFile) string { return s.Product.Digest }, "give every shard the same stage and inputs"},
-		{"catalogue", func(s shardFile) string { return s.Catalogue }, "run every shard on the same commit"},
-		{"plan", func(s shardFile) string { return s.Shard.Plan }, "give every shard the same filters"},
-		{"set of variables", func(s shardFile) string { return s.Shard.Vars }, "give every shard the same --var flags"},
-		{"kind of run", dryOrReal, "give --dry-run to every shard or to none"},
-		{"kind of run", lyingOrHonest, "give --lying-actions to every shard or to none"},
-		{"kind of run", strictOrLenient, "give --require-implemented to every shard or to none"},
-		{commitProperty, func(s shardFile) string { return s.Commit }, "run every shard on the same commit"},
+		{name: "number of shards", value: func(s shardFile) string { return strconv.Itoa(s.Shard.Count) }, advice: "give every shard the same N in --shard I/N"},
+		{name: "product", value: func(s shardFile) string { return s.Product.SHA256 }, advice: "build it once, and give it to every shard with --product"},
+		{name: "product", value: func(s shardFile) string { return s.Product.Digest }, advice: "give every shard the same stage and inputs"},
+		{name: "catalogue", value: func(s shardFile) string { return s.Catalogue }, advice: "run every shard on the same commit"},
+		{name: "plan", value: func(s shardFile) string { return s.Shard.Plan }, advice: "give every shard the same filters"},
+		{name: "set of variables", value: func(s shardFile) string { return s.Shard.Vars }, advice: "give every shard the same --var flags"},
+		{name: "kind of run", value: dryOrReal, advice: "give --dry-run to every shard or to none"},
+		{name: "kind of run", value: lyingOrHonest, advice: "give --lying-actions to every shard or to none"},
+		{name: "kind of run", value: strictOrLenient, advice: "give --require-implemented to every shard or to none"},
+		{name: "commit", value: func(s shardFile) string { return s.Commit }, advice: "run every shard on the same commit", optional: true},
 	}
 }
 
@@ -116,9 +116,8 @@ func checkSameRun(shards []shardFile) (problems []error) {
 	for _, s := range shards {
 		for _, property := range runProperties() {
 			// A shard in which nothing ran has not built the product, so its empty value proves nothing.
-			// Nor does an empty commit, since a machine may have the files without git.
 			isKnown := func(s shardFile) bool {
-				return property.value(s) != "" || s.PassCount+s.FailCount > 0 && property.name != commitProperty
+				return property.value(s) != "" || s.PassCount+s.FailCount > 0 && !property.optional
 			}
 			if !isKnown(s) {
 				continue

@@ -26,7 +26,9 @@ func (l *LooseJSON) Read(event Event) any {
 	if starts {
 		l.begun = nil
 	}
-	if starts && event.Value != nil || !starts && l.begun == nil || len(l.begun)+len(event.Line) > looseLimit {
+	isValidAlready := starts && event.Value != nil
+	isOtherText := !starts && l.begun == nil
+	if isValidAlready || isOtherText || len(l.begun)+len(event.Line) > looseLimit {
 		l.begun = nil
 		return nil
 	}
