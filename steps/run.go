@@ -76,7 +76,11 @@ func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Re
 	}
 	noteBypassedStubs(b, req)
 	return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
-		return kind.Run(ctx, &call{Box: b, Request: req})
+		r, err := kind.Run(ctx, &call{Box: b, Request: req})
+		if r != nil {
+			r.Argv = withoutNotes(b, r.Argv)
+		}
+		return r, err
 	})
 }
 

@@ -86,7 +86,11 @@ func (s *screenStep) command(c *call) ([]string, error) {
 	if !s.startsProgram() {
 		return nil, nil
 	}
-	return c.command(cmp.Or(s.Kind, "cli"), s.Argv, s.Script, s.Shell)
+	script, err := c.watchInBackground(s.Script, s.Shell)
+	if err != nil {
+		return nil, err
+	}
+	return c.command(cmp.Or(s.Kind, "cli"), s.Argv, script, s.Shell)
 }
 
 // runTurns starts argv in a terminal, or if argv is nil uses the step's session, and plays the turns there.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,16 +21,59 @@ type trackedScript struct {
 	text                string
 	watch               *scriptcheck.Watch // may be nil
 	lineFile, watchFile string             // "" if there are no such notes
+	ignored             []warning.Warning  // what a script in the background has thrown away so far
 }
 
+// track prepares the script of a step that waits for its end.
 func (c *call) track(script, shell string) (*trackedScript, error) {
+	return c.addNotes(script, scriptcheck.Options{Shell: shell, MayFail: c.OwnCodes || c.Refusal}, true)
+}
+
+// backgroundScripts returns the watched scripts that may outlive their steps, by each step's id and script.
+func backgroundScripts(b *box.Box) map[[2]string]*trackedScript {
+	return box.State(b, "watched scripts", func() map[[2]string]*trackedScript { return map[[2]string]*trackedScript{} })
+}
+
+// watchInBackground returns the text to run for a script that may outlive its step. The box warns of the failures that it throws away.
+func (c *call) watchInBackground(script, shell string) (string, error) {
+	key := [2]string{c.ID, script}
+	if t := backgroundScripts(c.Box)[key]; t != nil {
+		t.finish(nil) // Only the last try of a step counts.
+		return t.text, nil
+	}
+	t, err := c.addNotes(script, scriptcheck.Options{Shell: shell, NoStderr: true}, false)
+	if err != nil || t.watch == nil {
+		return script, err
+	}
+	backgroundScripts(c.Box)[key] = t
+	c.Box.OnWarn(func() []warning.Warning {
+		t.ignored = append(t.ignored, t.finish(nil).ignored...)
+		return t.ignored
+	})
+	return t.text, nil
+}
+
+// withoutNotes returns a command line with its script as it was before watchInBackground.
+func withoutNotes(b *box.Box, argv []string) []string {
+	for key, t := range backgroundScripts(b) {
+		if last := len(argv) - 1; last >= 0 && argv[last] == t.text {
+			return append(slices.Clone(argv[:last]), key[1])
+		}
+	}
+	return argv
+}
+
+func (c *call) addNotes(script string, options scriptcheck.Options, notesLines bool) (*trackedScript, error) {
 	const noteLine, noteStatus = "_journey_line", "_journey_status"
-	options := scriptcheck.Options{Shell: shell, Product: c.Box.Product, Function: noteStatus, MayFail: c.OwnCodes || c.Refusal}
+	options.Product, options.Function = c.Box.Product, noteStatus
 	t := &trackedScript{text: script, watch: scriptcheck.NewWatch(script, options)}
 	if t.watch != nil {
 		t.text = t.watch.Script
 	}
-	marked := shellscript.MarkLines(t.text, noteLine)
+	marked := ""
+	if notesLines {
+		marked = shellscript.MarkLines(t.text, noteLine)
+	}
 	if marked == "" && t.watch == nil {
 		return t, nil
 	}
@@ -56,12 +100,12 @@ type scriptNotes struct {
 	ignored   []warning.Warning
 }
 
-func (t *trackedScript) finish() (notes scriptNotes) {
+func (t *trackedScript) finish(stderr []byte) (notes scriptNotes) {
 	lines := takeNotes(t.lineFile)
 	notes.line, _ = strconv.Atoi(lines[strings.LastIndexByte(lines, '\n')+1:])
 	if t.watch != nil {
 		statuses := takeNotes(t.watchFile)
-		notes.ignored, notes.unreached = t.watch.Warnings(statuses), t.watch.Unreached(statuses)
+		notes.ignored, notes.unreached = t.watch.Warnings(statuses, stderr), t.watch.Unreached(statuses)
 	}
 	return notes
 }

@@ -146,6 +146,10 @@ func (s *serviceStep) config(c *call) (service.Config, error) {
 		_, err := process.LookPath(name, c.Box.Environ(c.Env), c.Box.Project)
 		return err == nil
 	})
+	script, err := c.watchInBackground(script, s.Shell)
+	if err != nil {
+		return config, err
+	}
 	argv, err := c.command(cmp.Or(s.Kind, "cli"), s.Argv, script, s.Shell)
 	if err != nil {
 		return config, err

@@ -43,8 +43,8 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		return nil, err
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
-	notes := script.finish()
 	if r != nil {
+		notes := script.finish(r.Stderr.Data)
 		r.Command = s.Script
 		if last := len(r.Argv) - 1; last >= 0 && r.Argv[last] == script.text {
 			r.Argv[last] = s.Script

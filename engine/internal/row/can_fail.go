@@ -223,7 +223,7 @@ func warnOfMissingProgram(ctx context.Context, run *StepRun) {
 // warnOfCrashedRefusal warns of a refusal by an error that the program did not handle. Some programs do refuse that way.
 func warnOfCrashedRefusal(ctx context.Context, run *StepRun) {
 	res := run.Result
-	if run.Step.Refusal != "" && len(res.Argv) > 0 && len(run.returncodes().Codes) == 0 && (printed(res, runtimeCrash()) || printed(res, javaCrash())) {
+	if run.Step.Refusal != "" && len(res.Argv) > 0 && len(run.returncodes().Codes) == 0 && (printed(res, result.RuntimeCrash()) || printed(res, javaCrash())) {
 		warning.Raise(ctx, warning.UncheckedExit, "this refusal has a stack trace, as a crash does: if that is meant, write expect_returncode = %d", res.Returncode)
 	}
 }

@@ -66,7 +66,7 @@ func checkRefusal(res *result.Result, text string, codeIsListed bool) error {
 	if res.Killed || diedOfSignal(res) && !codeIsListed {
 		return &result.Mismatch{Message: fmt.Sprintf("it did not refuse: signal %d ended it", res.Returncode-128), Expected: expected}
 	}
-	if res.Fields["status"] == int64(res.Returncode) && res.Returncode >= http.StatusInternalServerError && !codeIsListed && printed(res, runtimeCrash()) {
+	if res.Fields["status"] == int64(res.Returncode) && res.Returncode >= http.StatusInternalServerError && !codeIsListed && printed(res, result.RuntimeCrash()) {
 		message := fmt.Sprintf("it did not refuse: status %d with a stack trace is a crash: if that is meant, write expect_returncode = %[1]d", res.Returncode)
 		return &result.Mismatch{Message: message, Expected: expected}
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
@@ -48,12 +49,6 @@ func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
 	return nil
 }
 
-// runtimeCrash matches what Go, Python, Rust and Node print when a program dies of an error that it did not handle.
-var runtimeCrash = lazy.Regexp(`(?m)^(goroutine \d+ .*\[running.*\]:$|Traceback \(most recent call last\):$|thread '.*'.* panicked at |` +
-	`.*Traceback \(most recent call last\):\r?\n  (?:\|   )?File "|` +
-	`  File ".*", line \d+\n(?: .*\n)*(?:Syntax|Indentation|Tab)Error: |` +
-	`(?:    at .*|\}|\(Use .node --trace-uncaught.*)\r?\n\r?\nNode\.js v\d)`)
-
 // javaCrash matches what Java prints when its main thread dies of an exception.
 var javaCrash = lazy.Regexp(`(?m)^Exception in thread "main" .*\n(?:.*\n)*?\tat `)
 
@@ -89,9 +84,11 @@ func checkNonzero(res *result.Result) error {
 		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
 	case code == 126 || code == result.NotFoundCode:
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
+	case code == result.TimedOutCode && strings.Contains(res.Command, "timeout "):
+		why = "returncode 124 says that timeout ended a program: if that is meant, write expect_returncode = 124"
 	case code == 2 && res.Command != "" && printed(res, shellSyntaxError()):
 		why = "the shell could not parse a script: if that is meant, write expect_returncode = 2"
-	case printed(res, runtimeCrash()):
+	case printed(res, result.RuntimeCrash()):
 		why = fmt.Sprintf("it printed a stack trace, which is a crash and not a failure: if that is meant, write expect_returncode = %d", code)
 	default:
 		return nil

@@ -126,21 +126,21 @@ func swallowedLines(script string, parseErr error) []warning.Warning {
 
 // UnsetOperands returns a warning if a script tests a variable that neither it nor its environment sets, where that looks
 // like a slip: the other side may be empty too, or the script sets a like name. A test that a variable is unset has neither.
+// A lower-case name gets one as any other command's argument.
 func UnsetOperands(script string, environ func() []string) []warning.Warning {
-	if !strings.Contains(script, "$") || !mayTest().MatchString(script) {
-		return nil
-	}
-	t := parse(script)
-	if t == nil || shellscript.RunsUnseenCode(t.file) {
+	if !strings.Contains(script, "$") {
 		return nil
 	}
 	// There are many ways to set a variable, and each has its name with no $, or before an =.
 	mentioned := map[string]bool{}
-	var assigned []string
+	var assigned, read []string
 	for _, word := range bareName().FindAllString(script, -1) {
 		name := strings.Trim(word, "${:=")
 		if strings.HasSuffix(word, "=") {
 			assigned = append(assigned, name)
+		}
+		if word[0] == '$' {
+			read = append(read, name)
 		}
 		mentioned[name] = mentioned[name] || word[0] != '$' || strings.HasSuffix(word, "=")
 	}
@@ -148,7 +148,18 @@ func UnsetOperands(script string, environ func() []string) []warning.Warning {
 		return name != "" && !mentioned[name] && !setByShell().MatchString(name) &&
 			!slices.ContainsFunc(environ(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	}
+	if !slices.ContainsFunc(read, isUnset) {
+		return nil
+	}
+	t := parse(script)
+	if t == nil || shellscript.RunsUnseenCode(t.file) {
+		return nil
+	}
 	for node := range syntax.Preorder(t.file) {
+		if name := t.argumentName(node); name != strings.ToUpper(name) && isUnset(name) {
+			return []warning.Warning{warning.New(warning.MissingReference,
+				"line %d of the script reads $%s, which nothing sets: write {%[2]s} for a journey's variable, or ${%[2]s-} if it may be unset", node.Pos().Line(), name)}
+		}
 		stmt, ok := node.(*syntax.Stmt)
 		if !ok {
 			continue
@@ -172,4 +183,18 @@ func UnsetOperands(script string, environ func() []string) []warning.Warning {
 		}
 	}
 	return nil
+}
+
+// argumentName returns the name in $name or ${name}, if node is that and no command that may ask whether it is set has it. Else it returns "".
+func (t *tree) argumentName(node syntax.Node) string {
+	if _, ok := node.(*syntax.ParamExp); !ok {
+		return ""
+	}
+	stmt := nearest[*syntax.Stmt](t, node)
+	name := strings.Trim(t.text(node), "${}")
+	_, isTestClause := stmt.Cmd.(*syntax.TestClause)
+	if !syntax.ValidName(name) || isTestClause || runs(stmt, "test", "[", "echo", "printf") || len(arguments(stmt)) == 0 {
+		return ""
+	}
+	return name
 }

@@ -15,6 +15,10 @@ type tree struct {
 	source string
 	file   *syntax.File
 	parent map[syntax.Node]syntax.Node
+	// commands holds the simple commands by their names.
+	commands map[string][]*syntax.Stmt
+	// constants holds the value of each variable that is assigned once, and nil for the others.
+	constants map[string]*syntax.Word
 }
 
 // parse returns nil for a script that does not parse.
@@ -23,7 +27,7 @@ func parse(script string) *tree {
 	if err != nil {
 		return nil
 	}
-	t := &tree{source: script, file: file, parent: map[syntax.Node]syntax.Node{}}
+	t := &tree{source: script, file: file, parent: map[syntax.Node]syntax.Node{}, commands: map[string][]*syntax.Stmt{}, constants: map[string]*syntax.Word{}}
 	path := []syntax.Node{nil}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if node == nil {
@@ -31,10 +35,57 @@ func parse(script string) *tree {
 		} else {
 			t.parent[node] = path[len(path)-1]
 			path = append(path, node)
+			t.index(node)
 		}
 		return true
 	})
 	return t
+}
+
+func (t *tree) index(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		if call, ok := node.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			name := call.Args[0].Lit()
+			t.commands[name] = append(t.commands[name], node)
+		}
+	case *syntax.Assign:
+		if node.Name == nil || node.Naked {
+			return
+		}
+		value := node.Value
+		if _, isRepeated := t.constants[node.Name.Value]; isRepeated {
+			value = nil
+		}
+		t.constants[node.Name.Value] = value
+	}
+}
+
+// neighbours returns the statements before and after one in a group, a substitution or the body of a clause.
+func (t *tree) neighbours(stmt *syntax.Stmt) (before, after []*syntax.Stmt) {
+	var list []*syntax.Stmt
+	switch around := t.parent[stmt].(type) {
+	case *syntax.Block:
+		list = around.Stmts
+	case *syntax.Subshell:
+		list = around.Stmts
+	case *syntax.CmdSubst:
+		list = around.Stmts
+	case *syntax.ProcSubst:
+		list = around.Stmts
+	case *syntax.ForClause:
+		list = around.Do
+	case *syntax.WhileClause:
+		list = around.Do
+	case *syntax.IfClause:
+		list = around.Then
+	case *syntax.CaseItem:
+		list = around.Stmts
+	}
+	if i := slices.Index(list, stmt); i >= 0 {
+		return list[:i], list[i+1:]
+	}
+	return nil, nil
 }
 
 func (t *tree) text(node syntax.Node) string {

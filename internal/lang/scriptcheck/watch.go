@@ -26,6 +26,7 @@ type Watch struct {
 	function           string
 	product            []string
 	isBash, pipefail   bool
+	noStderr           bool
 	polls              bool // it has a loop that may try something until it works
 	places             []place
 	end                int // the place of the last command, or -1
@@ -38,12 +39,13 @@ type Options struct {
 	Product  []string // the product's command line
 	Function string   // the function that takes the notes
 	MayFail  bool     // the step may expect the script to fail
+	NoStderr bool     // Warnings will not be given the script's stderr
 }
 
 // place is a command whose status is noted.
 type place struct {
 	command *syntax.Stmt
-	isBad   func(status int) bool
+	isBad   func(status int, stderr []byte) bool
 	warn    func(line uint, status int) warning.Warning
 }
 
@@ -64,7 +66,7 @@ func mayLoseStatus(script string) bool {
 	has := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(script, text) })
 	}
-	return has("|", "`", "(", "{ ", "{\n", "[[", "read ") || has("!", "if ", "&&") && has("cmp ", "diff ", "grep ", "rg ")
+	return has("|", "`", "(", "{ ", "{\n", "[[", "read ", "!", "if ") || has("&&") && has("exit", "false")
 }
 
 // NewWatch returns a watch on a script, or nil if it has nothing to watch.
@@ -73,7 +75,7 @@ func NewWatch(script string, o Options) *Watch {
 	if !mayEndEarly && !mayLoseStatus(script) || turnsOffErrexit().MatchString(script) || shellscript.SeesMarks(script) {
 		return nil
 	}
-	w := &Watch{tree: parse(script), function: o.Function, isBash: o.Shell == "bash", end: -1}
+	w := &Watch{tree: parse(script), function: o.Function, isBash: o.Shell == "bash", noStderr: o.NoStderr, end: -1}
 	if w.tree == nil || shellscript.RunsUnseenCode(w.file) || seesNotes().MatchString(script) {
 		return nil
 	}
@@ -108,15 +110,13 @@ func (w *Watch) findPlaces() {
 	required := w.requiredCommands()
 	syntax.Walk(w.file, func(node syntax.Node) bool {
 		switch node := node.(type) {
-		case *syntax.Redirect, *syntax.TimeClause: // To sh, time is a program, which cannot run a { } group.
+		case *syntax.TimeClause: // To sh, time is a program, which cannot run a { } group.
 			return false
 		case *syntax.CmdSubst:
-			if node.Backquotes { // Text between those is read twice, so its offsets do not hold.
-				return false
-			}
-			w.watchSubstitution(node)
+			// Text between backquotes is read twice, so with a backslash there its offsets do not hold.
+			return !node.Backquotes || !strings.Contains(w.text(node), `\`)
 		case *syntax.ProcSubst:
-			return w.watchInput(node)
+			return w.isReadWhole(node)
 		case *syntax.Block:
 			w.watchGroup(node, node.Stmts, required)
 		case *syntax.Subshell:
@@ -129,7 +129,7 @@ func (w *Watch) findPlaces() {
 			}
 			w.watchNumber(node)
 			w.watchDenial(node)
-			w.watchPipeline(node)
+			w.watchProduct(node)
 		}
 		return true
 	})
@@ -158,7 +158,7 @@ func (w *Watch) enclose(p place, suffix string) {
 	splits := !w.isBash && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll })
 	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && !splits && !w.isPreparedFor(stmt) {
 		w.openings = append(w.openings, insertion{w.startOf(stmt), " { "})
-		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d "$?"; } `, suffix, w.function, w.add(p))})
+		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d $?; } `, suffix, w.function, w.add(p))})
 	}
 }
 
@@ -198,10 +198,10 @@ func (w *Watch) statuses(notes string) iter.Seq2[int, int] {
 }
 
 // Warnings returns one for each command that failed unseen. notes has a line with the arguments of each call of the function.
-func (w *Watch) Warnings(notes string) (found []warning.Warning) {
+func (w *Watch) Warnings(notes string, stderr []byte) (found []warning.Warning) {
 	bad := map[int]int{}
 	for number, status := range w.statuses(notes) {
-		if w.places[number].isBad(status) {
+		if w.places[number].isBad(status, stderr) {
 			bad[number] = status
 		}
 	}

@@ -32,7 +32,7 @@ func (w *Watch) watchDenial(denied *syntax.Stmt) {
 	mayHideMatch := w.pipefail && last != denied && nearest[*syntax.FuncDecl](w.tree, denied) == nil
 	w.follow(place{
 		command: last,
-		isBad:   func(status int) bool { return status > 1 || status == 0 && mayHideMatch },
+		isBad:   func(status int, _ []byte) bool { return status > 1 || status == 0 && mayHideMatch },
 		warn: func(line uint, status int) warning.Warning {
 			if status == 0 {
 				return warning.New(warning.IgnoredFailure, "line %d of the script found what it must not, and went on: with pipefail, "+
@@ -58,7 +58,7 @@ func (w *Watch) watchLastLine(loop *syntax.WhileClause) {
 	if strings.Contains(w.source[loop.End().Offset():], "$"+name) { // The script may go on with that line.
 		return
 	}
-	number := w.add(place{command: read, isBad: func(status int) bool { return status > 1 }, warn: func(line uint, _ int) warning.Warning {
+	number := w.add(place{command: read, isBad: func(status int, _ []byte) bool { return status > 1 }, warn: func(line uint, _ int) warning.Warning {
 		return warning.New(warning.CouldNotLook, `the loop in line %d of the script skipped a last line with no newline: write read %s || [ -n "$%[2]s" ]`, line, name)
 	}})
 	// The status is 1, or 10 if read has left text in the variable. Either ends the loop.

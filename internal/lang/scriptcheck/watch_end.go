@@ -35,7 +35,7 @@ func (w *Watch) watchEnd() {
 	if isFirst || !holds(last, w.callsProduct) || holds(w.file, endsEarly) {
 		return
 	}
-	w.end = w.add(place{command: last, isBad: func(int) bool { return false }})
+	w.end = w.add(place{command: last, isBad: func(int, []byte) bool { return false }})
 	// A note at the start tells a script that ended early from one that could not write notes.
 	start := insertion{list[0].Pos().Offset(), fmt.Sprintf("%s start 0; ", w.function)}
 	// These come before whatever else encloses their commands.

@@ -21,6 +21,8 @@ func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
 		"false && true\nsh -c \"exit $(($? + 2))\"",
 		"(sh -c 'echo a; exit 3'; echo b) | cat; for n in 1 2; do env A=$n sh -c 'echo $A'\ndone | sort -r",
 		"{ sh -c false; echo on; } | cat || exit 1; (sh -c 'echo a')|cat",
+		"cat <<E; cat <<-F\n$(sh -c 'echo a; exit 2') \\$x\nE\n\t$(sh -c 'echo b')\n\tF\necho \"`sh -c 'echo \"c\"'`\" `sh -c false`",
+		"P=sh; f() { timeout 9 $P -c 'echo a; exit 3'; }; f | sort; if \"$P\" -c false; then echo b; fi; ! sh -c false",
 		"true ||\n false &&\n sh -c 'exit 6'",
 		"f() { cat /dev/null; echo on; }\nf || exit 1; set -a; echo $(sh -c 'echo a')",
 	} {
@@ -75,7 +77,7 @@ func FuzzWatch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script, stderr string) {
 		found := append(AfterSuccess(script, []byte(stderr)), UnsetOperands(script, func() []string { return nil })...)
 		if w := NewWatch(script, Options{Shell: "bash", Product: []string{"sh"}, Function: "note", MayFail: true}); w != nil {
-			found = append(found, w.Warnings("0 2\n1 2\n")...)
+			found = append(found, w.Warnings("0 2\n1 2\n", []byte(stderr))...)
 		}
 		for _, w := range found {
 			if w.Name == "" || w.Message == "" {

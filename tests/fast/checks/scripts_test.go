@@ -129,6 +129,8 @@ func TestAShellTestMustBeAbleToFail(t *testing.T) {
 		{"both-unset", "missing-reference", script(`test "$GOT" = "$WANT"`)},
 		{"both-unset-in-bash", "missing-reference", script(`[[ $a == $b ]]`, inBash)},
 		{"misspelt", "missing-reference", script(`errors=x; [ -z "$erors" ]`)},
+		{"journeys-variable", "missing-reference", "vars = { want = 'b' }\n" + script(`echo a >f; grep -q "$want" f`)},
+		{"may-be-unset", "pass", script(`echo a >f; grep -q "${want-}$WANT" f; echo "$http_proxy"; sh -c 'cat f $other'`)},
 		{"no-quotes", "always-true", script(`X=; test -n $X`)},
 		{"no-blanks", "always-true", script(`X=a; [ "$X"=b ]`)},
 		{"heredoc", "never-runs", script("cat >f <<EOF\nx\n  EOF\ngrep -q z f")},

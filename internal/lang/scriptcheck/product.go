@@ -1,0 +1,71 @@
+package scriptcheck
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// This file finds the calls of the product in a script.
+
+// unlessRedefined returns the product's command line, or nil if the script has a function of that name.
+func unlessRedefined(file *syntax.File, product []string) []string {
+	for node := range syntax.Preorder(file) {
+		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil && len(product) > 0 && function.Name.Value == path.Base(product[0]) {
+			return nil
+		}
+	}
+	return product
+}
+
+// callsProduct reports whether a statement runs the product's command line, in whatever folder that is.
+func (w *Watch) callsProduct(stmt *syntax.Stmt) bool {
+	words := w.commandLine(stmt)
+	for len(words) >= len(w.product) && len(w.product) > 0 {
+		if slices.EqualFunc(words[:len(w.product)], w.product, func(word, want string) bool { return path.Base(word) == path.Base(want) }) {
+			return true
+		}
+		words = unwrap(words)
+	}
+	return false
+}
+
+// commandLine returns the words of a simple command without their quotes, and with the value of each variable that has only one.
+func (w *Watch) commandLine(stmt *syntax.Stmt) (words []string) {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return nil
+	}
+	const maxWrapped = 16 // No wrapper has more words before the product's.
+	unquote := strings.NewReplacer(`"`, "", "'", "")
+	for _, word := range call.Args[:min(len(call.Args), maxWrapped+len(w.product))] {
+		value := w.constants[w.variable(word)]
+		switch {
+		case value == nil:
+			words = append(words, unquote.Replace(w.text(word)))
+		case mayVanish(word): // It has no quotes, so the shell splits it.
+			words = append(words, strings.Fields(unquote.Replace(w.text(value)))...)
+		default:
+			words = append(words, unquote.Replace(w.text(value)))
+		}
+	}
+	return words
+}
+
+// unwrap returns the command line that a program such as env or timeout runs, or nil if words start with no such program.
+func unwrap(words []string) []string {
+	isQuery := words[0] == "command" && len(words) > 1 && strings.EqualFold(words[1], "-v")
+	if isQuery || !slices.Contains([]string{"command", "env", "nice", "nohup", "stdbuf", "timeout"}, words[0]) {
+		return nil
+	}
+	isOwn := func(word string) bool {
+		return strings.IndexAny(word, "-0123456789") == 0 || strings.Contains(word, "=")
+	}
+	words = words[1:]
+	for len(words) > 0 && isOwn(words[0]) {
+		words = words[1:]
+	}
+	return words
+}
