@@ -135,3 +135,15 @@ func TestAChangePicksTheRowsWhoseExpressionsReadIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAFixturePicksTheRowsWhoseScriptsMayReadIt(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{
+		"e2e/check.sh": `cat "$(dirname "$0")/input"`, "e2e/input": "", "e2e/other": "",
+		"e2e/journeys/names.toml":  sh("cat {catalogue}/input"),
+		"e2e/journeys/other.toml":  sh("cat {catalogue}/other"),
+		"e2e/journeys/script.toml": sh("sh {catalogue}/check.sh"),
+	})
+	run(t, p, release+"; echo >>e2e/input")
+	wantList(t, planned(p, "--changed-since"), "names", "script")
+}

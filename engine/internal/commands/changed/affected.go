@@ -2,6 +2,7 @@ package changed
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ type changeSet struct {
 	all         []change
 	outside     []change // those that are not the catalogue's, and so may be the product's
 	unnamed     []change // those of the catalogue that no row names, and that any script may read
+	fixtures    []change // those, and the ones that a row names
 	checkpoints []checkpointChange
 
 	byDependency map[reads.Dependency][]change // a cache, since rows share most dependencies
@@ -59,6 +61,7 @@ func newChangeSet(s *run.Session, changes []change) *changeSet {
 			set.checkpoints = append(set.checkpoints, readCheckpointChange(c))
 		}
 	}
+	set.fixtures = slices.Clone(set.unnamed)
 	set.dropNamed()
 	return set
 }
@@ -100,6 +103,9 @@ func (set *changeSet) whyAffected(row *plan.Row) string {
 		if why == "" && len(matches) > 0 {
 			why = set.describe(matches, dependency.Reason)
 		}
+		if why == "" && len(set.fixtures) > 0 && set.isHelper(dependency) {
+			why = set.describe(set.fixtures, "its script "+filepath.Base(dependency.Path)+" may read it")
+		}
 	}
 	if why != "" {
 		return why
@@ -116,6 +122,16 @@ func (set *changeSet) whyAffected(row *plan.Row) string {
 		}
 	}
 	return ""
+}
+
+// isHelper reports whether a dependency is a script of the catalogue, which can reach the files beside it without naming them.
+func (set *changeSet) isHelper(dependency reads.Dependency) bool {
+	if dependency.Covers || !paths.Contains(set.session.Catalogue.Dir, dependency.Path) {
+		return false
+	}
+	info, err := os.Stat(dependency.Path)
+	isScript := slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", ".pl"}, filepath.Ext(dependency.Path))
+	return err == nil && !info.IsDir() && (isScript || info.Mode()&0o100 != 0)
 }
 
 func (set *changeSet) dependenciesOf(row *plan.Row) []reads.Dependency {

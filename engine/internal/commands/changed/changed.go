@@ -5,6 +5,7 @@
 //
 //   - a file that it depends on has changed, as package reads lists them;
 //   - a file of the catalogue that no row names has changed, such as a helper that a script sources;
+//   - a fixture has changed, and it uses a script of the catalogue, which may read any;
 //   - its journey has no covers, and a file outside the catalogue has changed; or
 //   - its journey picks checkpoints by preconditions, and a changed checkpoint may have been its choice.
 //
