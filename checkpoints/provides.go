@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/values"
 )
@@ -32,6 +33,7 @@ func (b *Build) checkProvides(vars map[string]any) error {
 		switch {
 		case saved[name] == nil:
 			b.warnOfOtherSpelling(name, claims, vars)
+			b.warnOfTypo(name, claims, vars)
 		case !found:
 			b.warnOfSkippedAudit(name, claims[name])
 		case !satisfies(value, claims[name]):
@@ -59,6 +61,16 @@ func (b *Build) warnOfOtherSpelling(claim string, claims, vars map[string]any) {
 	}
 	for step := range b.cache.config.Catalogue.Walk(b.recipe.checkpoint.Audit) {
 		if step.Save[name] != "" {
+			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
+		}
+	}
+}
+
+// warnOfTypo warns if the audit saved a value of a claim's type that would not meet it, under nearly its name.
+func (b *Build) warnOfTypo(claim string, claims, vars map[string]any) {
+	for step := range b.cache.config.Catalogue.Walk(b.recipe.checkpoint.Audit) {
+		name, isNear := suggest.Nearest(claim, slices.Collect(maps.Keys(step.Save)))
+		if isNear && claims[name] == nil && values.Kind(vars[name]) == values.Kind(claims[claim]) && !satisfies(vars[name], claims[claim]) {
 			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
 		}
 	}
