@@ -55,7 +55,7 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	}
 	a.warnOfStub(ctx, s, calls)
 	a.warnOfUnendedCalls(ctx, s, calls)
-	a.warnOfTerminalInput(ctx, s, calls)
+	a.warnOfUnreadInput(ctx, s, calls)
 	if a.Times != nil {
 		a.warnOfMissedCalls(ctx, s)
 	}

@@ -119,24 +119,28 @@ func (a *ran) warnOfUnendedCalls(ctx context.Context, s Subject, calls []map[str
 	}
 }
 
-// warnOfTerminalInput warns if a call was counted, or none was, because the input of a terminal is taken to be empty.
-func (a *ran) warnOfTerminalInput(ctx context.Context, s Subject, calls []map[string]any) {
+// warnOfUnreadInput warns if a call was counted, or none was, because the input of a terminal is taken to be empty.
+// It also warns if none was because a fake stopped waiting for its input.
+func (a *ran) warnOfUnreadInput(ctx context.Context, s Subject, calls []map[string]any) {
 	where, err := s.Compile(a.Where)
 	if err != nil || !slices.Contains(where.Names(), "stdin") {
 		return
 	}
 	env := quietEnv(s)
 	for _, call := range calls {
-		if call[stub.OnTerminalKey] == nil {
+		if call[stub.OnTerminalKey] == nil && call[stub.InputOpenKey] == nil {
 			continue
 		}
 		counted, _ := where.Matches(bindCall(env, call)) // An error is no match.
 		unrecorded := maps.Clone(call)
 		delete(unrecorded, "stdin")
 		_, err := where.Matches(bindCall(env, unrecorded)) // It fails only if it gets as far as reading stdin.
-		if err != nil && (counted || a.wantsNone()) {
+		switch {
+		case err == nil:
+		case call[stub.OnTerminalKey] != nil && (counted || a.wantsNone()):
 			warning.Raise(ctx, warning.CouldNotLook, "a spy cannot record a terminal, so where read an empty stdin: leave that call out by its argv, or check what the program did")
-			return
+		case call[stub.InputOpenKey] != nil && a.wantsNone():
+			warning.Raise(ctx, warning.CouldNotLook, "the fake stopped waiting for its input, so where may have read only a part of stdin: give the stub drain_stdin = true, or leave that call out by its argv")
 		}
 	}
 }

@@ -66,7 +66,7 @@ func bindRequest(env expression.Env, request map[string]any) expression.Env {
 // countKeys holds the keys that say how many calls or requests there must be.
 type countKeys struct {
 	Times any `toml:"times" as:"data" help:"Exactly how many times. 0 is never."`
-	Min   any `toml:"min" as:"data" help:"At least how many times. With neither times nor min, once."`
+	Min   any `toml:"min" as:"data" help:"At least how many times. With neither times nor min, at least once."`
 }
 
 func (countKeys) ReadsNoStep() {}

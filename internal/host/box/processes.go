@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/host/trace"
 )
@@ -49,7 +50,7 @@ func (b *Box) tracedCalls(program string) ([]map[string]any, error) {
 		exists = func() bool { return trace.StampOf(path).IsRegular() }
 	}
 	var calls []map[string]any
-	for _, p := range log.Programs {
+	for _, p := range b.withoutSpies(log.Programs) {
 		if matches(p) {
 			calls = append(calls, CallOf(p))
 		}
@@ -58,6 +59,17 @@ func (b *Box) tracedCalls(program string) ([]map[string]any, error) {
 		return nil, fmt.Errorf("there is no program %q on the PATH, in the box or in the repository, so it could not have run: check its name, or give it a stub", program)
 	}
 	return calls, nil
+}
+
+// withoutSpies leaves out journey's own programs that started another, and their helpers, so that a call counts once.
+func (b *Box) withoutSpies(programs []trace.Program) []trace.Program {
+	spies := map[string]bool{}
+	for _, p := range programs {
+		if p.Parent >= 0 && paths.Contains(b.privateRoot(), programs[p.Parent].Path) {
+			spies[programs[p.Parent].Path] = true
+		}
+	}
+	return slices.DeleteFunc(programs, func(p trace.Program) bool { return spies[p.Path] })
 }
 
 // CallOf returns a traced program as a record of a call.

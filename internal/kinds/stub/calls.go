@@ -23,6 +23,8 @@ const (
 const (
 	// OnTerminalKey marks a call whose stdin is empty only because a spy cannot record a terminal.
 	OnTerminalKey = "on a terminal"
+	// InputOpenKey marks a call of a fake that stopped waiting for more input.
+	InputOpenKey = "input still open"
 	// KilledKey marks a call that is over, though it could not record how it ended.
 	KilledKey = "was killed"
 )
@@ -37,6 +39,7 @@ type record struct {
 	Returncode int
 	// InputMissed means that the program may have read input which is not in that file.
 	InputMissed bool
+	InputOpen   bool // see InputOpenKey
 }
 
 // call is a call in progress. Each has its own files, so concurrent calls need no lock. Writing to a call
@@ -111,6 +114,9 @@ func (d Dir) Calls(program string) ([]map[string]any, error) {
 			fields["returncode"] = int64(r.Returncode)
 		} else if errors.Is(syscall.Kill(r.PID, 0), syscall.ESRCH) {
 			fields[KilledKey] = true
+		}
+		if r.InputOpen {
+			fields[InputOpenKey] = true
 		}
 		if r.OnTerminal {
 			fields[OnTerminalKey] = true

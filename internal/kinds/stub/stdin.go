@@ -47,30 +47,32 @@ func unreadBytes(fd int) int {
 }
 
 // peekStdin records a fake's input, without consuming it if possible. A fake inside `while read` must not
-// swallow the loop's lines.
-func peekStdin(record io.Writer) {
+// swallow the loop's lines. It reports whether the input has ended.
+func peekStdin(record io.Writer) (ended bool) {
 	switch stdinType() {
 	case unix.S_IFREG:
 		from := stdinOffset()
 		_, _ = io.Copy(record, io.NewSectionReader(os.Stdin, from, math.MaxInt64-from))
 	case unix.S_IFIFO, unix.S_IFSOCK:
-		peekStream(record)
+		return peekStream(record)
 	}
+	return true
 }
 
 // idleMillis is how long a fake waits for more input on a pipe that stays open.
 const idleMillis = 1000
 
-// consumeStream reads standard input until it ends or has been idle for idleMillis.
-func consumeStream(record io.Writer) {
+// consumeStream reads standard input until it ends or has been idle for idleMillis, and reports whether it ended.
+func consumeStream(record io.Writer) (ended bool) {
 	buffer := make([]byte, 64<<10)
 	for poll(idleMillis, unix.PollFd{Fd: 0, Events: unix.POLLIN})[0].Revents != 0 {
 		n, _ := unix.Read(0, buffer)
 		if n <= 0 {
-			return
+			return true
 		}
 		_, _ = record.Write(buffer[:n])
 	}
+	return false
 }
 
 func stdinType() uint32 {

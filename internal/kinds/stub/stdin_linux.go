@@ -150,10 +150,9 @@ func (r *stdinRelay) awaitRead(stop unix.PollFd) int {
 
 // peekStream waits until the writer closes standard input or goes idle, and records the input without
 // consuming it. Input that might fill the pipe is consumed, because the writer would otherwise block forever.
-func peekStream(record io.Writer) {
+func peekStream(record io.Writer) (ended bool) {
 	if !platform.Current().PeeksPipes {
-		consumeStream(record)
-		return
+		return consumeStream(record)
 	}
 	const (
 		tickMillis      = 5
@@ -161,13 +160,12 @@ func peekStream(record io.Writer) {
 	)
 	size := 0
 	for idle := 0; idle < idleMillis; idle += tickMillis {
-		closed := poll(tickMillis, unix.PollFd{Fd: 0, Events: unix.POLLRDHUP})[0].Revents != 0
+		ended = poll(tickMillis, unix.PollFd{Fd: 0, Events: unix.POLLRDHUP})[0].Revents != 0
 		now := unreadBytes(0)
 		if now > minPipeCapacity {
-			consumeStream(record)
-			return
+			return consumeStream(record)
 		}
-		if closed {
+		if ended {
 			break
 		}
 		if now != size {
@@ -183,4 +181,5 @@ func peekStream(record io.Writer) {
 		n, _ = unix.Read(copied[0], buffer)
 	}
 	_, _ = record.Write(buffer[:max(n, 0)])
+	return ended
 }

@@ -149,7 +149,7 @@ func runStub(self string) (int, error) {
 	if b.DrainStdin {
 		_, _ = io.Copy(call, os.Stdin)
 	} else {
-		peekStdin(call)
+		call.InputOpen = !peekStdin(call)
 	}
 	if err := call.end(b.Returncode); err != nil {
 		return cannotRunCode, err

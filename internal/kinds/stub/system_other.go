@@ -16,7 +16,7 @@ const countUnread = 0x4004667f
 // relayStdin reports false. Only Linux can peek into a pipe, so elsewhere a spy passes it on unrecorded.
 func relayStdin(io.Writer) (programInput, bool) { return programInput{}, false }
 
-func peekStream(record io.Writer) { consumeStream(record) }
+func peekStream(record io.Writer) (ended bool) { return consumeStream(record) }
 
 // raise sends sig to this process with its default action, for the signals where Go allows that.
 func raise(sig syscall.Signal) {

@@ -33,6 +33,10 @@ func TestRanSeesTheCallsThatItIsAbout(t *testing.T) {
 		{"terminal-left-out", "pass", onTerminal(`len(argv) == 0 && stdin contains "secret"`, never)},
 		{"terminal-beside-it", "pass", onTerminal(`stdin startsWith "a"`, "times = 1")},
 
+		{"input-still-open", "could-not-look", ran("mail", "", run("mkfifo p; exec 3<>p; mail <p"), never, `where = 'stdin contains "secret"'`)},
+		{"input-ended", "pass", ran("mail", "", run("echo a | mail"), never, `where = 'stdin contains "secret"'`)},
+		{"spied-call-counts-once", "pass", step("stub", `program = "rm"`, spy) + run("rm -f a") + assert("ran", `where = 'argv == ["-f", "a"]'`, "times = 1")},
+
 		{"spy-on-nothing", "could-not-look", ran("nosuch", spy, run("nosuch 2>/dev/null || true"), "times = 1")},
 		{"misspelt-spy", "could-not-look", ran("mkdri", spy, run("mkdir a"), never)},
 		{"not-installed", "pass", ran("nosuch", spy, run("true"), never)},
