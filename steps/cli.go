@@ -36,12 +36,27 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		argv = append([]string{c.otherProgram(*s.Program, argv[0])}, s.Argv...)
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
-	if r != nil && r.Returncode != 0 && len(c.Box.Product) > 1 {
-		if line := scriptcheck.MissingProduct(c.Box.Product[1:], c.Box.Project, r.Stderr.Data); line != "" {
-			r.FailedEarly = fmt.Sprintf("the product's interpreter had nothing to run, and printed %q: correct argv under [cli]", line)
-		}
+	if r != nil && r.Returncode != 0 {
+		r.FailedEarly = c.whyProductIsMissing(r)
 	}
 	return r, err
+}
+
+// whyProductIsMissing says how an interpreter failed to find the product, or returns "".
+func (c *call) whyProductIsMissing(r *result.Result) string {
+	const missing = "the product's interpreter had nothing to run, and printed %q: correct %s"
+	if line := scriptcheck.MissingProduct(c.Box.Product[1:], c.Box.Project, r.Stderr.Data); line != "" {
+		return fmt.Sprintf(missing, line, "argv under [cli]")
+	}
+	const maxLauncher = 1 << 10
+	if info, err := os.Stat(c.Box.Program); err != nil || info.Size() > maxLauncher || c.Refusal {
+		return ""
+	}
+	launcher, _ := os.ReadFile(c.Box.Program) // One that cannot be read names nothing.
+	if line := scriptcheck.MissingScript(string(launcher), r.Stderr.Data); line != "" {
+		return fmt.Sprintf(missing, line, c.Box.Program)
+	}
+	return ""
 }
 
 // otherProgram returns the path of another of the product's binaries. PATH is
