@@ -16,6 +16,7 @@ import (
 	"github.com/journey/journey/internal/lang/expression"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/values"
+	"github.com/journey/journey/internal/lang/variables"
 )
 
 // boxFile is a path in a box, and what is there. Info is valid only if found is true.
@@ -107,6 +108,20 @@ func (a *fileCount) AlwaysHolds() (key, why string) {
 	return "", ""
 }
 
+// warnOfClassInValue warns if a glob has a [ that only a variable put there, as a name such as [id].js does.
+func warnOfClassInValue(ctx context.Context, s Subject, glob string) {
+	row, ok := s.(interface{ Written() Kind })
+	if !ok || !strings.Contains(strings.ReplaceAll(glob, `\[`, ""), "[") {
+		return
+	}
+	for field := range variables.Fields(row.Written()) {
+		if strings.Contains(field.Text, "[") {
+			return
+		}
+	}
+	warning.Raise(ctx, warning.LiteralPath, `in %s, the [ of a variable starts a set of characters: write \[ for the bracket itself`, glob)
+}
+
 func validateGlob(key, glob string) error {
 	if doublestar.ValidatePattern(glob) {
 		return nil
@@ -114,7 +129,7 @@ func validateGlob(key, glob string) error {
 	return keys.Invalid(key, `%q is not a glob: close each [ and {, or put \ before it`, glob)
 }
 
-func (a *fileCount) Check(_ context.Context, s Subject) error {
+func (a *fileCount) Check(ctx context.Context, s Subject) error {
 	least, err := requireNumber("min", a.Min)
 	if err != nil {
 		return err
@@ -146,6 +161,7 @@ func (a *fileCount) Check(_ context.Context, s Subject) error {
 		}
 	}
 	if atLeast(int64(len(counted)), least) {
+		warnOfClassInValue(ctx, s, glob)
 		return nil
 	}
 	if !file.found {

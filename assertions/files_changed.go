@@ -25,14 +25,17 @@ type filesChanged struct {
 func (*filesChanged) ReadsChanges() {}
 
 // changeGlob is one glob of the assertion. kind is the key that lists it, such as "created" or "ignore".
-type changeGlob struct{ kind, glob string }
+type changeGlob struct {
+	kind, glob string
+	onlyFolder bool // it was written with a last slash
+}
 
 // globs returns the globs of all four keys.
 func (a *filesChanged) globs() []changeGlob {
 	var all []changeGlob
 	add := func(kind string, globs []string) {
 		for _, glob := range globs {
-			all = append(all, changeGlob{kind: kind, glob: path.Clean(glob)})
+			all = append(all, changeGlob{kind: kind, glob: path.Clean(glob), onlyFolder: strings.HasSuffix(glob, "/")})
 		}
 	}
 	add("created", a.Created)
@@ -70,10 +73,15 @@ func (c changeGlob) matches(name string) bool {
 
 // covers reports whether the glob accounts for a change. Ignoring a folder ignores all that is in it.
 func (c changeGlob) covers(change box.Change) bool {
+	// build/** also matches build itself, but only as a folder.
+	mayBeItself := change.Dir || !c.onlyFolder && c.glob != change.Path+"/**"
 	if c.kind != "ignore" {
-		return c.kind == change.Kind && c.matches(change.Path)
+		return c.kind == change.Kind && mayBeItself && c.matches(change.Path)
 	}
-	for name := change.Path; name != "."; name = path.Dir(name) {
+	if mayBeItself && c.matches(change.Path) {
+		return true
+	}
+	for name := path.Dir(change.Path); name != "."; name = path.Dir(name) {
 		if c.matches(name) {
 			return true
 		}
@@ -104,7 +112,7 @@ func (a *filesChanged) resolvedGlobs(project string) ([]changeGlob, error) {
 	return globs, nil
 }
 
-func (a *filesChanged) Check(_ context.Context, s Subject) error {
+func (a *filesChanged) Check(ctx context.Context, s Subject) error {
 	changes, implied, err := projectChanges(s)
 	if err != nil {
 		return err
@@ -123,6 +131,8 @@ func (a *filesChanged) Check(_ context.Context, s Subject) error {
 		expected = append(expected, c.kind+" "+c.glob)
 		if !c.isMet(changes) {
 			unmet = append(unmet, c.kind+" "+c.glob)
+		} else if !slices.ContainsFunc(changes, func(change box.Change) bool { return change.Path == c.glob }) {
+			warnOfClassInValue(ctx, s, c.glob)
 		}
 	}
 

@@ -90,6 +90,8 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 		return warning.New(warning.NearlyEqual, "the text is there, with an escape sequence in it: turn the program's colours off, or run it in a terminal step"), true
 	case isUTF16(text) && s.Finds(fromUTF16(text)):
 		return warning.New(warning.NearlyEqual, "the text is there, in UTF-16: convert the output to UTF-8 first"), true
+	case s.missesByLastNewline(text):
+		return warning.New(warning.NearlyEqual, "the pattern matches but for the newline at the end of the text: start it with (?m), or use trim()"), true
 	case s.Saved && s.Pattern == nil && line != s.Sought && line != "" && hasWord(text, line):
 		return warning.New(warning.NearlyEqual, "the text is there, but for the newline at the end of the variable: save it with trim()"), true
 	}
@@ -99,6 +101,13 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 // needsEndBlanks reports whether a terminal has what is sought only with the blanks that the program wrote at the ends of lines.
 func (s Search) needsEndBlanks() bool {
 	return s.In.WithEndBlanks != "" && s.Finds(s.In.WithEndBlanks) && !s.Finds(string(s.In.Stdout.Data))
+}
+
+// missesByLastNewline reports whether a pattern that ends in $ would match without the text's last newline.
+func (s Search) missesByLastNewline(text string) bool {
+	line, hadNewline := strings.CutSuffix(text, "\n")
+	isAboutLineEnds := strings.Contains(s.Sought, `\n`) || strings.Contains(s.Sought, "\n") || strings.HasSuffix(s.Sought, `\S$`) || strings.HasSuffix(s.Sought, ".$")
+	return s.Pattern != nil && hadNewline && strings.HasSuffix(s.Sought, "$") && !isAboutLineEnds && line != "" && s.Finds(line)
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

@@ -76,6 +76,9 @@ func (f localFiles) Read(path string, w io.Writer) error {
 	if err := checkDetour(f.join(path)); err != nil {
 		return err
 	}
+	if strings.HasSuffix(path, "/") {
+		return fmt.Errorf("%s names a folder, and a file is needed: remove the last slash", path)
+	}
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 	file, err := os.OpenFile(f.Path(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
