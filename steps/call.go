@@ -87,6 +87,11 @@ func (c *call) script(run, shell string) ([]string, error) {
 	return append(argv, file.Name()), errors.Join(err, file.Close())
 }
 
+// isStepScript reports whether a command line is one that script returned.
+func isStepScript(argv []string) bool {
+	return len(argv) > 1 && (argv[0] == "sh" || argv[0] == "bash") && argv[1] == "-e"
+}
+
 // run runs argv and waits for it to exit. A missing program is a result, not an error.
 func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	spec, err := c.spec(argv)

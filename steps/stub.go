@@ -13,7 +13,7 @@ import (
 // stubStep puts a program first on the box's PATH for the rest of the row. That program
 // records its calls, and either gives a fixed answer or runs the real program.
 type stubStep struct {
-	Program     string `toml:"program" required:"true" help:"The program's name. A call by its path is not seen."`
+	Program     string `toml:"program" required:"true" help:"The program's name. A call by its path does not reach the stub."`
 	Stdout      string `toml:"stdout" help:"What the fake prints."`
 	Stderr      string `toml:"stderr" help:"What the fake prints on standard error."`
 	Returncode  int    `toml:"returncode" help:"The fake's exit code. Default 0."`

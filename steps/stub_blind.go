@@ -3,9 +3,9 @@ package steps
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/journey/journey/internal/base/paths"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/host/trace"
@@ -49,7 +49,7 @@ func tracedPrograms(b *box.Box) []trace.Program {
 }
 
 // missedCalls returns the traced calls of the program that did not go through its stub. It leaves out what
-// a spy started, a wrapper of the same name that went on to the stub, and the product.
+// a spy or the journey itself started, a wrapper that went on to the stub, and a file of the same name in the box.
 func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
 	programs := tracedPrograms(b)
 	underStub, ledToStub := make([]bool, len(programs)), make([]bool, len(programs))
@@ -62,8 +62,8 @@ func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
 	}
 	for i := s.earlier; i < len(programs); i++ {
 		p := programs[i]
-		isProduct := p.Parent < 0 && len(b.Product) > 0 && filepath.Base(b.Product[0]) == s.program
-		if slices.Contains(p.Names, s.program) && !underStub[i] && !ledToStub[i] && !isProduct {
+		byJourney := p.Parent < 0 || programs[p.Parent].Parent < 0 && isStepScript(programs[p.Parent].Argv)
+		if p.Names[0] == s.program && !underStub[i] && !ledToStub[i] && !byJourney && !paths.Contains(b.Root, p.Path) {
 			calls = append(calls, box.CallOf(p))
 		}
 	}

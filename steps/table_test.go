@@ -77,6 +77,7 @@ func assertionRules() kindRules {
 			reflect.TypeFor[assertions.MemoryReader](),
 			reflect.TypeFor[assertions.Reader](),
 			reflect.TypeFor[interface{ CountsCallsOf() string }](),
+			reflect.TypeFor[interface{ LimitsCalls() bool }](),
 			reflect.TypeFor[assertions.Referrer](),
 			reflect.TypeFor[assertions.Inspector](),
 			reflect.TypeFor[assertions.FileReader](),

@@ -52,12 +52,15 @@ func mustSeeEveryCall(cat *catalogue.Catalogue, j *catalogue.Journey) bool {
 
 // startTrace traces a box that has just been opened, if the row needs that.
 func (e *Execution) startTrace(ctx context.Context, b *openBox) (err error) {
-	if !e.tracing.forChecks && !e.tracing.forStubs && (!e.tracing.forReport || b.name != "") {
-		return nil
-	}
-	b.whyUntraced = e.tracing.disturbed
-	if b.whyUntraced == "" {
+	needsAll := e.tracing.forChecks || e.tracing.forReport && b.name == ""
+	switch {
+	case !needsAll && !e.tracing.forStubs:
+	case e.tracing.disturbed != "":
+		b.whyUntraced = e.tracing.disturbed
+	case needsAll:
 		b.whyUntraced, err = b.lease.Worker.StartTrace(ctx)
+	default:
+		b.whyUntraced, err = b.lease.Worker.TracePrograms(ctx)
 	}
 	return err
 }

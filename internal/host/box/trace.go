@@ -12,11 +12,12 @@ import (
 
 // Trace observes the processes of b until it is released. It must be called before b has any.
 // The error says why this machine cannot trace.
-func (h *Host) Trace(b *Box) error {
+func (h *Host) Trace(b *Box, onlyPrograms bool) error {
 	if err := h.canTrace(); err != nil {
 		return err
 	}
 	b.Tracer = trace.New(h.Self, b.Root)
+	b.Tracer.OnlyPrograms = onlyPrograms
 	process.Trace(b.Tracer)
 	return nil
 }

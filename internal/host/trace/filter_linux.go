@@ -22,11 +22,11 @@ const foreignCalls = 0x40000000
 const maxCall = 512
 
 // installFilter makes the calling thread, and all that it starts, stop at each call that is watched.
-func installFilter() error {
+func installFilter(onlyPrograms bool) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	code := filter()
+	code := filter(onlyPrograms)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	// Without this flag, some kernels turn off speculation for the process, which slows all of it.
 	_, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
@@ -37,7 +37,7 @@ func installFilter() error {
 	return nil
 }
 
-func filter() []unix.SockFilter {
+func filter(onlyPrograms bool) []unix.SockFilter {
 	load := func(offset uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 	}
@@ -50,13 +50,19 @@ func filter() []unix.SockFilter {
 	code := []unix.SockFilter{
 		load(offsetArch), test(unix.BPF_JEQ, nativeArch, 1, 0), stop,
 		load(offsetNumber), test(unix.BPF_JGE, foreignCalls, 0, 1), stop,
-		// The C library's fstat is this call with an empty path.
-		test(unix.BPF_JEQ, unix.SYS_NEWFSTATAT, 0, 4),
-		load(offsetArgs + 3*8), test(unix.BPF_JEQ, unix.AT_EMPTY_PATH, 0, 1), allow, stop,
 		// A clone matters only if it escapes the tracer, as a sanitizer's does.
 		test(unix.BPF_JEQ, unix.SYS_CLONE, 0, 4),
 		load(offsetArgs), test(unix.BPF_JSET, unix.CLONE_UNTRACED, 1, 0), allow, stop,
 	}
+	if onlyPrograms {
+		for _, number := range []uint32{unix.SYS_EXECVE, unix.SYS_EXECVEAT, unix.SYS_PTRACE} {
+			code = append(code, test(unix.BPF_JEQ, number, 0, 1), stop)
+		}
+		return append(code, allow)
+	}
+	// The C library's fstat is this call with an empty path.
+	code = append(code, test(unix.BPF_JEQ, unix.SYS_NEWFSTATAT, 0, 4),
+		load(offsetArgs+3*8), test(unix.BPF_JEQ, unix.AT_EMPTY_PATH, 0, 1), allow, stop)
 	for number := range uint32(maxCall) {
 		if handlerOf(uint64(number)) != nil {
 			code = append(code, test(unix.BPF_JEQ, number, 0, 1), stop)

@@ -52,12 +52,13 @@ func become(socket io.Reader) error {
 	if err != nil {
 		return err
 	}
-	fields := strings.Split(string(request), "\x00")
+	onlyPrograms, command, _ := strings.Cut(string(request), "\x00")
+	fields := strings.Split(command, "\x00")
 	argc, err := strconv.Atoi(fields[0])
 	if err != nil || argc < 0 || argc > len(fields)-2 {
 		return syscall.EPROTO
 	}
-	if err := installFilter(); err != nil {
+	if err := installFilter(onlyPrograms == "true"); err != nil {
 		return err
 	}
 	return syscall.Exec(fields[1], fields[2:2+argc], fields[2+argc:])
@@ -67,7 +68,7 @@ func become(socket io.Reader) error {
 // channel, and the caller must not wait for the pid. This process may have no untraced
 // children meanwhile, since the tree's thread could collect them.
 func (t *Tracer) Start(path string, argv []string, attr *syscall.ProcAttr) (pid int, exited <-chan Exit, err error) {
-	fields := slices.Concat([]string{strconv.Itoa(len(argv)), path}, argv, attr.Env)
+	fields := slices.Concat([]string{strconv.FormatBool(t.OnlyPrograms), strconv.Itoa(len(argv)), path}, argv, attr.Env)
 	if slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(field, "\x00") }) {
 		return 0, nil, syscall.EINVAL
 	}

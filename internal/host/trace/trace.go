@@ -129,6 +129,9 @@ type Exit struct {
 
 // Tracer starts programs, and keeps one log for all of them. It is safe for concurrent use.
 type Tracer struct {
+	// OnlyPrograms, if set before the first Start, leaves files, scripts and addresses unwatched. Programs then run at full speed.
+	OnlyPrograms bool
+
 	self    string
 	private string
 	began   time.Time

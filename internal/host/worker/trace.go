@@ -10,11 +10,11 @@ import (
 	"github.com/journey/journey/internal/host/trace"
 )
 
-var startTraceOp = Op[None, string]{"trace.start", func(_ context.Context, s *Server, _ None, _ Stream) (string, error) {
+var startTraceOp = Op[bool, string]{"trace.start", func(_ context.Context, s *Server, onlyPrograms bool, _ Stream) (string, error) {
 	if s.Box == nil {
 		return "", errNoBox
 	}
-	if why := s.host.Trace(s.Box); why != nil {
+	if why := s.host.Trace(s.Box, onlyPrograms); why != nil {
 		return why.Error(), nil
 	}
 	return "", nil
@@ -23,7 +23,16 @@ var startTraceOp = Op[None, string]{"trace.start", func(_ context.Context, s *Se
 // StartTrace observes every process of the open box, which must have none yet.
 // If the worker's machine cannot do that, whyNot says so.
 func (c *Client) StartTrace(ctx context.Context) (whyNot string, err error) {
-	whyNot, err = startTraceOp.Call(ctx, c, None{})
+	return c.startTrace(ctx, false)
+}
+
+// TracePrograms is like StartTrace, but sees only which programs start. That hardly slows them.
+func (c *Client) TracePrograms(ctx context.Context) (whyNot string, err error) {
+	return c.startTrace(ctx, true)
+}
+
+func (c *Client) startTrace(ctx context.Context, onlyPrograms bool) (whyNot string, err error) {
+	whyNot, err = startTraceOp.Call(ctx, c, onlyPrograms)
 	c.Traced = whyNot == "" && err == nil
 	c.hostReads = trace.New("", box.FixedRoot)
 	return whyNot, err

@@ -96,6 +96,8 @@ func TestAStrictProjectSeesACallThatGoesRoundItsStub(t *testing.T) {
 		{"filtered-in", missed, ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'last(argv) in ["a", "b"]'`)},
 		{"unknown-input", missed, ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'stdin == ""'`)},
 		{"filtered-out", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'last(argv) == "a"'`)},
+		{"by-the-journey", "pass", step("stub", `program = "rm"`) + script("/bin/rm -f b\ntrue") + assert("ran", `program = "rm"`, "times = 0")},
+		{"same-name-in-the-box", "pass", ran("", "rm a; echo '#!/bin/sh' >rm; chmod +x rm; ./rm; sh rm", "times = 1")},
 		{"at-least", "pass", ran("", "rm a; /bin/rm -f b")},
 		{"allowed", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `allow = ["could-not-look"]`)},
 		{"through-a-spy", "pass", ran(spy, "rm -f a", "times = 1")},
