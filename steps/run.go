@@ -23,6 +23,8 @@ type Request struct {
 	Stdin     *string
 	Timeout   time.Duration // 0 means no timeout
 	Otbox     bool          // the catalogue uses the otbox dialect
+	Strict    bool          // the project is strict
+	Retries   bool          // the step may be tried several times
 	OwnCodes  bool          // the journey says which return codes it accepts
 	Expects   bool          // the step checks or saves a part of its result, or has effects
 	Measured  bool          // an assertion reads the step's peak memory

@@ -35,13 +35,19 @@ func backgroundScripts(b *box.Box) map[[2]string]*trackedScript {
 }
 
 // watchInBackground returns the text to run for a script that may outlive its step. The box warns of the failures that it throws away.
+// Only a strict project gets this, since it puts a subshell between the script and a program that steps may look for.
 func (c *call) watchInBackground(script, shell string) (string, error) {
+	if !c.Strict {
+		return script, nil
+	}
 	key := [2]string{c.ID, script}
 	if t := backgroundScripts(c.Box)[key]; t != nil {
-		t.finish(nil) // Only the last try of a step counts.
+		if c.Retries { // Only the last try counts.
+			t.finish(nil)
+		}
 		return t.text, nil
 	}
-	t, err := c.addNotes(script, scriptcheck.Options{Shell: shell, NoStderr: true}, false)
+	t, err := c.addNotes(script, scriptcheck.Options{Shell: shell, Background: true}, false)
 	if err != nil || t.watch == nil {
 		return script, err
 	}

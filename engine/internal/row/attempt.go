@@ -61,6 +61,8 @@ func (f *callFrame) prepareCall(ctx context.Context, run *StepRun) (stepCall, er
 		Cwd:       expand(step.Cwd),
 		Timeout:   step.Timeout.Or(timeout),
 		Otbox:     f.exec.cat.Project.Otbox(),
+		Strict:    f.exec.cat.Project.Strict,
+		Retries:   step.Retry != nil,
 		Sensitive: run.Sensitive(),
 		OwnCodes:  step.ExpectReturncode.Given(),
 		Expects:   len(step.Expect)+len(step.Texts)+len(step.Save)+len(step.Effects) > 0,

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
@@ -58,6 +57,9 @@ var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syn
 // shellNotFound matches what dash and bash print when a program is missing.
 var shellNotFound = lazy.Regexp(`(?m)^.*: (\d+: .*: not found|line \d+: .*: command not found)$`)
 
+// callsTimeout matches a script that runs timeout(1).
+var callsTimeout = lazy.Regexp(`(?:^|[\s;&|(/])timeout\s`)
+
 // printed reports whether either stream matches pattern, in whatever colours. A terminal, or 2>&1, puts errors on stdout.
 func printed(res *result.Result, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, func(text []byte) bool {
@@ -84,7 +86,7 @@ func checkNonzero(res *result.Result) error {
 		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
 	case code == 126 || code == result.NotFoundCode:
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
-	case code == result.TimedOutCode && strings.Contains(res.Command, "timeout "):
+	case code == result.TimedOutCode && callsTimeout().MatchString(res.Command):
 		why = "returncode 124 says that timeout ended a program: if that is meant, write expect_returncode = 124"
 	case code == 2 && res.Command != "" && printed(res, shellSyntaxError()):
 		why = "the shell could not parse a script: if that is meant, write expect_returncode = 2"

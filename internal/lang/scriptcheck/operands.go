@@ -185,15 +185,16 @@ func UnsetOperands(script string, environ func() []string) []warning.Warning {
 	return nil
 }
 
-// argumentName returns the name in $name or ${name}, if node is that and no command that may ask whether it is set has it. Else it returns "".
+// argumentName returns the name if node is $name or ${name} in a command's argument, and else "". It leaves out the
+// uses that an unset variable suits: a test, an echo, optional arguments with no quotes, and a proxy's address.
 func (t *tree) argumentName(node syntax.Node) string {
 	if _, ok := node.(*syntax.ParamExp); !ok {
 		return ""
 	}
 	stmt := nearest[*syntax.Stmt](t, node)
 	name := strings.Trim(t.text(node), "${}")
-	_, isTestClause := stmt.Cmd.(*syntax.TestClause)
-	if !syntax.ValidName(name) || isTestClause || runs(stmt, "test", "[", "echo", "printf") || len(arguments(stmt)) == 0 {
+	isOptional := mayVanish(nearest[*syntax.Word](t, node)) || strings.HasSuffix(name, "_proxy")
+	if !syntax.ValidName(name) || isOptional || len(arguments(stmt)) == 0 || runs(stmt, "test", "[", "echo", "printf") {
 		return ""
 	}
 	return name

@@ -63,8 +63,11 @@ func (t *tree) pipelineOf(stmt *syntax.Stmt) (pipeline *syntax.Stmt, readers []*
 // mayStopEarly reports whether a chain of commands may leave before it has read all its input.
 func (t *tree) mayStopEarly(readers []*syntax.Stmt) bool {
 	for _, reader := range readers {
-		if readsFirst(reader) || !t.readsAll(reader) {
-			return !readsFirst(reader)
+		if readsFirst(reader) {
+			return false
+		}
+		if !t.readsAll(reader) {
+			return true
 		}
 	}
 	return false

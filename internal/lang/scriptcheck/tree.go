@@ -19,6 +19,10 @@ type tree struct {
 	commands map[string][]*syntax.Stmt
 	// constants holds the value of each variable that is assigned once, and nil for the others.
 	constants map[string]*syntax.Word
+	// next holds the statement that follows another in a list, other than the script's own.
+	next map[*syntax.Stmt]*syntax.Stmt
+	// afterTrap holds the statements of such a list that follow a trap or an exec 2>, and so may be meant to fail.
+	afterTrap map[*syntax.Stmt]bool
 }
 
 // parse returns nil for a script that does not parse.
@@ -27,7 +31,10 @@ func parse(script string) *tree {
 	if err != nil {
 		return nil
 	}
-	t := &tree{source: script, file: file, parent: map[syntax.Node]syntax.Node{}, commands: map[string][]*syntax.Stmt{}, constants: map[string]*syntax.Word{}}
+	t := &tree{
+		source: script, file: file, parent: map[syntax.Node]syntax.Node{}, commands: map[string][]*syntax.Stmt{},
+		constants: map[string]*syntax.Word{}, next: map[*syntax.Stmt]*syntax.Stmt{}, afterTrap: map[*syntax.Stmt]bool{},
+	}
 	path := []syntax.Node{nil}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if node == nil {
@@ -36,6 +43,7 @@ func parse(script string) *tree {
 			t.parent[node] = path[len(path)-1]
 			path = append(path, node)
 			t.index(node)
+			t.indexList(node)
 		}
 		return true
 	})
@@ -61,31 +69,32 @@ func (t *tree) index(node syntax.Node) {
 	}
 }
 
-// neighbours returns the statements before and after one in a group, a substitution or the body of a clause.
-func (t *tree) neighbours(stmt *syntax.Stmt) (before, after []*syntax.Stmt) {
+// indexList notes what comes before and after each statement in a group, a substitution or the body of a clause.
+func (t *tree) indexList(node syntax.Node) {
 	var list []*syntax.Stmt
-	switch around := t.parent[stmt].(type) {
+	switch node := node.(type) {
 	case *syntax.Block:
-		list = around.Stmts
+		list = node.Stmts
 	case *syntax.Subshell:
-		list = around.Stmts
+		list = node.Stmts
 	case *syntax.CmdSubst:
-		list = around.Stmts
+		list = node.Stmts
 	case *syntax.ProcSubst:
-		list = around.Stmts
+		list = node.Stmts
 	case *syntax.ForClause:
-		list = around.Do
+		list = node.Do
 	case *syntax.WhileClause:
-		list = around.Do
+		list = node.Do
 	case *syntax.IfClause:
-		list = around.Then
+		list = node.Then
 	case *syntax.CaseItem:
-		list = around.Stmts
+		list = node.Stmts
 	}
-	if i := slices.Index(list, stmt); i >= 0 {
-		return list[:i], list[i+1:]
+	for i := 1; i < len(list); i++ {
+		before := list[i-1]
+		t.next[before] = list[i]
+		t.afterTrap[list[i]] = t.afterTrap[before] || runs(before, "trap") || runs(before, "exec") && movesErrors(before)
 	}
-	return nil, nil
 }
 
 func (t *tree) text(node syntax.Node) string {

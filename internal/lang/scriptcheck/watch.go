@@ -26,8 +26,9 @@ type Watch struct {
 	function           string
 	product            []string
 	isBash, pipefail   bool
-	noStderr           bool
-	polls              bool // it has a loop that may try something until it works
+	background         bool
+	functionUses       map[functionUse]statusUse // a cache for useOfCall
+	polls              bool                      // it has a loop that may try something until it works
 	places             []place
 	end                int // the place of the last command, or -1
 	openings, closings []insertion
@@ -39,7 +40,8 @@ type Options struct {
 	Product  []string // the product's command line
 	Function string   // the function that takes the notes
 	MayFail  bool     // the step may expect the script to fail
-	NoStderr bool     // Warnings will not be given the script's stderr
+	// Background is true if the script may outlive its step. Other steps may then signal it, and Warnings gets no stderr.
+	Background bool
 }
 
 // place is a command whose status is noted.
@@ -75,8 +77,11 @@ func NewWatch(script string, o Options) *Watch {
 	if !mayEndEarly && !mayLoseStatus(script) || turnsOffErrexit().MatchString(script) || shellscript.SeesMarks(script) {
 		return nil
 	}
-	w := &Watch{tree: parse(script), function: o.Function, isBash: o.Shell == "bash", noStderr: o.NoStderr, end: -1}
+	w := &Watch{tree: parse(script), function: o.Function, isBash: o.Shell == "bash", background: o.Background, functionUses: map[functionUse]statusUse{}, end: -1}
 	if w.tree == nil || shellscript.RunsUnseenCode(w.file) || seesNotes().MatchString(script) {
+		return nil
+	}
+	if o.Background && len(w.commands["trap"]) > 0 { // A subshell that takes notes would not outlive the signals that the script does.
 		return nil
 	}
 	w.pipefail = w.isBash || strings.Contains(script, "pipefail")
@@ -158,7 +163,7 @@ func (w *Watch) enclose(p place, suffix string) {
 	splits := !w.isBash && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll })
 	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && !splits && !w.isPreparedFor(stmt) {
 		w.openings = append(w.openings, insertion{w.startOf(stmt), " { "})
-		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d $?; } `, suffix, w.function, w.add(p))})
+		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d "$?"; } `, suffix, w.function, w.add(p))})
 	}
 }
 

@@ -10,14 +10,14 @@ import (
 
 // This file watches the lists that run with -e off.
 
-const errexitIsOff = "-e is off there, as in all that if or || tests and in bash's $(…): end it with || exit 1"
+const errexitIsOff = "-e is off there, as in all that if or || tests and in bash's $(…): end it with || exit 1, or with || true if it may fail"
 
 func failed(status int, _ []byte) bool { return status != 0 }
 
-// lost returns the place of a command whose failure the shell ignores, for the reason why.
-func lost(command *syntax.Stmt, why string) place {
+// lost returns the place of a command whose failure the shell ignores.
+func lost(command *syntax.Stmt) place {
 	return place{command: command, isBad: failed, warn: func(line uint, status int) warning.Warning {
-		return warning.New(warning.IgnoredFailure, "a command in line %d of the script exited %d, and %s, or add || true if it may fail", line, status, why)
+		return warning.New(warning.IgnoredFailure, "a command in line %d of the script exited %d, and %s", line, status, errexitIsOff)
 	}}
 }
 
@@ -46,7 +46,7 @@ func (w *Watch) watchList(list []*syntax.Stmt) {
 		matters := !runs(stmt, "", "echo", "printf", "read", "shift", "wait") || runs(stmt, "") && holds(stmt, w.callsProduct)
 		isPrepared := movesErrors(stmt) || w.acceptsFailure(list[i+1])
 		if matters && !isPrepared && !stmt.Negated && !stmt.Background {
-			w.follow(lost(stmt, errexitIsOff))
+			w.follow(lost(stmt))
 		}
 	}
 }

@@ -16,18 +16,25 @@ import (
 // not watched there: grep, xargs, tty and many more have a status other than 0 when nothing is wrong.
 
 const (
-	lostInPipe   = "the pipe ignores that: write its output to a file first"
-	lostInOutput = "only its output is used: assign that on a line of its own"
+	lostInPipe   = "the pipe ignores that: write its output to a file first, or { command || true; } if it may fail"
+	lostInOutput = "only its output is used: assign that on a line of its own, or write $(command || true) if it may fail"
 )
 
-// fate is what becomes of a command's status.
-type fate struct {
-	lost     string // why the shell throws it away, or ""
-	accepted bool   // the script says that the command may fail, or looks at its status
-	asked    bool   // the shell takes it for an answer
-	meant    bool   // a failure may be what the script is after
-	denied   bool   // the command must fail
-	cutOff   bool   // what reads its output may leave early
+// statusUse is what a script does with a command's status.
+type statusUse struct {
+	lost           string // why the shell throws it away, or ""
+	handled        bool   // the script lets the command fail, or reads $?
+	tested         bool   // it is the condition of an if, a ! or the like
+	mustFail       bool   // the script fails unless the command does
+	mayFail        bool   // the script may be about the command's failure
+	mayExitOne     bool   // its output is searched for a finding, which diff and linters give with status 1
+	readerMayLeave bool
+}
+
+// functionUse is a function, and the use of a status as far as its body shows.
+type functionUse struct {
+	function *syntax.FuncDecl
+	inside   statusUse
 }
 
 // brokenPipe matches what programs print when nobody reads their output.
@@ -38,103 +45,118 @@ func (w *Watch) watchProduct(call *syntax.Stmt) {
 	if !w.callsProduct(call) {
 		return
 	}
-	f := w.fateOfCall(call)
-	if f.accepted || f.lost == "" && !f.asked {
+	use := w.useOfCall(call)
+	if use.handled || use.lost == "" && !use.tested {
 		return
 	}
-	mayTimeOut := slices.Contains(w.commandLine(call), "timeout")
-	p := lost(call, f.lost)
-	p.isBad = func(status int, stderr []byte) bool {
-		switch {
-		case status == 0, isEndedBy(status, syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE, syscall.SIGTERM):
-			return false
-		case isCrash(status):
-			return true
-		case mayTimeOut && (status == result.TimedOutCode || isEndedBy(status, syscall.SIGKILL)):
-			return f.denied
-		case f.meant:
-			return f.denied && result.RuntimeCrash().Match(stderr)
-		}
-		// Some programs exit 1 without a word when their reader leaves.
-		return !f.cutOff || status != 1 && !w.noStderr && !brokenPipe().Match(stderr)
+	underTimeout := slices.Contains(w.commandLine(call), "timeout")
+	w.catch(place{
+		command: call,
+		isBad: func(status int, stderr []byte) bool {
+			if underTimeout && (status == result.TimedOutCode || isEndedBy(status, syscall.SIGKILL)) {
+				return use.mustFail
+			}
+			return w.isUnexpected(use, status, stderr)
+		},
+		warn: func(line uint, status int) warning.Warning {
+			if use.mayFail {
+				return warning.New(warning.IgnoredFailure, "the product crashed or hung in line %d of the script, with status %d, and the script took that for an answer: "+
+					"give it a step of its own with expect_returncode, or add || true if it may crash", line, status)
+			}
+			return warning.New(warning.IgnoredFailure, "the product exited %d in line %d of the script, and %s", status, line, use.lost)
+		},
+	})
+}
+
+// isUnexpected reports whether the product's status is one that the script did not reckon with.
+func (w *Watch) isUnexpected(use statusUse, status int, stderr []byte) bool {
+	switch {
+	case status == 0, isEndedBy(status, syscall.SIGPIPE):
+		return false
+	case w.background && isEndedBy(status, syscall.SIGHUP, syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM):
+		return false // A later step may have sent that.
+	case isEndedBy(status, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV):
+		return true
+	case use.mayFail:
+		return use.mustFail && result.RuntimeCrash().Match(stderr) && !brokenPipe().Match(stderr)
+	case use.readerMayLeave:
+		// Some programs exit 1 without a word when their reader leaves, and Python exits 120.
+		return status != 1 && status != 120 && !brokenPipe().Match(stderr)
 	}
-	if f.meant {
-		p.warn = func(line uint, status int) warning.Warning {
-			return warning.New(warning.IgnoredFailure, "the product crashed or hung in line %d of the script, with status %d, and the script took that for an answer: "+
-				"give it a step of its own with expect_returncode, or add || true if it may crash", line, status)
-		}
-	}
-	w.catch(p)
+	return status != 1 || !use.mayExitOne
 }
 
 func isEndedBy(status int, signals ...syscall.Signal) bool {
 	return slices.Contains(signals, syscall.Signal(status-128))
 }
 
-func isCrash(status int) bool {
-	return isEndedBy(status, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV)
-}
-
-// fateOfCall is fateOf, which also follows a status out of a function. One note serves all the
+// useOfCall is useOf, which also follows a status out of a function. One note serves all the
 // function's calls, so the most tolerant of them decides.
-func (w *Watch) fateOfCall(call *syntax.Stmt) fate {
-	inside := w.fateOf(call, fate{})
-	function := nearest[*syntax.FuncDecl](w.tree, call)
-	if function == nil || function.Name == nil {
-		return inside
+func (w *Watch) useOfCall(call *syntax.Stmt) statusUse {
+	key := functionUse{nearest[*syntax.FuncDecl](w.tree, call), w.useOf(call, statusUse{})}
+	if key.function == nil || key.function.Name == nil {
+		return key.inside
 	}
-	all := inside
-	for _, caller := range w.commands[function.Name.Value] {
-		one := w.fateOf(caller, inside)
+	all, known := w.functionUses[key]
+	if known {
+		return all
+	}
+	all = key.inside
+	for _, caller := range w.commands[key.function.Name.Value] {
+		one := w.useOf(caller, key.inside)
 		all.lost = cmp.Or(all.lost, one.lost)
-		all.accepted, all.asked = all.accepted || one.accepted, all.asked || one.asked
-		all.meant, all.cutOff = all.meant || one.meant, all.cutOff || one.cutOff
+		all.handled = all.handled || one.handled
+		all.tested = all.tested || one.tested
+		all.mayFail = all.mayFail || one.mayFail
+		all.mayExitOne = all.mayExitOne || one.mayExitOne
+		all.readerMayLeave = all.readerMayLeave || one.readerMayLeave
 	}
+	w.functionUses[key] = all
 	return all
 }
 
-// fateOf follows a status outwards from a statement, until the shell throws it away or takes it for an answer. f is its fate so far.
-func (w *Watch) fateOf(from *syntax.Stmt, f fate) fate {
+// useOf follows a status outwards from a statement, until the shell throws it away or tests it. use is what is known so far.
+func (w *Watch) useOf(from *syntax.Stmt, use statusUse) statusUse {
 	for stmt := range enclosing[*syntax.Stmt](w.tree, from) {
-		f.accepted = f.accepted || w.mayFail(stmt) || isPoll(stmt) || stmt.Background
-		if !f.accepted && f.lost == "" && !f.asked {
-			f = w.fateAt(stmt, f)
+		use.handled = use.handled || w.mayFail(stmt) || isPoll(stmt) || stmt.Background
+		if !use.handled && use.lost == "" && !use.tested {
+			w.addUse(&use, stmt)
 		}
 	}
-	return f
+	return use
 }
 
-// fateAt adds to f what the place of one statement does with its status.
-func (w *Watch) fateAt(stmt *syntax.Stmt, f fate) fate {
-	before, after := w.neighbours(stmt)
-	f.accepted = len(after) > 0 && w.acceptsFailure(after[0])
-	f.meant = f.meant || movesErrors(stmt) || w.rightOf(stmt, syntax.PipeAll) != nil || slices.ContainsFunc(before, expectsFailure)
+// addUse adds what the place of one statement does with its status.
+func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
+	next := w.next[stmt]
+	if next != nil && w.acceptsFailure(next) {
+		use.handled = true
+		return
+	}
+	use.mayFail = use.mayFail || movesErrors(stmt) || w.rightOf(stmt, syntax.PipeAll) != nil || w.afterTrap[stmt]
 	if w.isAsked(stmt) && !w.isRequired(stmt) {
-		f.asked, f.meant, f.denied = true, true, w.isDenied(stmt)
-		return f
+		use.tested, use.mayFail, use.mustFail = true, true, w.isDenied(stmt)
+		return
 	}
 	if pipeline, readers := w.pipelineOf(stmt); len(readers) > 0 {
-		f.cutOff = f.cutOff || w.mayStopEarly(readers)
+		use.readerMayLeave = use.readerMayLeave || w.mayStopEarly(readers)
+		use.mayExitOne = use.mayExitOne || runs(readers[len(readers)-1], "grep", "egrep", "fgrep") && !w.isDenied(pipeline)
 		if !w.pipefail || w.isDenied(pipeline) {
-			f.lost = lostInPipe
+			use.lost = lostInPipe
 		}
 	}
 	switch around := w.parent[stmt].(type) {
 	case *syntax.ProcSubst:
-		f.lost = lostInOutput
+		use.lost = lostInOutput
 	case *syntax.CmdSubst:
-		if w.isBash && len(after) > 0 {
-			f.lost = errexitIsOff
-		} else if w.losesStatus(around) {
-			f.lost, f.meant = lostInOutput, f.meant || w.needsOutput(nearest[*syntax.Stmt](w.tree, around))
+		if w.isBash && next != nil {
+			use.lost = errexitIsOff
+		} else if user := nearest[*syntax.Stmt](w.tree, around); w.losesStatus(around) {
+			words := testWords(user)
+			use.lost, use.mayFail = lostInOutput, use.mayFail || w.needsOutput(user)
+			use.mayExitOne = use.mayExitOne || len(words) == 2 && words[0].Lit() == "-n"
 		}
 	}
-	return f
-}
-
-// expectsFailure reports whether the commands after a statement may be meant to fail.
-func expectsFailure(stmt *syntax.Stmt) bool {
-	return runs(stmt, "trap") || runs(stmt, "exec") && movesErrors(stmt)
 }
 
 // isReadWhole reports whether a <(…) is read to its end. Another may still run when the script ends.

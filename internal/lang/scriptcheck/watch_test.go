@@ -23,6 +23,7 @@ func TestAWatchedScriptDoesWhatItDid(t *testing.T) {
 		"{ sh -c false; echo on; } | cat || exit 1; (sh -c 'echo a')|cat",
 		"cat <<E; cat <<-F\n$(sh -c 'echo a; exit 2') \\$x\nE\n\t$(sh -c 'echo b')\n\tF\necho \"`sh -c 'echo \"c\"'`\" `sh -c false`",
 		"P=sh; f() { timeout 9 $P -c 'echo a; exit 3'; }; f | sort; if \"$P\" -c false; then echo b; fi; ! sh -c false",
+		"IFS=0123456789; if sh -c true; then echo a; fi; ! sh -c false",
 		"true ||\n false &&\n sh -c 'exit 6'",
 		"f() { cat /dev/null; echo on; }\nf || exit 1; set -a; echo $(sh -c 'echo a')",
 	} {

@@ -12,9 +12,6 @@ import (
 func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	const bash, lost = `shell = "bash"`, "ignored-failure"
-	piped := func(end string) string {
-		return step("service", `id = "s"`, `run = "sh -c 'echo up; `+end+`' | tee log"`, `ready_log = "up"`) + step("service", `service = "s"`, `action = "wait"`, "expect_returncode = 0")
-	}
 	checkExamples(t, []example{
 		{"export", lost, script("export A=$(sh -c false)")},
 		{"readonly", lost, script("true\nreadonly A=\"x$(sh -c false)\"")},
@@ -47,7 +44,7 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 		{"error-is-read", "pass", script("sh -c 'echo no >&2; exit 1' 2>&1 | cat")},
 		{"pipe-may-fail", "pass", script("sh -c false | cat || true")},
 		{"other-program", "pass", script("grep x /dev/null | wc -l")},
-		{"readers-in-a-row", lost, script("sh -c 'echo a; exit 1' | tee log | gzip | gunzip | sed s/a/b/ | awk '{print}' | grep b")},
+		{"readers-in-a-row", lost, script("sh -c 'echo a; exit 2' | tee log | gzip | gunzip | sed s/a/b/ | awk '{print}' | grep b")},
 		{"reader-before-one-that-leaves", lost, script("sh -c 'echo a; exit 1' | sort | head -1")},
 		{"no-broken-pipe", lost, script("sh -c 'echo a; exit 3' | grep -q a")},
 		{"broken-pipe", "pass", script("sh -c 'echo a; echo BrokenPipeError >&2; exit 120' | head -1; sh -c 'echo a; exit 1' | sed 1q")},
@@ -61,7 +58,9 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 		{"in-a-here-document", lost, script("cat <<E\n$(sh -c false)\nE")},
 		{"in-a-here-string", lost, script(`read x <<<"$(sh -c false)"`, bash)},
 		{"into-a-loop", lost, script("while read -r x; do :; done < <(sh -c false)", bash)},
-		{"not-empty", lost, script(`test -n "$(sh -c 'echo no; false')"`)},
+		{"not-empty", lost, script(`test -n "$(sh -c 'echo no; exit 2')"`)},
+		{"finding", "pass", script(`sh -c 'echo E501; false' | grep E501; test -n "$(sh -c 'echo a; false')"`)},
+		{"usage-error-of-git", lost, script("! sh -c 'exit 129' | grep -q secret")},
 		{"piped-in-an-argument", lost, script(`export A="$(sh -c false | sort)"`, bash)},
 
 		{"crash-as-a-no", lost, script("! sh -c 'exit 139'")},
@@ -70,14 +69,25 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 		{"trace-as-a-no", lost, script(`! sh -c 'echo "Traceback (most recent call last):" >&2; false'`)},
 		{"hang-as-a-no", lost, script("! timeout 0.01 sh -c 'exec sleep 9'")},
 		{"hang-as-a-failure", "fail: timeout ended", script("timeout 0.01 sh -c 'exec sleep 9'", `expect_returncode = "nonzero"`)},
+		{"own-timeout", "pass", script("sh -c 'exit 124' --timeout 1", `expect_returncode = "nonzero"`)},
 		{"no", "pass", script("if sh -c 'exit 3'; then exit 1; fi; ! sh -c false")},
 		{"crash-is-accepted", "pass", script("sh -c 'exit 139' || true")},
 
+		{"polling", "pass", script("until test \"$(sh -c 'cat f' | wc -l)\" -eq 1; do echo >f; done")},
+	})
+}
+
+func TestAStrictProjectWatchesAScriptThatOutlivesItsStep(t *testing.T) {
+	t.Parallel()
+	const lost = "ignored-failure"
+	piped := func(end string) string {
+		return step("service", `id = "s"`, `run = "sh -c 'echo up; `+end+`' | tee log"`, `ready_log = "up"`) + step("service", `service = "s"`, `action = "wait"`, "expect_returncode = 0")
+	}
+	checkStrictExamples(t, []example{
 		{"pipe-in-a-service", lost, piped("exit 3")},
 		{"pipe-in-a-service-works", "pass", piped("true")},
 		{"pipe-in-a-terminal", lost, step("terminal", `run = "sh -c 'exit 3' | cat"`, "wait_exit = true")},
-
-		{"polling", "pass", script("until test \"$(sh -c 'cat f' | wc -l)\" -eq 1; do echo >f; done")},
+		{"killed", "pass", piped("exit 137")},
 	})
 }
 
