@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/expression"
@@ -108,14 +109,19 @@ func (a *fileCount) AlwaysHolds() (key, why string) {
 	return "", ""
 }
 
-// warnOfClassInValue warns if a glob has a [ that only a variable put there, as a name such as [id].js does.
-func warnOfClassInValue(ctx context.Context, s Subject, glob string) {
+var (
+	nameInBrackets  = lazy.Regexp(`(?:^|[^\\])\[[A-Za-z_.]{2,}\]`)
+	onlyPlaceholder = lazy.Regexp(`^\{[^{},]+\}$`)
+)
+
+// warnOfNameAsClass warns if a glob has a [ that only a variable put there, as a name such as [id].js does.
+func warnOfNameAsClass(ctx context.Context, s Subject, glob string) {
 	row, ok := s.(interface{ Written() Kind })
-	if !ok || !strings.Contains(strings.ReplaceAll(glob, `\[`, ""), "[") {
+	if !ok || !nameInBrackets().MatchString(glob) {
 		return
 	}
 	for field := range variables.Fields(row.Written()) {
-		if strings.Contains(field.Text, "[") {
+		if strings.Contains(field.Text, "[") || field.Key != "path" && onlyPlaceholder().MatchString(field.Text) { // That is a glob as a whole.
 			return
 		}
 	}
@@ -161,7 +167,7 @@ func (a *fileCount) Check(ctx context.Context, s Subject) error {
 		}
 	}
 	if atLeast(int64(len(counted)), least) {
-		warnOfClassInValue(ctx, s, glob)
+		warnOfNameAsClass(ctx, s, glob)
 		return nil
 	}
 	if !file.found {

@@ -71,10 +71,15 @@ func (c changeGlob) matches(name string) bool {
 	return c.glob == name || doublestar.MatchUnvalidated(c.glob, name)
 }
 
+// reachesInside reports false for a name that the glob matches only because its last /** may stand for nothing.
+func (c changeGlob) reachesInside(name string) bool {
+	return !strings.HasSuffix(c.glob, "/**") || doublestar.MatchUnvalidated(c.glob+"/*", name)
+}
+
 // covers reports whether the glob accounts for a change. Ignoring a folder ignores all that is in it.
 func (c changeGlob) covers(change box.Change) bool {
-	// build/** also matches build itself, but only as a folder.
-	mayBeItself := change.Dir || !c.onlyFolder && c.glob != change.Path+"/**"
+	// build/ and build/** match build itself only if that may be a folder.
+	mayBeItself := change.Dir || change.Link || !c.onlyFolder && c.reachesInside(change.Path)
 	if c.kind != "ignore" {
 		return c.kind == change.Kind && mayBeItself && c.matches(change.Path)
 	}
@@ -93,7 +98,7 @@ func (c changeGlob) covers(change box.Change) bool {
 func (c changeGlob) isMet(changes []box.Change) bool {
 	return slices.ContainsFunc(changes, func(change box.Change) bool {
 		// build/** also matches the folder build, but it asks for something inside that folder.
-		return c.covers(change) && c.glob != change.Path+"/**"
+		return c.covers(change) && c.reachesInside(change.Path)
 	})
 }
 
@@ -132,7 +137,7 @@ func (a *filesChanged) Check(ctx context.Context, s Subject) error {
 		if !c.isMet(changes) {
 			unmet = append(unmet, c.kind+" "+c.glob)
 		} else if !slices.ContainsFunc(changes, func(change box.Change) bool { return change.Path == c.glob }) {
-			warnOfClassInValue(ctx, s, c.glob)
+			warnOfNameAsClass(ctx, s, c.glob)
 		}
 	}
 
@@ -176,7 +181,7 @@ func projectChanges(s Subject) (changes []box.Change, implied map[box.Change]boo
 	}
 	implied = map[box.Change]bool{}
 	for _, change := range all {
-		if change == (box.Change{Path: "project", Kind: "modified"}) {
+		if change.Path == "project" && change.Kind == "modified" && !change.Dir {
 			return nil, nil, errors.New("the step put a file or a link in place of the project's folder, so what changed in that cannot be told")
 		}
 		relative, inProject := strings.CutPrefix(change.Path, "project/")

@@ -137,10 +137,9 @@ func (c *checker) checkAssertionMeaning(at tomlfile.Location, a *Assertion, step
 	}
 	last := j.Steps[len(j.Steps)-1]
 	if at.Key("step").Exists() {
-		_, readsFile := a.Check.(assertions.FileReader)
-		if step != nil && !isLastStep(step, j) && c.readsOnlyFiles(a, step) {
-			c.Warnf(at.Key("step"), warning.IgnoredKey, "this reads files as the last step left them, and not step %q: make it an expect of that step, or remove step", step.ID)
-		} else if step != nil && step != last && !readsResult && !readsFile && a.If == "" && len(a.Hint) == 0 {
+		reader, isReader := a.Check.(assertions.FileReader)
+		keepsFile := isReader && reader.ReadsFile() != ""
+		if step != nil && step != last && !readsResult && !keepsFile && a.If == "" && len(a.Hint) == 0 {
 			c.Warnf(at.Key("step"), warning.IgnoredKey, "this reads nothing of step %q, and is checked after the last step: remove step, or make it an expect of that step", step.ID)
 		} else if step != nil && step.On != "" && a.On == "" && c.looksForFiles(a) {
 			c.Warnf(at.Key("step"), warning.MisplacedAssertion, "step %q runs on %s, but this looks for files in the row's own box: add on = %[2]q", step.ID, step.On)
@@ -182,19 +181,6 @@ func (c *checker) subjectsOf(a *Assertion, step *Step) (readsResult, readsBox bo
 	}
 	_, readsCatalogue := a.Check.(assertions.Reader)
 	return true, readsCatalogue || a.If != ""
-}
-
-// readsOnlyFiles reports whether a part of an assertion's expression reads files, and nothing of its step's result.
-func (c *checker) readsOnlyFiles(a *Assertion, step *Step) bool {
-	for field := range variables.Fields(a.Check) {
-		if field.As != "expr" {
-			continue
-		}
-		if program, err := c.Expressions.Compile(field.Text); err == nil && program.ReadsFilesWithout(c.resultFields(step)) {
-			return true
-		}
-	}
-	return false
 }
 
 // looksForFiles reports whether an expression of an assertion could hold because a file is missing.

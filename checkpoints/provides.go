@@ -70,7 +70,9 @@ func (b *Build) warnOfOtherSpelling(claim string, claims, vars map[string]any) {
 func (b *Build) warnOfTypo(claim string, claims, vars map[string]any) {
 	for step := range b.cache.config.Catalogue.Walk(b.recipe.checkpoint.Audit) {
 		name, isNear := suggest.Nearest(claim, slices.Collect(maps.Keys(step.Save)))
-		if isNear && claims[name] == nil && values.Kind(vars[name]) == values.Kind(claims[claim]) && !satisfies(vars[name], claims[claim]) {
+		// user and users, or v1 and v2, are two things.
+		isTypo := isNear && !strings.HasPrefix(claim, name) && !strings.HasPrefix(name, claim) && !strings.ContainsAny(name, "0123456789")
+		if isTypo && claims[name] == nil && values.Kind(vars[name]) == values.Kind(claims[claim]) && !satisfies(vars[name], claims[claim]) {
 			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
 		}
 	}

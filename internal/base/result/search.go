@@ -103,11 +103,14 @@ func (s Search) needsEndBlanks() bool {
 	return s.In.WithEndBlanks != "" && s.Finds(s.In.WithEndBlanks) && !s.Finds(string(s.In.Stdout.Data))
 }
 
+// endsInWord matches a pattern whose $ follows a plain word or a group, or that has ^ too. Others may be about the newline itself.
+var endsInWord = lazy.Regexp(`(?:^\^.*|[^\\]\w|\))\$$`)
+
 // missesByLastNewline reports whether a pattern that ends in $ would match without the text's last newline.
 func (s Search) missesByLastNewline(text string) bool {
 	line, hadNewline := strings.CutSuffix(text, "\n")
-	isAboutLineEnds := strings.Contains(s.Sought, `\n`) || strings.Contains(s.Sought, "\n") || strings.HasSuffix(s.Sought, `\S$`) || strings.HasSuffix(s.Sought, ".$")
-	return s.Pattern != nil && hadNewline && strings.HasSuffix(s.Sought, "$") && !isAboutLineEnds && line != "" && s.Finds(line)
+	namesNewline := strings.Contains(s.Sought, `\n`) || strings.Contains(s.Sought, "\n")
+	return s.Pattern != nil && hadNewline && line != "" && !namesNewline && endsInWord().MatchString(s.Sought) && s.Finds(line)
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

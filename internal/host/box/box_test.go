@@ -114,10 +114,10 @@ func TestChangesAreOfContentAndModeAndLeaveOutOurFiles(t *testing.T) {
 	got, err := b.Changes(mark)
 	must(t, err)
 	want := []Change{
-		{"home/dir", "created", true}, {"home/dir/file", "created", false},
-		{"project/chmod", "modified", false}, {"project/deleted", "deleted", false},
-		{"project/edited", "modified", false}, {"project/link", "modified", false},
-		{"run/pid", "created", false},
+		{"home/dir", "created", true, false}, {"home/dir/file", "created", false, false},
+		{"project/chmod", "modified", false, false}, {"project/deleted", "deleted", false, false},
+		{"project/edited", "modified", false, false}, {"project/link", "modified", false, true},
+		{"run/pid", "created", false, false},
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

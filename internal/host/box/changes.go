@@ -22,6 +22,7 @@ type Change struct {
 	Path string // relative to the box's root: project/a.txt
 	Kind string // created, modified or deleted
 	Dir  bool
+	Link bool // it is a symlink, or was one until it was deleted
 }
 
 // ctimeLag is how far a file's ctime may lag behind the clock.
@@ -38,6 +39,8 @@ type fileState struct {
 	// so recently that another write could leave its ctime the same.
 	stamp fileStamp
 }
+
+func (s fileState) isLink() bool { return s.mode&fs.ModeSymlink != 0 }
 
 // fileStamp differs whenever a file may have been written.
 type fileStamp struct {
@@ -93,14 +96,14 @@ func (s *Scanner) Changes(before Scan) ([]Change, error) {
 		was, found := before[path]
 		switch {
 		case !found:
-			changes = append(changes, Change{path, "created", now.mode.IsDir()})
+			changes = append(changes, Change{path, "created", now.mode.IsDir(), now.isLink()})
 		case was.mode != now.mode || was.hash != now.hash:
-			changes = append(changes, Change{path, "modified", now.mode.IsDir() && was.mode.IsDir()})
+			changes = append(changes, Change{path, "modified", now.mode.IsDir() && was.mode.IsDir(), now.isLink()})
 		}
 	}
 	for path, was := range before {
 		if _, found := after[path]; !found {
-			changes = append(changes, Change{path, "deleted", was.mode.IsDir()})
+			changes = append(changes, Change{path, "deleted", was.mode.IsDir(), was.isLink()})
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })

@@ -41,15 +41,12 @@ func (p Paths) Files() Files { return localFiles{p} }
 type localFiles struct{ Paths }
 
 func (f localFiles) Stat(path string) (Info, bool, error) {
-	if err := checkDetour(f.join(path)); err != nil {
-		return Info{}, false, err
-	}
 	info, err := os.Stat(f.Path(path))
 	if err != nil {
 		info, err = os.Lstat(f.Path(path))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return Info{}, false, nil
+		return Info{}, false, checkDetour(f.Path(path))
 	}
 	if err != nil {
 		return Info{}, false, err
@@ -73,9 +70,6 @@ func checkDetour(path string) error {
 }
 
 func (f localFiles) Read(path string, w io.Writer) error {
-	if err := checkDetour(f.join(path)); err != nil {
-		return err
-	}
 	if strings.HasSuffix(path, "/") {
 		return fmt.Errorf("%s names a folder, and a file is needed: remove the last slash", path)
 	}

@@ -45,7 +45,11 @@ func (p Paths) Path(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	path = p.join(path)
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = p.Home + path[1:]
+	} else {
+		path = p.Project + "/" + path
+	}
 	if last := strings.LastIndex(path+"/", "/../"); last >= 0 {
 		detour, rest := path[:last+len("/..")], path[last+len("/.."):]
 		if reached := followLinks(detour); reached != followLinks(filepath.Clean(detour)) {
@@ -53,17 +57,6 @@ func (p Paths) Path(path string) string {
 		}
 	}
 	return filepath.Clean(path)
-}
-
-// join makes a path absolute, without cleaning it.
-func (p Paths) join(path string) string {
-	switch {
-	case filepath.IsAbs(path):
-		return path
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		return p.Home + path[1:]
-	}
-	return p.Project + "/" + path
 }
 
 // Spec describes a box to open.

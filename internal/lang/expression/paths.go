@@ -9,26 +9,6 @@ import (
 // ReadsFiles reports whether the expression looks at the files of the box.
 func (p *Program) ReadsFiles() bool { return p.Calls("read", "exists", "glob") }
 
-// ReadsFilesWithout reports whether the expression, or a part that && joins, looks at files and at none of the names.
-func (p *Program) ReadsFilesWithout(names []string) bool {
-	looks := func(node ast.Node) bool {
-		call, ok := node.(*ast.CallNode)
-		return ok && functions[call.Callee.String()].needsBox
-	}
-	isNamed := func(node ast.Node) bool {
-		name, ok := node.(*ast.IdentifierNode)
-		return ok && slices.Contains(names, name.Value)
-	}
-	var holds func(ast.Node) bool
-	holds = func(node ast.Node) bool {
-		if and, ok := node.(*ast.BinaryNode); ok && (and.Operator == "&&" || and.Operator == "and") {
-			return holds(and.Left) || holds(and.Right)
-		}
-		return ast.Find(node, looks) != nil && ast.Find(node, isNamed) == nil
-	}
-	return p.ReadsFiles() && holds(p.tree)
-}
-
 // Paths returns the texts that the expression may give to read, exists or glob: their arguments, and
 // whatever else it joins with +. variable gives the text of a variable, and unknown stands for any other part.
 func (p *Program) Paths(variable func(name string) string, unknown string) []string {

@@ -178,7 +178,7 @@ func TestAnAuditThatCannotVerifyAClaimIsRefusedUnderStrict(t *testing.T) {
 		{"other-branch", "n = 3", `n = "1"`, absent + "\n[[audit]]\ntype = 'shell'\nrun = 'true'\nsave = { n = '3' }", ""},
 		{"has", "has_db = true", `db = "false"`, "", "missing-reference"},
 		{"typo", "commits = 3", `comits = "1"`, "", "missing-reference"},
-		{"like-name", "commits = 3", `commit = '"abc"'`, "", ""},
+		{"like-name", "commits = 3", `commit = "1", comits = '"abc"'`, "", ""},
 		{"has-saved", "db = true", `has_db = "false"`, "", "missing-reference"},
 		{"has-later", "has_db = true", `n = "1"`, "\n[[steps]]\ntype = 'shell'\nrun = 'true'\nsave = { db = 'false' }", ""},
 		{"has-agrees", "has_db = true", `db = "true"`, "", ""},

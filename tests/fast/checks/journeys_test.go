@@ -92,7 +92,7 @@ func examples() []example {
 		{"parent-of-a-link-is-written", "pass", linked + step("write_file", `path = "l/../g"`) + run("test -f a/g", `expect = 'exists("l/../g") && !exists("g")'`)},
 		{"parent-of-a-link-in-a-glob", "fail: after a symlink", linked + run("true", `expect = 'glob("l/../f*") == []'`)},
 		{"parent-of-a-folder", "pass", linked + run("true", `expect = 'exists("a/b/../f") && len(glob("a/b/../f*")) == 1 && exists("../home")'`)},
-		{"parent-of-nothing", "fail: no folder", run("touch f") + assert("path_exists", `path = "missing/../f"`)},
+		{"parent-of-nothing", "pass", run("touch f") + assert("path_exists", `path = "missing/../f"`)},
 		{"glob-as-path", "literal-path", run("touch a.tmp") + assert("path_not_exists", `path = "*.tmp"`)},
 		{"glob-in-exists", "literal-path", run("touch a.tmp", `expect = '!exists("*.tmp")'`)},
 		{"shell-variable", "literal-path", run("touch ~/.rc") + assert("path_not_exists", `path = "$HOME/.rc"`)},

@@ -95,7 +95,7 @@ func TestAServiceIsJudgedByWhatItsStepCaused(t *testing.T) {
 		{"never-written", "fail: is false", start + act("restart", `expect = 'stdout contains "life 3"'`)},
 		{"whole-log", "pass", start + act("restart") + act("logs", first) + act("restart") + act("stop", first)},
 		{"changes-so-far", "still-running", start + assert("files_changed", `created = "lives"`)},
-		{"url-is-asked-once", "always-true", mockWith("{}") + step("service", `run = "sleep 600"`, `ready_url = "http://127.0.0.1:{port.m}/"`) +
+		{"url-of-another-is-asked-once", "always-true", mockWith("{}") + step("service", `run = "sleep 600"`, `ready_url = "http://127.0.0.1:{port.m}/"`) +
 			assert("requested", `mock = "m"`, `times = 1`)},
 	})
 }

@@ -74,19 +74,21 @@ func TestACheckOfFilesMeansWhatItNames(t *testing.T) {
 		{"file-for-a-folder", "fail: has not created", changed("touch out", `created = ["out/"]`)},
 		{"folder", "pass", changed("mkdir out", `created = ["out/"]`)},
 		{"file-for-an-ignored-folder", "fail: created cache", changed("touch cache", `ignore = ["cache/", "cache/**"]`)},
+		{"file-for-a-folders-content", "fail: has not created", changed("touch out1", `created = ["out*/**"]`)},
+		{"link-to-a-folder", "pass", changed("ln -s /tmp a; ln -s /tmp b", `created = ["a/"]`, `ignore = ["b/"]`)},
 		{"ignored-folders", "pass", changed("mkdir a b; touch a/f b/f", `ignore = ["a/", "b/**"]`)},
 		{"folder-as-a-text", "fail: names a folder", run("echo a >f", `expect_files = { "f/" = "a\n" }`)},
 
 		{"name-as-a-set", "literal-path", named + changed("touch d.js", `created = ["{n}.js"]`)},
 		{"name-as-a-set-in-a-count", "literal-path", named + run("touch d.js") + assert("file_count_min", `path = "."`, `glob = "{n}.js"`, "min = 1")},
 		{"name-with-brackets", "pass", named + changed("touch [id].js", `created = ["{n}.js"]`)},
+		{"glob-in-a-variable", "pass", "vars = { g = '*.[ch]' }\n" + changed("touch a.c", `created = ["{g}"]`)},
 		{"written-set", "pass", changed("touch d.js", `created = ["[id].js"]`)},
 
 		{"later-file-in-a-golden", "ignored-key", rewritten + assert("golden", `step = "first"`, `expr = 'read("a")'`, `file = "one"`)},
-		{"later-file-beside-a-result", "ignored-key", rewritten + assert("expr", `step = "first"`, `expr = 'returncode == 0 && read("a") == "one\n"'`)},
 		{"later-file-against-a-result", "pass", rewritten + assert("expr", `step = "first"`, `expr = 'stdout != read("a")'`)},
 
 		{"last-newline", "nearly-equal", run("echo bad", `expect = 'stdout not matches "^bad$"'`)},
-		{"about-the-last-newline", "pass", run("echo bad", "expect = 'stdout not matches `[^\\n]$` && stdout not matches `^good$`'")},
+		{"about-the-last-newline", "pass", run("echo bad", "expect = 'stdout not matches `[^\\n]$` && stdout not matches `^good$` && stdout not matches `\\w$`'")},
 	})
 }

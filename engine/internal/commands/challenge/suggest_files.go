@@ -65,7 +65,8 @@ func (r *runner) commonChanges(first, second *recording) []box.Change {
 	changes := obviousFirst(first.changes)
 	var common []box.Change
 	for _, change := range changes {
-		general := box.Change{Path: first.placeholders.insert(change.Path), Kind: change.Kind, Dir: change.Dir}
+		general := change
+		general.Path = first.placeholders.insert(change.Path)
 		if inSecond[general] && canName(change.Path) {
 			common = append(common, general)
 		}
