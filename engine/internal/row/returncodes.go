@@ -51,11 +51,11 @@ func resolveReturncodes(run *StepRun, placeholders variables.Scope) error {
 // javaCrash matches what Java prints when its main thread dies of an exception.
 var javaCrash = lazy.Regexp(`(?m)^Exception in thread "main" .*\n(?:.*\n)*?\tat `)
 
-// shellSyntaxError matches what dash and bash print when they cannot parse a script.
-var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |line \d+: (syntax error near unexpected token|syntax error: unexpected end of file|unexpected EOF while looking))`)
+// shellSyntaxError matches what dash, bash and BusyBox print when they cannot parse a script.
+var shellSyntaxError = lazy.Regexp(`(?m)^.*: (\d+: Syntax error: |(line \d+: )?syntax error: (unexpected|unterminated|missing)|line \d+: (syntax error near unexpected token|unexpected EOF while looking))`)
 
-// shellNotFound matches what dash and bash print when a program is missing.
-var shellNotFound = lazy.Regexp(`(?m)^.*: (\d+: .*: not found|line \d+: .*: command not found)$`)
+// shellNotFound matches what dash, bash and BusyBox print when a program is missing.
+var shellNotFound = lazy.Regexp(`(?m)^(.*: ((line )?\d+: .*: not found|line \d+: .*: command not found)|(\S*/)?sh: \S+: not found)$`)
 
 // callsTimeout matches a script that runs timeout(1).
 var callsTimeout = lazy.Regexp(`(?:^|[\s;&|(/])timeout\s`)

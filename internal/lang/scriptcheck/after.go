@@ -12,18 +12,20 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// shellPrefix matches how dash and bash start a message of their own.
-const shellPrefix = `^[^:]+: (?:line )?\d+: `
+// shellPrefix matches how dash, bash and BusyBox start a message of their own. The last may give no line.
+const shellPrefix = `^(?:[^:]+: (?:line )?\d+|(?:\S*/)?sh): `
 
 var (
 	// cannotRun matches a shell's report of a program that it could not start, or of a test that it could not make.
 	cannotRun = lazy.Regexp(shellPrefix + `(?:(\S+): (?:(?:command )?not found|Permission denied|No such file or directory)$|(\[|test): )`)
+	// badNumber matches BusyBox's report of a test that it could not make.
+	badNumber = lazy.Regexp(shellPrefix + `(?:.*: )?(?:bad number|out of range)$`)
 	// cannotRedirect matches a shell's report of a file after < that it could not open.
-	cannotRedirect = lazy.Regexp(shellPrefix + `(?:cannot open (.+): [^:]+|(.+): (?:No such file or directory|Permission denied))$`)
+	cannotRedirect = lazy.Regexp(shellPrefix + `(?:(?:cannot|can't) open (.+): [^:]+|(.+): (?:No such file or directory|Permission denied))$`)
 	// cannotRead matches a program's report of a file. A name with a * is a glob that rightly matched nothing.
 	cannotRead = lazy.Regexp(`^([^\s:]+): [^*]*(?:No such file or directory|Permission denied|Is a directory)\)?$`)
 	// noScript matches an interpreter's report that what it should run is missing.
-	noScript = lazy.Regexp(`^(?:\S*sh: 0: (?:cannot|Can't) open ([^:]+)|\S*python[\d.]*: (?:can't open file '([^']+)'|No module named (\S+)$)|` +
+	noScript = lazy.Regexp(`^(?:\S*sh: 0: (?:cannot|Can't) open ([^:]+)|\S*sh: can't open '([^']+)'|\S*python[\d.]*: (?:can't open file '([^']+)'|No module named (\S+)$)|` +
 		`Can't open perl script "([^"]+)"|\S*ruby: No such file or directory -- (\S+)|Error: Cannot find module '([^']+)')`)
 )
 
@@ -32,7 +34,7 @@ const maxComplaints = 10
 
 // complaints returns the first lines of stderr that the patterns may match. This is much faster than they are.
 func complaints(stderr []byte) (lines []string) {
-	signs := []string{"not found", "No such file", "Permission denied", "Is a directory", "an't open", "No module", "Cannot find", ": [: ", ": test: "}
+	signs := []string{"not found", "No such file", "Permission denied", "Is a directory", "an't open", "No module", "Cannot find", ": [: ", ": test: ", "bad number", "out of range"}
 	signs = slices.DeleteFunc(signs, func(sign string) bool { return !bytes.Contains(stderr, []byte(sign)) })
 	if len(signs) == 0 {
 		return nil
@@ -100,12 +102,13 @@ func (t *tree) causeOf(line string) func(*syntax.Stmt) bool {
 	input := subject(cannotRedirect().FindStringSubmatch(line))
 	reader := subject(cannotRead().FindStringSubmatch(line))
 	script := subject(noScript().FindStringSubmatch(line))
+	isBadNumber := badNumber().MatchString(line)
 	return func(stmt *syntax.Stmt) bool {
 		_, isTestClause := stmt.Cmd.(*syntax.TestClause) // sh takes this for a program
 		switch {
-		case program != "" && runs(stmt, program), program == "[[" && isTestClause:
+		case program != "" && runs(stmt, program), program == "[[" && isTestClause, isBadNumber && runs(stmt, "test", "["):
 			return true
-		case reader != "" && runs(stmt, reader):
+		case reader != "" && script == "" && runs(stmt, reader):
 			if !t.mayName(stmt, line[len(reader):strings.LastIndexByte(line, ':')]) {
 				return false
 			}

@@ -75,3 +75,24 @@ func FuzzWarnings(f *testing.F) {
 		}
 	})
 }
+
+func TestBusyBoxsComplaintsAreKnown(t *testing.T) {
+	for script, stderr := range map[string]string{
+		`test -z "$(git status)"`:            "sh: git: not found",
+		"! git status":                       "sh: line 0: git: not found",
+		`if [ "$n" -gt 0 ]; then exit 1; fi`: "sh: 3x: bad number",
+		`if [ "$n" -lt 0 ]; then exit 1; fi`: "sh: out of range",
+		"! grep a <missing":                  "sh: can't open missing: no such file",
+		"! sh missing.sh":                    "sh: can't open 'missing.sh': No such file or directory",
+	} {
+		if len(AfterSuccess(script, []byte(stderr+"\n"))) == 0 {
+			t.Errorf("%s: no warning after %q", script, stderr)
+		}
+		if found := AfterSuccess(script+" || true", []byte(stderr+"\n")); len(found) > 0 {
+			t.Errorf("%s || true: got %v", script, found)
+		}
+	}
+	if FailedRedirect("app <missing", []string{"app"}, []byte("sh: can't open missing: no such file\n")) == "" {
+		t.Error("a redirection that failed is not seen")
+	}
+}

@@ -55,8 +55,8 @@ func (w *Watch) Unreached(notes string) int {
 	return int(w.places[w.end].command.Pos().Line())
 }
 
-// endsInFailedRedirect matches what dash and bash print last when they cannot open a file for a command. Its group is that file.
-var endsInFailedRedirect = lazy.Regexp(`(?m)^(?:\S*/)?(?:sh|bash): (?:\d+: cannot (?:open|create) |line \d+: )(.+): (?:No such file.*|Directory nonexistent|Is a directory)\n\z`)
+// endsInFailedRedirect matches what dash, bash and BusyBox print last when they cannot open a file for a command. Its group is that file.
+var endsInFailedRedirect = lazy.Regexp(`(?m)^(?:\S*/)?(?:sh|bash): (?:\d+: cannot (?:open|create) |(?:line \d+: )?can't (?:open|create) |line \d+: )(.+): (?:[Nn]o such file.*|Directory nonexistent|nonexistent directory|Is a directory)\n\z`)
 
 // FailedRedirect returns the shell's complaint in stderr if a call of the product could not start for a < or a >, and else "".
 func FailedRedirect(script string, product []string, stderr []byte) string {

@@ -40,6 +40,7 @@ func TestAnExpectedFailureMustBeThatOfTheLastCommand(t *testing.T) {
 		{"the-product-lacks-input", "pass", script("sh -c 'cat <missing.out' >out", nonzero)},
 		{"missing-input", "pass", script("cat missing.sh", nonzero)},
 
+		{"syntax-error-of-busybox", "fail: could not parse", script(`echo 'sh: syntax error: unexpected end of file' >&2; exit 2`, nonzero)},
 		{"node-crash", "fail: stack trace", script(crash, nonzero)},
 		{"coloured-crash", "fail: stack trace", script(`printf '\033[90m    at main (a.js:1:31)\033[39m\n\nNode.js v20.1.0\n'; false`, nonzero)},
 		{"crash-after-a-prompt", "fail: stack trace", script(`printf 'Name? Traceback (most recent call last):\n  File "a"'; false`, nonzero)},
