@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -25,7 +26,15 @@ func (anthropic) readRequest(_ string, body []byte) (*request, error) {
 			Role    string
 			Content content
 		}
-		Tools []struct{ Type, Name string }
+		Tools []struct {
+			Type, Name string
+			Configs    map[string]struct{ Enabled *bool } // the tools of an MCP server
+		}
+		Servers []struct {
+			Tools struct {
+				Allowed []string `json:"allowed_tools"`
+			} `json:"tool_configuration"`
+		} `json:"mcp_servers"`
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
@@ -36,6 +45,14 @@ func (anthropic) readRequest(_ string, body []byte) (*request, error) {
 	}
 	for _, tool := range wire.Tools {
 		req.tools = append(req.tools, cmp.Or(tool.Name, tool.Type))
+		for _, name := range slices.Sorted(maps.Keys(tool.Configs)) {
+			if !isFalse(tool.Configs[name].Enabled) {
+				req.tools = append(req.tools, name)
+			}
+		}
+	}
+	for _, server := range wire.Servers {
+		req.tools = append(req.tools, server.Tools.Allowed...)
 	}
 	for _, given := range wire.Messages {
 		m := message{role: given.Role, text: given.Content.text()}

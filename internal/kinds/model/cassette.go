@@ -28,6 +28,9 @@ type asked struct {
 	Model    string `toml:"model" required:"true"`
 	Messages int    `toml:"messages" required:"true"` // how many
 	HasTools bool   `toml:"has_tools"`
+	// These are compared only if they were true, since a cassette may lack them.
+	HasSystem    bool `toml:"has_system"`
+	KeepsHistory bool `toml:"keeps_history"` // see request.keepsHistory
 	// These are the texts that follow the model's last answer.
 	User        []string `toml:"user"`
 	ToolResults []string `toml:"tool_results"`
@@ -51,6 +54,8 @@ func (a *asked) differences(got *asked) []difference {
 	return slices.DeleteFunc([]difference{
 		{"model", a.Model, got.Model},
 		{"has_tools", a.HasTools, got.HasTools},
+		{"has_system", a.HasSystem, a.HasSystem && got.HasSystem},
+		{"keeps_history", a.KeepsHistory, a.KeepsHistory && got.KeepsHistory},
 		{"user", anyList(a.User), anyList(got.User)},
 		results,
 		{"messages", a.Messages, got.Messages},
@@ -179,6 +184,8 @@ func (w *cassetteWriter) writeRequest(a *asked) {
 	w.write("request.model", a.Model)
 	w.write("request.messages", a.Messages)
 	w.set("request.has_tools", a.HasTools)
+	w.set("request.has_system", a.HasSystem)
+	w.set("request.keeps_history", a.KeepsHistory)
 	w.write("request.user", a.User)
 	w.write("request.tool_results", a.ToolResults)
 	if len(a.ResultOf) > 0 {

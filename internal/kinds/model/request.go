@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,12 +28,15 @@ type request struct {
 	messages []message
 	tools    []string
 	size     int // of its body, in bytes
+	// keepsHistory is true if it repeats an earlier request's messages and their answer, unchanged.
+	keepsHistory bool
 
 	// These are for one format each.
-	wantsUsage  bool     // a chat completion's stream ends with its usage
-	previous    string   // the earlier Response that it continues
-	partial     bool     // it refers to messages that it does not contain
-	customTools []string // the tools of a Response that take text, and not JSON
+	wantsUsage  bool              // a chat completion's stream ends with its usage
+	previous    string            // the earlier Response that it continues
+	partial     bool              // it refers to messages that it does not contain
+	customTools []string          // the tools of a Response that take text, and not JSON
+	namespaces  map[string]string // the namespace of each tool of a Response that has one
 }
 
 // message is one message of a conversation. Each result of a tool is a message of its own.
@@ -110,14 +115,32 @@ func texts(messages []message, role string) []string {
 	return found
 }
 
-// prompt returns the user's last text.
+// prompt returns the user's last text. An empty message counts if it opens the user's turn. Elsewhere it only
+// carries a file for the text or the result before it.
 func (r *request) prompt() string {
-	for _, text := range slices.Backward(texts(r.messages, roleUser)) {
-		if text != "" {
-			return text
+	for i, m := range slices.Backward(r.messages) {
+		if m.role == roleUser && (m.text != "" || i > 0 && r.messages[i-1].role == roleAssistant) {
+			return m.text
 		}
 	}
 	return ""
+}
+
+// digest stands for a conversation.
+type digest [sha256.Size]byte
+
+// digestOf leaves out ids and the assistant's words, which agents write back in ways of their own.
+func digestOf(messages []message) digest {
+	hash := sha256.New()
+	for _, m := range messages {
+		if m.role != roleAssistant {
+			fmt.Fprintf(hash, "%s %q\n", m.role, m.text)
+		}
+		for _, c := range m.calls {
+			fmt.Fprintf(hash, "call %q %s\n", c.name, values.JSON(c.value()))
+		}
+	}
+	return digest(hash.Sum(nil))
 }
 
 // mentions reports whether the conversation has a call or a result with that id.
@@ -134,7 +157,9 @@ func (r *request) check() error {
 			return fmt.Errorf("it has a message with the role %q", m.role)
 		}
 	}
-	switch {
+	switch repeated := r.answeredTwice(); {
+	case repeated != "":
+		return fmt.Errorf("it has two results for one call, %s", repeated)
 	case r.model == "":
 		return errors.New("it names no model")
 	case r.partial:
@@ -152,6 +177,24 @@ func (r *request) check() error {
 		}
 	}
 	return nil
+}
+
+// answeredTwice returns the id of a call that has more than one result, or else its tool, or "".
+func (r *request) answeredTwice() string {
+	calls, results := map[string]int{}, map[string]int{} // by id, and by tool
+	for _, m := range r.messages {
+		for _, c := range m.calls {
+			calls[c.id]++
+			calls[c.name]++
+		}
+		if key := cmp.Or(m.callID, m.tool); key != "" {
+			results[key]++
+			if results[key] > max(1, calls[key]) {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 // RequestFields returns the members that expressions can read of a request to a model, and not of one to a mock.

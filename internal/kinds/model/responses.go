@@ -47,6 +47,31 @@ func (item responseItem) message() (message, bool) {
 	return message{}, false
 }
 
+// responseTool is a tool, a namespace of tools, or an MCP server.
+type responseTool struct {
+	Type, Name string
+	Tools      []responseTool
+	Allowed    json.RawMessage `json:"allowed_tools"` // a list of names, or a filter that has one
+}
+
+// addTo adds the tool's name to a request, and those of the tools inside it.
+func (t responseTool) addTo(req *request) {
+	var allowed struct {
+		Names []string `json:"tool_names"`
+	}
+	if json.Unmarshal(t.Allowed, &allowed.Names) != nil {
+		_ = json.Unmarshal(t.Allowed, &allowed) // Anything else names no tool.
+	}
+	req.tools = append(append(req.tools, cmp.Or(t.Name, t.Type)), allowed.Names...)
+	if t.Type == "custom" {
+		req.customTools = append(req.customTools, t.Name)
+	}
+	for _, inner := range t.Tools {
+		inner.addTo(req)
+		req.namespaces[inner.Name] = t.Name
+	}
+}
+
 func (responses) readRequest(_ string, body []byte) (*request, error) {
 	var wire struct {
 		Model, Instructions string
@@ -54,20 +79,17 @@ func (responses) readRequest(_ string, body []byte) (*request, error) {
 		Previous            string `json:"previous_response_id"`
 		Conversation        any
 		Input               json.RawMessage
-		Tools               []struct{ Type, Name string }
+		Tools               []responseTool
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
 	}
-	req := &request{model: wire.Model, stream: wire.Stream, previous: wire.Previous, partial: wire.Conversation != nil}
+	req := &request{model: wire.Model, stream: wire.Stream, previous: wire.Previous, partial: wire.Conversation != nil, namespaces: map[string]string{}}
 	if wire.Instructions != "" {
 		req.system = []string{wire.Instructions}
 	}
 	for _, tool := range wire.Tools {
-		req.tools = append(req.tools, cmp.Or(tool.Name, tool.Type))
-		if tool.Type == "custom" {
-			req.customTools = append(req.customTools, tool.Name)
-		}
+		tool.addTo(req)
 	}
 	var items []responseItem
 	if strings.HasPrefix(string(wire.Input), `"`) {
@@ -161,7 +183,11 @@ func outputItems(req *request, r *reply) []outputItem {
 		items = append(items, messageItem(r))
 	}
 	for _, c := range r.calls {
-		items = append(items, callItem(c, slices.Contains(req.customTools, c.name)))
+		item := callItem(c, slices.Contains(req.customTools, c.name))
+		if namespace := req.namespaces[c.name]; namespace != "" {
+			item.empty["namespace"], item.full["namespace"] = namespace, namespace
+		}
+		items = append(items, item)
 	}
 	return items
 }

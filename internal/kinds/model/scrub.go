@@ -96,12 +96,14 @@ func (s *Scrubber) describe(req *request) *asked {
 		return list
 	}
 	return &asked{
-		Model:       clean([]string{req.model})[0],
-		Messages:    len(req.messages),
-		HasTools:    len(req.tools) > 0,
-		User:        clean(texts(req.unanswered(), roleUser)),
-		ToolResults: clean(texts(req.unanswered(), roleTool)),
-		ResultOf:    req.answeredCalls(),
+		Model:        clean([]string{req.model})[0],
+		Messages:     len(req.messages),
+		HasTools:     len(req.tools) > 0,
+		HasSystem:    strings.Join(req.system, "") != "",
+		KeepsHistory: req.keepsHistory,
+		User:         clean(texts(req.unanswered(), roleUser)),
+		ToolResults:  clean(texts(req.unanswered(), roleTool)),
+		ResultOf:     req.answeredCalls(),
 	}
 }
 

@@ -50,7 +50,7 @@ type Server struct {
 
 // Serve starts a model that serves listener in the background until Close.
 func Serve(listener net.Listener, config Config) *Server {
-	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}}}
+	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}, said: map[digest]bool{}}}
 	s.http = mock.Listen(listener, nil, s, mock.Unread{
 		Protocol:  func(problem string) { s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem))) },
 		Malformed: func(problem string) { s.report(&s.failures, problem) },
@@ -156,10 +156,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	switch {
-	case asked["aborted"] == true:
-		x.abort()
 	case f == nil:
 		s.answerOther(x)
+	case asked["aborted"] == true:
+		s.reportBrokenOff()
+		x.abort()
 	case err != nil:
 		s.refuse(x, f, fmt.Errorf("got a request to %s that a provider would refuse: %w", r.URL.EscapedPath(), err))
 	default:
@@ -167,10 +168,23 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// readRequest returns what a request asks of the model. That is empty, and not nil, if f is nil or the request is unreadable.
+// reportBrokenOff reports a request whose body never ended. An interrupt may do that, so it fails the row only if
+// the whole request would have.
+func (s *Server) reportBrokenOff() {
+	s.scriptMu.Lock()
+	defer s.scriptMu.Unlock()
+	sc := &s.script
+	if len(sc.asides) > 0 || s.config.Upstream != "" || slices.ContainsFunc(sc.turns, func(t *scriptedTurn) bool { return !t.used }) {
+		s.report(&s.notices, "got a request whose body broke off")
+		return
+	}
+	s.report(&s.failures, fmt.Sprintf("got a request beyond its %s, whose body broke off", count(len(sc.turns), "turn")))
+}
+
+// readRequest returns what a request asks of the model. That is empty, and not nil, if the request is unreadable.
 func (s *Server) readRequest(x *exchange, f format) (*request, error) {
 	if f == nil {
-		return &request{}, nil
+		return readCounted(x), nil
 	}
 	if err := checkKeyCase(x.record["json"], true); err != nil {
 		return &request{}, err
@@ -215,6 +229,7 @@ func (s *Server) choose(f format, req *request, asked object) (*choice, error) {
 	defer s.scriptMu.Unlock()
 	sc := &s.script
 	sc.takeResults(req)
+	req.keepsHistory = sc.said[digestOf(req.messages[:len(req.messages)-len(req.unanswered())])]
 	chosen, err := sc.matchAside(asked)
 	if err == nil && chosen == nil {
 		switch {

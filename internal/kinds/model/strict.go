@@ -21,6 +21,7 @@ type script struct {
 
 	awaited   []*awaitedResults
 	histories map[string][]message // the conversation up to each Response, by its id
+	said      map[digest]bool      // the conversation up to each answer
 	broken    error                // the first departure from the script; no turn is played after it
 	ended     bool                 // see Server.EndScript
 
@@ -214,8 +215,10 @@ func notOffered(req *request, r *reply) string {
 // remember notes the results that a reply calls for, and the conversation that a later request may continue.
 func (sc *script) remember(f format, req *request, c *choice) {
 	r := c.reply
+	history := append(slices.Clip(req.messages), message{role: roleAssistant, text: r.say, calls: r.calls})
+	sc.said[digestOf(history)] = true
 	if f == (responses{}) {
-		sc.histories[responsePrefix+r.id] = append(slices.Clip(req.messages), message{role: roleAssistant, text: r.say, calls: r.calls})
+		sc.histories[responsePrefix+r.id] = history
 	}
 	// An agent need not run the calls of an answer that never ended, unless the turn says so.
 	unfinished := c.answer.Then != "" && c.answer.Answered == nil

@@ -169,3 +169,21 @@ func TestAScrubMustLeaveSomethingToCompare(t *testing.T) {
 	p.Write(scrubs("Today is .+"))
 	p.Run("check", "--strict").Want(0)
 }
+
+func TestAReplayMustKeepTheHistoryAndTheSystemPrompt(t *testing.T) {
+	t.Parallel()
+	url, _ := serveEcho(t)
+	send := func(messages string) string {
+		return post("/v1/chat/completions", `{"model": "big", "messages": [`+messages+`]}`, "status == 200") + `headers = { Authorization = "Bearer ` + realKey + `" }` + "\n"
+	}
+	const system = `{"role": "system", "content": "{rules}"}, `
+	p := testkit.New(t, testkit.Files{
+		"journey.toml": `vars = { rules = "Be brief", first = "Hi" }`,
+		"e2e/journeys/a.toml": journey("cassette = \"talk\"\nupstream = \""+url+"\"",
+			send(system+user("Hi")), send(system+user("{first}")+`, {"role": "assistant", "content": "a"}, `+user("More"))),
+	})
+	p.Run("a", "--update-cassettes").Want(0)
+	p.Run("a", "--var", "rules=Be kind").Want(0)
+	p.Run("a", "--var", "first=Other").Want(1, "request.keeps_history = false")
+	p.Run("a", "--var", "rules=").Want(1, "request.has_system = false")
+}
