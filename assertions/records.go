@@ -34,6 +34,9 @@ func (a *requested) Check(ctx context.Context, s Subject) error {
 	if a.wantsNone() && a.Where != "" {
 		a.warnOfOtherForms(ctx, s, requests)
 	}
+	if a.wantsNone() {
+		a.warnOfHandshakes(ctx, s)
+	}
 	return nil
 }
 

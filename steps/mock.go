@@ -207,13 +207,43 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 		secure = web.AuthorityOf(c.Box).ServerConfig()
 	}
 	server := mock.Serve(c.ID, listener, secure, routes, c.Box.PathToRead)
-	c.Box.OnClose(func(context.Context) { server.Close() })
-	c.Box.OnCheck(server.Findings)
-	c.Box.OnWarn(server.Warnings)
+	checkUntilClosed(c.Box, server.Findings, server.Close)
+	c.Box.OnWarnUntilClosed(server.Warnings)
+	c.Box.Record("handshakes", c.ID, func() ([]map[string]any, error) {
+		if *expectsFailure(c.Box) { // The journey may be about that very rejection.
+			return nil, nil
+		}
+		return server.FailedHandshakes(), nil
+	})
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.OnFailure(func(context.Context) { saveMockLog(c, server.TakeHistory()) })
 	running.server, running.address = server, listener.Addr().(*net.TCPAddr)
 	return running, nil
+}
+
+// expectsFailure returns the box's note of whether a step so far had a refusal, or return codes of its own.
+func expectsFailure(b *box.Box) *bool {
+	return box.State(b, "expects failure", func() *bool { return new(bool) })
+}
+
+// checkUntilClosed checks a server after the assertions, and again once the box's programs have stopped, since they
+// may ask it as they do.
+func checkUntilClosed(b *box.Box, findings func() (failures, notices []string), closeServer func()) {
+	var reported []string
+	check := func() (failures, notices []string) {
+		failures, notices = findings()
+		failures = slices.DeleteFunc(failures, func(text string) bool { return slices.Contains(reported, text) })
+		reported = append(reported, failures...)
+		return failures, notices
+	}
+	b.OnCheck(check)
+	b.OnCloseLast(func(context.Context) {
+		closeServer()
+		failures, _ := check()
+		for _, failure := range failures {
+			b.FailOnClose(failure)
+		}
+	})
 }
 
 // shareAuthority writes the certificate of the row's authority to a file, and returns its path. It names that

@@ -185,8 +185,8 @@ func (s *modelStep) serve(c *call) (runningModel, error) {
 		return runningModel{}, fmt.Errorf("starting the model: %w", err)
 	}
 	server := model.Serve(listener, config)
-	checkAndClose(c, server)
-	c.Box.OnWarn(server.Warnings)
+	checkUntilClosed(c.Box, func() (failures, notices []string) { return endScript(c, server) }, server.Close)
+	c.Box.OnWarnUntilClosed(server.Warnings)
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.Record("conversation", c.ID, server.Conversation)
 	c.Box.Record("cassette", c.ID, func() ([]map[string]any, error) {
@@ -196,27 +196,14 @@ func (s *modelStep) serve(c *call) (runningModel, error) {
 	return runningModel{server: server, port: port, hasCassette: s.Cassette != ""}, nil
 }
 
-// checkAndClose checks a model after the assertions, and again when the box closes, since cleanup may ask it too.
-func checkAndClose(c *call, server *model.Server) {
-	var reported []string
-	check := func() (failures, notices []string) {
-		server.EndScript()
-		failures, notices = server.Findings()
-		if c.Sensitive && len(failures) > 0 {
-			failures = []string{fmt.Sprintf("model %q was not used as its script says; the step is sensitive, so that is all that is shown", c.ID)}
-		}
-		failures = slices.DeleteFunc(failures, func(text string) bool { return slices.Contains(reported, text) })
-		reported = append(reported, failures...)
-		return failures, notices
+// endScript ends a model's script, and returns its findings.
+func endScript(c *call, server *model.Server) (failures, notices []string) {
+	server.EndScript()
+	failures, notices = server.Findings()
+	if c.Sensitive && len(failures) > 0 {
+		failures = []string{fmt.Sprintf("model %q was not used as its script says; the step is sensitive, so that is all that is shown", c.ID)}
 	}
-	c.Box.OnCheck(check)
-	c.Box.OnClose(func(context.Context) {
-		server.Close()
-		failures, _ := check()
-		for _, failure := range failures {
-			c.Box.FailOnClose(failure)
-		}
-	})
+	return failures, notices
 }
 
 func (s *modelStep) scrubber(b *box.Box) (*model.Scrubber, error) {

@@ -60,14 +60,16 @@ func (s *terminalSession) failIfCrashed(b *box.Box, name string) {
 	}
 }
 
-// warnOfExit returns a warning if the program of a terminal step has exited with an error since its last step.
-// A signal is left out: a crash fails the row, and the others are ways to end a program.
+// warnOfExit returns a warning if the program has exited with an error since its last step, or on tmux has crashed.
+// Otherwise a signal is left out: a crash fails the row, and the others are ways to end a program.
 func (s *terminalSession) warnOfExit(name string) []warning.Warning {
 	const firstSignalCode = 128
-	if !s.emulated || s.judged || s.hungUp {
+	if s.judged || s.hungUp {
 		return s.warnings
 	}
-	if exit, ended := s.Exit(); ended && exit.Code != 0 && exit.Code < firstSignalCode {
+	exit, _ := s.Exit()
+	_, crashed := exit.Fault()
+	if s.emulated && exit.Code != 0 && exit.Code < firstSignalCode || !s.emulated && crashed {
 		s.warnings = []warning.Warning{warning.New(warning.UncheckedExit,
 			"the program in terminal %q exited with code %d after its step: add wait_exit = true, with expect_returncode if that is meant", name, exit.Code)}
 	}

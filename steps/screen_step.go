@@ -180,6 +180,13 @@ func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession,
 	default:
 		err = t.AwaitQuiet(ctx, min(s.settle(), time.Second))
 	}
+	if err != nil {
+		return len(s.Turns), err
+	}
+	outgrown, err := t.Outgrown(ctx, min(s.settle(), time.Second))
+	for _, pattern := range outgrown {
+		r.Warnings = append(r.Warnings, warning.New(warning.StillRunning, "`%s` matched only the start of a line that the program was still writing: expect the whole line", pattern))
+	}
 	return len(s.Turns), err
 }
 
@@ -220,7 +227,7 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 		r.Failure = ""
 	case state.Exited:
 		r.Returncode = state.Exit.Code
-		r.MaxRSS = state.Exit.MaxRSS
+		r.MaxRSS, r.Killed = state.Exit.MaxRSS, state.Exit.Killed
 		r.Fields["exit_code"] = int64(state.Exit.Code)
 	case r.Failure != "":
 		r.Returncode = 1

@@ -234,6 +234,8 @@ func serviceResult(s *service.Service) *result.Result {
 		Cwd:               s.Spec.Dir,
 		Returncode:        exit.Code,
 		MaxRSS:            exit.MaxRSS,
+		EarlierRSS:        s.EarlierRSS,
+		Killed:            exit.Killed,
 		ReturncodeChecked: true,
 		NoReturncode:      !ended,
 		Stdout:            s.Stdout.Output(),
@@ -263,7 +265,11 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	case "stop", "restart":
 		target.Settle()
 		failure = target.UnexpectedExit()
-		target.Stop()
+		if target.Checked() {
+			c.Box.WhileStopping(target.Stop)
+		} else {
+			target.Stop()
+		}
 		// A step that lists its return codes judges a crash by them.
 		if crash := target.Crash(); crash != nil && (!c.OwnCodes || s.Action == "restart") {
 			failure = crash

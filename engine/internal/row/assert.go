@@ -103,6 +103,9 @@ func (s *subject) evaluate() error {
 	if err := check.Check(s.ctx, s); err != nil {
 		return err
 	}
+	if counter, ok := check.(assertions.RequestCounter); ok {
+		s.box.rechecks = append(s.box.rechecks, func(late box.Requests) { counter.WarnOfLate(s.ctx, s, late) })
+	}
 	s.warnOfUnfinished(check)
 	s.warnOfOldOutput(check)
 	s.warnOfLastTry(check)

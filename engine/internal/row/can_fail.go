@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/steps"
@@ -136,6 +138,8 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		case res == nil:
 		case read.Field == "stdout" && res.AnswersHEAD:
 			warning.Raise(ctx, warning.AlwaysTrue, "the answer to HEAD has no body, so stdout is always empty: use GET, or check the headers")
+		case read.Field == "stdout" && res.DroppedBody:
+			warning.Raise(ctx, warning.AlwaysTrue, "the server sent a body, but status %d allows none, so stdout is empty: correct the server", res.Returncode)
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
 		case read.Field == "returncode" && hidesErrorExit(res):
@@ -157,7 +161,7 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 // warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
 func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
 	isUnfinished := func(res *result.Result) bool {
-		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || hidesErrorExit(res))
+		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || res.DroppedBody || hidesErrorExit(res))
 	}
 	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
 		return
@@ -206,6 +210,16 @@ func warnOfHiddenExit(ctx context.Context, res *result.Result) {
 	warning.Raise(ctx, warning.UncheckedExit, "returncode says only that every turn matched, and the program exited with code %v: add wait_exit = true, or check exit_code", res.Fields["exit_code"])
 }
 
+// warnOfHiddenCrash warns of a crash behind a return code that says only that every turn matched.
+func warnOfHiddenCrash(ctx context.Context, run *StepRun) {
+	code, _ := strconv.Atoi(variables.Format(run.Result.Fields["exit_code"]))
+	_, crashed := process.Exit{Code: code}.Fault()
+	checksCode := slices.ContainsFunc(run.Step.Expect, func(source string) bool { return strings.Contains(source, "exit_code") })
+	if crashed && hidesErrorExit(run.Result) && !checksCode {
+		warnOfHiddenExit(ctx, run.Result)
+	}
+}
+
 // checksResult reports whether a step has a key that says what its result must be.
 func checksResult(step *catalogue.Step) bool {
 	return len(step.Expect)+len(step.Effects)+len(step.ExpectReturncode.Codes)+len(step.Texts) > 0 ||
@@ -251,7 +265,7 @@ func warnOfEarlyFailure(ctx context.Context, run *StepRun) {
 	}
 }
 
-// warnOfLastTry warns of a limit on time or memory that a step kept only in its last try.
+// warnOfLastTry warns of a limit on time or memory that a step kept only in its last try, or a service since its restart.
 func (s *subject) warnOfLastTry(kind assertions.Kind) {
 	_, measures := kind.(assertions.MemoryReader)
 	if inspector, ok := kind.(assertions.Inspector); ok && !measures {
@@ -259,7 +273,17 @@ func (s *subject) warnOfLastTry(kind assertions.Kind) {
 		measures = field == "duration_ms"
 	}
 	run, err := s.frame.find(s.assertion.Step)
-	if !measures || err != nil || run.report.Attempts < 2 {
+	if !measures || err != nil {
+		return
+	}
+	if res := run.Result; res != nil && res.EarlierRSS > res.MaxRSS {
+		earlier, before := *s, *res
+		before.MaxRSS, earlier.instead = res.EarlierRSS, &before
+		if err := kind.Check(s.ctx, &earlier); err != nil {
+			warning.Raise(s.ctx, warning.LastTry, "this holds only since the service's last restart, and before it %v: to measure one process, stop it and start another", err)
+		}
+	}
+	if run.report.Attempts < 2 {
 		return
 	}
 	whole := *s

@@ -128,6 +128,7 @@ func (a labActions) stop(ctx context.Context, l *lab) error {
 	a.checkBox(ctx, b)
 	found, _, err := b.lease.Worker.Finish(ctx, nil)
 	a.background.failures = append(a.background.failures, found.Faults...)
+	a.addLateWarnings(b, found.Warnings)
 	if err != nil {
 		return err
 	}

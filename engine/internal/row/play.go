@@ -76,12 +76,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		warnOfNotStarted(e.finished)
 		e.warnOfMiswritten(asserted)
 	}
-	out.Warnings = warning.Sorted(e.warnings(row.Journey.Allow), unaccepted(e.forkWarnings, e.cat.Project.Allow))
-	if e.cat.Project.Strict {
-		for _, w := range out.Warnings {
-			v.add(Failed, strictReason(w))
-		}
-	}
+	e.reportWarnings(out, v)
 
 	failsOnLeak := row.Journey.Leaks == "fail"
 	closing := CloseOptions{Recycle: v.status == Passed}
@@ -97,6 +92,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		v.add(Failed, "a process outlived the cleanup: "+closed.Leaks[0].Command)
 	}
 	v.addBackground(closed.Failures, nil, err)
+	e.reportWarnings(out, v)
 	e.settleGoldens(v)
 
 	if deps.TextUpdates != nil && o.Interceptor == nil {
@@ -118,6 +114,17 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 	out.DurationS = Seconds(time.Since(e.began))
 	v.write(out, e.maskForReport)
 	return out
+}
+
+// reportWarnings puts the warnings so far in a row's report. In a strict project, each new one fails the row.
+func (e *Execution) reportWarnings(out *report.Row, v *verdict) {
+	known := out.Warnings
+	out.Warnings = warning.Sorted(e.warnings(e.journeyAllow), unaccepted(e.forkWarnings, e.cat.Project.Allow))
+	for _, w := range out.Warnings {
+		if e.cat.Project.Strict && !slices.Contains(known, w) {
+			v.add(Failed, strictReason(w))
+		}
+	}
 }
 
 // openRow opens a row's box, and notes in out where that came from.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/keys"
 )
 
@@ -41,11 +42,15 @@ func (s *warningSite) add(w warning.Warning) {
 // collectBackgroundWarnings gives each step the warnings of what it started in a box, such as a mock.
 func (e *Execution) collectBackgroundWarnings(ctx context.Context, b *openBox) error {
 	late, err := b.Warnings(ctx)
+	e.addLateWarnings(b, late)
+	return err
+}
+
+func (e *Execution) addLateWarnings(b *openBox, late []box.LateWarning) {
 	for _, w := range late {
 		// The box has heard of the first stepsSeen steps.
 		e.started[max(0, b.stepsSeen-1-w.StepsAgo)].warnings.add(w.Warning)
 	}
-	return err
 }
 
 // warnings returns the masked warnings so far, except those that the project or allow accepts.

@@ -30,6 +30,7 @@ type Result struct {
 	NotFound   bool          `cbor:",omitempty"` // the program could not be started
 	Duration   time.Duration `cbor:",omitempty"` // filled in for a kind that leaves it zero
 	MaxRSS     int64         `cbor:",omitempty"` // peak memory in bytes, or 0 if it was not measured
+	EarlierRSS int64         `cbor:",omitempty"` // that of a service before its restarts
 	Stdout     Output        `cbor:",omitempty"`
 	Stderr     Output        `cbor:",omitempty"`
 
@@ -59,6 +60,8 @@ type Result struct {
 	OutputSoFar bool `cbor:",omitempty"`
 	// AnswersHEAD is true if Stdout is empty only because the request was a HEAD.
 	AnswersHEAD bool `cbor:",omitempty"`
+	// DroppedBody is true if Stdout is empty only because the status, 204 or 304, allows no body.
+	DroppedBody bool `cbor:",omitempty"`
 	// BeforeAction, if set, is how much of the output is older than the signal or restart that a service just got.
 	BeforeAction *Sizes `cbor:",omitempty"`
 	// Vars are variables that the step defines, such as pid.ID.

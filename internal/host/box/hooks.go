@@ -15,6 +15,13 @@ func (b *Box) OnClose(hook func(context.Context)) {
 	b.onClose = append(b.onClose, hook)
 }
 
+// OnCloseLast registers a hook that runs after those of OnClose, for a server that a stopping program may still ask.
+func (b *Box) OnCloseLast(hook func(context.Context)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onClose = slices.Insert(b.onClose, 0, hook)
+}
+
 // FailOnClose fails the row from an OnClose hook, for what shows only as something ends.
 func (b *Box) FailOnClose(fault string) {
 	b.mu.Lock()

@@ -9,24 +9,37 @@ type LateWarning struct {
 }
 
 type warnHook struct {
-	begun int // how many steps had begun when it was registered
-	find  func() []warning.Warning
+	begun   int // how many steps had begun when it was registered
+	find    func() []warning.Warning
+	atClose bool // Finish runs it too
 }
 
 // OnWarn registers a hook that runs after the assertions. Its warnings belong to the step that is running now.
 func (b *Box) OnWarn(hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook})
+	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook, false})
+}
+
+// OnWarnUntilClosed is like OnWarn, but the hook runs once more after the OnClose hooks.
+func (b *Box) OnWarnUntilClosed(hook func() []warning.Warning) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook, true})
 }
 
 // Warnings runs the OnWarn hooks, and returns all that they report.
-func (b *Box) Warnings() []LateWarning {
+func (b *Box) Warnings() []LateWarning { return b.warnings(false) }
+
+func (b *Box) warnings(closed bool) []LateWarning {
 	b.mu.Lock()
 	hooks, begun := b.onWarn, len(b.begunSteps)
 	b.mu.Unlock()
 	var all []LateWarning
 	for _, hook := range hooks {
+		if closed && !hook.atClose {
+			continue
+		}
 		for _, w := range hook.find() {
 			all = append(all, LateWarning{w, begun - hook.begun})
 		}

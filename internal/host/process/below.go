@@ -9,3 +9,12 @@ func (p *Process) EndWithOrphans(earlier []Info) {
 	terminate(func() []Info { return startedBy(p.PID, earlier) })
 	<-p.done
 }
+
+// PeakMemory returns the most bytes that a living process has had resident, among those that End would end.
+// An Exit has only the memory of the processes that were waited for.
+func (p *Process) PeakMemory() (peak int64) {
+	for _, i := range withDescendants(Descendants(), func(i Info) bool { return i.Session == p.PID }) {
+		peak = max(peak, peakMemory(i.PID))
+	}
+	return peak
+}

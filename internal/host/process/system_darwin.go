@@ -65,3 +65,6 @@ func argumentsOf(pid int) (argv, env []string) {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return parseProcArgs(data)
 }
+
+// peakMemory returns 0, since sysctl does not tell another process's peak.
+func peakMemory(int) int64 { return 0 }

@@ -187,3 +187,12 @@ func (subreaper) isBusy(i Info) bool {
 		return bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D"))
 	})
 }
+
+// peakMemory returns the most bytes that a process has had resident, or 0 if it is gone.
+func peakMemory(pid int) int64 {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nVmHWM:")
+	number, _, _ := strings.Cut(rest, "kB")
+	size, _ := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
+	return size * 1024
+}

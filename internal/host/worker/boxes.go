@@ -97,7 +97,7 @@ var closeOp = Op[*box.ReleaseOptions, closeResponse]{"close", func(ctx context.C
 		return closeResponse{}, errNoBox
 	}
 	found := s.Box.Finish(ctx)
-	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0 && len(found.Faults) == 0
+	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0 && len(found.Faults) == 0 && len(found.Requests) == 0
 	if options == nil || !clean {
 		return closeResponse{FinishResult: found}, nil
 	}

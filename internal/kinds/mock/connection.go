@@ -66,6 +66,7 @@ func (l watchedListener) Accept() (net.Conn, error) {
 	const tlsHandshake = 0x16 // the type of a TLS client's first record
 	c := &connection{tcp: accepted.(*net.TCPConn), unread: l.unread}
 	c.Conn = &firstByteConn{Conn: accepted, onFirstByte: func(first byte) {
+		c.greeted.Store(first == tlsHandshake)
 		switch speaksTLS := first == tlsHandshake; {
 		case l.secure != nil && !speaksTLS:
 			c.report(l.unread.Protocol, "serves HTTPS, and could not read a client that spoke without TLS: give that client an https:// URL")
@@ -89,6 +90,7 @@ type connection struct {
 	accountedFor atomic.Bool
 	// sentText is true from the first byte that is not blank until the client leaves. A probe of the port may send a newline.
 	sentText atomic.Bool
+	greeted  atomic.Bool // the client has begun a TLS handshake
 }
 
 func (c *connection) report(to func(string), problem string) {
@@ -100,7 +102,7 @@ func (c *connection) report(to func(string), problem string) {
 func (c *connection) Read(p []byte) (int, error) {
 	if secure, ok := c.Conn.(*tls.Conn); ok {
 		if err := secure.Handshake(); err != nil {
-			if !errors.Is(err, io.EOF) { // A probe of the port connects and leaves.
+			if !errors.Is(err, io.EOF) || c.greeted.Load() { // A probe of the port connects and leaves.
 				c.report(c.unread.Handshake, "had a client that failed the TLS handshake: "+err.Error())
 			}
 			return 0, io.EOF

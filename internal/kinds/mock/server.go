@@ -47,6 +47,23 @@ func (r *Route) matches(request map[string]any) (bool, error) {
 	return methodMatches && pathMatches, nil
 }
 
+// looseMatch says why a real server would not take a request that the route matches, or returns "".
+func (r *Route) looseMatch(method, path string) string {
+	if r.Method != "" && method != r.Method && method != strings.ToUpper(method) {
+		return "HTTP's methods are in upper case: correct the client"
+	}
+	segments := strings.Split(r.Path, "/")
+	for i, segment := range segments {
+		if segment == "*" {
+			segments[i] = "?*"
+		}
+	}
+	if r.Path != "" && r.Path != path && path != "/" && !doublestar.MatchUnvalidated(strings.Join(segments, "/"), path) {
+		return "the segment for * is empty: correct the client, or give that path a route"
+	}
+	return ""
+}
+
 // Server is a running mock.
 type Server struct {
 	id      string
@@ -64,7 +81,8 @@ type Server struct {
 	history           []string
 	failures, notices []string
 	unrouted          []string // about the requests that no route took
-	unread            []string // about the requests that could not be read
+	unread            []string // about the requests that could not be read, or matched only loosely
+	handshakes        []string // about the clients that failed the TLS handshake
 }
 
 // Serve starts a mock that serves listener in the background until Close. It serves HTTPS unless secure is nil.
@@ -75,7 +93,10 @@ func Serve(id string, listener net.Listener, secure *tls.Config, routes []Route,
 	s.http = Listen(listener, secure, s, Unread{
 		Protocol:  warn,
 		Malformed: warn,
-		Handshake: func(problem string) { s.note(&s.notices, problem) },
+		Handshake: func(problem string) {
+			s.note(&s.notices, problem)
+			s.note(&s.handshakes, problem)
+		},
 	})
 	return s
 }
@@ -95,6 +116,16 @@ func (s *Server) Requests() ([]map[string]any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests), nil
+}
+
+// FailedHandshakes returns a record with a message for each way in which a client failed the TLS handshake.
+func (s *Server) FailedHandshakes() (records []map[string]any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, message := range s.handshakes {
+		records = append(records, map[string]any{"message": message})
+	}
+	return records
 }
 
 // Findings returns messages about the requests that the mock could not answer (failures) and those that had no
@@ -160,6 +191,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var response *Response
 	failedTo := "evaluate when"
 	if err == nil {
+		if why := route.looseMatch(r.Method, r.URL.Path); why != "" {
+			s.note(&s.unread, "answered "+what+", though "+why)
+		}
 		response, failedTo, err = s.response(route, request)
 	}
 	if err != nil {

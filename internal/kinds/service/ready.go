@@ -184,7 +184,7 @@ func Port(port int) Probe {
 func Logged(pattern string) (Probe, error) {
 	compiled, err := regexp.Compile("(?m)" + pattern)
 	newCheck := func(s *Service) Check {
-		stdout, stderr := newLogMatcher(s.Stdout, compiled), newLogMatcher(s.Stderr, compiled)
+		stdout, stderr := s.newLogMatcher(s.Stdout, compiled), s.newLogMatcher(s.Stderr, compiled)
 		return func(context.Context) error {
 			if stdout() || stderr() {
 				return nil
@@ -197,7 +197,7 @@ func Logged(pattern string) (Probe, error) {
 
 // newLogMatcher returns a function that reports whether the output added to log from now on matches pattern.
 // Each call scans the new output, plus an overlap in case a match was split between calls.
-func newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
+func (s *Service) newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
 	const overlap, chunkSize = 16 << 10, 1 << 20
 	start := log.Flush()
 	seen := start
@@ -207,12 +207,27 @@ func newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
 			seen = min(size, seen+chunkSize)
 			text := make([]byte, seen-from)
 			n, _ := log.ReadAt(text, from)
-			if pattern.Match(text[:n]) {
+			if n > 0 && pattern.Match(text[:n]) {
+				s.readyStillHolds = func() bool {
+					longer := make([]byte, n+overlap)
+					size, _ := log.ReadAt(longer[:min(int64(len(longer)), log.Flush()-from)], from)
+					return text[n-1] == '\n' || pattern.Match(longer[:size])
+				}
 				return true
 			}
 		}
 		return false
 	}
+}
+
+// confirmReady warns if ready_log matched only because a line had not ended. A prompt never ends, so readiness cannot
+// wait for that. It is called before anything that may make the service write on after a prompt.
+func (s *Service) confirmReady() {
+	if s.readyStillHolds != nil && !s.readyStillHolds() {
+		s.warnings = append(s.warnings, warning.New(warning.StillRunning,
+			`ready_log matched only the start of a line that service %q was still writing: correct it, and end it in \n to wait for the whole line`, s.ID))
+	}
+	s.readyStillHolds = nil
 }
 
 // Path returns a probe that waits until a file exists. A file that existed before the start must be replaced

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/stream"
@@ -55,9 +56,9 @@ type exchangeRun struct {
 	conn    *Conn
 	lines   stream.Reader
 	awaited *Event
-	recent  []string // the last few lines, for a failure message
-	count   int      // how many lines have been read
-	replied bool
+	recent  []string         // the last few lines, for a failure message
+	count   int              // how many lines have been read
+	replied map[*Filter]bool // by the When of each Reply that was used
 }
 
 // Do performs an exchange and returns the awaited event, or nil if Await is not set. If the wait fails, the
@@ -81,10 +82,11 @@ func (c *Conn) Do(ctx context.Context, e Exchange) (*Event, error) {
 	if e.Since != "" {
 		from = c.log.Mark(e.Since)
 	}
-	x := &exchangeRun{Exchange: e, conn: c, lines: c.from(from)}
+	x := &exchangeRun{Exchange: e, conn: c, lines: c.from(from), replied: map[*Filter]bool{}}
 	if err := x.run(ctx); err != nil {
 		return nil, fmt.Errorf("%w%s", err, x.describeRecent())
 	}
+	x.warnOfUnusedReplies()
 	return x.awaited, nil
 }
 
@@ -135,7 +137,6 @@ func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 		}
 		if finalScan || ended {
 			x.warnOfUnwatched(ended)
-			x.warnOfUnusedReplies()
 			return nil
 		}
 		select {
@@ -165,11 +166,18 @@ func (x *exchangeRun) warnOfUnwatched(ended bool) {
 	}
 }
 
-// warnOfUnusedReplies warns if the exchange waited only to reply, and never did.
-// Beside Await or Never, a reply may be for something that need not come, such as a ping.
+// keepAlive matches a filter for an event that a peer sends by the clock, and so need not send during a step.
+var keepAlive = lazy.Regexp(`(?i)(^|[^a-z])(ping|heartbeat|keep.?alive)`)
+
+// warnOfUnusedReplies warns of each reply that answered nothing, unless it only keeps the connection alive
+// while the step does something else.
 func (x *exchangeRun) warnOfUnusedReplies() {
-	if len(x.Replies) > 0 && !x.replied && x.Await == nil && x.Never == nil && x.Warn != nil {
-		x.Warn(warning.New(warning.UnusedRoute, "the step waited only to reply, and no event matched its replies: correct when, or add an await for what must come"))
+	hasOtherWork := x.Await != nil || x.Never != nil || len(x.replied) > 0
+	for i, reply := range x.Replies {
+		optional := hasOtherWork && keepAlive().MatchString(reply.When.Source)
+		if !x.replied[reply.When] && !optional && x.Warn != nil {
+			x.Warn(warning.New(warning.UnusedRoute, "reply %d answered no event: correct when, or allow this if the peer need not ask", i+1))
+		}
 	}
 }
 
@@ -242,7 +250,7 @@ func (x *exchangeRun) reply(ctx context.Context, event Event, offset int64) erro
 		if err != nil {
 			return fmt.Errorf("cannot answer %s: %w", reply.When.Source, err)
 		}
-		x.conn.answered[offset], x.replied = true, true
+		x.conn.answered[offset], x.replied[reply.When] = true, true
 		return x.conn.send(ctx, answer)
 	}
 	return nil

@@ -24,7 +24,7 @@ const (
 	hangUpGrace = 2 * time.Second
 	// exitReport is an escape sequence that tmux ignores. The launcher writes it after the program's last
 	// output, to tell the Terminal that the screen is final. It carries the exit code and the peak memory.
-	exitReport = "\x1b]7770;%d;%d\a"
+	exitReport = "\x1b]7770;%d;%d;%d\a"
 )
 
 // Program is what runs in a terminal.
@@ -160,18 +160,18 @@ const notStartedCode = 1000 + result.NotFoundCode
 // supervise reaps the program and its orphans, and reports the program's exit. failure is the error from
 // starting it, if any.
 func supervise(program int, failure error, exited chan<- struct{}) {
-	report := func(exit process.Exit) {
+	report := func(exit process.Exit, signal syscall.Signal) {
 		close(exited)
 		// The report is repeated, because Ctrl-C discards output that tmux has not read, and Ctrl-S holds it back.
 		for {
 			resumeOutput(os.Stdout)
-			fmt.Printf(exitReport, exit.Code, exit.MaxRSS)
+			fmt.Printf(exitReport, exit.Code, exit.MaxRSS, signal)
 			time.Sleep(500 * time.Millisecond)
 		}
 	}
 	if failure != nil {
 		fmt.Println(failure)
-		report(process.Exit{Code: notStartedCode})
+		report(process.Exit{Code: notStartedCode}, 0)
 	}
 	for {
 		var status syscall.WaitStatus
@@ -182,10 +182,12 @@ func supervise(program int, failure error, exited chan<- struct{}) {
 		}
 		if pid == program {
 			exit := process.Exit{Code: status.ExitStatus(), MaxRSS: usage.Maxrss * rssUnit}
+			var signal syscall.Signal
 			if status.Signaled() {
-				exit.Code = 128 + int(status.Signal())
+				signal = status.Signal()
+				exit.Code = 128 + int(signal)
 			}
-			go report(exit)
+			go report(exit, signal)
 		}
 	}
 }

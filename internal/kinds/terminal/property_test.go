@@ -57,7 +57,7 @@ func FuzzOutputMeansTheSameWhereverItIsCut(f *testing.F) {
 			}
 			return s
 		}
-		all := output + "\x1b]7770;3;4096\a"
+		all := output + "\x1b]7770;3;4096;0\a"
 		cut = min(max(cut, 0), len(all))
 		whole, parts := read(all), read(all[:cut], all[cut:])
 		if string(parts.backlog) != output || parts.exit.Code != 3 || (parts.at.repainted > 0) != (whole.at.repainted > 0) {

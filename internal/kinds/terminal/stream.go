@@ -17,7 +17,7 @@ import (
 const backlogLimit = 8 << 20
 
 var (
-	exitPattern      = lazy.Regexp(`\x1b\]7770;(\d+);(\d+)\a`)
+	exitPattern      = lazy.Regexp(`\x1b\]7770;(\d+);(\d+);(\d+)\a`)
 	incompleteEscape = lazy.Regexp(`^\x1b(\[[0-?]{0,40}[ -/]?|\][0-9;]{0,40})?$`)
 	// repaintPattern matches sequences that return to earlier lines, and clearPattern those that start the
 	// whole screen again.
@@ -72,6 +72,7 @@ func (s *stream) write(data []byte) {
 	var exit process.Exit
 	exit.Code, _ = strconv.Atoi(string(report[1]))
 	exit.MaxRSS, _ = strconv.ParseInt(string(report[2]), 10, 64)
+	exit.Killed = string(report[3]) != "0"
 	s.exitWith(exit)
 }
 
