@@ -20,12 +20,7 @@ import (
 
 var urlEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}|\+`)
 
-// RequestCounter is a kind that counts requests, of which more may come after it has passed.
-type RequestCounter interface {
-	// WarnOfLate is given those that came while the box's programs were stopped.
-	WarnOfLate(ctx context.Context, s Subject, late box.Requests)
-}
-
+// WarnOfLate looks at the requests that came after the check had passed, while programs were stopped.
 func (a *requested) WarnOfLate(ctx context.Context, s Subject, late box.Requests) {
 	if !a.wantsNone() || len(late[a.Mock]) == 0 {
 		return

@@ -208,15 +208,28 @@ func (s *Service) newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() 
 			text := make([]byte, seen-from)
 			n, _ := log.ReadAt(text, from)
 			if n > 0 && pattern.Match(text[:n]) {
-				s.readyStillHolds = func() bool {
-					longer := make([]byte, n+overlap)
-					size, _ := log.ReadAt(longer[:min(int64(len(longer)), log.Flush()-from)], from)
-					return text[n-1] == '\n' || pattern.Match(longer[:size])
+				if text = text[:n]; text[n-1] != '\n' && !pattern.Match(append(text, '_')) {
+					s.readyStillHolds = laterMatch(log, pattern, from, seen)
 				}
 				return true
 			}
 		}
 		return false
+	}
+}
+
+// laterMatch returns a function that reports whether pattern, which needs the log to end where it does now, still
+// matches once more has come. A service that has only paused gets some time to go on.
+func laterMatch(log *stream.Log, pattern *regexp.Regexp, from, end int64) func() bool {
+	const pause, lineLimit = 500 * time.Millisecond, 16 << 10
+	deadline := time.Now().Add(pause)
+	return func() bool {
+		for log.Flush() == end && time.Now().Before(deadline) {
+			time.Sleep(5 * time.Millisecond)
+		}
+		text := make([]byte, min(log.Flush(), end+lineLimit)-from)
+		n, _ := log.ReadAt(text, from)
+		return pattern.Match(text[:n])
 	}
 }
 
