@@ -30,7 +30,7 @@ type socketStep struct {
 	Never      string        `toml:"never" as:"expr" sees:"event,line,sse_event,sse_id" help:"Fails when an event matches, up to the awaited one and for quiet more seconds."`
 	Since      string        `toml:"since" as:"step" help:"The step from whose start to look. Default this one if it sends, else the last that sent to this address."`
 	Quiet      keys.Duration `toml:"quiet" help:"How long to go on watching. Default 0, or 1 second for never or replies with no await."`
-	Replies    []socketReply `toml:"replies" help:"Answers to give while the step waits. One that goes unused gets a warning, unless it is for a ping, heartbeat or keepalive."`
+	Replies    []socketReply `toml:"replies" help:"Answers to give while the step waits."`
 	clientKeys               // for sse, ws and wss
 }
 

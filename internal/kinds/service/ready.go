@@ -49,6 +49,9 @@ func (s *Service) EarlyAnswers(ctx context.Context) (found []warning.Warning) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	for _, probe := range s.Probes {
+		if probe.sharedKey == "ready_url" && len(s.Probes) > 1 { // That may be the URL of something that the service needs.
+			continue
+		}
 		if probe.sharedKey != "" && probe.NewCheck(s)(ctx) == nil {
 			s.answered = append(s.answered, probe.sharedKey)
 			found = append(found, warning.New(warning.AlwaysTrue,

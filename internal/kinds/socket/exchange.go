@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/kinds/stream"
@@ -56,9 +55,9 @@ type exchangeRun struct {
 	conn    *Conn
 	lines   stream.Reader
 	awaited *Event
-	recent  []string         // the last few lines, for a failure message
-	count   int              // how many lines have been read
-	replied map[*Filter]bool // by the When of each Reply that was used
+	recent  []string // the last few lines, for a failure message
+	count   int      // how many lines have been read
+	replied bool
 }
 
 // Do performs an exchange and returns the awaited event, or nil if Await is not set. If the wait fails, the
@@ -82,11 +81,10 @@ func (c *Conn) Do(ctx context.Context, e Exchange) (*Event, error) {
 	if e.Since != "" {
 		from = c.log.Mark(e.Since)
 	}
-	x := &exchangeRun{Exchange: e, conn: c, lines: c.from(from), replied: map[*Filter]bool{}}
+	x := &exchangeRun{Exchange: e, conn: c, lines: c.from(from)}
 	if err := x.run(ctx); err != nil {
 		return nil, fmt.Errorf("%w%s", err, x.describeRecent())
 	}
-	x.warnOfUnusedReplies()
 	return x.awaited, nil
 }
 
@@ -137,6 +135,7 @@ func (x *exchangeRun) watchQuietPeriod(ctx context.Context) error {
 		}
 		if finalScan || ended {
 			x.warnOfUnwatched(ended)
+			x.warnOfUnusedReplies()
 			return nil
 		}
 		select {
@@ -166,18 +165,11 @@ func (x *exchangeRun) warnOfUnwatched(ended bool) {
 	}
 }
 
-// keepAlive matches a filter for an event that a peer sends by the clock, and so need not send during a step.
-var keepAlive = lazy.Regexp(`(?i)(^|[^a-z])(ping|heartbeat|keep.?alive)`)
-
-// warnOfUnusedReplies warns of each reply that answered nothing, unless it only keeps the connection alive
-// while the step does something else.
+// warnOfUnusedReplies warns if the exchange waited only to reply, and never did.
+// Beside Await or Never, a reply may be for something that need not come, such as a ping.
 func (x *exchangeRun) warnOfUnusedReplies() {
-	hasOtherWork := x.Await != nil || x.Never != nil || len(x.replied) > 0
-	for i, reply := range x.Replies {
-		optional := hasOtherWork && keepAlive().MatchString(reply.When.Source)
-		if !x.replied[reply.When] && !optional && x.Warn != nil {
-			x.Warn(warning.New(warning.UnusedRoute, "reply %d answered no event: correct when, or allow this if the peer need not ask", i+1))
-		}
+	if len(x.Replies) > 0 && !x.replied && x.Await == nil && x.Never == nil && x.Warn != nil {
+		x.Warn(warning.New(warning.UnusedRoute, "the step waited only to reply, and no event matched its replies: correct when, or add an await for what must come"))
 	}
 }
 
@@ -250,7 +242,7 @@ func (x *exchangeRun) reply(ctx context.Context, event Event, offset int64) erro
 		if err != nil {
 			return fmt.Errorf("cannot answer %s: %w", reply.When.Source, err)
 		}
-		x.conn.answered[offset], x.replied[reply.When] = true, true
+		x.conn.answered[offset], x.replied = true, true
 		return x.conn.send(ctx, answer)
 	}
 	return nil

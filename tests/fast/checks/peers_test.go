@@ -106,9 +106,6 @@ func TestAServiceIsJudgedWhole(t *testing.T) {
 		return serve("mkfifo f; printf 'port 80'; read x <f; echo 80; sleep 600", "ready_log = '"+pattern+"'") + run("echo >f") +
 			actOn("logs", `expect = 'stdout contains "8080"'`, "retry = { within = 60 }")
 	}
-	talk := func(when string) string {
-		return serve("echo up; cat", up) + step("socket", `address = "service:s"`, `send = "ask"`, `await = 'line == "ask"'`, `replies = [{ when = 'line == "`+when+`"', send = "no" }]`)
-	}
 	list := []example{
 		{"stopped", "fail: signal 15", serve("echo up; sleep 600", up) + actOn("stop", nonzero)},
 		{"signalled", "fail: signal 15", serve("echo up; sleep 600", up) + actOn("signal", `signal = "TERM"`) + actOn("wait", nonzero)},
@@ -116,8 +113,6 @@ func TestAServiceIsJudgedWhole(t *testing.T) {
 		{"half-a-line", "still-running", halves("port 80$")},
 		{"start-of-a-line", "pass", halves(`port \d+`)},
 		{"prompt", "pass", serve("printf '> '; read x; echo got; echo $x; cat", `ready_log = '> $'`) + step("socket", `address = "service:s"`, `send = "a"`, `await = 'line == "a"'`)},
-		{"unused-reply", "unused-route", talk("other")},
-		{"used-reply", "pass", talk("ask")},
 	}
 	if runtime.GOOS == "linux" {
 		// dd holds its block while it waits to write the rest to a pipe that nobody reads.
