@@ -46,6 +46,18 @@ func (p *Pool) AcquireBeside(ctx context.Context, site Site, own *Lease) (*Lease
 	return lease, nil
 }
 
+// ReopenBeside is Reopen for a second box of own's row.
+func (p *Pool) ReopenBeside(ctx context.Context, r *Record, own *Lease) (*Lease, error) {
+	lease, err := p.VisitBeside(ctx, r, own)
+	if err != nil {
+		return nil, err
+	}
+	if err := lease.supplyProduct(ctx); err != nil {
+		return nil, errors.Join(err, lease.Release(ctx, RetentionOf(r)))
+	}
+	return lease, nil
+}
+
 // VisitBeside is Visit for a second box of own's row.
 func (p *Pool) VisitBeside(ctx context.Context, r *Record, own *Lease) (*Lease, error) {
 	if !drivers.TraitsOf(r.Driver).Walled {

@@ -71,6 +71,7 @@ type openBox struct {
 
 	hostRepo    string // the repository on the host
 	repoSynced  bool
+	onlyFiles   bool   // it is a person's box, and still has the product of an earlier run
 	coverDir    string // where its programs write their counts, if those are gathered
 	whyUntraced string // set if the row needs a trace, and this box has none
 	stepsSeen   int    // how many of Execution.started its worker knows of

@@ -23,7 +23,7 @@ func (e *Execution) CopyIn(ctx context.Context, source, from, to string, stays b
 		Stays:          stays,
 	}
 	if source != "" {
-		b, err := e.visit(ctx, source)
+		b, err := e.visit(ctx, source, true)
 		if err != nil {
 			return err
 		}

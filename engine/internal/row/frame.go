@@ -147,7 +147,7 @@ func (f *callFrame) boxFor(ctx context.Context, on string) (*openBox, string, er
 	if name == "" {
 		return f.exec.box, "", nil
 	}
-	b, err := f.exec.namedBox(ctx, name)
+	b, err := f.exec.namedBox(ctx, name, false)
 	return b, name, AsError(err)
 }
 

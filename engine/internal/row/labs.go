@@ -53,7 +53,8 @@ func (s *labSet) suggest(name string) string {
 }
 
 // namedBox returns a lab of the execution, or else a box that a person brought up under that name.
-func (e *Execution) namedBox(ctx context.Context, name string) (*openBox, error) {
+// onlyFiles is true if no step is to run there.
+func (e *Execution) namedBox(ctx context.Context, name string, onlyFiles bool) (*openBox, error) {
 	l := e.labs.find(name)
 	if l != nil && l.attached {
 		if err := e.reattach(ctx, l); err != nil {
@@ -62,7 +63,7 @@ func (e *Execution) namedBox(ctx context.Context, name string) (*openBox, error)
 	}
 	switch {
 	case l == nil:
-		return e.visit(ctx, name)
+		return e.visit(ctx, name, onlyFiles)
 	case l.box == nil:
 		return nil, fmt.Errorf("lab %s is not up", name)
 	case l.stopped:
@@ -71,22 +72,32 @@ func (e *Execution) namedBox(ctx context.Context, name string) (*openBox, error)
 	return l.box, nil
 }
 
-// visit opens a person's box, once.
-func (e *Execution) visit(ctx context.Context, name string) (*openBox, error) {
-	for _, b := range e.labs.visited {
-		if b.name == name {
+// visit opens a person's box. It brings this run's product there, unless only its files are wanted.
+func (e *Execution) visit(ctx context.Context, name string, onlyFiles bool) (*openBox, error) {
+	if i := slices.IndexFunc(e.labs.visited, func(b *openBox) bool { return b.name == name }); i >= 0 {
+		b := e.labs.visited[i]
+		if onlyFiles || !b.onlyFiles {
 			return b, nil
+		}
+		// It is open with the product that it had, so it must be opened again.
+		e.labs.visited = slices.Delete(e.labs.visited, i, i+1)
+		if _, err := e.closeBox(ctx, b, CloseOptions{}); err != nil {
+			return nil, err
 		}
 	}
 	record, err := e.deps.Pool.Records.Find(name)
 	if err != nil {
 		return nil, fmt.Errorf("there is no lab or box named %q%s: bring one up with a lab step, or with `journey up --name %s`", name, e.labs.suggest(name), name)
 	}
-	lease, err := e.deps.Pool.VisitBeside(ctx, record, e.box.lease)
+	reach := e.deps.Pool.ReopenBeside
+	if onlyFiles {
+		reach = e.deps.Pool.VisitBeside
+	}
+	lease, err := reach(ctx, record, e.box.lease)
 	if err != nil {
 		return nil, err
 	}
-	b, err := e.openBox(ctx, lease, boxOptions{name: name, existing: record})
+	b, err := e.openBox(ctx, lease, boxOptions{name: name, existing: record, onlyFiles: onlyFiles})
 	if err != nil {
 		return nil, err
 	}

@@ -97,6 +97,7 @@ type boxOptions struct {
 	origin         *checkpoints.Built // what to fork; nil for an empty box
 	existing       *pool.Record       // a box that is up, instead of a new one
 	env            map[string]string  // the journey's [env]
+	onlyFiles      bool               // bring nothing to the existing box, since no step runs there
 	withoutProduct bool               // keep the product off its PATH
 	guestHome      string             // use the guest's own home folder
 }
@@ -112,20 +113,20 @@ func (e *Execution) openBox(ctx context.Context, lease *pool.Lease, o boxOptions
 		product:    lease.Product,
 		origin:     o.origin,
 		existing:   o.existing,
+		onlyFiles:  o.onlyFiles,
+		repoSynced: o.onlyFiles,
 		journeyEnv: o.env,
 		hostRepo:   e.cat.Root,
 		stepsSeen:  len(e.started),
 	}
-	isOwn := o.name == ""
-	if !isOwn {
+	if o.name != "" {
 		b.portOwner = e.box
-		b.repoSynced = o.existing != nil // nothing is brought to a person's box
 	}
 	// If this call were cut short, we would not know whether there is a box to remove.
 	if _, err := lease.Worker.Open(context.WithoutCancel(ctx), spec); err != nil {
 		return nil, errors.Join(err, lease.Release(ctx, pool.Discard))
 	}
-	if isOwn && o.existing != nil {
+	if o.existing != nil && !o.onlyFiles {
 		e.recordNewProduct(o.existing, lease)
 	}
 	if err := e.populate(ctx, b); err != nil {

@@ -104,7 +104,7 @@ func (r *stepRunner) Box(ctx context.Context, name string) (*worker.Client, erro
 	if name == "" {
 		return r.run.box.lease.Worker, nil
 	}
-	b, err := r.frame.exec.namedBox(ctx, name)
+	b, err := r.frame.exec.namedBox(ctx, name, true)
 	if err != nil {
 		return nil, err
 	}
