@@ -58,6 +58,7 @@ func (a *ran) Check(ctx context.Context, s Subject) error {
 	a.warnOfUnreadInput(ctx, s, calls)
 	if a.Times != nil {
 		a.warnOfMissedCalls(ctx, s)
+		a.warnOfLabs(ctx, s)
 	}
 	if a.wantsNone() {
 		a.warnOfUnseenCalls(ctx, s, calls)

@@ -72,16 +72,41 @@ func (a *ran) warnOfStub(ctx context.Context, s Subject, calls []map[string]any)
 // warnOfMissedCalls warns if the trace has a call that would count, and that did not go through the program's stub.
 func (a *ran) warnOfMissedCalls(ctx context.Context, s Subject) {
 	missed, _ := s.Records(ctx, box.MissedCalls, a.CountsCallsOf()) // Only a program with a stub has this record.
-	for _, call := range missed {
-		if where, err := s.Compile(a.Where); a.Where != "" && err == nil {
-			// A filter that reads stdin cannot tell, so that call may count.
-			if counts, err := where.Matches(bindCall(quietEnv(s), call)); !counts && err == nil {
-				continue
-			}
-		}
+	if call := a.firstThatMayCount(s, missed); call != nil {
 		warning.Raise(ctx, warning.CouldNotLook, "%v ran without the stub of %s, by its path or another PATH, and was not counted: "+
 			"remove the stub, so that ran counts every call", call["path"], a.CountsCallsOf())
+	}
+}
+
+// firstThatMayCount returns the first of the calls that the filter does not reject, or nil.
+func (a *ran) firstThatMayCount(s Subject, calls []map[string]any) map[string]any {
+	where, err := s.Compile(a.Where)
+	for _, call := range calls {
+		if a.Where == "" || err != nil {
+			return call
+		}
+		// A filter that reads stdin cannot tell, so that call may count.
+		if counts, err := where.Matches(bindCall(quietEnv(s), call)); counts || err != nil {
+			return call
+		}
+	}
+	return nil
+}
+
+// warnOfLabs warns if the calls that are meant were made in another box than the one that was asked.
+func (a *ran) warnOfLabs(ctx context.Context, s Subject) {
+	row, ok := s.(interface {
+		EarlierCalls(program string) []map[string]any
+		LabOfSteps() string
+	})
+	if !ok {
 		return
+	}
+	if a.firstThatMayCount(s, row.EarlierCalls(a.CountsCallsOf())) != nil {
+		warning.Raise(ctx, warning.CouldNotLook, "a call was made before the lab was taken down, and was not counted: use stop and start, or give the second lab another name")
+	}
+	if lab := row.LabOfSteps(); lab != "" && a.wantsNone() {
+		warning.Raise(ctx, warning.MisplacedAssertion, "the steps ran on %s, but this counts calls in the row's own box, where none did: add on = %[1]q", lab)
 	}
 }
 

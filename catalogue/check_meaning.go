@@ -141,8 +141,8 @@ func (c *checker) checkAssertionMeaning(at tomlfile.Location, a *Assertion, step
 		keepsFile := isReader && reader.ReadsFile() != ""
 		if step != nil && step != last && !readsResult && !keepsFile && a.If == "" && len(a.Hint) == 0 {
 			c.Warnf(at.Key("step"), warning.IgnoredKey, "this reads nothing of step %q, and is checked after the last step: remove step, or make it an expect of that step", step.ID)
-		} else if step != nil && step.On != "" && a.On == "" && c.looksForFiles(a) {
-			c.Warnf(at.Key("step"), warning.MisplacedAssertion, "step %q runs on %s, but this looks for files in the row's own box: add on = %[2]q", step.ID, step.On)
+		} else if lab := c.labOf(step); lab != "" && a.On == "" && (keepsFile || c.looksForFiles(a, readsResult)) {
+			c.Warnf(at.Key("step"), warning.MisplacedAssertion, "step %q runs on %s, but this looks for files in the row's own box: add on = %[2]q", step.ID, lab)
 		}
 		return
 	}
@@ -183,13 +183,30 @@ func (c *checker) subjectsOf(a *Assertion, step *Step) (readsResult, readsBox bo
 	return true, readsCatalogue || a.If != ""
 }
 
-// looksForFiles reports whether an expression of an assertion could hold because a file is missing.
-func (c *checker) looksForFiles(a *Assertion) bool {
+// labOf returns the lab that a step runs in, or in which all the steps of its flow do, or "". step may be nil.
+func (c *checker) labOf(step *Step) string {
+	if step == nil {
+		return ""
+	}
+	flow := c.calledFlow(step)
+	if step.On != "" || flow == nil || len(flow.Steps) == 0 {
+		return step.On
+	}
+	lab := flow.Steps[0].On
+	if slices.ContainsFunc(flow.Steps, func(inner *Step) bool { return inner.On != lab }) {
+		return ""
+	}
+	return lab
+}
+
+// looksForFiles reports whether an expression of an assertion seems to mean the files that its step left.
+// One that reads a file and the step's result may compare the two.
+func (c *checker) looksForFiles(a *Assertion, readsResult bool) bool {
 	for field := range variables.Fields(a.Check) {
 		if field.As != "expr" {
 			continue
 		}
-		if program, err := c.Expressions.Compile(field.Text); err == nil && program.Calls("exists", "glob") {
+		if program, err := c.Expressions.Compile(field.Text); err == nil && (program.Calls("exists", "glob") || !readsResult && program.Calls("read")) {
 			return true
 		}
 	}

@@ -80,6 +80,7 @@ type subject struct {
 	assertion *catalogue.Assertion
 	box       *openBox
 	allTries  bool // Result returns the time and the memory of all a step's tries
+	withLabs  bool // Changes returns those in labs too
 
 	instead *result.Result // if set, Result returns it for the assertion's own step
 }
@@ -115,6 +116,7 @@ func (s *subject) evaluate() error {
 	s.warnOfOldOutput(check)
 	s.warnOfLastTry(check)
 	s.warnOfSelfComparison()
+	s.warnOfLabChanges(check)
 	return nil
 }
 
@@ -174,6 +176,12 @@ func (s *subject) Changes() ([]box.Change, error) {
 	}
 	if !run.compared {
 		return nil, fmt.Errorf("the box could not be compared around step %q", run.Step.ID)
+	}
+	if run.box.spec.GuestHome != "" {
+		return nil, fmt.Errorf("step %q ran in an attached guest, whose files are not compared: use an effect", run.Step.ID)
+	}
+	if s.withLabs {
+		return slices.Concat(run.changes, run.labChanges), nil
 	}
 	return run.changes, nil
 }

@@ -302,7 +302,7 @@ func (s *subject) StepBeforeStub(program string) string {
 			if run.Result == nil || len(run.children) > 0 {
 				return reachesStub(run.children)
 			}
-			if run.box != s.box {
+			if run.box.name != s.box.name {
 				return false
 			}
 			if first == "" && run.report.Phase == string(PhaseSteps) && len(run.Result.Argv) > 0 {

@@ -62,6 +62,7 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
 
+	e.finishComparisons(ctx, b)
 	var loginErr error
 	if len(b.logins) > 0 && !b.Lost() {
 		loginErr = e.maskLogins(ctx, b)

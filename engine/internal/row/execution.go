@@ -100,6 +100,8 @@ type Execution struct {
 	restores []*effectRun // the effects to read again after cleanup
 	notices  []string
 
+	comparisons []*comparison // those of the steps that are running, the innermost last
+
 	unrestored bool // cleanup left what an effect reads changed, so another try would start from that
 
 	savers        map[string]*StepRun // for each variable, the step that saved it last

@@ -100,6 +100,12 @@ func (a labActions) Down(ctx context.Context, name string) (steps.LabState, erro
 				a.background.err = earlier
 			}
 		}
+		if b := l.box; b != nil {
+			if !l.stopped || b.lease.SharesGuest() {
+				a.noteCalls(ctx, b)
+			}
+			a.labs.removed = append(a.labs.removed, b)
+		}
 		_, err := a.removeLab(ctx, l)
 		return absent, err
 	}
@@ -126,6 +132,7 @@ func (a labActions) Stop(ctx context.Context, name string) (steps.LabState, erro
 func (a labActions) stop(ctx context.Context, l *lab) error {
 	b := l.box
 	a.checkBox(ctx, b)
+	a.finishComparisons(ctx, b)
 	found, _, err := b.lease.Worker.Finish(ctx, nil)
 	a.background.failures = append(a.background.failures, found.Faults...)
 	a.addLateWarnings(b, found.Warnings)
@@ -136,6 +143,7 @@ func (a labActions) stop(ctx context.Context, l *lab) error {
 	if b.lease.SharesGuest() {
 		return nil
 	}
+	a.noteCalls(ctx, b)
 	evidenceErr := a.collectEvidence(ctx, b, found.Evidence)
 	releaseErr := b.lease.Worker.Release(ctx, box.ReleaseOptions{Keep: &box.Marker{ID: b.spec.ID}, Paused: true})
 	return errors.Join(evidenceErr, releaseErr, b.lease.StopGuest(ctx))

@@ -17,6 +17,7 @@ import (
 type labSet struct {
 	all     []*lab     // in the order that they were made
 	visited []*openBox // boxes that a person brought up, and that steps named
+	removed []*openBox // the boxes of labs that a step took down
 	network *pool.Network
 	// removeErr says why a lab that failed to come up could not be removed.
 	removeErr error

@@ -108,7 +108,7 @@ func (r *stepRunner) Box(ctx context.Context, name string) (*worker.Client, erro
 	if err != nil {
 		return nil, err
 	}
-	return b.lease.Worker, nil
+	return b.lease.Worker, r.frame.exec.markBox(ctx, b)
 }
 
 func (r *stepRunner) Labs() steps.Labs { return labActions{r.frame.exec} }

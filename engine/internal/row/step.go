@@ -36,6 +36,8 @@ type StepRun struct {
 	anyCode  bool // it is the read of an effect, and its return code is part of what it reads
 	redacted bool // its message could reveal a sensitive result
 
+	labChanges []box.Change // what a flow changed in other boxes, if it ran steps in its own too
+
 	miswritten bool // it failed by a mistake in an expression
 
 	allTries result.Result // with retry, the time that all its tries took and their peak memory
@@ -140,26 +142,6 @@ func (f *callFrame) performStep(ctx context.Context, run *StepRun) error {
 		f.exec.refusals++
 	}
 	return nil
-}
-
-// runAndCompare runs a step, and notes which files it changed if a check needs that.
-func (f *callFrame) runAndCompare(ctx context.Context, run *StepRun, call stepCall) error {
-	step := run.Step
-	needsChanges := step.Compared || step.Refusal != "" && len(step.Effects) == 0
-	if !needsChanges {
-		return f.runWithRetry(ctx, run, call)
-	}
-	mark, err := run.box.Mark(ctx)
-	if err != nil {
-		return AsError(err)
-	}
-	stepErr := f.runWithRetry(ctx, run, call)
-	if run.Result == nil {
-		return stepErr
-	}
-	run.changes, err = run.box.Changes(ctx, mark)
-	run.compared = err == nil
-	return cmp.Or(stepErr, AsError(err))
 }
 
 // runWithRetry runs and checks a step once, or with a `retry` key until it passes.

@@ -32,8 +32,9 @@ type Box struct {
 	ports  *Ports
 	layout layout
 
-	scanner *Scanner // nil until the first Mark
-	marks   []Scan
+	scanner     *Scanner // nil until the first Mark
+	repoScanner *Scanner // nil until the first MarkRepo
+	marks       []mark
 
 	mu           sync.Mutex // guards the fields below
 	env          map[string]string

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -69,7 +70,26 @@ func (b *Box) Mark() int {
 	if b.scanner == nil {
 		b.scanner = b.NewScanner()
 	}
-	b.marks = append(b.marks, b.scanner.Scan())
+	return b.markWith(b.scanner)
+}
+
+// MarkRepo is Mark for the copy of the working tree that a remote box has, which Mark leaves out.
+func (b *Box) MarkRepo() int {
+	if b.repoScanner == nil {
+		outside := func(rel string) bool { return rel != repoName && !strings.HasPrefix(rel, repoName+"/") }
+		b.repoScanner = &Scanner{Root: b.Root, Hidden: outside}
+	}
+	return b.markWith(b.repoScanner)
+}
+
+// mark is a scan, with the scanner that made it.
+type mark struct {
+	scanner *Scanner
+	scan    Scan
+}
+
+func (b *Box) markWith(s *Scanner) int {
+	b.marks = append(b.marks, mark{s, s.Scan()})
 	return len(b.marks) - 1
 }
 
@@ -78,7 +98,7 @@ func (b *Box) Changes(mark int) ([]Change, error) {
 	if mark < 0 || mark >= len(b.marks) {
 		return nil, errors.New("the box was not marked")
 	}
-	changes, err := b.scanner.Changes(b.marks[mark])
+	changes, err := b.marks[mark].scanner.Changes(b.marks[mark].scan)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what changed in the box: %w", err)
 	}

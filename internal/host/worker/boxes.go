@@ -15,7 +15,7 @@ type None struct{}
 // boxOps returns the ops that every worker serves.
 func boxOps() []Handler {
 	return []Handler{
-		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, changesOp, sweepOp, removeOp, pingOp,
+		openOp, configureOp, lookPathOp, closeOp, releaseOp, portOp, checkOp, warningsOp, failedOp, recordsOp, markOp, markRepoOp, changesOp, sweepOp, removeOp, pingOp,
 		statOp, readOp, globOp, startTraceOp, noteOp, traceOp,
 	}
 }
@@ -193,6 +193,11 @@ var markOp = InBox("mark", func(_ context.Context, b *box.Box, _ None) (int, err
 
 // Mark records the state of the box's files, and returns a number to pass to Changes.
 func (c *Client) Mark(ctx context.Context) (int, error) { return markOp.Call(ctx, c, None{}) }
+
+var markRepoOp = InBox("mark repo", func(_ context.Context, b *box.Box, _ None) (int, error) { return b.MarkRepo(), nil })
+
+// MarkRepo is Mark for a remote box's copy of the working tree.
+func (c *Client) MarkRepo(ctx context.Context) (int, error) { return markRepoOp.Call(ctx, c, None{}) }
 
 var changesOp = InBox("changes", func(_ context.Context, b *box.Box, mark int) ([]box.Change, error) {
 	return b.Changes(mark)

@@ -189,7 +189,15 @@ func TestAnUntrueJourneyFailsOrWarns(t *testing.T) {
 // checkExamples runs examples, of which one at least must fail.
 func checkExamples(t *testing.T, list []example) {
 	t.Helper()
-	doc := examplesProject(t, "", list).Run("matrix", "--json", "--keep", "never").Want(1).Report()
+	checkExamplesWith(t, nil, list)
+}
+
+// checkExamplesWith is checkExamples in a project that has more files.
+func checkExamplesWith(t *testing.T, files testkit.Files, list []example) {
+	t.Helper()
+	p := examplesProject(t, "", list)
+	p.Write(files)
+	doc := p.Run("matrix", "--json", "--keep", "never").Want(1).Report()
 	for _, e := range list {
 		row := doc.Rows[slices.IndexFunc(doc.Rows, func(r *report.Row) bool { return r.Journey == e.name })]
 		var names []string

@@ -77,11 +77,27 @@ func TestAKeptBoxHasNoLogAndOpensAfterItsWorkerLeftTheCache(t *testing.T) {
 	w.wantNothingLeft()
 }
 
-func TestTheContainerOfABoxThatIsUpKeepsRunning(t *testing.T) {
+func TestABoxThatIsUpKeepsRunningAndGetsEachRunsProduct(t *testing.T) {
 	t.Parallel()
-	w := on(t, "docker", testkit.New(t, nil))
+	const refuses = `{ type = "shell", on = "ref", refusal = "no", soft = true, run = "cd {repo_root}; %s; echo no; exit 1" }`
+	w := on(t, "docker", testkit.New(t, testkit.Files{
+		"journey.toml": `cli = { argv = ["sh", "{stage}/p"], build = ["cp", "p", "{stage}"] }`,
+		"p":            "echo old",
+		".gitignore":   "build/\n",
+	}))
+	testkit.Shell(t, w.Dir, "git init -q")
 	w.Run("up", "--driver", "docker", "--name", "ref").Want(0)
 	docker(t, "exec", w.containers()[0], "true")
+
+	w.Write(testkit.Files{"p": "echo new"})
+	w.Write(journeys(map[string]string{
+		"product": `steps = [{ type = "copy", from = "ref:~", to = "home" }, { on = "ref", argv = ["a"], expect_stdout = "new\n" },
+			{ type = "shell", on = "ref", run = "sh {repo_root}/p", expect_stdout = "new\n" },
+			` + fmt.Sprintf(refuses, "mkdir build __pycache__; touch build/a __pycache__/a") + `]`,
+		"writes": `steps = [` + fmt.Sprintf(refuses, "echo x >data") + `]`,
+	}))
+	w.Run("product").Want(0)
+	w.Run("writes", "--keep=never").Want(1, "created {repo_root}/data")
 	w.Run("down", "ref").Want(0)
 	w.wantNothingLeft()
 }
