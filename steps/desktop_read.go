@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 	case "element":
 		return oracleResult(d.Element(ctx, s.target()))
 	case "tree":
-		return oracleResult(d.Tree(ctx, s.target()))
+		return s.readTree(ctx, d)
 	case "windows":
 		windows, err := d.Windows(ctx)
 		ofOtherApp := func(w desktop.Window) bool { return s.App != "" && !strings.EqualFold(w.App, s.App) }
@@ -31,9 +32,9 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 		if err != nil {
 			return nil, err
 		}
-		return oracleResult(d.ClipboardImage(ctx, at))
+		return withBindingDetail(oracleResult(d.ClipboardImage(ctx, at)))
 	case "modifiers":
-		return oracleResult(d.Modifiers(ctx))
+		return withBindingDetail(oracleResult(d.Modifiers(ctx)))
 	case "setting":
 		return oracleResult(d.Setting(ctx, c.Box.Environ(c.Env), s.Schema, s.Key))
 	case "pixel":
@@ -43,7 +44,7 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 		}
 		return oracleResult(d.Pixel(ctx, *at))
 	case "processes":
-		return oracleListResult(d.Processes(), nil)
+		return readProcesses(d)
 	case "notifications":
 		return oracleListResult(d.Notifications(ctx))
 	case "tray":
@@ -53,13 +54,58 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 	}
 }
 
+func (s *desktopStep) readTree(ctx context.Context, d *desktop.Desktop) (*result.Result, error) {
+	tree, unread, err := d.Tree(ctx, s.target())
+	r, err := oracleResult(tree, err)
+	if err == nil && len(unread) > 0 {
+		r.Omits = fmt.Sprintf("the window %q is not on the accessibility bus, so the tree lacks what it shows: "+
+			"turn its accessibility on, or name the application that is meant with app", unread[0].Title)
+	}
+	return r, err
+}
+
+func readProcesses(d *desktop.Desktop) (*result.Result, error) {
+	list := d.Processes()
+	r, err := oracleListResult(list, nil)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range list {
+		if p.Name != p.KernelName {
+			r.CutNames = append(r.CutNames, p.KernelName)
+			list[i].Name = p.KernelName
+		}
+	}
+	if r.CutNames != nil {
+		r.WithCutNames, err = json.Marshal(list)
+	}
+	return r, err
+}
+
+// withBindingDetail marks the result of an oracle whose text cannot stand for its state.
+func withBindingDetail(r *result.Result, err error) (*result.Result, error) {
+	if err == nil {
+		r.DetailCounts = true
+	}
+	return r, err
+}
+
+// lasting returns a value without the parts that change though nobody has touched it.
+func lasting(value any) any {
+	if v, ok := value.(interface{ Lasting() any }); ok {
+		return v.Lasting()
+	}
+	return value
+}
+
 // oracleResult returns a result with value's text as its stdout, and its JSON as its json.
 func oracleResult[T fmt.Stringer](value T, err error) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	detail, err := json.Marshal(value)
-	return &result.Result{Stdout: result.Text(value.String()), RawJSON: detail}, err
+	whole, err := json.Marshal(value)
+	detail, detailErr := json.Marshal(lasting(value))
+	return &result.Result{Stdout: result.Text(value.String()), RawJSON: whole, Detail: detail}, errors.Join(err, detailErr)
 }
 
 // oracleListResult is oracleResult for a list.
@@ -76,4 +122,12 @@ func (items lineList[T]) String() string {
 		lines[i] = item.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (items lineList[T]) Lasting() any {
+	kept := make([]any, len(items))
+	for i, item := range items {
+		kept[i] = lasting(item)
+	}
+	return kept
 }

@@ -136,6 +136,8 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		}
 		switch {
 		case res == nil:
+		case res.Omits != "" && !read.Finds && (read.Field == "stdout" || read.Field == "json"):
+			warning.Raise(ctx, warning.CouldNotLook, "%s", res.Omits)
 		case read.Field == "stdout" && res.AnswersHEAD:
 			warning.Raise(ctx, warning.AlwaysTrue, "the answer to HEAD has no body, so stdout is always empty: use GET, or check the headers")
 		case read.Field == "stdout" && res.DroppedBody:
@@ -161,7 +163,7 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 // warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
 func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
 	isUnfinished := func(res *result.Result) bool {
-		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || res.DroppedBody || hidesErrorExit(res))
+		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || res.DroppedBody || res.Omits != "" || hidesErrorExit(res))
 	}
 	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
 		return

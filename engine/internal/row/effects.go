@@ -254,7 +254,8 @@ func (e *effectRun) checkAfter(ctx context.Context) error {
 	case err != nil:
 		return err
 	case e.mustStaySame():
-		if now != e.initial {
+		e.warnOfUncompared(after.Result)
+		if now != e.initial || after.Result.DetailCounts && e.detailDiffers(after.Result) {
 			return &result.Mismatch{Message: "what it reads has changed", Expected: "no change"}
 		}
 	case e.effect.After != "":
@@ -266,6 +267,21 @@ func (e *effectRun) checkAfter(ctx context.Context) error {
 		return &result.Mismatch{Message: "what it reads has not changed", Expected: "a change"}
 	}
 	return nil
+}
+
+func (e *effectRun) detailDiffers(now *result.Result) bool {
+	return !bytes.Equal(now.Detail, e.before.Result.Detail)
+}
+
+// warnOfUncompared warns if two reads with the same output may yet differ.
+func (e *effectRun) warnOfUncompared(now *result.Result) {
+	if omits := cmp.Or(now.Omits, e.before.Result.Omits); omits != "" {
+		e.step.warnings.add(warning.New(warning.CouldNotLook, "effect %d: %s", e.index+1, omits))
+	}
+	if same, _ := fingerprintOf(now); same == e.initial && !now.DetailCounts && e.detailDiffers(now) {
+		e.step.warnings.add(warning.New(warning.CouldNotLook, "effect %d compares only stdout, and the json of its read has changed: "+
+			"check what must stay in a step of its own, or allow this if only the text is meant", e.index+1))
+	}
 }
 
 // checkRestored reads the effects with restored = true once more after cleanup,
@@ -291,10 +307,17 @@ func (e *effectRun) readRestored(ctx context.Context) error {
 	e.frame.exec.poll(ctx, time.Duration(e.effect.Within), effectPollInterval, func() bool {
 		var now fingerprint
 		e.restored, now, err = e.read(ctx, true)
-		if err == nil && now != e.initial {
+		if err != nil {
+			return StatusOf(err) != Failed
+		}
+		differs := e.detailDiffers(e.restored.Result)
+		if now != e.initial || differs && e.restored.Result.DetailCounts {
 			err = &result.Mismatch{Message: "after cleanup it does not read as it did at first", Expected: "restored by cleanup"}
 		}
-		return StatusOf(err) != Failed
+		return err == nil && !differs
 	})
+	if err == nil {
+		e.warnOfUncompared(e.restored.Result)
+	}
 	return err
 }

@@ -36,6 +36,15 @@ type Result struct {
 
 	// RawJSON, if set, is parsed as the json field in place of Stdout.
 	RawJSON []byte `cbor:",omitempty"`
+	// Detail, if set, is the state of which Stdout is a summary. An effect that must stay the same compares it too.
+	Detail []byte `cbor:",omitempty"`
+	// DetailCounts is true if a change of Detail alone fails such an effect. Otherwise Stdout may be all that is meant, and it warns.
+	DetailCounts bool `cbor:",omitempty"`
+	// Omits, if set, says what could not be read, and what to do about it. A check that does more than find something warns.
+	Omits string `cbor:",omitempty"`
+	// WithCutNames, if set, is RawJSON with the kernel's names of processes, for a file that spells one of CutNames.
+	WithCutNames []byte   `cbor:",omitempty"`
+	CutNames     []string `cbor:",omitempty"`
 	// ProseFirst is true if lines of text before the JSON are expected, as in the otbox dialect.
 	ProseFirst bool `cbor:"-"`
 	// Fields are the step type's own fields for expressions, such as status and headers.

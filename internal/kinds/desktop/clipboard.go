@@ -8,8 +8,14 @@ import (
 	"image"
 	_ "image/gif" // an image on the clipboard may be in these formats, or a PNG
 	_ "image/jpeg"
+	"mime"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/journey/journey/internal/base/result"
 )
@@ -37,17 +43,49 @@ type Clipboard struct {
 
 func (c Clipboard) String() string { return c.Text }
 
+// Lasting returns the text alone if there is one, since a clipboard manager that takes it over offers other types.
+func (c Clipboard) Lasting() any {
+	if c.Text != "" {
+		return c.Text
+	}
+	return slices.Sorted(slices.Values(c.Types))
+}
+
 // Clipboard asks the clipboard's owner for its text.
 func (d *Desktop) Clipboard(ctx context.Context) (Clipboard, error) {
-	content, err := d.readClipboard(ctx, textLimit, "UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "STRING")
-	if content.format == "STRING" { // X11's name for Latin-1
-		var text strings.Builder
-		for _, b := range content.data {
-			text.WriteRune(rune(b))
-		}
-		return Clipboard{text.String(), content.offered}, err
+	content, err := d.readClipboard(ctx, textLimit, textFormats)
+	return Clipboard{decodeText(content.format, content.data), content.offered}, err
+}
+
+// textFormats returns the formats from which to read a text, the best first.
+func textFormats(offered []string) []string {
+	startingWith := func(prefix string) []string {
+		return slices.DeleteFunc(slices.Clone(offered), func(format string) bool { return !strings.HasPrefix(strings.ToLower(format), prefix) })
 	}
-	return Clipboard{string(content.data), content.offered}, err
+	formats := slices.Concat([]string{"UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "STRING"}, startingWith("text/plain"), []string{"TEXT", "COMPOUND_TEXT"})
+	if len(startingWith("image/")) > 0 {
+		return formats // Markup beside an image only says where that came from.
+	}
+	return append(formats, startingWith("text/")...)
+}
+
+// decodeText returns the text that the clipboard holds in a format.
+func decodeText(format string, data []byte) string {
+	_, params, _ := mime.ParseMediaType(format) // X11's own names have no charset.
+	charset := strings.ToLower(params["charset"])
+	var from encoding.Encoding
+	switch {
+	case format == "STRING", charset == "iso-8859-1", strings.HasSuffix(format, "TEXT") && !utf8.Valid(data):
+		from = charmap.ISO8859_1
+	case charset == "utf-16be":
+		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case strings.HasPrefix(charset, "utf-16"), bytes.HasPrefix(data, []byte("\xff\xfe")):
+		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	default:
+		return string(data)
+	}
+	text, _ := from.NewDecoder().Bytes(data) // These decoders replace what is invalid.
+	return string(text)
 }
 
 // ClipboardImage describes the image on the clipboard.
@@ -70,7 +108,7 @@ func (c ClipboardImage) String() string {
 
 // ClipboardImage asks the clipboard's owner for its image, and reads the pixel at a place unless that is nil.
 func (d *Desktop) ClipboardImage(ctx context.Context, at *Point) (ClipboardImage, error) {
-	content, err := d.readClipboard(ctx, imageLimit, "image/png", "image/jpeg", "image/gif")
+	content, err := d.readClipboard(ctx, imageLimit, func([]string) []string { return []string{"image/png", "image/jpeg", "image/gif"} })
 	if err != nil {
 		return ClipboardImage{}, err
 	}
@@ -118,10 +156,11 @@ type clipboardContent struct {
 
 // readClipboard reads the first of the wanted formats that the owner offers. It asks for no other, because some
 // owners answer every request with the same bytes.
-func (d *Desktop) readClipboard(ctx context.Context, limit int, wanted ...string) (c clipboardContent, err error) {
+func (d *Desktop) readClipboard(ctx context.Context, limit int, formats func(offered []string) []string) (c clipboardContent, err error) {
 	err = d.withSelection(ctx, func(s selection) error {
 		types, err := s.types(ctx)
 		c.offered = append([]string{}, types...)
+		wanted := formats(types)
 		i := slices.IndexFunc(wanted, func(format string) bool { return slices.Contains(types, format) })
 		if err != nil || i < 0 {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 	"image/png"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,6 +30,29 @@ func TestABrokenImageOnTheClipboardIsTheApplicationsFault(t *testing.T) {
 		_, err := describeImage(c.format, c.file, c.at)
 		if fault, ok := errors.AsType[*AppError](err); !ok || !strings.Contains(fault.Message, c.want) {
 			t.Errorf("want a fault with %q, got %v", c.want, err)
+		}
+	}
+}
+
+func TestTheClipboardsTextIsReadInAnyFormat(t *testing.T) {
+	for _, c := range []struct {
+		offered    []string
+		data, want string
+	}{
+		{[]string{"text/html", "STRING"}, "\xe9", "é"},
+		{[]string{"TEXT"}, "\xe9", "é"},
+		{[]string{"TEXT"}, "é", "é"},
+		{[]string{"text/html", "text/plain;charset=UTF-16"}, "\xe9\x00", "é"},
+		{[]string{"text/html"}, "\xff\xfe\xe9\x00", "é"},
+		{[]string{"text/html", "image/png"}, "<img>", ""},
+	} {
+		got := ""
+		formats := textFormats(c.offered)
+		if i := slices.IndexFunc(formats, func(f string) bool { return slices.Contains(c.offered, f) }); i >= 0 {
+			got = decodeText(formats[i], []byte(c.data))
+		}
+		if got != c.want {
+			t.Errorf("%q as %q: got %q, want %q", c.data, c.offered, got, c.want)
 		}
 	}
 }

@@ -36,6 +36,7 @@ type Desktop struct {
 	remote        *remoteSession // nil on X11
 	session       *dbus.Conn     // the session bus
 	a11y          *accessibility
+	inaccessible  []int // the pids that Tree has waited for in vain
 	notifications *notificationLog
 	closers       []func() error // close the bus connections
 }

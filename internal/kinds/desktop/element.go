@@ -23,6 +23,12 @@ type Element struct {
 	Bounds      Rect     `json:"bounds"`    // within its window on bare mutter
 }
 
+// Lasting returns the element without the focus, which any click elsewhere takes.
+func (e Element) Lasting() any {
+	e.States = slices.DeleteFunc(slices.Clone(e.States), func(state string) bool { return state == "focused" || state == "active" })
+	return e
+}
+
 // String returns the element's value, else its text, else its name.
 func (e Element) String() string {
 	switch {

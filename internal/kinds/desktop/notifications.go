@@ -44,6 +44,14 @@ type callID struct {
 	serial uint32
 }
 
+// Lasting returns the notification as if it had not expired, which it does by itself.
+func (n Notification) Lasting() any {
+	if n.Closed == "expired" {
+		n.Closed = ""
+	}
+	return n
+}
+
 func (n Notification) String() string {
 	if n.Body == "" {
 		return n.Summary

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type Process struct {
 	Name    string `json:"name"`
 	Command string `json:"command"`
 	Desktop bool   `json:"desktop"` // it is a part of the desktop, or was started by one
+
+	KernelName string `json:"-"` // the first 15 bytes of Name
 }
 
 func (p Process) String() string { return fmt.Sprintf("%d %s", p.PID, p.Command) }
@@ -26,16 +29,34 @@ func (p Process) String() string { return fmt.Sprintf("%d %s", p.PID, p.Command)
 func (d *Desktop) Processes() []Process {
 	list := []Process{}
 	for _, p := range process.Descendants() {
-		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", p.PID)) // empty if the process has just exited
+		comm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", p.PID)) // empty if the process has just exited
+		name := strings.TrimSuffix(string(comm), "\n")
 		list = append(list, Process{
-			PID:     p.PID,
-			Start:   p.Start,
-			Parent:  p.Parent,
-			Name:    strings.TrimSpace(string(name)),
-			Command: p.Command,
-			Desktop: slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
+			PID:        p.PID,
+			Start:      p.Start,
+			Parent:     p.Parent,
+			Name:       strings.TrimSpace(wholeName(p.PID, name)),
+			KernelName: strings.TrimSpace(name),
+			Command:    p.Command,
+			Desktop:    slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
 		})
 	}
 	slices.SortFunc(list, func(a, b Process) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.PID-b.PID) })
 	return list
+}
+
+// wholeName returns the name that the kernel has cut to comm: that of the program, or of the script that it runs.
+func wholeName(pid int, comm string) string {
+	const maxComm = 15
+	if len(comm) < maxComm {
+		return comm
+	}
+	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // Both are empty if the process has just exited.
+	exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	for _, file := range append(strings.Split(string(cmdline), "\x00"), strings.TrimSuffix(exe, " (deleted)")) {
+		if name := filepath.Base(file); strings.HasPrefix(name, comm) {
+			return name
+		}
+	}
+	return comm
 }

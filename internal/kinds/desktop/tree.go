@@ -173,21 +173,57 @@ func (t Tree) String() string {
 }
 
 // Tree returns the elements that are showing: those below the target's element or window if it names one, else
-// those of its application, else those of every application.
-func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, err error) {
+// those of its application, else those of every application. unread are the windows that it should have and lacks.
+func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, unread []Window, err error) {
 	if t.NamesElement() || t.Window != "" {
 		n, err := d.a11y.find(ctx, t, false)
-		return Tree{n}, err
+		return Tree{n}, nil, err
 	}
+	patience := joinPatience
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	began := time.Now()
 	err = retry(ctx, func() (err error) {
 		var others []string
 		roots, others, err = d.a11y.readTrees(ctx, t.App, maxDepth)
 		if err == nil && len(roots) == 0 && t.App != "" {
 			return noApplicationError(t.App, others) // an empty tree would pass every check for an element's absence
 		}
+		if err == nil {
+			unread, err = d.unreadWindows(ctx, t.App, roots)
+		}
+		mayJoin := func(w Window) bool { return !slices.Contains(d.inaccessible, w.PID) }
+		if i := slices.IndexFunc(unread, mayJoin); err == nil && i >= 0 && time.Since(began) < patience {
+			return retryf("the window %q is not on the accessibility bus", unread[i].Title)
+		}
 		return err
 	})
-	return roots, err
+	for _, w := range unread {
+		d.inaccessible = append(d.inaccessible, w.PID)
+	}
+	return roots, unread, err
+}
+
+// joinPatience is how long an application that shows a window gets to join the accessibility bus. Some never do.
+const joinPatience = 5 * time.Second
+
+// unreadWindows returns the showing windows, of one application or of all, whose process has none in roots.
+func (d *Desktop) unreadWindows(ctx context.Context, app string, roots Tree) ([]Window, error) {
+	if !d.listsWindows() {
+		return nil, nil
+	}
+	windows, err := d.Windows(ctx)
+	return slices.DeleteFunc(windows, func(w Window) bool {
+		ofProcess := func(root *node) bool { return root.app.pid == w.PID }
+		isRead := slices.ContainsFunc(roots, func(root *node) bool { return ofProcess(root) && len(root.Children) > 0 })
+		isMeant := app == "" || strings.EqualFold(w.App, app) || slices.ContainsFunc(roots, ofProcess)
+		return isRead || !isMeant || !w.Showing || w.PID == 0 || d.isDaemon(w.PID)
+	}), err
+}
+
+func (d *Desktop) isDaemon(pid int) bool {
+	return slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == pid })
 }
 
 // Outline returns an outline of every application that answers before ctx ends, and an error line for each

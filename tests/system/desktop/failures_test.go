@@ -240,3 +240,65 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOracleLeavesNothingOutUnnoticed(t *testing.T) {
+	needDesktops(t, "gnome-calculator", "mousepad", "xdotool", "xclip")
+	const read = `action = "read", oracle = `
+	keeps := func(oracle, script string) string {
+		return `type = "shell", run = "` + script + `", effects = [{ read = { type = "desktop", ` + read + oracle + ` }, unchanged = true }]`
+	}
+	offers := func(format string) string {
+		return `type = "shell", run = "printf secret | xclip -selection clipboard -t '` + format + `' >/dev/null 2>&1; ` +
+			`until xclip -o -selection clipboard -t TARGETS | grep -qxF '` + format + `'; do sleep 0.01; done"`
+	}
+	steps := []struct{ step, want string }{
+		{`action = "start"`, ""},
+		{keeps(`"modifiers"`, "xdotool key Caps_Lock"), "has changed"},
+		{keeps(`"modifiers"`, "xdotool key Caps_Lock Caps_Lock"), ""},
+		{keeps(`"pointer"`, "xdotool mousedown 1"), "could-not-look"},
+		{`type = "shell", run = "xdotool mouseup 1"`, ""},
+		{`type = "shell", run = "xdotool key Caps_Lock", effects = [{ read = { type = "desktop", ` + read + `"modifiers" }, after = 'json.locked == []', restored = true }]`, "after cleanup"},
+
+		{offers("text/plain;charset=UTF-8"), ""},
+		{read + `"clipboard", expect = 'stdout == "secret"'`, ""},
+		{offers("TEXT"), ""},
+		{read + `"clipboard", expect = 'stdout == "secret"'`, ""},
+		{offers("text/html"), ""},
+		{read + `"clipboard", expect = 'stdout == "secret"'`, ""},
+
+		{`action = "launch", argv = ["gnome-calculator"]`, ""},
+		{read + `"tree", expect = 'stdout not contains "Undo"'`, "is false"},
+		{read + `"tree", expect = 'stdout not contains "Save As"'`, ""},
+		{read + `"processes", expect = 'any(json, .name == "gnome-calculator")'`, ""},
+		{`type = "flow", name = "cut"`, ""},
+		{keeps(`"element", role = "push button", name = "7 7"`, "xdotool key Tab"), ""},
+
+		{`action = "launch", argv = ["mousepad"], env = { NO_AT_BRIDGE = "1" }`, ""},
+		{read + `"tree", timeout = 4, expect = 'stdout not contains "File"'`, "could-not-look"},
+		{read + `"tree", expect = 'stdout contains "Undo"'`, ""},
+		{read + `"tree", app = "gnome-calculator", expect = 'stdout not contains "File"'`, ""},
+	}
+	var list []string
+	for _, s := range steps {
+		list = append(list, s.step+", soft = true")
+	}
+	p := testkit.New(t, testkit.Files{
+		"e2e/journeys/all.toml": journey(list...),
+		"e2e/flows/cut.toml":    journey(read + `"processes", expect = 'any(json, .name == "gnome-calculato")'`),
+	})
+	row := p.Run("all", "--json", "--keep=never").Want(1).Row("all")
+	if len(row.Steps) != len(steps) {
+		t.Fatalf("%d steps ran: %s", len(row.Steps), row.Reason)
+	}
+	for i, s := range steps {
+		got := row.Steps[i].Message
+		for _, w := range row.Warnings {
+			if w.Line == i+2 {
+				got += string(w.Name)
+			}
+		}
+		if (got == "") != (s.want == "") || !strings.Contains(got, s.want) {
+			t.Errorf("%s\nwant %q, got %q", s.step, s.want, got)
+		}
+	}
+}
