@@ -44,7 +44,7 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 		}
 		return oracleResult(d.Pixel(ctx, *at))
 	case "processes":
-		return readProcesses(d)
+		return oracleListResult(d.Processes(), nil)
 	case "notifications":
 		return oracleListResult(d.Notifications(ctx))
 	case "tray":
@@ -60,24 +60,6 @@ func (s *desktopStep) readTree(ctx context.Context, d *desktop.Desktop) (*result
 	if err == nil && len(unread) > 0 {
 		r.Omits = fmt.Sprintf("the window %q is not on the accessibility bus, so the tree lacks what it shows: "+
 			"turn its accessibility on, or name the application that is meant with app", unread[0].Title)
-	}
-	return r, err
-}
-
-func readProcesses(d *desktop.Desktop) (*result.Result, error) {
-	list := d.Processes()
-	r, err := oracleListResult(list, nil)
-	if err != nil {
-		return nil, err
-	}
-	for i, p := range list {
-		if p.Name != p.KernelName {
-			r.CutNames = append(r.CutNames, p.KernelName)
-			list[i].Name = p.KernelName
-		}
-	}
-	if r.CutNames != nil {
-		r.WithCutNames, err = json.Marshal(list)
 	}
 	return r, err
 }

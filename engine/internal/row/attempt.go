@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
@@ -182,9 +178,6 @@ func (e *Execution) absorbResult(ctx context.Context, run *StepRun) {
 			out.Fetch = run.box.Fetch(context.WithoutCancel(ctx))
 		}
 	}
-	if slices.ContainsFunc(res.CutNames, e.filesSpell) {
-		res.RawJSON = res.WithCutNames
-	}
 	res.ProseFirst = e.cat.Project.Otbox()
 	run.report.Evidence = slices.Clone(res.Evidence)
 	e.usedTerminal = e.usedTerminal || res.IsScreen
@@ -195,16 +188,4 @@ func (e *Execution) absorbResult(ctx context.Context, run *StepRun) {
 	for name, value := range res.Vars {
 		e.vars.Save(name, value)
 	}
-}
-
-// filesSpell reports whether a text or a pattern ends in name, in a file whose steps have begun.
-func (e *Execution) filesSpell(name string) bool {
-	spelt := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(\\?["']|\$)`)
-	return slices.ContainsFunc(e.stepFiles(), func(file string) bool {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(e.cat.Root, file)
-		}
-		text, _ := os.ReadFile(file) // A step that a command made up has no file.
-		return spelt.Match(text)
-	})
 }

@@ -42,9 +42,6 @@ type Result struct {
 	DetailCounts bool `cbor:",omitempty"`
 	// Omits, if set, says what could not be read, and what to do about it. A check that does more than find something warns.
 	Omits string `cbor:",omitempty"`
-	// WithCutNames, if set, is RawJSON with the kernel's names of processes, for a file that spells one of CutNames.
-	WithCutNames []byte   `cbor:",omitempty"`
-	CutNames     []string `cbor:",omitempty"`
 	// ProseFirst is true if lines of text before the JSON are expected, as in the otbox dialect.
 	ProseFirst bool `cbor:"-"`
 	// Fields are the step type's own fields for expressions, such as status and headers.

@@ -19,8 +19,6 @@ type Process struct {
 	Name    string `json:"name"`
 	Command string `json:"command"`
 	Desktop bool   `json:"desktop"` // it is a part of the desktop, or was started by one
-
-	KernelName string `json:"-"` // the first 15 bytes of Name
 }
 
 func (p Process) String() string { return fmt.Sprintf("%d %s", p.PID, p.Command) }
@@ -32,13 +30,12 @@ func (d *Desktop) Processes() []Process {
 		comm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", p.PID)) // empty if the process has just exited
 		name := strings.TrimSuffix(string(comm), "\n")
 		list = append(list, Process{
-			PID:        p.PID,
-			Start:      p.Start,
-			Parent:     p.Parent,
-			Name:       strings.TrimSpace(wholeName(p.PID, name)),
-			KernelName: strings.TrimSpace(name),
-			Command:    p.Command,
-			Desktop:    slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
+			PID:     p.PID,
+			Start:   p.Start,
+			Parent:  p.Parent,
+			Name:    strings.TrimSpace(wholeName(p.PID, name)),
+			Command: p.Command,
+			Desktop: slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
 		})
 	}
 	slices.SortFunc(list, func(a, b Process) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.PID-b.PID) })

@@ -270,7 +270,6 @@ func TestAnOracleLeavesNothingOutUnnoticed(t *testing.T) {
 		{read + `"tree", expect = 'stdout not contains "Undo"'`, "is false"},
 		{read + `"tree", expect = 'stdout not contains "Save As"'`, ""},
 		{read + `"processes", expect = 'any(json, .name == "gnome-calculator")'`, ""},
-		{`type = "flow", name = "cut"`, ""},
 		{keeps(`"element", role = "push button", name = "7 7"`, "xdotool key Tab"), ""},
 
 		{`action = "launch", argv = ["mousepad"], env = { NO_AT_BRIDGE = "1" }`, ""},
@@ -284,7 +283,6 @@ func TestAnOracleLeavesNothingOutUnnoticed(t *testing.T) {
 	}
 	p := testkit.New(t, testkit.Files{
 		"e2e/journeys/all.toml": journey(list...),
-		"e2e/flows/cut.toml":    journey(read + `"processes", expect = 'any(json, .name == "gnome-calculato")'`),
 	})
 	row := p.Run("all", "--json", "--keep=never").Want(1).Row("all")
 	if len(row.Steps) != len(steps) {
