@@ -20,6 +20,8 @@ var (
 	cannotRun = lazy.Regexp(shellPrefix + `(?:(\S+): (?:(?:command )?not found|Permission denied|No such file or directory)$|(\[|test): )`)
 	// badNumber matches BusyBox's report of a test that it could not make.
 	badNumber = lazy.Regexp(shellPrefix + `(?:.*: )?(?:bad number|out of range)$`)
+	// badArithmetic matches bash's report of a sum that it could not do. It then skips the command, even under -e.
+	badArithmetic = lazy.Regexp(`^bash: line \d+: .*\(error token is ".*"\)$`)
 	// cannotRedirect matches a shell's report of a file after < that it could not open.
 	cannotRedirect = lazy.Regexp(shellPrefix + `(?:(?:cannot|can't) open (.+): [^:]+|(.+): (?:No such file or directory|Permission denied))$`)
 	// cannotRead matches a program's report of a file. A name with a * is a glob that rightly matched nothing.
@@ -34,7 +36,7 @@ const maxComplaints = 10
 
 // complaints returns the first lines of stderr that the patterns may match. This is much faster than they are.
 func complaints(stderr []byte) (lines []string) {
-	signs := []string{"not found", "No such file", "Permission denied", "Is a directory", "an't open", "No module", "Cannot find", ": [: ", ": test: ", "bad number", "out of range"}
+	signs := []string{"not found", "No such file", "Permission denied", "Is a directory", "an't open", "No module", "Cannot find", ": [: ", ": test: ", "bad number", "out of range", "error token is"}
 	signs = slices.DeleteFunc(signs, func(sign string) bool { return !bytes.Contains(stderr, []byte(sign)) })
 	if len(signs) == 0 {
 		return nil
@@ -88,7 +90,7 @@ func AfterSuccess(script string, stderr []byte) []warning.Warning {
 	}
 	for _, line := range lines {
 		caused := t.causeOf(line)
-		if holds(t.file, func(stmt *syntax.Stmt) bool { return caused(stmt) && t.reliesOn(stmt) }) {
+		if badArithmetic().MatchString(line) || holds(t.file, func(stmt *syntax.Stmt) bool { return caused(stmt) && t.reliesOn(stmt) }) {
 			return []warning.Warning{warning.New(warning.CouldNotLook,
 				"the script went on as if a command had answered, but it printed %q: correct the command or its file, or end it with || true", line)}
 		}

@@ -16,17 +16,19 @@ import (
 
 var (
 	// mayTest spares most scripts the parser.
-	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|-exec |\b(?:diff|cmp) `)
+	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|["']~/|&>|-exec |\b(?:diff|cmp) `)
 	// bareName matches a name, with the $ or ${ before it if it is only read there.
 	bareName = lazy.Regexp(`(?:\$\{?)?[A-Za-z_]\w*(?::?=)?`)
 	// setByShell matches the variables that need no assignment.
 	setByShell = lazy.Regexp(`^(?:_|BASH\w*|COPROC\w*|EPOCH\w+|E?UID|FUNCNAME|GROUPS|HOSTNAME|\w+TYPE|IFS|LINENO|MAPFILE|OPT\w+|PIPESTATUS|PPID|PS\d|(?:OLD)?PWD|S?RANDOM|REPLY|SECONDS|SHELL\w*|SHLVL)$`)
+	// fileTest matches the operators of test that look at a file.
+	fileTest = lazy.Regexp(`^-[defhLrswx]$`)
 	// openHeredoc matches the parser's error for a here-document with no end.
 	openHeredoc = lazy.Regexp("unclosed here-document [`'\"](.+)[`'\"]")
 )
 
 // fixedTests returns a warning for each test that the way it is written keeps from failing.
-func fixedTests(file *syntax.File) (found []warning.Warning) {
+func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 	for node := range syntax.Preorder(file) {
 		stmt, ok := node.(*syntax.Stmt)
 		if !ok {
@@ -42,6 +44,12 @@ func fixedTests(file *syntax.File) (found []warning.Warning) {
 			why = "takes < or > for a redirection, and tests only that one word is not empty: write -lt or -gt"
 		case len(words) == 1 && isCount(words[0]), len(words) == 2 && words[0].Lit() == "-n" && isCount(words[1]):
 			why = "tests only that a count is not empty, which holds of 0 too: compare it with -gt 0"
+		case shell != "bash" && slices.ContainsFunc(stmt.Redirs, movesBothStreams):
+			name, why = warning.IgnoredFailure, "has &>, with which sh puts the command in the background and ignores its status: write >file 2>&1"
+		case len(words) == 3 && (words[1].Lit() == "<" || words[1].Lit() == ">") && (isNumber(words[0]) || isNumber(words[2])):
+			name, why = warning.TextOrder, "compares a number as text: write -lt or -gt"
+		case len(words) > 1 && fileTest().MatchString(words[len(words)-2].Lit()) && hasQuotedTilde(words[len(words)-1]):
+			name, why = warning.LiteralPath, `has ~ in quotes, where it is not the home: write "$HOME/…"`
 		case comparesFileWithItself(stmt):
 			why = "compares a file with itself: name the expected file"
 		case endsInExecutedTest(stmt):
@@ -52,6 +60,18 @@ func fixedTests(file *syntax.File) (found []warning.Warning) {
 		found = append(found, warning.New(name, "line %d of the script %s", stmt.Pos().Line(), why))
 	}
 	return found
+}
+
+func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll }
+
+func isNumber(word *syntax.Word) bool {
+	return word.Lit() != "" && strings.Trim(word.Lit(), "0123456789") == "" && len(word.Lit()) < 8 // A longer one may be a date.
+}
+
+func hasQuotedTilde(word *syntax.Word) bool {
+	_, isBare := word.Parts[0].(*syntax.Lit)
+	list := parts(word)
+	return !isBare && len(list) > 0 && strings.HasPrefix(constantText(&syntax.Word{Parts: list[:1]}), "~/")
 }
 
 // looksLikeComparison reports whether a redirection is a bare < or > to something other than a device.

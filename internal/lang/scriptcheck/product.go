@@ -56,15 +56,19 @@ func (w *Watch) commandLine(stmt *syntax.Stmt) (words []string) {
 
 // unwrap returns the command line that a program such as env or timeout runs, or nil if words start with no such program.
 func unwrap(words []string) []string {
-	isQuery := words[0] == "command" && len(words) > 1 && strings.EqualFold(words[1], "-v")
-	if isQuery || !slices.Contains([]string{"command", "env", "nice", "nohup", "stdbuf", "timeout"}, words[0]) {
+	wrapper, words := words[0], words[1:]
+	switch {
+	case len(words) == 0, wrapper == "command" && strings.EqualFold(words[0], "-v"):
+		return nil
+	case slices.Contains([]string{"sh", "bash", "python", "python3", "node", "perl", "ruby"}, wrapper) && strings.Contains(words[0], "/"):
+		return words
+	case !slices.Contains([]string{"command", "env", "nice", "nohup", "setsid", "stdbuf", "timeout", "xargs"}, wrapper):
 		return nil
 	}
-	isOwn := func(word string) bool {
-		return strings.IndexAny(word, "-0123456789") == 0 || strings.Contains(word, "=")
-	}
-	words = words[1:]
-	for len(words) > 0 && isOwn(words[0]) {
+	for len(words) > 0 && (strings.IndexAny(words[0], "-0123456789") == 0 || strings.Contains(words[0], "=")) {
+		if len(words) > 1 && slices.Contains([]string{"-a", "-C", "-d", "-I", "-s", "-u"}, words[0]) { // These take a word.
+			words = words[1:]
+		}
 		words = words[1:]
 	}
 	return words

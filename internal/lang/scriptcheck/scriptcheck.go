@@ -38,7 +38,7 @@ func Warnings(script, shell string) []warning.Warning {
 	if !turnsOffErrexit().MatchString(script) {
 		c.checkList(file.Stmts, true)
 	}
-	return append(c.found, fixedTests(file)...)
+	return append(c.found, fixedTests(file, shell)...)
 }
 
 // interpreter returns the program in a script's #! line, and reports whether it has one.

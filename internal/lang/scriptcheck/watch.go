@@ -115,7 +115,10 @@ func (w *Watch) findPlaces() {
 	required := w.requiredCommands()
 	syntax.Walk(w.file, func(node syntax.Node) bool {
 		switch node := node.(type) {
-		case *syntax.TimeClause: // To sh, time is a program, which cannot run a { } group.
+		case *syntax.TimeClause: // To sh, time is a program, and bash cannot time a { } group in $(…).
+			if !w.isBash {
+				w.watchTimed(node)
+			}
 			return false
 		case *syntax.CmdSubst:
 			// Text between backquotes is read twice, so with a backslash there its offsets do not hold.
@@ -135,9 +138,23 @@ func (w *Watch) findPlaces() {
 			w.watchNumber(node)
 			w.watchDenial(node)
 			w.watchProduct(node)
+			w.watchSearch(node)
 		}
 		return true
 	})
+}
+
+// watchTimed watches the first command after time in sh, together with that word.
+func (w *Watch) watchTimed(clause *syntax.TimeClause) {
+	first := clause.Stmt
+	for first != nil {
+		pipe, ok := first.Cmd.(*syntax.BinaryCmd)
+		if !ok {
+			w.watchProduct(first)
+			return
+		}
+		first = pipe.X
+	}
 }
 
 // add adds a place, and returns its number.
@@ -160,7 +177,7 @@ func (w *Watch) catch(p place) { w.enclose(p, " && :") }
 func (w *Watch) enclose(p place, suffix string) {
 	stmt := p.command
 	// To sh, &> ends the command.
-	splits := !w.isBash && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll })
+	splits := !w.isBash && slices.ContainsFunc(stmt.Redirs, movesBothStreams)
 	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && !splits && !w.isPreparedFor(stmt) {
 		w.openings = append(w.openings, insertion{w.startOf(stmt), " { "})
 		w.closings = append(w.closings, insertion{endOf(stmt), fmt.Sprintf(`%s; %s %d "$?"; } `, suffix, w.function, w.add(p))})
@@ -175,6 +192,9 @@ func (w *Watch) isPreparedFor(stmt *syntax.Stmt) bool {
 // startOf returns where a command starts, after the ! that belongs to its whole pipeline.
 func (w *Watch) startOf(stmt *syntax.Stmt) uint {
 	start := stmt.Pos().Offset()
+	if clause := nearest[*syntax.TimeClause](w.tree, stmt); clause != nil {
+		return clause.Pos().Offset()
+	}
 	if w.source[start] == '!' {
 		start++
 	}

@@ -25,23 +25,33 @@ func (w *Watch) watchDenial(denied *syntax.Stmt) {
 	if pipe, ok := denied.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
 		last = pipe.Y
 	}
-	if !runs(last, "cmp", "diff", "egrep", "fgrep", "grep", "rg") {
+	if !runs(last, "cmp", "diff", "egrep", "fgrep", "grep", "jq", "rg") {
 		return
 	}
 	// A function may be asked for either answer.
 	mayHideMatch := w.pipefail && last != denied && nearest[*syntax.FuncDecl](w.tree, denied) == nil
 	w.follow(place{
 		command: last,
-		isBad:   func(status int, _ []byte) bool { return status > 1 || status == 0 && mayHideMatch },
+		isBad:   func(status int, _ []byte) bool { return isError(last, status) || status == 0 && mayHideMatch },
 		warn: func(line uint, status int) warning.Warning {
 			if status == 0 {
 				return warning.New(warning.IgnoredFailure, "line %d of the script found what it must not, and went on: with pipefail, "+
 					"a failure earlier in the pipe counts as no match, so write the output to a file first", line)
 			}
-			return warning.New(warning.CouldNotLook, "a command in line %d of the script exited %d, which is an error and not a no: "+
-				"correct its pattern or its file, or test first whether that exists", line, status)
+			return errorIsNoAnswer(line, status)
 		},
 	})
+}
+
+// isError reports whether the status of a search or a comparison says that it broke down.
+func isError(search *syntax.Stmt, status int) bool {
+	const jqFoundNothing = 4
+	return status > 1 && (status != jqFoundNothing || !runs(search, "jq"))
+}
+
+func errorIsNoAnswer(line uint, status int) warning.Warning {
+	return warning.New(warning.CouldNotLook, "a command in line %d of the script exited %d, which is an error and not a no: "+
+		"correct its pattern or its file, or test first whether that exists", line, status)
 }
 
 // watchLastLine watches a while read loop, whose body does not run for a last line with no newline.

@@ -12,12 +12,18 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// This file watches each call of the product whose status does not reach the script's end. Other programs are
-// not watched there: grep, xargs, tty and many more have a status other than 0 when nothing is wrong.
+// This file watches each call of the product whose status does not reach the script's end. Few other programs are
+// watched there: grep, xargs, tty and many more have a status other than 0 when nothing is wrong.
 
 const (
 	lostInPipe   = "the pipe ignores that: write its output to a file first, or { command || true; } if it may fail"
 	lostInOutput = "only its output is used: assign that on a line of its own, or write $(command || true) if it may fail"
+)
+
+// The statuses of xargs for what became of its command.
+const (
+	xargsSawFailure = 123
+	xargsSawSignal  = 125
 )
 
 // statusUse is what a script does with a command's status.
@@ -49,12 +55,18 @@ func (w *Watch) watchProduct(call *syntax.Stmt) {
 	if use.handled || use.lost == "" && !use.tested {
 		return
 	}
-	underTimeout := slices.Contains(w.commandLine(call), "timeout")
+	words := w.commandLine(call)
+	underTimeout := slices.Contains(words, "timeout")
 	w.catch(place{
 		command: call,
 		isBad: func(status int, stderr []byte) bool {
 			if underTimeout && (status == result.TimedOutCode || isEndedBy(status, syscall.SIGKILL)) {
 				return use.mustFail
+			}
+			if words[0] == "xargs" && status == xargsSawFailure {
+				status = 1
+			} else if words[0] == "xargs" && status == xargsSawSignal {
+				return !use.readerMayLeave
 			}
 			return w.isUnexpected(use, status, stderr)
 		},
@@ -66,6 +78,16 @@ func (w *Watch) watchProduct(call *syntax.Stmt) {
 			return warning.New(warning.IgnoredFailure, "the product exited %d in line %d of the script, and %s", status, line, use.lost)
 		},
 	})
+}
+
+// watchSearch watches a search or a comparison whose status is lost, since one that breaks down prints nothing, as if all were well.
+func (w *Watch) watchSearch(stmt *syntax.Stmt) {
+	if !runs(stmt, "cmp", "diff", "grep", "jq") || w.background || w.callsProduct(stmt) {
+		return
+	}
+	if use := w.useOfCall(stmt); use.lost != "" && !use.handled && !use.mayFail && !use.readerMayLeave {
+		w.catch(place{command: stmt, isBad: func(status int, _ []byte) bool { return isError(stmt, status) }, warn: errorIsNoAnswer})
+	}
 }
 
 // isUnexpected reports whether the product's status is one that the script did not reckon with.

@@ -66,6 +66,13 @@ func TestAScriptWithNothingToLoseOrThatCouldNoticeIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestTheProgramTimeIsWatchedWithItsCommand(t *testing.T) {
+	w := NewWatch("time app | cat", Options{Product: []string{"app"}, Function: "note"})
+	if want := ` { time app && :; note 0 "$?"; }  | cat`; w == nil || w.Script != want {
+		t.Errorf("got %+v, want %q", w, want)
+	}
+}
+
 func TestAScriptThatCouldNotWriteNotesHasNotEndedEarly(t *testing.T) {
 	w := NewWatch("cd a\nsh b", Options{Product: []string{"sh"}, Function: "note", MayFail: true})
 	if without, with := w.Unreached(""), w.Unreached("start 0"); without != 0 || with != 2 {

@@ -60,6 +60,9 @@ func TestAStepThatPassesByASlipIsWarnedOf(t *testing.T) {
 		{"redirected", "always-true", script(`[ "$(echo 1)" > 5 ]`)},
 		{"silenced", "pass", script(`[ "$(echo 1)" ] >/dev/null`)},
 		{"in-brackets", "pass", script(`[[ "$(echo b)" > a ]]`, inBash)},
+		{"number-in-brackets", "text-order", script(`x=10; [[ $x < 9 ]]`, inBash)},
+		{"quoted-tilde", "literal-path", script(`touch ~/a; test ! -e "~/a"`)},
+		{"tilde", "pass", script(`touch ~/a; test -e ~/"a"; test "~/a" != a`)},
 		{"itself", "always-true", script("touch a\ncmp a a")},
 		{"another", "pass", script("touch a b\ncmp a b")},
 	})
