@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/journey/journey/catalogue"
@@ -24,6 +25,21 @@ func combinations(matrix catalogue.Matrix) []map[string]any {
 		all = wider
 	}
 	return all
+}
+
+// overridden returns a matrix in which an axis that --var names has only that value, so that no row is named for one that it did not get.
+func overridden(matrix catalogue.Matrix, overrides map[string]string) catalogue.Matrix {
+	matrix = slices.Clone(matrix)
+	for i, axis := range matrix {
+		text, isGiven := overrides[axis.Name]
+		if !isGiven || len(axis.Values) == 0 {
+			continue
+		}
+		if value, err := variables.ParseAs(text, axis.Values[0]); err == nil { // The row's scope reports an error.
+			matrix[i].Values = []any{value}
+		}
+	}
+	return matrix
 }
 
 // valueName returns what a matrix value is called: a table's name, or else the value itself.

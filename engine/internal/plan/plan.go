@@ -111,7 +111,7 @@ func (p Planner) RowsOf(j *catalogue.Journey, askedAs string, sel Selection) ([]
 	var rows []*Row
 	choices := checkpoints.Resolve(p.Project.Catalogue, j)
 	for _, choice := range choices {
-		for _, params := range combinations(j.Matrix) {
+		for _, params := range combinations(overridden(j.Matrix, p.Project.Overrides)) {
 			row := &Row{
 				ID:              rowID(j, choice.Name, params),
 				Journey:         j,

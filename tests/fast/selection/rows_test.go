@@ -46,6 +46,13 @@ func wantList(t *testing.T, got []string, want ...string) {
 	}
 }
 
+func TestARowIsNamedForTheValueThatItGets(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"e2e/journeys/a.toml": "matrix = { m = [1, 2], n = ['x', 'y'] }\n" + sh("test {m} = 3")})
+	wantList(t, each(matrix(p, 0, "--var", "m=3"), id), "a [m=3, n=x]", "a [m=3, n=y]")
+	p.Run("a", "--var", "m=many").Want(2, "--var m")
+}
+
 func TestAxesAndCheckpointsMultiply(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
