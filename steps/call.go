@@ -7,9 +7,11 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
+	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/host/process"
 	"github.com/journey/journey/internal/kinds/standin"
@@ -88,8 +90,9 @@ func (c *call) script(run, shell string) ([]string, error) {
 }
 
 // isStepScript reports whether a command line is one that script returned.
-func isStepScript(argv []string) bool {
-	return len(argv) > 1 && (argv[0] == "sh" || argv[0] == "bash") && argv[1] == "-e"
+func isStepScript(b *box.Box, argv []string) bool {
+	last := len(argv) - 1
+	return last > 1 && argv[1] == "-e" && (argv[last-1] == "--" || strings.HasPrefix(argv[last], b.Runtime))
 }
 
 // run runs argv and waits for it to exit. A missing program is a result, not an error.
@@ -127,6 +130,7 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 		Stdout:     stdout.Output(),
 		Stderr:     stderr.Output(),
 	}
+	c.watchLateOutput(r, exit)
 	if errors.Is(err, process.ErrNotFound) {
 		setNotFound(r, err)
 		return r, nil
@@ -135,6 +139,24 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 		return r, fmt.Errorf("running %s: %w", argv[0], err)
 	}
 	return r, nil
+}
+
+// watchLateOutput has the box warn if a process that the step left behind writes to the step's streams.
+func (c *call) watchLateOutput(r *result.Result, exit process.Exit) {
+	for i, stream := range []string{"stdout", "stderr"} {
+		dropped := exit.Dropped[i]
+		if dropped == nil {
+			continue
+		}
+		r.LeftOpen = true
+		c.Box.OnWarnOfStream(stream, func() []warning.Warning {
+			if dropped.Load() == 0 {
+				return nil
+			}
+			return []warning.Warning{warning.New(warning.StillRunning, "a process that this step left running wrote to its %s later, and no check saw that: "+
+				"have the product wait for it or redirect it, or start it as a service", stream)}
+		})
+	}
 }
 
 // expressionEnv returns the environment of the expressions that are evaluated in the box.

@@ -49,7 +49,7 @@ func tracedPrograms(b *box.Box) []trace.Program {
 }
 
 // missedCalls returns the traced calls of the program that did not go through its stub. It leaves out what
-// a spy or the journey itself started, a wrapper that went on to the stub, and a file of the same name in the box.
+// a spy or the journey itself started, a wrapper that went on to the stub, and another file of the same name in the box.
 func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
 	programs := tracedPrograms(b)
 	underStub, ledToStub := make([]bool, len(programs)), make([]bool, len(programs))
@@ -60,10 +60,16 @@ func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
 			ledToStub[caller] = true
 		}
 	}
+	hidden := s.findReal(b, s.program)
+	if resolved, _ := filepath.EvalSymlinks(hidden); filepath.Base(resolved) == s.program { // Else it may be many programs, as BusyBox is.
+		hidden = resolved
+	}
 	for i := s.earlier; i < len(programs); i++ {
 		p := programs[i]
-		byJourney := p.Parent < 0 || programs[p.Parent].Parent < 0 && isStepScript(programs[p.Parent].Argv)
-		if p.Names[0] == s.program && !underStub[i] && !ledToStub[i] && !byJourney && !paths.Contains(b.Root, p.Path) {
+		byJourney := p.Parent < 0 || programs[p.Parent].Parent < 0 && isStepScript(b, programs[p.Parent].Argv)
+		isNamed := p.Names[0] == s.program || filepath.Base(p.Path) == s.program
+		isProgram := p.Path == hidden || isNamed && !paths.Contains(b.Root, p.Path)
+		if isProgram && !underStub[i] && !ledToStub[i] && !byJourney {
 			calls = append(calls, box.CallOf(p))
 		}
 	}
@@ -86,8 +92,13 @@ func noteBypassedStubs(b *box.Box, req Request) {
 
 // isReal reports whether the box's PATH has a program that is no stub.
 func (s *installedStub) isReal(b *box.Box, name string) bool {
-	_, err := process.LookPath(name, []string{"PATH=" + strings.ReplaceAll(b.Getenv("PATH"), s.dir.Bin()+":", "")}, b.Project)
-	return err == nil
+	return s.findReal(b, name) != ""
+}
+
+// findReal returns the path of that program, or "".
+func (s *installedStub) findReal(b *box.Box, name string) string {
+	path, _ := process.LookPath(name, []string{"PATH=" + strings.ReplaceAll(b.Getenv("PATH"), s.dir.Bin()+":", "")}, b.Project)
+	return path
 }
 
 func (s *installedStub) doubts(b *box.Box) map[string]any {

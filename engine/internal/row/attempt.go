@@ -97,7 +97,7 @@ func (f *callFrame) attempt(ctx context.Context, run *StepRun, call stepCall) er
 	e := f.exec
 	call.request.Timeout = e.limitWait(call.request.Timeout)
 	call.request.Secrets = e.secretValues()
-	e.started = append(e.started, stepStart{run.Step.ID, time.Now(), run.warnings})
+	e.started = append(e.started, stepStart{run.Step.ID, time.Now(), run})
 	run.children = nil
 
 	send := func() (*result.Result, error) { return f.send(ctx, run, call) }

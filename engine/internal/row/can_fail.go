@@ -136,6 +136,8 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		}
 		switch {
 		case res == nil:
+		case res.LeftOpen && !read.Finds && (read.Field == "stdout" || read.Field == "stderr"):
+			res.ReadWhole = append(res.ReadWhole, read.Field)
 		case res.Omits != "" && !read.Finds && (read.Field == "stdout" || read.Field == "json"):
 			warning.Raise(ctx, warning.CouldNotLook, "%s", res.Omits)
 		case read.Field == "stdout" && res.AnswersHEAD:
@@ -163,7 +165,7 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 // warnOfUnfinishedIn is warnOfUnfinished for all that an expression reads.
 func (f *callFrame) warnOfUnfinishedIn(ctx context.Context, own *result.Result, source string) {
 	isUnfinished := func(res *result.Result) bool {
-		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.AnswersHEAD || res.DroppedBody || res.Omits != "" || hidesErrorExit(res))
+		return res != nil && (res.CodeIsStandIn || res.OutputSoFar || res.LeftOpen || res.AnswersHEAD || res.DroppedBody || res.Omits != "" || hidesErrorExit(res))
 	}
 	if !isUnfinished(own) && !f.anyStep(func(run *StepRun) bool { return isUnfinished(run.Result) }) {
 		return

@@ -122,9 +122,9 @@ type Execution struct {
 }
 
 type stepStart struct {
-	id       string
-	at       time.Time
-	warnings *warningSite
+	id  string
+	at  time.Time
+	run *StepRun
 }
 
 func newExecution(deps Deps, o OpenOptions) *Execution {

@@ -49,7 +49,10 @@ func (e *Execution) collectBackgroundWarnings(ctx context.Context, b *openBox) e
 func (e *Execution) addLateWarnings(b *openBox, late []box.LateWarning) {
 	for _, w := range late {
 		// The box has heard of the first stepsSeen steps.
-		e.started[max(0, b.stepsSeen-1-w.StepsAgo)].warnings.add(w.Warning)
+		run := e.started[max(0, b.stepsSeen-1-w.StepsAgo)].run
+		if w.Stream == "" || run.Result != nil && slices.Contains(run.Result.ReadWhole, w.Stream) {
+			run.warnings.add(w.Warning)
+		}
 	}
 }
 

@@ -64,6 +64,10 @@ type Result struct {
 	CodeIsStandIn bool `cbor:",omitempty"`
 	// OutputSoFar is true if the step ended while the program was only starting to write.
 	OutputSoFar bool `cbor:",omitempty"`
+	// LeftOpen is true if a process that the step left behind could still write to its output.
+	LeftOpen bool `cbor:",omitempty"`
+	// ReadWhole lists the streams of such a step that a check has read, other than to find something.
+	ReadWhole []string `cbor:"-"`
 	// AnswersHEAD is true if Stdout is empty only because the request was a HEAD.
 	AnswersHEAD bool `cbor:",omitempty"`
 	// DroppedBody is true if Stdout is empty only because the status, 204 or 304, allows no body.

@@ -6,26 +6,36 @@ import "github.com/journey/journey/internal/base/warning"
 type LateWarning struct {
 	Warning  warning.Warning
 	StepsAgo int // how many steps have begun since that one
+	// Stream, if set, is the stream that it is about. It matters only if a check has read all of that.
+	Stream string
 }
 
 type warnHook struct {
 	begun   int // how many steps had begun when it was registered
 	find    func() []warning.Warning
 	atClose bool // Finish runs it too
+	stream  string
 }
 
 // OnWarn registers a hook that runs after the assertions. Its warnings belong to the step that is running now.
 func (b *Box) OnWarn(hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook, false})
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook})
 }
 
 // OnWarnUntilClosed is like OnWarn, but the hook runs once more after the OnClose hooks.
 func (b *Box) OnWarnUntilClosed(hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{len(b.begunSteps), hook, true})
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, atClose: true})
+}
+
+// OnWarnOfStream is like OnWarn, for warnings about the step's stdout or stderr.
+func (b *Box) OnWarnOfStream(stream string, hook func() []warning.Warning) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, stream: stream})
 }
 
 // Warnings runs the OnWarn hooks, and returns all that they report.
@@ -41,7 +51,7 @@ func (b *Box) warnings(closed bool) []LateWarning {
 			continue
 		}
 		for _, w := range hook.find() {
-			all = append(all, LateWarning{w, begun - hook.begun})
+			all = append(all, LateWarning{w, begun - hook.begun, hook.stream})
 		}
 	}
 	return all

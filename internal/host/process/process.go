@@ -25,6 +25,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,6 +52,8 @@ type Exit struct {
 	// Overtime is how long Run went on reading after the exit.
 	Overtime time.Duration
 	Killed   bool // by a signal
+	// Dropped counts the bytes that come on stdout and on stderr after Run has returned. It is nil for a stream that had ended.
+	Dropped [2]*atomic.Int64
 }
 
 // Fault returns the signal that ended the process, and reports whether that was a crash of its own.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -142,9 +143,10 @@ func copyOutputAndWait(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, wr
 	} else {
 		exit, _ = wait(pid, 0)
 	}
-	for _, p := range polls {
+	for i, p := range polls {
 		if p.Fd >= 0 {
-			go discard(int(p.Fd))
+			exit.Dropped[i] = new(atomic.Int64)
+			go discard(int(p.Fd), exit.Dropped[i])
 		}
 	}
 	return exit, writeErr
@@ -166,11 +168,18 @@ func readPolled(p unix.PollFd, buffer []byte) (n int, atEnd bool) {
 }
 
 // discard drains a pipe for as long as a background child writes to it, so that the child gets no SIGPIPE.
-func discard(fd int) {
+func discard(fd int, count *atomic.Int64) {
 	_ = syscall.SetNonblock(fd, true) // a blocking read would only cost a thread
 	file := os.NewFile(uintptr(fd), "pipe")
 	defer file.Close()
-	_, _ = io.Copy(io.Discard, file)
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := file.Read(buffer)
+		count.Add(int64(n))
+		if err != nil {
+			return
+		}
+	}
 }
 
 func closeAll(fds ...int) {

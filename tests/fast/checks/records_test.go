@@ -98,6 +98,7 @@ func TestAStrictProjectSeesACallThatGoesRoundItsStub(t *testing.T) {
 		{"filtered-out", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `where = 'last(argv) == "a"'`)},
 		{"by-the-journey", "pass", step("stub", `program = "rm"`) + script("/bin/rm -f b\ntrue") + assert("ran", `program = "rm"`, "times = 0")},
 		{"same-name-in-the-box", "pass", ran("", "rm a; echo '#!/bin/sh' >rm; chmod +x rm; ./rm; sh rm", "times = 1")},
+		{"through-a-link", missed, ran("", "rm a; ln -s /bin/rm del; ./del -f b", "times = 1")},
 		{"at-least", "pass", ran("", "rm a; /bin/rm -f b")},
 		{"allowed", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `allow = ["could-not-look"]`)},
 		{"through-a-spy", "pass", ran(spy, "rm -f a", "times = 1")},
