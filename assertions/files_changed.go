@@ -17,7 +17,7 @@ import (
 // filesChanged checks that a step made the listed changes to the project, and no others.
 type filesChanged struct {
 	Created  keys.OneOrMany[string] `toml:"created" as:"argv" help:"Globs under the project. Each must match something that the step created."`
-	Modified keys.OneOrMany[string] `toml:"modified" as:"argv" help:"Globs that must each match something whose content or mode the step changed."`
+	Modified keys.OneOrMany[string] `toml:"modified" as:"argv" help:"Globs that must each match something whose content, mode or owner the step changed."`
 	Deleted  keys.OneOrMany[string] `toml:"deleted" as:"argv" help:"Globs that must each match something that the step deleted."`
 	Ignore   keys.OneOrMany[string] `toml:"ignore" as:"argv" help:"Globs of files and folders that may change or not."`
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/journey/journey/assertions"
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/suggest"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/lang/keys"
@@ -60,9 +61,17 @@ func (c *checker) checkMeaning(table tomlfile.Location, field variables.Field) {
 	}
 }
 
+// afterAt matches a name in braces after the @ of an address or a version.
+var afterAt = lazy.Regexp(`[a-z0-9}]@\{(\w+)\}`)
+
 func (c *checker) warnOfUnknownNames(at tomlfile.Location, field variables.Field) {
 	if c.namesIncomplete || !strings.Contains(field.Text, "{") {
 		return
+	}
+	for _, match := range afterAt().FindAllStringSubmatch(field.Text, -1) {
+		if field.As != "expr" && c.names.Has(match[1]) {
+			c.Warnf(at, warning.UnknownPlaceholder, `{%s} stays as written after @: put the @ in a variable, as in at = "@", and write {at}{%[1]s}`, match[1])
+		}
 	}
 	for _, name := range c.names.Unknown(field) {
 		if slices.Contains(c.names.Undefined(field), name) {

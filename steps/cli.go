@@ -36,7 +36,7 @@ func (s *cliStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		argv = append([]string{c.otherProgram(*s.Program, argv[0])}, s.Argv...)
 	}
 	r, err := c.runRedirected(ctx, argv, s.redirects)
-	if r != nil && r.Returncode != 0 {
+	if r != nil && r.Returncode != 0 && r.FailedEarly == "" {
 		r.FailedEarly = c.whyProductIsMissing(r)
 	}
 	return r, err

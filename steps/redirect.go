@@ -45,7 +45,7 @@ func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*
 	}
 	input, err := openRegular(c.Box.PathToRead(*r.TTYFile), os.O_RDONLY)
 	if err != nil {
-		return &result.Result{Argv: argv, Returncode: 1, Failure: "tty_file: " + err.Error()}, nil
+		return withoutInput(argv, "tty_file", err), nil
 	}
 	defer input.Close()
 	shown := c.Box.NewOutput()
@@ -68,6 +68,12 @@ func (c *call) runRedirected(ctx context.Context, argv []string, r redirects) (*
 	return res, errors.Join(err, readErr)
 }
 
+// withoutInput returns the result of a step whose input could not be opened. It is no error,
+// since an earlier step may have had to write that file, and so the product can be to blame.
+func withoutInput(argv []string, key string, err error) *result.Result {
+	return &result.Result{Argv: argv, Returncode: 1, Failure: key + ": " + err.Error(), FailedEarly: "its " + key + " could not be opened: correct that name"}
+}
+
 // echoAtStart returns the echo of typed if a terminal showed it first, and "" if the program had turned that off.
 func echoAtStart(shown, typed string) string {
 	echo := strings.ReplaceAll(typed, "\n", "\r\n")
@@ -81,8 +87,7 @@ func (c *call) runWithFiles(ctx context.Context, argv []string, r redirects) (*r
 	if r.StdinFile != nil {
 		input, err := openRegular(c.Box.PathToRead(*r.StdinFile), os.O_RDONLY)
 		if err != nil {
-			// An earlier step may have had to write it, so the product can be to blame.
-			return &result.Result{Argv: argv, Returncode: 1, Failure: "stdin_file: " + err.Error()}, nil
+			return withoutInput(argv, "stdin_file", err), nil
 		}
 		defer input.Close()
 		c.stdinFile = input

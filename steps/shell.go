@@ -2,6 +2,7 @@ package steps
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,7 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 		}
 		if r.Returncode != 0 {
 			r.ScriptLine = notes.line
-			r.FailedEarly = s.whyFailedEarly(c, r, notes)
+			r.FailedEarly = cmp.Or(r.FailedEarly, s.whyFailedEarly(c, r, notes))
 		}
 		if s.Script != "" && endedOnMissingProgram(r) {
 			r.NotFound = true

@@ -269,7 +269,7 @@ func warnOfNotStarted(runs []*StepRun) {
 		case !run.failed():
 		case len(run.children) > 0:
 			warnOfNotStarted(run.children)
-		case res == nil || res.NotFound || res.Returncode == result.NotFoundCode:
+		case res == nil || res.NotFound || res.Returncode == result.NotFoundCode || res.FailedEarly != "":
 			run.warnings.add(warning.New(warning.NeverStarted, "this step fails as declared, but only because it or its program could not start: correct the step, or declare support = \"none\""))
 		case run.miswritten:
 			run.warnings.add(miswrittenWarning())

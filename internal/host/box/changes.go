@@ -34,8 +34,9 @@ const maxIndexSize = 64 << 20
 
 // fileState is what a scan records of one file. A change of its times alone does not count.
 type fileState struct {
-	mode fs.FileMode
-	hash uint64
+	mode  fs.FileMode
+	owner [2]uint32 // the user and the group
+	hash  uint64
 	// stamp lets the next scan reuse hash. It is zero for a file that changed
 	// so recently that another write could leave its ctime the same.
 	stamp fileStamp
@@ -117,7 +118,7 @@ func (s *Scanner) Changes(before Scan) ([]Change, error) {
 		switch {
 		case !found:
 			changes = append(changes, Change{path, "created", now.mode.IsDir(), now.isLink()})
-		case was.mode != now.mode || was.hash != now.hash:
+		case was.mode != now.mode || was.owner != now.owner || was.hash != now.hash:
 			changes = append(changes, Change{path, "modified", now.mode.IsDir() && was.mode.IsDir(), now.isLink()})
 		}
 	}
@@ -163,7 +164,7 @@ func (s *Scanner) Scan() Scan {
 			}
 			return nil
 		}
-		state := fileState{mode: entry.Type() | fs.FileMode(stat.Mode&0o7777)}
+		state := fileState{mode: entry.Type() | fs.FileMode(stat.Mode&0o7777), owner: [2]uint32{stat.Uid, stat.Gid}}
 		stamp := fileStamp{inode: stat.Ino, ctime: stat.Ctim.Nano(), size: stat.Size}
 		if last := s.last[rel]; last.stamp == stamp {
 			state.hash = last.hash

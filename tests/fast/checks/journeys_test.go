@@ -100,6 +100,8 @@ func examples() []example {
 		{"unknown-name-in-a-path", "unknown-placeholder", run("touch out") + assert("path_not_exists", `path = "{project_dir}/out"`)},
 		{"unknown-name-in-a-text", "unknown-placeholder", run("true") + assert("stdout_not_contains", `value = "{api_token}"`)},
 		{"unknown-name-in-an-expression", "unknown-placeholder", run("true", `expect = 'stdout not contains "{api_token}"'`)},
+		{"after-an-at-sign", "unknown-placeholder", "vars = { v = '1' }\n" + run("touch a@1") + assert("path_not_exists", `path = "a@{v}"`)},
+		{"of-git", "pass", run("true") + assert("stdout_not_contains", `value = "main@{u}"`)},
 		{"other-braces", "pass", run("echo a") + assert("stdout_regex", `value = '\p{Ll}{1}'`) + assert("stdout_not_contains", `value = "${name} {{.State}}"`)},
 
 		{"no-stdout", "fail: collects no stdout", write + assert("stdout_not_contains", `value = "error"`)},
@@ -146,6 +148,7 @@ func examples() []example {
 		{"crash-behind-a-shell", "fail: signal 11", run("echo no; exit 139", `refusal = "no"`)},
 		{"listed-refusal", "pass", run("echo no; exit 139", `refusal = "no"`, `expect_returncode = 139`)},
 		{"declared-typo", "never-started", partial + run("no-such-program", `id = "a"`)},
+		{"declared-without-input", "never-started", partial + run("cat", `id = "a"`, `stdin_file = "missing"`)},
 		{"declared-failure", "pass", partial + run("false", `id = "a"`)},
 		{"slow-flow", "fail: more than 50", step("flow", `name = "slow"`) + assert("duration_ms_max", `max = 50`)},
 		{"numbers-as-text", "text-order", run("echo 9", `expect = 'trim(stdout) >= "10"'`)},
