@@ -34,9 +34,6 @@ func (a *requested) Check(ctx context.Context, s Subject) error {
 	if a.wantsNone() && a.Where != "" {
 		a.warnOfOtherForms(ctx, s, requests)
 	}
-	if a.wantsNone() {
-		a.warnOfHandshakes(ctx, s)
-	}
 	return nil
 }
 

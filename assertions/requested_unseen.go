@@ -1,7 +1,6 @@
 package assertions
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/textproto"
@@ -9,42 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/warning"
-	"github.com/journey/journey/internal/host/box"
 )
 
-// This file warns where requested with times = 0 missed a request because of when or how it came, or the form of a value.
+// This file warns where requested with times = 0 missed a request only because of the form of a value.
 
 var urlEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}|\+`)
-
-// WarnOfLate looks at the requests that came after the check had passed, while programs were stopped.
-func (a *requested) WarnOfLate(ctx context.Context, s Subject, late box.Requests) {
-	if !a.wantsNone() || len(late[a.Mock]) == 0 {
-		return
-	}
-	where, err := s.Compile(cmp.Or(a.Where, "true"))
-	if err != nil {
-		return
-	}
-	env := quietEnv(s)
-	for _, request := range late[a.Mock] {
-		if matches, _ := where.Matches(bindRequest(env, request)); matches { // An error is no match.
-			warning.Raise(ctx, warning.StillRunning, `mock %q got such a request after this check, from a program that was being stopped: `+
-				`stop it in a step, with action = "stop", or leave that request out with where`, a.Mock)
-			return
-		}
-	}
-}
-
-func (a *requested) warnOfHandshakes(ctx context.Context, s Subject) {
-	failed, _ := s.Records(ctx, "handshakes", a.Mock) // A model has no such record.
-	if len(failed) > 0 {
-		warning.Raise(ctx, warning.CouldNotLook, "%v, so its request was not seen: let it trust json.ca_file, or expect its step to fail", failed[0]["message"])
-	}
-}
 
 // requestForm is another form of one member of a request. A filter is looking for that form if it matches value and
 // not control, which is like value but means nothing. A filter with != matches both.
@@ -67,7 +37,7 @@ func (a *requested) warnOfOtherForms(ctx context.Context, s Subject, requests []
 			ok, _ := where.Matches(bindRequest(env, changed)) // An error is no match.
 			return ok
 		}
-		for _, form := range slices.Concat(singleValues(request), decodedForm(request), escapedPaths(request), globbedPaths(request, where.ComparedWithPath())) {
+		for _, form := range slices.Concat(singleValues(request), decodedForm(request), escapedPaths(request)) {
 			if matches(form.member, form.value) && !matches(form.member, form.control) {
 				warning.Raise(ctx, warning.NeverEqual, "where missed a request only because %s", form.why)
 				return
@@ -133,17 +103,6 @@ func escapedPaths(request map[string]any) (forms []requestForm) {
 		if escaped != path {
 			// A filter that finds the escapes by themselves checks that the path was not escaped twice.
 			forms = append(forms, requestForm{"path", escaped, path + escapesIn(escaped) + path, "request.path is decoded: write it without its % escapes"})
-		}
-	}
-	return forms
-}
-
-// globbedPaths returns the texts that would match a request's path if they were a route's.
-func globbedPaths(request map[string]any, texts []string) (forms []requestForm) {
-	path, _ := request["path"].(string)
-	for _, text := range texts {
-		if strings.Contains(text, "*") && doublestar.MatchUnvalidated(text, path) {
-			forms = append(forms, requestForm{"path", text, text + "_", "== takes * as it is: use startsWith or matches"})
 		}
 	}
 	return forms

@@ -19,7 +19,7 @@ func Types() []Type {
 		kindOf("stdout_json_greater_equal", "A number in the step's JSON, or a text that spells one, is at least another.", jsonAtLeast{}),
 		kindOf("stdout_json_contains", "A text in the step's JSON, or the JSON text of any other value, contains a text.", jsonContains{}),
 		kindOf("duration_ms_max", "The step took at most so many milliseconds.", maxDuration{}),
-		kindOf("max_rss_mb", "The step's largest process had at most so many megabytes resident. Processes are not added up, and a detached one is missed. So is one that nothing waits for, except in a service on Linux. It never measures less than the worker that starts the step, about 20 MiB.", maxMemory{}),
+		kindOf("max_rss_mb", "The step's largest process had at most so many megabytes resident. Processes are not added up, and a detached one is missed. So is one that nothing waits for, except in a service on Linux. A service is measured since its last restart. It never measures less than the worker that starts the step, about 20 MiB.", maxMemory{}),
 		kindOf("path_exists", "A file or folder is there.", pathExists{}),
 		kindOf("path_not_exists", "A file or folder is not there.", pathExists{negated: true}),
 		kindOf("file_count_min", "At least so many files under a folder match a glob.", fileCount{}),

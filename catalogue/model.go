@@ -155,7 +155,7 @@ type Step struct {
 	Cwd              string                 `toml:"cwd" as:"path" help:"Where its process starts. Default: {project}."`
 	Env              map[string]string      `toml:"env" unsets:"true" help:"More environment variables, for a step that starts a process. false unsets one."`
 	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
-	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure except a timeout, a signal, a program that could not start, a syntax error in run, or a Go, Python, Rust or Node stack trace. Default: 0, or any when expect (with == or in) or a returncode assertion gives the code."`
+	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure except a timeout, a signal (but for Ctrl-C in a terminal, or a service's action signal), a program that could not start, a syntax error in run, or a Go, Python, Rust or Node stack trace. Default: 0, or any when expect (with == or in) or a returncode assertion gives the code."`
 	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
 	ExpectStdout     *string                `toml:"expect_stdout" help:"Its whole standard output. [..] is any text within a line, and a line of ... any lines. --update rewrites it."`
 	ExpectStderr     *string                `toml:"expect_stderr" help:"Its whole standard error, written as expect_stdout is."`

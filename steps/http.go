@@ -149,10 +149,9 @@ func (s *httpStep) exchange(ctx context.Context, c *call, defaultStatus string, 
 	}
 	r.Stdout, err = readBody(c.Box, response, maxBytes)
 	r.AnswersHEAD = request.Method == http.MethodHead
-	_, r.DroppedBody = response.Body.(web.DroppedBody)
-	// A step that accepts only a success means an error in the body, as GraphQL has.
-	acceptsError := slices.ContainsFunc(accepted, func(pattern string) bool { return pattern == "any" || pattern[0] >= '4' })
-	if c.Refusal && acceptsError && response.StatusCode < http.StatusMultipleChoices {
+	r.DroppedBody = response.StatusCode == http.StatusNoContent && strings.Trim(response.Header.Get("Content-Length"), "0") != ""
+	// A step that names a success means an error in the body, as GraphQL has.
+	if c.Refusal && slices.Contains(accepted, "any") && response.StatusCode < http.StatusMultipleChoices {
 		r.Warnings = append(r.Warnings, warning.New(warning.UncheckedExit,
 			"this refusal has status %d, which is no error: remove expect_status, or if that is meant, write expect_status = %[1]d", response.StatusCode))
 	}

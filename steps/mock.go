@@ -35,7 +35,7 @@ type mockStep struct {
 // mockRoute is one entry of routes: which requests it matches, and how it answers them.
 type mockRoute struct {
 	Method string `toml:"method" help:"The method that it matches. Default any."`
-	Path   string `toml:"path" as:"glob" help:"The path that it matches, with no query: * is one segment and ** several. Default any."`
+	Path   string `toml:"path" as:"glob" help:"The path that it matches, with no query: * is one segment, even an empty one, and ** several. Default any."`
 	When   string `toml:"when" as:"expr" sees:"request" help:"An expression over request that must be true of what it matches."`
 	Times  *int   `toml:"times" help:"How many requests it answers. Default any number."`
 	mock.Response
@@ -207,13 +207,9 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 		secure = web.AuthorityOf(c.Box).ServerConfig()
 	}
 	server := mock.Serve(c.ID, listener, secure, routes, c.Box.PathToRead)
-	checkUntilClosed(c.Box, server.Findings, server.Close)
-	c.Box.OnWarnUntilClosed(server.Warnings)
-	c.Box.Record("handshakes", c.ID, func() ([]map[string]any, error) {
-		if *expectsFailure(c.Box) { // The journey may be about that very rejection.
-			return nil, nil
-		}
-		return server.FailedHandshakes(), nil
+	checkUntilClosed(c.Box, server, func() (failures, notices []string) {
+		server.ExpectStops()
+		return server.Findings()
 	})
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.OnFailure(func(context.Context) { saveMockLog(c, server.TakeHistory()) })
@@ -221,14 +217,16 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	return running, nil
 }
 
-// expectsFailure returns the box's note of whether a step so far had a refusal, or return codes of its own.
-func expectsFailure(b *box.Box) *bool {
-	return box.State(b, "expects failure", func() *bool { return new(bool) })
+// fakeServer is a mock or a model.
+type fakeServer interface {
+	Warnings() []warning.Warning
+	StopHolding()
+	Close()
 }
 
 // checkUntilClosed checks a server after the assertions, and again once the box's programs have stopped, since they
 // may ask it as they do.
-func checkUntilClosed(b *box.Box, findings func() (failures, notices []string), closeServer func()) {
+func checkUntilClosed(b *box.Box, server fakeServer, findings func() (failures, notices []string)) {
 	var reported []string
 	check := func() (failures, notices []string) {
 		failures, notices = findings()
@@ -237,8 +235,11 @@ func checkUntilClosed(b *box.Box, findings func() (failures, notices []string), 
 		return failures, notices
 	}
 	b.OnCheck(check)
+	b.OnWarnUntilClosed(server.Warnings)
+	// A program that started before the server may not stop while it waits for an answer.
+	b.OnClose(func(context.Context) { server.StopHolding() })
 	b.OnCloseLast(func(context.Context) {
-		closeServer()
+		server.Close()
 		failures, _ := check()
 		for _, failure := range failures {
 			b.FailOnClose(failure)

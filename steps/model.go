@@ -185,8 +185,7 @@ func (s *modelStep) serve(c *call) (runningModel, error) {
 		return runningModel{}, fmt.Errorf("starting the model: %w", err)
 	}
 	server := model.Serve(listener, config)
-	checkUntilClosed(c.Box, func() (failures, notices []string) { return endScript(c, server) }, server.Close)
-	c.Box.OnWarnUntilClosed(server.Warnings)
+	checkUntilClosed(c.Box, server, func() (failures, notices []string) { return endScript(c, server) })
 	c.Box.Record("requests", c.ID, server.Requests)
 	c.Box.Record("conversation", c.ID, server.Conversation)
 	c.Box.Record("cassette", c.ID, func() ([]map[string]any, error) {

@@ -77,9 +77,6 @@ func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Re
 		b.Begin(step.ID, step.Ago)
 	}
 	noteBypassedStubs(b, req)
-	if req.Refusal || req.OwnCodes {
-		*expectsFailure(b) = true
-	}
 	return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
 		r, err := kind.Run(ctx, &call{Box: b, Request: req})
 		if r != nil {

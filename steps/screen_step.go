@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/journey/journey/internal/base/picture"
@@ -180,13 +181,6 @@ func (s *screenStep) playTurns(ctx context.Context, c *call, t *terminalSession,
 	default:
 		err = t.AwaitQuiet(ctx, min(s.settle(), time.Second))
 	}
-	if err != nil {
-		return len(s.Turns), err
-	}
-	outgrown, err := t.Outgrown(ctx, min(s.settle(), time.Second))
-	for _, pattern := range outgrown {
-		r.Warnings = append(r.Warnings, warning.New(warning.StillRunning, "`%s` matched only the start of a line that the program was still writing: expect the whole line", pattern))
-	}
 	return len(s.Turns), err
 }
 
@@ -227,7 +221,8 @@ func (s *screenStep) fillResult(c *call, r *result.Result, session *terminalSess
 		r.Failure = ""
 	case state.Exited:
 		r.Returncode = state.Exit.Code
-		r.MaxRSS, r.Killed = state.Exit.MaxRSS, state.Exit.Killed
+		r.MaxRSS = state.Exit.MaxRSS
+		r.Killed = state.Exit.Killed && state.Exit.Code != 128+int(syscall.SIGINT) // That is the usual answer to Ctrl-C.
 		r.Fields["exit_code"] = int64(state.Exit.Code)
 	case r.Failure != "":
 		r.Returncode = 1

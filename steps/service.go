@@ -30,7 +30,7 @@ type serviceStep struct {
 	Kind         string        `toml:"kind" as:"literal" enum:"cli,shell" help:"Whether argv is appended to the product (cli, the default) or is the whole command."`
 	ReadyURL     string        `toml:"ready_url" as:"url" operand:"true" help:"Ready when a GET of this is answered with a status below 400."`
 	ReadyPort    any           `toml:"ready_port" as:"data" help:"Ready when this TCP port of the loopback takes a connection."`
-	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when either stream matches, since this start. ^ and $ match at each line."`
+	ReadyLog     string        `toml:"ready_log" as:"regexp" help:"Ready when either stream matches, since this start. ^ and $ match at each line, and $ also in one that is still being written."`
 	ReadyPath    string        `toml:"ready_path" as:"path" operand:"true" help:"Ready when it has created or touched this file or socket."`
 	ReadyTimeout keys.Duration `toml:"ready_timeout" help:"How long it may take to get ready. Default 20 seconds."`
 	web.TLS                    // for ready_url
@@ -234,7 +234,6 @@ func serviceResult(s *service.Service) *result.Result {
 		Cwd:               s.Spec.Dir,
 		Returncode:        exit.Code,
 		MaxRSS:            exit.MaxRSS,
-		EarlierRSS:        s.EarlierRSS,
 		Killed:            exit.Killed,
 		ReturncodeChecked: true,
 		NoReturncode:      !ended,
@@ -265,11 +264,7 @@ func (s *serviceStep) act(ctx context.Context, c *call) (*result.Result, error) 
 	case "stop", "restart":
 		target.Settle()
 		failure = target.UnexpectedExit()
-		if target.Checked() {
-			c.Box.WhileStopping(target.Stop)
-		} else {
-			target.Stop()
-		}
+		target.Stop()
 		// A step that lists its return codes judges a crash by them.
 		if crash := target.Crash(); crash != nil && (!c.OwnCodes || s.Action == "restart") {
 			failure = crash

@@ -18,7 +18,6 @@ import (
 	"github.com/journey/journey/assertions"
 	"github.com/journey/journey/catalogue"
 	"github.com/journey/journey/internal/base/warning"
-	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/keys"
 	"github.com/journey/journey/steps"
 )
@@ -76,9 +75,6 @@ func assertionRules() kindRules {
 			reflect.TypeFor[assertions.ReturncodeJudge](),
 			reflect.TypeFor[assertions.ChangeReader](),
 			reflect.TypeFor[assertions.MemoryReader](),
-			reflect.TypeFor[interface {
-				WarnOfLate(context.Context, assertions.Subject, box.Requests)
-			}](),
 			reflect.TypeFor[assertions.Reader](),
 			reflect.TypeFor[interface{ CountsCallsOf() string }](),
 			reflect.TypeFor[interface{ LimitsCalls() bool }](),

@@ -68,11 +68,6 @@ func checkSkippedReturncode(run *StepRun, asserted []*assertionRun) error {
 	return wrongCode(run.Result, 0)
 }
 
-// requestCounter is an assertion that counts requests, of which more may come after it has passed.
-type requestCounter interface {
-	WarnOfLate(context.Context, assertions.Subject, box.Requests)
-}
-
 // subject implements assertions.Subject: the row as one assertion sees it.
 type subject struct {
 	ctx       context.Context
@@ -108,9 +103,6 @@ func (s *subject) evaluate() error {
 	check := kind.(assertions.Kind)
 	if err := check.Check(s.ctx, s); err != nil {
 		return err
-	}
-	if counter, ok := check.(requestCounter); ok {
-		s.box.rechecks = append(s.box.rechecks, func(late box.Requests) { counter.WarnOfLate(s.ctx, s, late) })
 	}
 	s.warnOfUnfinished(check)
 	s.warnOfOldOutput(check)

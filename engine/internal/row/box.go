@@ -77,9 +77,6 @@ type openBox struct {
 	coverDir    string // where its programs write their counts, if those are gathered
 	whyUntraced string // set if the row needs a trace, and this box has none
 	stepsSeen   int    // how many of Execution.started its worker knows of
-
-	// rechecks show assertions the requests that came while the box's programs were stopped.
-	rechecks []func(box.Requests)
 }
 
 func (b *openBox) SearchPath() string { return b.lease.Worker.Hello.Path }

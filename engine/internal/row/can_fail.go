@@ -134,6 +134,9 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 			}
 			res = run.Result
 		}
+		if read.Field == "exit_code" && res != nil && hidesErrorExit(res) {
+			f.exec.checkedExits = append(f.exec.checkedExits, res)
+		}
 		switch {
 		case res == nil:
 		case res.LeftOpen && !read.Finds && (read.Field == "stdout" || read.Field == "stderr"):
@@ -143,7 +146,7 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		case read.Field == "stdout" && res.AnswersHEAD:
 			warning.Raise(ctx, warning.AlwaysTrue, "the answer to HEAD has no body, so stdout is always empty: use GET, or check the headers")
 		case read.Field == "stdout" && res.DroppedBody:
-			warning.Raise(ctx, warning.AlwaysTrue, "the server sent a body, but status %d allows none, so stdout is empty: correct the server", res.Returncode)
+			warning.Raise(ctx, warning.AlwaysTrue, "the server declared a body, but status 204 allows none, so stdout is empty: correct the server")
 		case read.Field == "returncode" && res.CodeIsStandIn:
 			warning.Raise(ctx, warning.StillRunning, "the program in the terminal had not exited, so its returncode is only a stand-in: add wait_exit = true")
 		case read.Field == "returncode" && hidesErrorExit(res):
@@ -214,13 +217,20 @@ func warnOfHiddenExit(ctx context.Context, res *result.Result) {
 	warning.Raise(ctx, warning.UncheckedExit, "returncode says only that every turn matched, and the program exited with code %v: add wait_exit = true, or check exit_code", res.Fields["exit_code"])
 }
 
-// warnOfHiddenCrash warns of a crash behind a return code that says only that every turn matched.
-func warnOfHiddenCrash(ctx context.Context, run *StepRun) {
-	code, _ := strconv.Atoi(variables.Format(run.Result.Fields["exit_code"]))
-	_, crashed := process.Exit{Code: code}.Fault()
-	checksCode := slices.ContainsFunc(run.Step.Expect, func(source string) bool { return strings.Contains(source, "exit_code") })
-	if crashed && hidesErrorExit(run.Result) && !checksCode {
-		warnOfHiddenExit(ctx, run.Result)
+// warnOfHiddenCrashes warns of each crash behind a return code that says only that every turn matched, unless a check
+// has read its exit_code.
+func (e *Execution) warnOfHiddenCrashes(ctx context.Context, runs []*StepRun) {
+	for _, run := range runs {
+		switch res := run.Result; {
+		case res == nil || slices.Contains(e.checkedExits, res):
+		case len(run.children) > 0:
+			e.warnOfHiddenCrashes(ctx, run.children)
+		case hidesErrorExit(res) && !run.failed():
+			code, _ := strconv.Atoi(variables.Format(res.Fields["exit_code"]))
+			if _, crashed := (process.Exit{Code: code}).Fault(); crashed {
+				warnOfHiddenExit(warning.WithReceiver(ctx, run.warnings.add), res)
+			}
+		}
 	}
 }
 
@@ -269,7 +279,7 @@ func warnOfEarlyFailure(ctx context.Context, run *StepRun) {
 	}
 }
 
-// warnOfLastTry warns of a limit on time or memory that a step kept only in its last try, or a service since its restart.
+// warnOfLastTry warns of a limit on time or memory that a step kept only in its last try.
 func (s *subject) warnOfLastTry(kind assertions.Kind) {
 	_, measures := kind.(assertions.MemoryReader)
 	if inspector, ok := kind.(assertions.Inspector); ok && !measures {
@@ -277,17 +287,7 @@ func (s *subject) warnOfLastTry(kind assertions.Kind) {
 		measures = field == "duration_ms"
 	}
 	run, err := s.frame.find(s.assertion.Step)
-	if !measures || err != nil {
-		return
-	}
-	if res := run.Result; res != nil && res.EarlierRSS > res.MaxRSS {
-		earlier, before := *s, *res
-		before.MaxRSS, earlier.instead = res.EarlierRSS, &before
-		if err := kind.Check(s.ctx, &earlier); err != nil {
-			warning.Raise(s.ctx, warning.LastTry, "this holds only since the service's last restart, and before it %v: to measure one process, stop it and start another", err)
-		}
-	}
-	if run.report.Attempts < 2 {
+	if !measures || err != nil || run.report.Attempts < 2 {
 		return
 	}
 	whole := *s

@@ -76,9 +76,6 @@ func (e *Execution) closeBox(ctx context.Context, b *openBox, o CloseOptions) (C
 	found, released, err := b.lease.Worker.Finish(ctx, releaseAtOnce)
 
 	e.addLateWarnings(b, found.Warnings)
-	for _, recheck := range b.rechecks {
-		recheck(found.Requests)
-	}
 
 	var closed CloseResult
 	for _, leak := range found.Leaks {

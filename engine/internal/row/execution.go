@@ -19,6 +19,7 @@ import (
 	"github.com/journey/journey/checkpoints"
 	"github.com/journey/journey/engine/internal/pool"
 	"github.com/journey/journey/engine/internal/scope"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/cover"
 	"github.com/journey/journey/internal/host/worker"
@@ -93,12 +94,13 @@ type Execution struct {
 	maxWait     time.Duration // if set, no wait is longer
 	deadline    time.Time     // the journey's timeout; zero during cleanup
 
-	finished []*StepRun   // the steps of the top frame, in order
-	started  []stepStart  // every attempt of every step, in order
-	stepsRun int          // how many attempts of [[steps]] ran, not counting flow calls
-	refusals int          // how many of them were refused as expected
-	restores []*effectRun // the effects to read again after cleanup
-	notices  []string
+	finished     []*StepRun       // the steps of the top frame, in order
+	checkedExits []*result.Result // see warnOfHiddenCrashes
+	started      []stepStart      // every attempt of every step, in order
+	stepsRun     int              // how many attempts of [[steps]] ran, not counting flow calls
+	refusals     int              // how many of them were refused as expected
+	restores     []*effectRun     // the effects to read again after cleanup
+	notices      []string
 
 	comparisons []*comparison // those of the steps that are running, the innermost last
 

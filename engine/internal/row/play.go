@@ -76,6 +76,7 @@ func Play(ctx context.Context, deps Deps, row *plan.Row, o PlayOptions) *report.
 		warnOfNotStarted(e.finished)
 		e.warnOfMiswritten(asserted)
 	}
+	e.warnOfHiddenCrashes(ctx, e.finished)
 	e.reportWarnings(out, v)
 
 	failsOnLeak := row.Journey.Leaks == "fail"

@@ -83,7 +83,7 @@ func checkNonzero(res *result.Result) error {
 	case res.Fields["status"] == int64(code) && code < http.StatusBadRequest:
 		why = fmt.Sprintf("status %d, expected a failure", code)
 	case diedOfSignal(res):
-		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure", code-128)
+		why = fmt.Sprintf("signal %d ended it, which is a crash and not a failure: if that is meant, write expect_returncode = %d", code-128, code)
 	case code == 126 || code == result.NotFoundCode:
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
 	case code == result.TimedOutCode && callsTimeout().MatchString(res.Command):

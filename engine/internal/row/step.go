@@ -189,7 +189,6 @@ func (f *callFrame) checkResult(ctx context.Context, run *StepRun, call stepCall
 	warnOfListedCode(ctx, run)
 	warnOfMissingProgram(ctx, run)
 	warnOfCrashedRefusal(ctx, run)
-	warnOfHiddenCrash(ctx, run)
 	warnOfUnshownRefusal(ctx, run, call.refusal)
 	warnOfEarlyFailure(ctx, run)
 	if err := f.checkTexts(ctx, run, lastTry && f.mayUpdateTexts(run)); err != nil {

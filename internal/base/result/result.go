@@ -30,7 +30,6 @@ type Result struct {
 	NotFound   bool          `cbor:",omitempty"` // the program could not be started
 	Duration   time.Duration `cbor:",omitempty"` // filled in for a kind that leaves it zero
 	MaxRSS     int64         `cbor:",omitempty"` // peak memory in bytes, or 0 if it was not measured
-	EarlierRSS int64         `cbor:",omitempty"` // that of a service before its restarts
 	Stdout     Output        `cbor:",omitempty"`
 	Stderr     Output        `cbor:",omitempty"`
 
@@ -70,7 +69,7 @@ type Result struct {
 	ReadWhole []string `cbor:"-"`
 	// AnswersHEAD is true if Stdout is empty only because the request was a HEAD.
 	AnswersHEAD bool `cbor:",omitempty"`
-	// DroppedBody is true if Stdout is empty only because the status, 204 or 304, allows no body.
+	// DroppedBody is true if Stdout is empty because the status is 204, though the server declared a body.
 	DroppedBody bool `cbor:",omitempty"`
 	// BeforeAction, if set, is how much of the output is older than the signal or restart that a service just got.
 	BeforeAction *Sizes `cbor:",omitempty"`

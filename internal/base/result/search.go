@@ -2,11 +2,8 @@ package result
 
 import (
 	"encoding/binary"
-	"encoding/json"
-	"net/url"
 	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/charmbracelet/x/ansi"
@@ -95,43 +92,10 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 		return warning.New(warning.NearlyEqual, "the text is there, in UTF-16: convert the output to UTF-8 first"), true
 	case s.missesByLastNewline(text):
 		return warning.New(warning.NearlyEqual, "the pattern matches but for the newline at the end of the text: start it with (?m), or use trim()"), true
-	case s.In != nil && s.In.Fields["status"] != nil && s.FindsEscaped(text):
-		return warning.New(warning.NearlyEqual, `the text is there, with \u escapes: check json`), true
 	case s.Saved && s.Pattern == nil && line != s.Sought && line != "" && hasWord(text, line):
 		return warning.New(warning.NearlyEqual, "the text is there, but for the newline at the end of the variable: save it with trim()"), true
 	}
 	return warning.Warning{}, false
-}
-
-var (
-	// beyondASCII matches JSON's escapes of other characters than ASCII's. A check may well be that a < was escaped.
-	beyondASCII = lazy.Regexp(`(?i)(\\u(00[89a-f][0-9a-f]|0[1-9a-f][0-9a-f]{2}|[1-9a-f][0-9a-f]{3}))+`)
-	formBody    = lazy.Regexp(`^[\w.%+\[\]-]+=\S*$`)
-)
-
-// seeksWord reports whether plain text with a letter is sought. A search for a sign or a class checks the encoding itself.
-func (s Search) seeksWord() bool {
-	return s.Pattern == nil && strings.ContainsFunc(s.Sought, unicode.IsLetter)
-}
-
-// FindsEscaped reports whether a body has the word that is sought once its \u escapes are decoded.
-func (s Search) FindsEscaped(body string) bool {
-	if !s.seeksWord() || !strings.Contains(body, `\u`) {
-		return false
-	}
-	return s.Finds(beyondASCII().ReplaceAllStringFunc(body, func(escapes string) (text string) {
-		_ = json.Unmarshal([]byte(`"`+escapes+`"`), &text) // \U is no escape, and gives nothing.
-		return text
-	}))
-}
-
-// FindsInForm reports whether a body is a URL-encoded form that has the word that is sought.
-func (s Search) FindsInForm(body string) bool {
-	if !s.seeksWord() || !formBody().MatchString(body) {
-		return false
-	}
-	decoded, err := url.QueryUnescape(body)
-	return err == nil && s.Finds(decoded)
 }
 
 // needsEndBlanks reports whether a terminal has what is sought only with the blanks that the program wrote at the ends of lines.

@@ -36,22 +36,21 @@ type Box struct {
 	repoScanner *Scanner // nil until the first MarkRepo
 	marks       []mark
 
-	mu           sync.Mutex // guards the fields below
-	env          map[string]string
-	environ      []string // env as a sorted list, or nil when that must be made again
-	secrets      *secrets.Set
-	state        map[string]any
-	begunSteps   []string
-	records      map[recordKey]func() ([]map[string]any, error)
-	onClose      []func(context.Context)
-	onCheck      []func() (faults, notices []string)
-	onWarn       []warnHook
-	onFailure    []func(context.Context)
-	onStep       []func(id string, ago time.Duration)
-	lateFaults   []string
-	lateRequests Requests
-	spillFiles   []*os.File // output that was too long for memory
-	usedPrivate  bool       // PrivateDir was called, so there may be evidence
+	mu          sync.Mutex // guards the fields below
+	env         map[string]string
+	environ     []string // env as a sorted list, or nil when that must be made again
+	secrets     *secrets.Set
+	state       map[string]any
+	begunSteps  []string
+	records     map[recordKey]func() ([]map[string]any, error)
+	onClose     []func(context.Context)
+	onCheck     []func() (faults, notices []string)
+	onWarn      []warnHook
+	onFailure   []func(context.Context)
+	onStep      []func(id string, ago time.Duration)
+	lateFaults  []string
+	spillFiles  []*os.File // output that was too long for memory
+	usedPrivate bool       // PrivateDir was called, so there may be evidence
 }
 
 // dropBaseline frees what the baseline holds, for a tree that will not be recycled.
@@ -100,7 +99,6 @@ type FinishResult struct {
 	Stuck    []string `cbor:",omitempty"` // the commands of processes that survived SIGKILL
 
 	Warnings []LateWarning `cbor:",omitempty"` // see OnWarnUntilClosed
-	Requests Requests      `cbor:",omitempty"` // see WhileStopping
 }
 
 // Leak is a process that outlived the row's cleanup.
@@ -118,18 +116,16 @@ func (b *Box) Finish(ctx context.Context) FinishResult {
 	hooks := b.onClose
 	b.onClose, b.onCheck, b.onFailure, b.onStep = nil, nil, nil, nil
 	b.mu.Unlock()
-	b.WhileStopping(func() {
-		for _, hook := range slices.Backward(hooks) {
-			hook(ctx)
-		}
-	})
+	for _, hook := range slices.Backward(hooks) {
+		hook(ctx)
+	}
 	b.mu.Lock()
 	b.state = nil // the box of a stopped lab is used again, and must start afresh
-	faults, requests := b.lateFaults, b.lateRequests
-	b.lateFaults, b.lateRequests = nil, nil
+	faults := b.lateFaults
+	b.lateFaults = nil
 	b.mu.Unlock()
 
-	found := FinishResult{Faults: faults, Warnings: b.warnings(true), Requests: requests, Leaks: findLeaks()}
+	found := FinishResult{Faults: faults, Warnings: b.warnings(true), Leaks: findLeaks()}
 	for _, p := range process.EndAll() {
 		found.Stuck = append(found.Stuck, p.Command)
 	}

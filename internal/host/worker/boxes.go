@@ -97,11 +97,11 @@ var closeOp = Op[*box.ReleaseOptions, closeResponse]{"close", func(ctx context.C
 		return closeResponse{}, errNoBox
 	}
 	found := s.Box.Finish(ctx)
-	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0 && len(found.Faults) == 0 && len(found.Requests) == 0
+	clean := len(found.Leaks) == 0 && len(found.Evidence) == 0 && len(found.Stuck) == 0 && len(found.Faults) == 0
 	if options == nil || !clean {
 		return closeResponse{FinishResult: found}, nil
 	}
-	return closeResponse{Released: true}, s.release(*options)
+	return closeResponse{FinishResult: found, Released: true}, s.release(*options)
 }}
 
 // Finish ends the box's processes. If it finds no leak and no evidence, and options

@@ -23,17 +23,35 @@ type Unread struct {
 	Malformed func(problem string) // net/http refused the request
 }
 
+// HTTPServer is the server of a mock or a model.
+type HTTPServer struct {
+	*http.Server
+	// StopHolding ends the context of every request, now and later. The first one that this aborts closes the server,
+	// so that a retry of it is not taken for a new request.
+	StopHolding context.CancelFunc
+}
+
 // Listen serves a TCP listener in the background until the server is closed, with HTTPS unless secure is nil.
-func Listen(listener net.Listener, secure *tls.Config, handler http.Handler, unread Unread) *http.Server {
+func Listen(listener net.Listener, secure *tls.Config, handler http.Handler, unread Unread) *HTTPServer {
 	type key struct{}
-	server := &http.Server{
+	holding, stopHolding := context.WithCancel(context.Background())
+	var server *http.Server
+	server = &http.Server{
+		BaseContext: func(net.Listener) context.Context { return holding },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			c := r.Context().Value(key{}).(*connection)
 			c.accountedFor.Store(true)
 			if header := c.TakeHeader(" "+r.RequestURI+" "+r.Proto, r.Header); header != nil {
 				r = r.WithContext(context.WithValue(r.Context(), sentHeaderKey{}, header))
 			}
+			answered := false
+			defer func() {
+				if !answered && holding.Err() != nil {
+					server.Close()
+				}
+			}()
 			handler.ServeHTTP(w, r)
+			answered = true
 		}),
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, key{}, c) },
 		ConnState: func(c net.Conn, state http.ConnState) {
@@ -46,7 +64,7 @@ func Listen(listener net.Listener, secure *tls.Config, handler http.Handler, unr
 		DisableGeneralOptionsHandler: true,
 	}
 	go func() { _ = server.Serve(watchedListener{listener, secure, unread}) }() // It ends at Close.
-	return server
+	return &HTTPServer{server, stopHolding}
 }
 
 // sentHeaderKey is the key, in a request's context, of its headers as they were sent.
@@ -66,7 +84,6 @@ func (l watchedListener) Accept() (net.Conn, error) {
 	const tlsHandshake = 0x16 // the type of a TLS client's first record
 	c := &connection{tcp: accepted.(*net.TCPConn), unread: l.unread}
 	c.Conn = &firstByteConn{Conn: accepted, onFirstByte: func(first byte) {
-		c.greeted.Store(first == tlsHandshake)
 		switch speaksTLS := first == tlsHandshake; {
 		case l.secure != nil && !speaksTLS:
 			c.report(l.unread.Protocol, "serves HTTPS, and could not read a client that spoke without TLS: give that client an https:// URL")
@@ -90,7 +107,6 @@ type connection struct {
 	accountedFor atomic.Bool
 	// sentText is true from the first byte that is not blank until the client leaves. A probe of the port may send a newline.
 	sentText atomic.Bool
-	greeted  atomic.Bool // the client has begun a TLS handshake
 }
 
 func (c *connection) report(to func(string), problem string) {
@@ -102,7 +118,7 @@ func (c *connection) report(to func(string), problem string) {
 func (c *connection) Read(p []byte) (int, error) {
 	if secure, ok := c.Conn.(*tls.Conn); ok {
 		if err := secure.Handshake(); err != nil {
-			if !errors.Is(err, io.EOF) || c.greeted.Load() { // A probe of the port connects and leaves.
+			if !errors.Is(err, io.EOF) { // A probe of the port connects and leaves.
 				c.report(c.unread.Handshake, "had a client that failed the TLS handshake: "+err.Error())
 			}
 			return 0, io.EOF

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -47,29 +48,13 @@ func (r *Route) matches(request map[string]any) (bool, error) {
 	return methodMatches && pathMatches, nil
 }
 
-// looseMatch says why a real server would not take a request that the route matches, or returns "".
-func (r *Route) looseMatch(method, path string) string {
-	if r.Method != "" && method != r.Method && method != strings.ToUpper(method) {
-		return "HTTP's methods are in upper case: correct the client"
-	}
-	segments := strings.Split(r.Path, "/")
-	for i, segment := range segments {
-		if segment == "*" {
-			segments[i] = "?*"
-		}
-	}
-	if r.Path != "" && r.Path != path && path != "/" && !doublestar.MatchUnvalidated(strings.Join(segments, "/"), path) {
-		return "the segment for * is empty: correct the client, or give that path a route"
-	}
-	return ""
-}
-
 // Server is a running mock.
 type Server struct {
 	id      string
-	http    *http.Server
+	http    *HTTPServer
 	began   time.Time
 	resolve func(path string) string
+	ending  atomic.Bool // see ExpectStops
 
 	// routing is held while a request is recorded and routed, so that both happen in one order. It is taken
 	// before mu, which a route's When may take to read the requests.
@@ -81,8 +66,7 @@ type Server struct {
 	history           []string
 	failures, notices []string
 	unrouted          []string // about the requests that no route took
-	unread            []string // about the requests that could not be read, or matched only loosely
-	handshakes        []string // about the clients that failed the TLS handshake
+	unread            []string // about the requests that could not be read, or whose method is in lower case
 }
 
 // Serve starts a mock that serves listener in the background until Close. It serves HTTPS unless secure is nil.
@@ -93,16 +77,19 @@ func Serve(id string, listener net.Listener, secure *tls.Config, routes []Route,
 	s.http = Listen(listener, secure, s, Unread{
 		Protocol:  warn,
 		Malformed: warn,
-		Handshake: func(problem string) {
-			s.note(&s.notices, problem)
-			s.note(&s.handshakes, problem)
-		},
+		Handshake: func(problem string) { s.note(&s.notices, problem) },
 	})
 	return s
 }
 
 // Close stops listening, and drops the requests that are under way.
 func (s *Server) Close() { s.http.Close() }
+
+// StopHolding is like Close, but takes effect only once a request would have to wait.
+func (s *Server) StopHolding() { s.http.StopHolding() }
+
+// ExpectStops ignores each later request whose body breaks off, since its client may have been stopped.
+func (s *Server) ExpectStops() { s.ending.Store(true) }
 
 // Reroute replaces the routes, and keeps what was recorded.
 func (s *Server) Reroute(routes []Route) {
@@ -116,16 +103,6 @@ func (s *Server) Requests() ([]map[string]any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests), nil
-}
-
-// FailedHandshakes returns a record with a message for each way in which a client failed the TLS handshake.
-func (s *Server) FailedHandshakes() (records []map[string]any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, message := range s.handshakes {
-		records = append(records, map[string]any{"message": message})
-	}
-	return records
 }
 
 // Findings returns messages about the requests that the mock could not answer (failures) and those that had no
@@ -176,6 +153,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, &s.failures, http.StatusRequestEntityTooLarge, fmt.Sprintf("cannot record %s: its body is over the limit of %d MiB", what, result.TextLimit>>20))
 		return
 	}
+	if request["aborted"] == true && s.ending.Load() {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
 	s.routing.Lock()
 	index := s.record(r, request)
 	route, err := s.takeRoute(request)
@@ -191,8 +172,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var response *Response
 	failedTo := "evaluate when"
 	if err == nil {
-		if why := route.looseMatch(r.Method, r.URL.Path); why != "" {
-			s.note(&s.unread, "answered "+what+", though "+why)
+		if route.Method != "" && r.Method != route.Method && r.Method != strings.ToUpper(r.Method) {
+			s.note(&s.unread, "answered "+what+", though HTTP's methods are in upper case: correct the client")
 		}
 		response, failedTo, err = s.response(route, request)
 	}

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -24,10 +22,12 @@ var apiVersion = lazy.Regexp(`/v\d\w*`)
 // answerOther answers a request that asks for no answer of the model, and uses no turn.
 func (s *Server) answerOther(x *exchange) {
 	p, path := providerOf(x.r), x.r.URL.Path
-	isGet := x.r.Method == http.MethodGet
+	isGet, isPost := x.r.Method == http.MethodGet, x.r.Method == http.MethodPost
 	_, name, namesModel := strings.Cut(path, "/models/")
+	countsTokens := slices.ContainsFunc([]string{"/messages/count_tokens", "/responses/input_tokens", ":countTokens"},
+		func(suffix string) bool { return strings.HasSuffix(path, suffix) })
 	switch {
-	case countedFormat(x.r) != nil:
+	case isPost && countsTokens:
 		x.sendJSON(http.StatusOK, p.tokenCount(tokens(len(x.body))))
 	case isGet && strings.HasSuffix(path, "/models"):
 		infos := []object{p.modelInfo("scripted")}
@@ -48,55 +48,18 @@ func (s *Server) answerOther(x *exchange) {
 }
 
 // reportUnserved reports a request that the model has no answer to, and returns the message.
-// Agents also probe the server and send it telemetry, and work on when that fails.
+// Agents also probe the server, send it telemetry and clean up, and work on when that fails.
 func (s *Server) reportUnserved(x *exchange) string {
-	method, path := x.r.Method, strings.TrimSuffix(x.r.URL.Path, "/")
-	message := fmt.Sprintf("does not serve %s %s", method, x.r.URL.EscapedPath())
-	inAPI := strings.HasPrefix(path, "/v1")
-	switch {
-	case method == http.MethodHead, method == http.MethodOptions:
-	case method == http.MethodGet:
-		if inAPI && strings.Count(path, "/") > 1 {
-			s.warn(warning.New(warning.UnroutedRequest, "%s, and answered 404: allow this if the agent only probes", s.named(message)))
-		}
-	case inAPI || hasPrompt(x.record["json"]):
+	message := fmt.Sprintf("does not serve %s %s", x.r.Method, x.r.URL.EscapedPath())
+	switch method := x.r.Method; {
+	case method == http.MethodGet, method == http.MethodHead, method == http.MethodOptions:
+	case !strings.HasPrefix(x.r.URL.Path, "/v1") && !hasPrompt(x.record["json"]):
+	case method == http.MethodDelete:
+		s.warn(warning.New(warning.UnroutedRequest, "%s, and answered 404: allow this if the agent only cleans up", s.named(message)))
+	default:
 		return s.report(&s.failures, message)
 	}
 	return s.report(&s.notices, message)
-}
-
-// countedFormat returns the format of a request to count tokens, or nil for any other request.
-func countedFormat(r *http.Request) format {
-	switch path := r.URL.Path; {
-	case r.Method != http.MethodPost:
-	case strings.HasSuffix(path, "/messages/count_tokens"):
-		return anthropic{}
-	case strings.HasSuffix(path, "/responses/input_tokens"):
-		return responses{}
-	case strings.HasSuffix(path, ":countTokens"):
-		return gemini{}
-	}
-	return nil
-}
-
-// readCounted returns the conversation whose tokens a request asks to count. That is empty for any other request.
-func readCounted(x *exchange) *request {
-	f, body := countedFormat(x.r), x.body
-	if f == nil {
-		return &request{}
-	}
-	var wrapped struct {
-		Camel json.RawMessage `json:"generateContentRequest"`
-		Snake json.RawMessage `json:"generate_content_request"`
-	}
-	_ = json.Unmarshal(body, &wrapped) // Only Gemini may wrap its request.
-	if wrapped.Camel != nil {
-		body = wrapped.Camel
-	} else if wrapped.Snake != nil {
-		body = wrapped.Snake
-	}
-	req, _ := f.readRequest(x.r.URL.Path, body) // What cannot be read is still in body.
-	return cmp.Or(req, &request{})
 }
 
 // hasPrompt reports whether a JSON body asks a model for an answer, in any API's words.

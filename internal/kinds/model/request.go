@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ type request struct {
 	messages []message
 	tools    []string
 	size     int // of its body, in bytes
-	// keepsHistory is true if it repeats an earlier request's messages and their answer, unchanged.
+	// keepsHistory is true if it repeats an earlier request's messages and the calls in their answer.
 	keepsHistory bool
 
 	// These are for one format each.
@@ -115,32 +114,27 @@ func texts(messages []message, role string) []string {
 	return found
 }
 
-// prompt returns the user's last text. An empty message counts if it opens the user's turn. Elsewhere it only
-// carries a file for the text or the result before it.
+// prompt returns the user's last text. A message without any may carry a file.
 func (r *request) prompt() string {
-	for i, m := range slices.Backward(r.messages) {
-		if m.role == roleUser && (m.text != "" || i > 0 && r.messages[i-1].role == roleAssistant) {
-			return m.text
+	for _, text := range slices.Backward(texts(r.messages, roleUser)) {
+		if text != "" {
+			return text
 		}
 	}
 	return ""
 }
 
-// digest stands for a conversation.
-type digest [sha256.Size]byte
-
-// digestOf leaves out ids and the assistant's words, which agents write back in ways of their own.
-func digestOf(messages []message) digest {
-	hash := sha256.New()
+// outline returns a conversation without its ids and the assistant's words, which agents write back in ways of their own.
+func outline(messages []message) (parts []any) {
 	for _, m := range messages {
 		if m.role != roleAssistant {
-			fmt.Fprintf(hash, "%s %q\n", m.role, m.text)
+			parts = append(parts, []any{m.role, m.text})
 		}
 		for _, c := range m.calls {
-			fmt.Fprintf(hash, "call %q %s\n", c.name, values.JSON(c.value()))
+			parts = append(parts, []any{"call", c.name, c.value()})
 		}
 	}
-	return digest(hash.Sum(nil))
+	return parts
 }
 
 // mentions reports whether the conversation has a call or a result with that id.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/rewrite"
+	"github.com/journey/journey/internal/lang/values"
 )
 
 // markStart begins what a cassette has in place of a variable's value, as in {journey:project}.
@@ -82,21 +83,38 @@ func (s *Scrubber) rewriters() (toMarks, toValues *rewrite.Rewriter) {
 	return toMarks, toValues
 }
 
+// cleaner returns the function that gives a request's text as a cassette keeps it.
+func (s *Scrubber) cleaner() func(string) string {
+	toMarks, _ := s.rewriters()
+	return func(text string) string {
+		text = toMarks.String(s.hide(text))
+		for _, rule := range s.Rules {
+			text = rule.Pattern.ReplaceAllString(text, rule.With)
+		}
+		return text
+	}
+}
+
+// isAmong reports whether an outline is one of the earlier ones, but for what a cassette leaves out.
+func (s *Scrubber) isAmong(outline []any, earlier [][]any) bool {
+	clean := s.cleaner()
+	same := func(a, b any) bool {
+		return values.Equal(a, b) || values.Equal(mapStrings(a, clean), mapStrings(b, clean))
+	}
+	return slices.ContainsFunc(earlier, func(other []any) bool { return slices.EqualFunc(outline, other, same) })
+}
+
 // describe returns what a cassette keeps of a request.
 func (s *Scrubber) describe(req *request) *asked {
-	toMarks, _ := s.rewriters()
+	cleanText := s.cleaner()
 	clean := func(list []string) []string {
 		for i, text := range list {
-			text = toMarks.String(s.hide(text))
-			for _, rule := range s.Rules {
-				text = rule.Pattern.ReplaceAllString(text, rule.With)
-			}
-			list[i] = text
+			list[i] = cleanText(text)
 		}
 		return list
 	}
 	return &asked{
-		Model:        clean([]string{req.model})[0],
+		Model:        cleanText(req.model),
 		Messages:     len(req.messages),
 		HasTools:     len(req.tools) > 0,
 		HasSystem:    strings.Join(req.system, "") != "",

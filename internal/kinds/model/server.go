@@ -33,7 +33,7 @@ type Config struct {
 // Server is a running model.
 type Server struct {
 	config  Config
-	http    *http.Server
+	http    *mock.HTTPServer
 	started time.Time
 
 	// scriptMu is held while a request is given its answer. That evaluates expressions,
@@ -50,7 +50,7 @@ type Server struct {
 
 // Serve starts a model that serves listener in the background until Close.
 func Serve(listener net.Listener, config Config) *Server {
-	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}, said: map[digest]bool{}}}
+	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}}}
 	s.http = mock.Listen(listener, nil, s, mock.Unread{
 		Protocol:  func(problem string) { s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem))) },
 		Malformed: func(problem string) { s.report(&s.failures, problem) },
@@ -60,6 +60,9 @@ func Serve(listener net.Listener, config Config) *Server {
 
 // Close stops listening, and drops the requests that are under way.
 func (s *Server) Close() { s.http.Close() }
+
+// StopHolding is like Close, but takes effect only once a request would have to wait.
+func (s *Server) StopHolding() { s.http.StopHolding() }
 
 // Extend adds turns to the end of the script, and replaces its asides. Their expressions are evaluated in env.
 func (s *Server) Extend(turns []Turn, asides []Aside, env expression.Env) error {
@@ -74,6 +77,12 @@ func (s *Server) EndScript() {
 	s.scriptMu.Lock()
 	defer s.scriptMu.Unlock()
 	s.script.ended = true
+}
+
+func (s *Server) scriptEnded() bool {
+	s.scriptMu.Lock()
+	defer s.scriptMu.Unlock()
+	return s.script.ended
 }
 
 func (s *Server) warn(w warning.Warning) {
@@ -144,6 +153,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(x, providerOf(r), fmt.Errorf("got a request whose body is over the limit of %d MiB", result.TextLimit>>20))
 		return
 	}
+	if x.record["aborted"] == true && s.scriptEnded() { // The agent may have been stopped.
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
 	body, _ := x.record["body"].(string)
 	x.body = []byte(body)
 	f := formatOf(r)
@@ -181,10 +194,10 @@ func (s *Server) reportBrokenOff() {
 	s.report(&s.failures, fmt.Sprintf("got a request beyond its %s, whose body broke off", count(len(sc.turns), "turn")))
 }
 
-// readRequest returns what a request asks of the model. That is empty, and not nil, if the request is unreadable.
+// readRequest returns what a request asks of the model. That is empty, and not nil, if f is nil or the request is unreadable.
 func (s *Server) readRequest(x *exchange, f format) (*request, error) {
 	if f == nil {
-		return readCounted(x), nil
+		return &request{}, nil
 	}
 	if err := checkKeyCase(x.record["json"], true); err != nil {
 		return &request{}, err
@@ -229,7 +242,9 @@ func (s *Server) choose(f format, req *request, asked object) (*choice, error) {
 	defer s.scriptMu.Unlock()
 	sc := &s.script
 	sc.takeResults(req)
-	req.keepsHistory = sc.said[digestOf(req.messages[:len(req.messages)-len(req.unanswered())])]
+	if scrubber := s.config.Scrubber; scrubber != nil {
+		req.keepsHistory = scrubber.isAmong(outline(req.messages[:len(req.messages)-len(req.unanswered())]), sc.said)
+	}
 	chosen, err := sc.matchAside(asked)
 	if err == nil && chosen == nil {
 		switch {

@@ -21,7 +21,7 @@ type script struct {
 
 	awaited   []*awaitedResults
 	histories map[string][]message // the conversation up to each Response, by its id
-	said      map[digest]bool      // the conversation up to each answer
+	said      [][]any              // the outline of the conversation up to each answer
 	broken    error                // the first departure from the script; no turn is played after it
 	ended     bool                 // see Server.EndScript
 
@@ -216,7 +216,7 @@ func notOffered(req *request, r *reply) string {
 func (sc *script) remember(f format, req *request, c *choice) {
 	r := c.reply
 	history := append(slices.Clip(req.messages), message{role: roleAssistant, text: r.say, calls: r.calls})
-	sc.said[digestOf(history)] = true
+	sc.said = append(sc.said, outline(history))
 	if f == (responses{}) {
 		sc.histories[responsePrefix+r.id] = history
 	}

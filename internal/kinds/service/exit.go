@@ -94,7 +94,6 @@ func (s *Service) watchUntil(deadline time.Time) {
 // check runs after the assertions, and again after cleanup. It returns every unexpected exit.
 func (s *Service) check() (failures, notices []string) {
 	s.Settle()
-	s.confirmReady()
 	s.watchUntil(s.failedAt.Add(crashDelay))
 	_ = s.UnexpectedExit() // UnexpectedExit adds to s.failures
 	s.checked = true

@@ -187,7 +187,7 @@ func Port(port int) Probe {
 func Logged(pattern string) (Probe, error) {
 	compiled, err := regexp.Compile("(?m)" + pattern)
 	newCheck := func(s *Service) Check {
-		stdout, stderr := s.newLogMatcher(s.Stdout, compiled), s.newLogMatcher(s.Stderr, compiled)
+		stdout, stderr := newLogMatcher(s.Stdout, compiled), newLogMatcher(s.Stderr, compiled)
 		return func(context.Context) error {
 			if stdout() || stderr() {
 				return nil
@@ -200,7 +200,7 @@ func Logged(pattern string) (Probe, error) {
 
 // newLogMatcher returns a function that reports whether the output added to log from now on matches pattern.
 // Each call scans the new output, plus an overlap in case a match was split between calls.
-func (s *Service) newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
+func newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() bool {
 	const overlap, chunkSize = 16 << 10, 1 << 20
 	start := log.Flush()
 	seen := start
@@ -210,40 +210,12 @@ func (s *Service) newLogMatcher(log *stream.Log, pattern *regexp.Regexp) func() 
 			seen = min(size, seen+chunkSize)
 			text := make([]byte, seen-from)
 			n, _ := log.ReadAt(text, from)
-			if n > 0 && pattern.Match(text[:n]) {
-				if text = text[:n]; text[n-1] != '\n' && !pattern.Match(append(text, '_')) {
-					s.readyStillHolds = laterMatch(log, pattern, from, seen)
-				}
+			if pattern.Match(text[:n]) {
 				return true
 			}
 		}
 		return false
 	}
-}
-
-// laterMatch returns a function that reports whether pattern, which needs the log to end where it does now, still
-// matches once more has come. A service that has only paused gets some time to go on.
-func laterMatch(log *stream.Log, pattern *regexp.Regexp, from, end int64) func() bool {
-	const pause, lineLimit = 500 * time.Millisecond, 16 << 10
-	deadline := time.Now().Add(pause)
-	return func() bool {
-		for log.Flush() == end && time.Now().Before(deadline) {
-			time.Sleep(5 * time.Millisecond)
-		}
-		text := make([]byte, min(log.Flush(), end+lineLimit)-from)
-		n, _ := log.ReadAt(text, from)
-		return pattern.Match(text[:n])
-	}
-}
-
-// confirmReady warns if ready_log matched only because a line had not ended. A prompt never ends, so readiness cannot
-// wait for that. It is called before anything that may make the service write on after a prompt.
-func (s *Service) confirmReady() {
-	if s.readyStillHolds != nil && !s.readyStillHolds() {
-		s.warnings = append(s.warnings, warning.New(warning.StillRunning,
-			`ready_log matched only the start of a line that service %q was still writing: correct it, and end it in \n to wait for the whole line`, s.ID))
-	}
-	s.readyStillHolds = nil
 }
 
 // Path returns a probe that waits until a file exists. A file that existed before the start must be replaced

@@ -37,7 +37,6 @@ type Service struct {
 	Config
 	ID             string
 	Stdout, Stderr *stream.Log
-	EarlierRSS     int64 // the peak memory of the processes before the current one
 
 	box      *box.Box
 	current  *instance // nil before the first start
@@ -47,21 +46,20 @@ type Service struct {
 	warnings []warning.Warning
 	failedAt time.Time // when a check of the row last failed
 	action   *action   // nil if there has been none
-	// readyStillHolds, if set, looks again at the unfinished line in which ready_log matched.
-	readyStillHolds func() bool
 }
 
 // instance is one run of a service's program.
 type instance struct {
 	*process.Process
 	began                    time.Time
-	signalled                time.Time     // when it last got a signal that it should survive
-	stdin                    *os.File      // nil if Config.Stdin supplies the input
-	stdoutStart, stderrStart int64         // where its output begins in the logs
-	done                     chan struct{} // closed once it has exited and its output is in the logs
-	exitHandled              bool          // its exit was requested or has been reported
-	judged                   bool          // how it ended has been reported, or is a step's to check
-	peak                     int64         // the most memory that one of its processes was seen to have had
+	signalled                time.Time        // when it last got a signal that it should survive
+	stdin                    *os.File         // nil if Config.Stdin supplies the input
+	stdoutStart, stderrStart int64            // where its output begins in the logs
+	done                     chan struct{}    // closed once it has exited and its output is in the logs
+	exitHandled              bool             // its exit was requested or has been reported
+	judged                   bool             // how it ended has been reported, or is a step's to check
+	sent                     []syscall.Signal // by Signal
+	peak                     int64            // the most memory that one of its processes was seen to have had
 }
 
 // Set holds the services of one box.
@@ -171,9 +169,6 @@ func (s *Service) spawn() (err error) {
 		s.Stderr.End()
 		close(proc.done)
 	}()
-	if exit, ended := s.Exit(); ended {
-		s.EarlierRSS = max(s.EarlierRSS, exit.MaxRSS)
-	}
 	s.current = proc
 	return nil
 }
@@ -204,14 +199,13 @@ func (s *Service) Exit() (exit process.Exit, ended bool) {
 	<-s.current.done
 	exit = s.current.Exit()
 	exit.MaxRSS = max(exit.MaxRSS, s.current.peak)
+	// To end by a signal that a step sent is an answer to it, and no crash.
+	exit.Killed = exit.Killed && !slices.Contains(s.current.sent, syscall.Signal(exit.Code-128))
 	return exit, true
 }
 
 // measure notes the memory of the service's workers, which its exit lacks unless it waits for them.
 func (i *instance) measure() { i.peak = max(i.peak, i.PeakMemory()) }
-
-// Checked reports whether the row's assertions have run.
-func (s *Service) Checked() bool { return s.checked }
 
 // Input returns the service's standard input.
 func (s *Service) Input() (*os.File, error) {
@@ -221,7 +215,6 @@ func (s *Service) Input() (*os.File, error) {
 	if s.current.stdin == nil {
 		return nil, fmt.Errorf("the standard input of service %q is closed: leave out its stdin key to send to it", s.ID)
 	}
-	s.confirmReady()
 	return s.current.stdin, nil
 }
 
@@ -229,7 +222,6 @@ func (s *Service) Input() (*os.File, error) {
 func (s *Service) Stop() {
 	if s.current != nil {
 		s.current.exitHandled = true
-		s.confirmReady()
 		s.current.measure()
 		s.current.End()
 		<-s.current.done
@@ -242,8 +234,8 @@ func (s *Service) Signal(signal syscall.Signal) error {
 	if exit, ended := s.Exit(); ended {
 		return fmt.Errorf("service %q has ended, with exit code %d", s.ID, exit.Code)
 	}
-	s.confirmReady()
 	s.current.measure()
+	s.current.sent = append(s.current.sent, signal)
 	if asksToEnd(signal) {
 		s.current.exitHandled = true
 	} else {

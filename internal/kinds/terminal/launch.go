@@ -23,7 +23,8 @@ const (
 	// hangUpGrace is how long a program has to exit after a hang-up, before it is killed.
 	hangUpGrace = 2 * time.Second
 	// exitReport is an escape sequence that tmux ignores. The launcher writes it after the program's last
-	// output, to tell the Terminal that the screen is final. It carries the exit code and the peak memory.
+	// output, to tell the Terminal that the screen is final. It carries the exit code, the peak memory,
+	// and the signal that ended the program, or 0.
 	exitReport = "\x1b]7770;%d;%d;%d\a"
 )
 

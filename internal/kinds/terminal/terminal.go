@@ -85,9 +85,6 @@ type Terminal struct {
 	closed  sync.Once
 
 	echoes []kernelEcho
-
-	open     *openLine
-	outgrown []string // see Outgrown
 }
 
 func newTerminal(d device, output *stream, tty *os.File) *Terminal {

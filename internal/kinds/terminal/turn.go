@@ -93,7 +93,6 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 		if err != nil {
 			return nil, "", err
 		}
-		t.reviewOpenLine(now)
 		// Files written for otbox cannot omit the prompt, so they wait for a greeting with an empty first
 		// prompt.
 		awaitsGreeting := !t.started && turn.Prompt != nil && *turn.Prompt == "" && !matchesEmpty
@@ -119,9 +118,6 @@ func (t *Terminal) play(ctx context.Context, turn Turn, pattern *regexp.Regexp) 
 		return now, "", err
 	}
 	now, matched, err := t.awaitMatch(ctx, turn, pattern)
-	if matched && err == nil {
-		t.noteOpenLine(turn, pattern, now)
-	}
 	if matched || err != nil {
 		return now, "", err
 	}

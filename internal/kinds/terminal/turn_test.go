@@ -343,20 +343,3 @@ func TestTheRecordingIsAsciicastOfTheOutputAlone(t *testing.T) {
 		}
 	})
 }
-
-func TestAMatchInAnUnfinishedLineIsLookedAtAgain(t *testing.T) {
-	for pattern, want := range map[string]int{`n=1$`: 1, `n=\d+$`: 0, `n=1`: 0} {
-		onEachDevice(t, pattern, func(t *testing.T, open opener) {
-			pipe := t.TempDir() + "/pipe"
-			terminal := open(t, Options{}, "p='"+pipe+"'; mkfifo \"$p\"; printf n=1; read l <\"$p\"; printf '5\ndone\n'; read l")
-			play(t, terminal, wait(pattern))
-			if err := os.WriteFile(pipe, []byte("\n"), 0); err != nil {
-				t.Fatal(err)
-			}
-			play(t, terminal, wait("done"))
-			if got, err := terminal.Outgrown(t.Context(), testkit.Patience); len(got) != want || err != nil {
-				t.Fatalf("got %q, %v", got, err)
-			}
-		})
-	}
-}

@@ -76,7 +76,7 @@ func WithSentHeaders(t *http.Transport) http.RoundTripper {
 		if err != nil {
 			return nil, err
 		}
-		return &Recorder{Conn: &responseConn{Conn: conn}}, nil
+		return &Recorder{Conn: conn}, nil
 	}
 	t.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
@@ -96,7 +96,7 @@ func WithSentHeaders(t *http.Transport) http.RoundTripper {
 		if secure.ConnectionState().NegotiatedProtocol == "h2" {
 			return secure, nil
 		}
-		return &Recorder{Conn: &responseConn{Conn: secure}}, nil
+		return &Recorder{Conn: secure}, nil
 	}
 	return sentHeaders{t}
 }
@@ -118,9 +118,6 @@ func (s sentHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil && recorder != nil {
 		if header := recorder.TakeHeader(fmt.Sprint(response.Proto, " ", response.StatusCode), response.Header); header != nil {
 			response.Header = header
-		}
-		if recorder.Conn.(*responseConn).strayBody.Load() {
-			response.Body = DroppedBody{response.Body}
 		}
 	}
 	return response, err

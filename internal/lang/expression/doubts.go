@@ -165,8 +165,6 @@ func (d *doubts) ofEquality(c *comparison, a, b any) {
 	case !aIsText || !bIsText:
 	case aText == bText:
 		d.clear(c.source, warning.NearlyEqual)
-	case c.operator == "!=" && strings.HasPrefix(aText, bText+";") && strings.Contains(strings.ToLower(c.sides[0].source), "content-type"):
-		d.add(c.source, warning.NearlyEqual, "the two sides of != differ only by a parameter, such as charset: write not startsWith")
 	case hasOnlyLineEndMore(aText, bText) || hasOnlyLineEndMore(bText, aText):
 		d.add(c.source, warning.NearlyEqual, "the two sides of %s differ only by a newline at the end: compare after trim()", c.operator)
 	}

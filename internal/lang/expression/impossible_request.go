@@ -73,16 +73,6 @@ func (p *Program) SoughtInPath() (texts []string) {
 	return texts
 }
 
-// ComparedWithPath returns the constant texts that the expression compares with the whole of request.path.
-func (p *Program) ComparedWithPath() (texts []string) {
-	p.eachTextTest(func(subject ast.Node, operator, text string) {
-		if operator == "==" && subject.String() == "request.path" {
-			texts = append(texts, text)
-		}
-	})
-	return texts
-}
-
 // eachTextTest calls visit for each test of a value against a constant text. It gives != and in a list as ==.
 func (p *Program) eachTextTest(visit func(subject ast.Node, operator, text string)) {
 	try := func(subject ast.Node, operator string, other ast.Node) {

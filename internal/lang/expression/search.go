@@ -3,6 +3,7 @@ package expression
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -18,7 +19,6 @@ type search struct {
 	saved    bool           // it looks for the value of a variable
 	read     result.Read    // what it searches, if that is a variable or a field
 	inJSON   bool           // it searches what toJSON gives
-	inBody   bool           // it searches a request's body
 	// seeksHidden is true if the expression asks whether some text is concealed.
 	seeksHidden bool
 }
@@ -32,8 +32,6 @@ func (r *rewriter) search(n *ast.BinaryNode, text, sought ast.Node) ast.Node {
 	s.read, _ = readOf(n.Left)
 	builtin, isBuiltin := n.Left.(*ast.BuiltinNode)
 	s.inJSON = isBuiltin && builtin.Name == "toJSON"
-	_, member := constantMember(n.Left)
-	s.inBody = member == "body"
 	_, s.saved = readOf(n.Right)
 	if constant, ok := n.Right.(*ast.StringNode); ok && s.isRegexp {
 		s.pattern, _ = regexp.Compile(constant.Value) // checkRegexp has reported any error.
@@ -50,18 +48,8 @@ func (e *evaluation) search(s *search, text, sought string) (found bool, err err
 		}
 	}
 	found = look.Finds(text)
-	if d := e.openDoubts(); d != nil && s.inJSON && !found && look.Finds(unescapeJSON(text)) {
+	if d := e.openDoubts(); d != nil && s.inJSON && !found && look.Finds(unescapeJSON(text, look)) {
 		d.add(s.source, warning.NearlyEqual, "%s: the text is there, but toJSON escapes <, >, &, quotes and line ends: search string() of the value", s.source)
-	}
-	if d := e.openDoubts(); d != nil && s.inBody {
-		switch {
-		case found:
-			d.clear(s.source, warning.NearlyEqual)
-		case look.FindsEscaped(text):
-			d.add(s.source, warning.NearlyEqual, `%s: the text is there, with \u escapes: check the request's json`, s.source)
-		case e.checking && look.FindsInForm(text): // requested has a warning of its own for a filter.
-			d.add(s.source, warning.NearlyEqual, "%s: the text is there, URL-encoded: write it as it is sent, as in a%%40b for a@b", s.source)
-		}
 	}
 	if !e.checking {
 		return found, nil
@@ -79,8 +67,14 @@ func (e *evaluation) search(s *search, text, sought string) (found bool, err err
 	return found, nil
 }
 
-func unescapeJSON(text string) string {
-	return strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `\n`, "\n", `\t`, "\t", `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(text)
+// unescapeJSON undoes the escapes of toJSON that may hide what is sought. A search for a bare quote or line end, or
+// for a pattern, may be about the JSON's own form.
+func unescapeJSON(text string, look result.Search) string {
+	pairs := []string{`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&"}
+	if look.Pattern == nil && strings.ContainsFunc(look.Sought, unicode.IsLetter) {
+		pairs = append(pairs, `\"`, `"`, `\n`, "\n", `\t`, "\t")
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // hiddenMember returns a member of a step's result that no expression names, or nil. The step "" is the check's own.

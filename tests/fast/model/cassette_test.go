@@ -178,12 +178,13 @@ func TestAReplayMustKeepTheHistoryAndTheSystemPrompt(t *testing.T) {
 	}
 	const system = `{"role": "system", "content": "{rules}"}, `
 	p := testkit.New(t, testkit.Files{
-		"journey.toml": `vars = { rules = "Be brief", first = "Hi" }`,
-		"e2e/journeys/a.toml": journey("cassette = \"talk\"\nupstream = \""+url+"\"",
-			send(system+user("Hi")), send(system+user("{first}")+`, {"role": "assistant", "content": "a"}, `+user("More"))),
+		"journey.toml": `vars = { rules = "Be brief", first = "Hi at 10" }`,
+		"e2e/journeys/a.toml": journey("cassette = \"talk\"\nupstream = \""+url+"\"\nscrub = [{ match = '[0-9]+', with = 'N' }]",
+			send(system+user("Hi at 10")), send(system+user("{first}")+`, {"role": "assistant", "content": "a"}, `+user("More"))),
 	})
 	p.Run("a", "--update-cassettes").Want(0)
 	p.Run("a", "--var", "rules=Be kind").Want(0)
+	p.Run("a", "--var", "first=Hi at 11").Want(0)
 	p.Run("a", "--var", "first=Other").Want(1, "request.keeps_history = false")
 	p.Run("a", "--var", "rules=").Want(1, "request.has_system = false")
 }

@@ -137,31 +137,27 @@ func TestAModelSeesEveryPartOfARequest(t *testing.T) {
 	}
 	const namespace = `{"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "write"}]}`
 	sees := func(expect string) string { return `turns = [{ expect = '` + expect + `', say = "a" }]` }
-	counted := func(path, body string) string {
-		return journey("turns = []", post(path, body, `requests("llm")[0].prompt == "Hi" && requests("llm")[0].format == ""`))
-	}
-	const text = `{"contents": {"parts": {"text": "Hi"} } }`
+	counts := post("/v1/messages/count_tokens", `{"model": "m", "messages": [`+hi+`]}`, `requests("llm")[0].body contains "Hi"`)
 	brokenOff := shell(`curl -s -H "Content-Length: 99" -d { "$OPENAI_BASE_URL/chat/completions" --expect100-timeout 60 -H "Expect: 100-continue" -v 2>log &
 until grep -q "100 Continue" log; do sleep 0.01; done; kill $!`) + shell("true") + "expect = 'len(requests(\"llm\")) == 1'\nretry = { within = 60 }\n"
 	out := verify(t, map[string][2]string{
-		"delete":        {journey("turns = []", other("DELETE", "/v1/files/a")), "does not serve DELETE"},
-		"get":           {journey("turns = []", other("GET", "/v1/files/a")), ""},
-		"probes":        {journey("turns = []", other("GET", "/v1/"), other("GET", "/health"), other("OPTIONS", "/v1/messages")), ""},
+		"delete":        {journey("turns = []", other("DELETE", "/v1/files/a")), ""},
+		"put":           {journey("turns = []", other("PUT", "/v1/files/a")), "does not serve PUT"},
+		"probes":        {journey("turns = []", other("GET", "/v1/"), other("GET", "/v1/health"), other("GET", "/v1/model/info"), other("OPTIONS", "/v1/messages")), ""},
 		"broken-off":    {journey("turns = []", brokenOff), "whose body broke off"},
 		"sent-again":    {journey(`turns = [{ say = "a" }]`, brokenOff, chat(200, hi)), ""},
 		"namespace":     {journey(`turns = [{ tool = "write", offered = false }]`, offers(namespace, "status == 400"), "expect_status = 400"), `the agent offered "write"`},
 		"nested-call":   {journey(`turns = [{ tool = "write", answered = false }]`, offers(namespace, `json.output[0].namespace == "fs"`)), ""},
 		"mcp":           {journey(sees(`"write" in request.tools`), offers(`{"type": "mcp", "allowed_tools": ["write"]}`, "status == 200")), ""},
 		"mcp-filter":    {journey(sees(`"write" in request.tools`), offers(`{"type": "mcp", "allowed_tools": {"tool_names": ["write"]} }`, "status == 200")), ""},
-		"empty-prompt":  {journey(sees(`request.prompt == ""`), chat(200, hi, answer, user(""))), ""},
+		"only-an-image": {journey(sees(`request.prompt == "Hi"`), chat(200, hi, answer, `{"role": "user", "content": [{"type": "image_url"}]}`)), ""},
 		"attached-file": {journey(sees(`request.prompt == "Hi"`), chat(200, hi, called("x"), returned("x", "ok"), user(""))), ""},
 		"two-results":   {journey(callThenSay, chat(200, hi), chat(400, hi, called(id), returned(id, "a"), returned(id, "a"))), "two results for one call"},
 		"id-used-again": {journey(`turns = [{ say = "a" }]`, chat(200, hi, called("x"), returned("x", "a"), called("x"), returned("x", "a"))), ""},
-		"count":         {counted("/v1/messages/count_tokens", `{"model": "m", "messages": [`+hi+`]}`), ""},
-		"count-wrapped": {counted("/v1beta/models/g:countTokens", `{"generateContentRequest": `+text+` }`), ""},
+		"count":         {journey(sees(`count(requests("llm"), .prompt == "Hi") == 1`), counts, chat(200, hi)), ""},
 	})
-	if len(out.Row("get").Warnings) != 1 || len(out.Row("probes").Warnings) != 0 {
-		t.Errorf("want a warning only for the GET of an API's path: %s", out)
+	if len(out.Row("delete").Warnings) != 1 || len(out.Row("probes").Warnings) != 0 {
+		t.Errorf("want a warning only for the DELETE: %s", out)
 	}
 }
 
