@@ -48,7 +48,7 @@ func (s *Session) readHistory() history {
 	return h
 }
 
-// keepFailed returns the rows that failed when they last ran.
+// keepFailed returns the rows that failed when they last ran, and the new rows of a journey whose failed row is gone.
 func (s *Session) keepFailed(rows []*plan.Row) ([]*plan.Row, error) {
 	h, err := s.loadHistory()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +56,34 @@ func (s *Session) keepFailed(rows []*plan.Row) ([]*plan.Row, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("--failed cannot tell which rows failed: %w: run once without --failed", err)
 	}
-	return slices.DeleteFunc(rows, func(r *plan.Row) bool { return !h.Rows[r.ID].Failed }), nil
+	lost := s.journeysWithLostFailures(h)
+	return slices.DeleteFunc(rows, func(r *plan.Row) bool {
+		past, hasRun := h.Rows[r.ID]
+		return !past.Failed && (hasRun || !lost[r.Journey.Name])
+	}), nil
+}
+
+// journeysWithLostFailures returns the names of the journeys that no longer have a row which failed.
+func (s *Session) journeysWithLostFailures(h history) map[string]bool {
+	failed := map[string][]string{}
+	for id, past := range h.Rows {
+		if past.Failed {
+			failed[past.Journey] = append(failed[past.Journey], id)
+		}
+	}
+	lost := map[string]bool{}
+	for _, j := range s.Catalogue.Journeys {
+		if failed[j.Name] == nil {
+			continue
+		}
+		rows, _ := s.Planner().RowsOf(j, "", plan.Selection{}) // A journey that cannot be planned has no row to pick.
+		exists := map[string]bool{}
+		for _, r := range rows {
+			exists[r.ID] = true
+		}
+		lost[j.Name] = slices.ContainsFunc(failed[j.Name], func(id string) bool { return !exists[id] })
+	}
+	return lost
 }
 
 func (s *Session) updateHistory(rows []*plan.Row, reports []*report.Row) {

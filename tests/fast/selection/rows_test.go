@@ -53,6 +53,15 @@ func TestARowIsNamedForTheValueThatItGets(t *testing.T) {
 	p.Run("a", "--var", "m=many").Want(2, "--var m")
 }
 
+func TestFailedFollowsARowIntoAChangedMatrix(t *testing.T) {
+	t.Parallel()
+	p := testkit.New(t, testkit.Files{"e2e/journeys/a.toml": sh("false")})
+	matrix(p, 1)
+	p.Write(testkit.Files{"e2e/journeys/a.toml": "matrix = { m = [1, 2] }\n" + sh("test {m} = 1"), "e2e/journeys/b.toml": sh("true")})
+	wantList(t, each(matrix(p, 1, "--failed"), id), "a [m=1]", "a [m=2]")
+	wantList(t, each(matrix(p, 1, "--failed"), id), "a [m=2]")
+}
+
 func TestAxesAndCheckpointsMultiply(t *testing.T) {
 	t.Parallel()
 	p := testkit.New(t, testkit.Files{
