@@ -141,20 +141,20 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	return r, nil
 }
 
-// watchLateOutput has the box warn if a process that the step left behind writes to the step's streams.
+// watchLateOutput has the box warn if a process that the step left behind writes to the step's streams, or still could at the row's end.
 func (c *call) watchLateOutput(r *result.Result, exit process.Exit) {
-	for i, stream := range []string{"stdout", "stderr"} {
-		dropped := exit.Dropped[i]
-		if dropped == nil {
+	for i, name := range []string{"stdout", "stderr"} {
+		stream := exit.Open[i]
+		if stream == nil {
 			continue
 		}
 		r.LeftOpen = true
-		c.Box.OnWarnOfStream(stream, func() []warning.Warning {
-			if dropped.Load() == 0 {
+		c.Box.OnWarnOfStream(name, func(leaked bool) []warning.Warning {
+			if !stream.Written.Load() && (!leaked || stream.Ended.Load()) {
 				return nil
 			}
-			return []warning.Warning{warning.New(warning.StillRunning, "a process that this step left running wrote to its %s later, and no check saw that: "+
-				"have the product wait for it or redirect it, or start it as a service", stream)}
+			return []warning.Warning{warning.New(warning.StillRunning, "a process that this step left running had not finished with its %s, so a check saw only a part: "+
+				"have the product wait for it or redirect it, or start it as a service", name)}
 		})
 	}
 }

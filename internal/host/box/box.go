@@ -125,7 +125,8 @@ func (b *Box) Finish(ctx context.Context) FinishResult {
 	b.lateFaults = nil
 	b.mu.Unlock()
 
-	found := FinishResult{Faults: faults, Warnings: b.warnings(true), Leaks: findLeaks()}
+	leaks := findLeaks()
+	found := FinishResult{Faults: faults, Warnings: b.warnings(true, len(leaks) > 0), Leaks: leaks}
 	for _, p := range process.EndAll() {
 		found.Stuck = append(found.Stuck, p.Command)
 	}

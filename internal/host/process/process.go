@@ -52,9 +52,12 @@ type Exit struct {
 	// Overtime is how long Run went on reading after the exit.
 	Overtime time.Duration
 	Killed   bool // by a signal
-	// Dropped counts the bytes that come on stdout and on stderr after Run has returned. It is nil for a stream that had ended.
-	Dropped [2]*atomic.Int64
+	// Open holds stdout and stderr, if another process still had them when Run returned.
+	Open [2]*OpenStream
 }
+
+// OpenStream tells what becomes of a stream whose further output is dropped.
+type OpenStream struct{ Written, Ended atomic.Bool }
 
 // Fault returns the signal that ended the process, and reports whether that was a crash of its own.
 // A shell passes its program's signal on as an exit code, so Killed need not be set.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -145,8 +144,8 @@ func copyOutputAndWait(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, wr
 	}
 	for i, p := range polls {
 		if p.Fd >= 0 {
-			exit.Dropped[i] = new(atomic.Int64)
-			go discard(int(p.Fd), exit.Dropped[i])
+			exit.Open[i] = new(OpenStream)
+			go discard(int(p.Fd), exit.Open[i])
 		}
 	}
 	return exit, writeErr
@@ -168,18 +167,14 @@ func readPolled(p unix.PollFd, buffer []byte) (n int, atEnd bool) {
 }
 
 // discard drains a pipe for as long as a background child writes to it, so that the child gets no SIGPIPE.
-func discard(fd int, count *atomic.Int64) {
+func discard(fd int, stream *OpenStream) {
 	_ = syscall.SetNonblock(fd, true) // a blocking read would only cost a thread
 	file := os.NewFile(uintptr(fd), "pipe")
 	defer file.Close()
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := file.Read(buffer)
-		count.Add(int64(n))
-		if err != nil {
-			return
-		}
-	}
+	n, _ := file.Read(make([]byte, 1))
+	stream.Written.Store(n > 0)
+	_, _ = io.Copy(io.Discard, file)
+	stream.Ended.Store(true)
 }
 
 func closeAll(fds ...int) {

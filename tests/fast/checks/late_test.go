@@ -18,6 +18,8 @@ func TestOutputThatComesAfterItsStepIsWarnedOf(t *testing.T) {
 		{"whole-text", "still-running", late("", `expect_stdout = "ok\n"`)},
 		{"negative", "still-running", late(">&2") + assert("stderr_not_contains", `step = "a"`, `value = "9"`)},
 		{"equality", "still-running", late("", `expect = 'stdout == "ok\n"'`)},
+		{"never-finished", "still-running", run("sleep 600 &", `expect_stdout = ""`)},
+		{"let-go", "pass", run("sleep 600 >/dev/null &", `expect_stdout = ""`)},
 		{"found", "pass", late("", `expect = 'stdout contains "ok"'`)},
 		{"other-stream", "pass", late(">&2", `expect_stdout = "ok\n"`)},
 		{"silent-child", "pass", late(">/dev/null", `expect_stdout = "ok\n"`)},
