@@ -92,6 +92,8 @@ func (s Search) DoubtMissed(text string) (warning.Warning, bool) {
 		return warning.New(warning.NearlyEqual, "the text is there, in UTF-16: convert the output to UTF-8 first"), true
 	case s.missesByLastNewline(text):
 		return warning.New(warning.NearlyEqual, "the pattern matches but for the newline at the end of the text: start it with (?m), or use trim()"), true
+	case s.missesLaterLine(text):
+		return warning.New(warning.NearlyEqual, `the pattern matches a later line, but ^ is the start of the whole text: put (?m) before it, or write \A`), true
 	case s.Saved && s.Pattern == nil && line != s.Sought && line != "" && hasWord(text, line):
 		return warning.New(warning.NearlyEqual, "the text is there, but for the newline at the end of the variable: save it with trim()"), true
 	}
@@ -111,6 +113,17 @@ func (s Search) missesByLastNewline(text string) bool {
 	line, hadNewline := strings.CutSuffix(text, "\n")
 	namesNewline := strings.Contains(s.Sought, `\n`) || strings.Contains(s.Sought, "\n")
 	return s.Pattern != nil && hadNewline && line != "" && !namesNewline && endsInWord().MatchString(s.Sought) && s.Finds(line)
+}
+
+var startsWithWord = lazy.Regexp(`^\^\(?\w`)
+
+// missesLaterLine reports whether a pattern that starts with ^ and a word matches at the start of a later line.
+func (s Search) missesLaterLine(text string) bool {
+	if s.Pattern == nil || !startsWithWord().MatchString(s.Sought) {
+		return false
+	}
+	found, _ := regexp.MatchString("(?m)"+s.Sought, text) // It has compiled without the flag.
+	return found
 }
 
 // hasWord reports whether text has word, other than as a part of a longer one.

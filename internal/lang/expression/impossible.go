@@ -7,6 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/journey/journey/internal/base/lazy"
 	"github.com/journey/journey/internal/base/picture"
 )
 
@@ -16,12 +17,39 @@ func (p *Program) Impossible(ofRequest bool) (why string) {
 	if p.hasBackspaceInPattern() {
 		return "in quotes, \\b is a backspace, and not the edge of a word: put the pattern in backticks, and the expression in TOML's single quotes"
 	}
+	if p.hasByteEscape() {
+		return "in quotes, \\x89 is a character and not a byte: write bytes as fromBase64(…), or compare sha256()"
+	}
+	if ast.Find(p.tree, sortsByConstant) != nil {
+		return "sortBy has a constant for its key, so it keeps any order: write .name for a member"
+	}
 	p.eachTextTest(func(subject ast.Node, operator, text string) {
 		if rule := brokenRule(subject, text, ofRequest); rule != "" && operator == "==" && why == "" {
 			why = fmt.Sprintf("%s is never %q: %s", subject, text, rule)
 		}
 	})
 	return why
+}
+
+// byteEscape matches an escape that is meant for a byte: that of a control beyond ASCII, or two such characters in a row.
+var byteEscape = lazy.Regexp(`(?i)(?:^|[^\\])\\x(?:[89][0-9a-f]|[a-f][0-9a-f]\\x[89a-f])`)
+
+func (p *Program) hasByteEscape() bool {
+	// In backticks the escape stays as it is written.
+	hasLatin1 := func(node ast.Node) bool {
+		text, ok := node.(*ast.StringNode)
+		return ok && strings.ContainsFunc(text.Value, func(r rune) bool { return r >= 0x80 && r <= 0xff })
+	}
+	return strings.Contains(p.source, `\x`) && byteEscape().MatchString(p.source) && ast.Find(p.tree, hasLatin1) != nil
+}
+
+func sortsByConstant(node ast.Node) bool {
+	call, ok := node.(*ast.BuiltinNode)
+	if !ok || call.Name != "sortBy" || len(call.Arguments) < 2 {
+		return false
+	}
+	key, ok := call.Arguments[1].(*ast.PredicateNode)
+	return ok && sideOf(key.Node).literal
 }
 
 // typeNames are what type() gives for the values that an expression can have.

@@ -144,9 +144,20 @@ func swallowedLines(script string, parseErr error) []warning.Warning {
 	return nil
 }
 
+// emptyPattern matches a grep -q for an empty text, as a placeholder with no value leaves it.
+var emptyPattern = lazy.Regexp(`\bgrep\s+-[EFi]*q[EFi]*\s+(?:--\s+|-e\s+)?(?:''|"")+(?:\s|;|$)`)
+
+// EmptySearches returns a warning if a script, with its placeholders replaced, asks whether there is an empty text.
+func EmptySearches(script string) []warning.Warning {
+	if !strings.Contains(script, "grep") || !emptyPattern().MatchString(script) {
+		return nil
+	}
+	return []warning.Warning{warning.New(warning.AlwaysTrue, "the script has grep -q with an empty pattern, which finds any line: check that the value is not empty, or write test -s")}
+}
+
 // UnsetOperands returns a warning if a script tests a variable that neither it nor its environment sets, where that looks
 // like a slip: the other side may be empty too, or the script sets a like name. A test that a variable is unset has neither.
-// A lower-case name gets one as any other command's argument.
+// Any name gets one as an argument of grep, and a lower-case name as that of another command.
 func UnsetOperands(script string, environ func() []string) []warning.Warning {
 	if !strings.Contains(script, "$") {
 		return nil
@@ -176,7 +187,7 @@ func UnsetOperands(script string, environ func() []string) []warning.Warning {
 		return nil
 	}
 	for node := range syntax.Preorder(t.file) {
-		if name := t.argumentName(node); name != strings.ToUpper(name) && isUnset(name) {
+		if name := t.argumentName(node); isUnset(name) && (name != strings.ToUpper(name) || runs(nearest[*syntax.Stmt](t, node), "grep")) {
 			return []warning.Warning{warning.New(warning.MissingReference,
 				"line %d of the script reads $%s, which nothing sets: write {%[2]s} for a journey's variable, or ${%[2]s-} if it may be unset", node.Pos().Line(), name)}
 		}

@@ -91,6 +91,12 @@ func TestACheckOfFilesMeansWhatItNames(t *testing.T) {
 		{"later-file-in-a-golden", "ignored-key", rewritten + assert("golden", `step = "first"`, `expr = 'read("a")'`, `file = "one"`)},
 		{"later-file-against-a-result", "pass", rewritten + assert("expr", `step = "first"`, `expr = 'stdout != read("a")'`)},
 
+		{"later-line", "nearly-equal", run("echo a; echo panic", `expect = 'stdout not matches "^panic"'`)},
+		{"first-line", "pass", run("echo a; echo panic", "expect = 'stdout not matches `\\Apanic` && stdout not matches `^error`'")},
+		{"byte", "never-equal", run(`printf '\357\273\277'`, `expect = 'stdout not contains "\xef\xbb\xbf"'`)},
+		{"character", "pass", run("echo é", `expect = 'stdout contains "\xe9"'`)},
+		{"constant-key", "never-equal", run(`echo '[{"n":2},{"n":1}]'`, `expect = 'sortBy(json, "n") == json'`)},
+		{"member-as-key", "pass", run(`echo '[{"n":1},{"n":2}]'`, `expect = 'sortBy(json, .n) == json'`)},
 		{"last-newline", "nearly-equal", run("echo bad", `expect = 'stdout not matches "^bad$"'`)},
 		{"about-the-last-newline", "pass", run("echo bad", "expect = 'stdout not matches `[^\\n]$` && stdout not matches `^good$` && stdout not matches `\\w$`'")},
 	})
