@@ -59,14 +59,8 @@ func (d *Desktop) Clipboard(ctx context.Context) (Clipboard, error) {
 
 // textFormats returns the formats from which to read a text, the best first.
 func textFormats(offered []string) []string {
-	startingWith := func(prefix string) []string {
-		return slices.DeleteFunc(slices.Clone(offered), func(format string) bool { return !strings.HasPrefix(strings.ToLower(format), prefix) })
-	}
-	formats := slices.Concat([]string{"UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "STRING"}, startingWith("text/plain"), []string{"TEXT", "COMPOUND_TEXT"})
-	if len(startingWith("image/")) > 0 {
-		return formats // Markup beside an image only says where that came from.
-	}
-	return append(formats, startingWith("text/")...)
+	plain := slices.DeleteFunc(slices.Clone(offered), func(format string) bool { return !strings.HasPrefix(strings.ToLower(format), "text/plain") })
+	return slices.Concat([]string{"UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "STRING"}, plain, []string{"TEXT", "COMPOUND_TEXT"})
 }
 
 // decodeText returns the text that the clipboard holds in a format.

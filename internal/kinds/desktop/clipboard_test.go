@@ -43,8 +43,8 @@ func TestTheClipboardsTextIsReadInAnyFormat(t *testing.T) {
 		{[]string{"TEXT"}, "\xe9", "é"},
 		{[]string{"TEXT"}, "é", "é"},
 		{[]string{"text/html", "text/plain;charset=UTF-16"}, "\xe9\x00", "é"},
-		{[]string{"text/html"}, "\xff\xfe\xe9\x00", "é"},
-		{[]string{"text/html", "image/png"}, "<img>", ""},
+		{[]string{"text/plain"}, "\xff\xfe\xe9\x00", "é"},
+		{[]string{"text/html"}, "<img>", ""},
 	} {
 		got := ""
 		formats := textFormats(c.offered)

@@ -23,9 +23,10 @@ type Element struct {
 	Bounds      Rect     `json:"bounds"`    // within its window on bare mutter
 }
 
-// Lasting returns the element without the focus, which any click elsewhere takes.
+// Lasting returns the element without the focus, which any click elsewhere takes, and its place, which is its window's.
 func (e Element) Lasting() any {
 	e.States = slices.DeleteFunc(slices.Clone(e.States), func(state string) bool { return state == "focused" || state == "active" })
+	e.Bounds = Rect{}
 	return e
 }
 

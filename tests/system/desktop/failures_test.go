@@ -264,7 +264,7 @@ func TestAnOracleLeavesNothingOutUnnoticed(t *testing.T) {
 		{offers("TEXT"), ""},
 		{read + `"clipboard", expect = 'stdout == "secret"'`, ""},
 		{offers("text/html"), ""},
-		{read + `"clipboard", expect = 'stdout == "secret"'`, ""},
+		{read + `"clipboard", expect = 'stdout == "" && "text/html" in json.types'`, ""},
 
 		{`action = "launch", argv = ["gnome-calculator"]`, ""},
 		{read + `"tree", expect = 'stdout not contains "Undo"'`, "is false"},
