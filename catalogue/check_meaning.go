@@ -202,7 +202,7 @@ func (c *checker) labOf(step *Step) string {
 		return step.On
 	}
 	lab := flow.Steps[0].On
-	if slices.ContainsFunc(flow.Steps, func(inner *Step) bool { return inner.On != lab }) {
+	if strings.Contains(lab, "{") || slices.ContainsFunc(flow.Steps, func(inner *Step) bool { return inner.On != lab }) {
 		return ""
 	}
 	return lab

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/journey/journey/internal/base/result"
@@ -141,21 +142,21 @@ func (c *call) run(ctx context.Context, argv []string) (*result.Result, error) {
 	return r, nil
 }
 
-// watchLateOutput has the box warn if a process that the step left behind writes to the step's streams, or still could at the row's end.
+// watchLateOutput has the box warn if a process that the step left behind has written to the step's streams by the time of the assertions.
 func (c *call) watchLateOutput(r *result.Result, exit process.Exit) {
-	for i, name := range []string{"stdout", "stderr"} {
-		stream := exit.Open[i]
-		if stream == nil {
+	for i, stream := range []string{"stdout", "stderr"} {
+		written := exit.WrittenLater[i]
+		if written == nil {
 			continue
 		}
 		r.LeftOpen = true
-		c.Box.OnWarnOfStream(name, func(leaked bool) []warning.Warning {
-			if !stream.Written.Load() && (!leaked || stream.Ended.Load()) {
+		c.Box.OnWarnOfStream(stream, sync.OnceValue(func() []warning.Warning {
+			if !written.Load() {
 				return nil
 			}
-			return []warning.Warning{warning.New(warning.StillRunning, "a process that this step left running had not finished with its %s, so a check saw only a part: "+
-				"have the product wait for it or redirect it, or start it as a service", name)}
-		})
+			return []warning.Warning{warning.New(warning.StillRunning, "a process that step %q left running wrote more to its %s, so this saw only a part: "+
+				"have the product wait for it or redirect it, or start it as a service", c.ID, stream)}
+		}))
 	}
 }
 

@@ -63,7 +63,7 @@ func (s *shellStep) Run(ctx context.Context, c *call) (*result.Result, error) {
 				notes.ignored = complaints
 			}
 			unset := scriptcheck.UnsetOperands(s.Script, sync.OnceValue(func() []string { return c.Box.Environ(c.Env) }))
-			r.Warnings = slices.Concat(r.Warnings, notes.ignored, unset, scriptcheck.EmptySearches(s.Script))
+			r.Warnings = slices.Concat(r.Warnings, notes.ignored, unset)
 		}
 	}
 	return r, err

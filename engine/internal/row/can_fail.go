@@ -139,8 +139,10 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		}
 		switch {
 		case res == nil:
-		case res.LeftOpen && !read.Finds && (read.Field == "stdout" || read.Field == "stderr"):
-			res.ReadWhole = append(res.ReadWhole, read.Field)
+		case res.LeftOpen && !read.Finds && slices.Contains([]string{"stdout", "stderr", "json"}, read.Field):
+			stream := strings.Replace(read.Field, "json", "stdout", 1)
+			raise := func(w warning.Warning) { warning.Raise(ctx, w.Name, "%s", w.Message) }
+			f.exec.wholeReads = append(f.exec.wholeReads, wholeRead{res, stream, raise})
 		case res.Omits != "" && !read.Finds && (read.Field == "stdout" || read.Field == "json"):
 			warning.Raise(ctx, warning.CouldNotLook, "%s", res.Omits)
 		case read.Field == "stdout" && res.AnswersHEAD:

@@ -102,6 +102,7 @@ type Execution struct {
 	restores     []*effectRun     // the effects to read again after cleanup
 	notices      []string
 
+	wholeReads  []wholeRead
 	comparisons []*comparison // those of the steps that are running, the innermost last
 
 	unrestored bool // cleanup left what an effect reads changed, so another try would start from that

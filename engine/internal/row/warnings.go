@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/journey/journey/catalogue"
+	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
 	"github.com/journey/journey/internal/host/box"
 	"github.com/journey/journey/internal/lang/keys"
@@ -46,12 +47,24 @@ func (e *Execution) collectBackgroundWarnings(ctx context.Context, b *openBox) e
 	return err
 }
 
+// wholeRead is a check that took a stream for complete, though a leftover process could still write to it.
+type wholeRead struct {
+	result *result.Result
+	stream string
+	raise  func(warning.Warning)
+}
+
 func (e *Execution) addLateWarnings(b *openBox, late []box.LateWarning) {
 	for _, w := range late {
 		// The box has heard of the first stepsSeen steps.
 		run := e.started[max(0, b.stepsSeen-1-w.StepsAgo)].run
-		if w.Stream == "" || run.Result != nil && slices.Contains(run.Result.ReadWhole, w.Stream) {
+		if w.Stream == "" {
 			run.warnings.add(w.Warning)
+		}
+		for _, read := range e.wholeReads {
+			if read.result == run.Result && read.stream == w.Stream {
+				read.raise(w.Warning)
+			}
 		}
 	}
 }

@@ -65,8 +65,6 @@ type Result struct {
 	OutputSoFar bool `cbor:",omitempty"`
 	// LeftOpen is true if a process that the step left behind could still write to its output.
 	LeftOpen bool `cbor:",omitempty"`
-	// ReadWhole lists the streams of such a step that a check has read, other than to find something.
-	ReadWhole []string `cbor:"-"`
 	// AnswersHEAD is true if Stdout is empty only because the request was a HEAD.
 	AnswersHEAD bool `cbor:",omitempty"`
 	// DroppedBody is true if Stdout is empty because the status is 204, though the server declared a body.

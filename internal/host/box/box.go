@@ -125,8 +125,7 @@ func (b *Box) Finish(ctx context.Context) FinishResult {
 	b.lateFaults = nil
 	b.mu.Unlock()
 
-	leaks := findLeaks()
-	found := FinishResult{Faults: faults, Warnings: b.warnings(true, len(leaks) > 0), Leaks: leaks}
+	found := FinishResult{Faults: faults, Warnings: b.warnings(true), Leaks: findLeaks()}
 	for _, p := range process.EndAll() {
 		found.Stuck = append(found.Stuck, p.Command)
 	}

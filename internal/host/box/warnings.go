@@ -12,7 +12,7 @@ type LateWarning struct {
 
 type warnHook struct {
 	begun   int // how many steps had begun when it was registered
-	find    func(leaked bool) []warning.Warning
+	find    func() []warning.Warning
 	atClose bool // Finish runs it too
 	stream  string
 }
@@ -21,28 +21,27 @@ type warnHook struct {
 func (b *Box) OnWarn(hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: func(bool) []warning.Warning { return hook() }})
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook})
 }
 
 // OnWarnUntilClosed is like OnWarn, but the hook runs once more after the OnClose hooks.
 func (b *Box) OnWarnUntilClosed(hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: func(bool) []warning.Warning { return hook() }, atClose: true})
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, atClose: true})
 }
 
-// OnWarnOfStream is like OnWarnUntilClosed, for warnings about the step's stdout or stderr.
-// leaked is true if the box is closing, and still has processes.
-func (b *Box) OnWarnOfStream(stream string, hook func(leaked bool) []warning.Warning) {
+// OnWarnOfStream is like OnWarn, for warnings about the step's stdout or stderr.
+func (b *Box) OnWarnOfStream(stream string, hook func() []warning.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, atClose: true, stream: stream})
+	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, stream: stream})
 }
 
 // Warnings runs the OnWarn hooks, and returns all that they report.
-func (b *Box) Warnings() []LateWarning { return b.warnings(false, false) }
+func (b *Box) Warnings() []LateWarning { return b.warnings(false) }
 
-func (b *Box) warnings(closed, leaked bool) []LateWarning {
+func (b *Box) warnings(closed bool) []LateWarning {
 	b.mu.Lock()
 	hooks, begun := b.onWarn, len(b.begunSteps)
 	b.mu.Unlock()
@@ -51,7 +50,7 @@ func (b *Box) warnings(closed, leaked bool) []LateWarning {
 		if closed && !hook.atClose {
 			continue
 		}
-		for _, w := range hook.find(leaked) {
+		for _, w := range hook.find() {
 			all = append(all, LateWarning{w, begun - hook.begun, hook.stream})
 		}
 	}

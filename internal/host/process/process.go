@@ -52,12 +52,9 @@ type Exit struct {
 	// Overtime is how long Run went on reading after the exit.
 	Overtime time.Duration
 	Killed   bool // by a signal
-	// Open holds stdout and stderr, if another process still had them when Run returned.
-	Open [2]*OpenStream
+	// WrittenLater becomes true, for stdout and for stderr, once output comes after Run has returned. It is nil for a stream that had ended.
+	WrittenLater [2]*atomic.Bool
 }
-
-// OpenStream tells what becomes of a stream whose further output is dropped.
-type OpenStream struct{ Written, Ended atomic.Bool }
 
 // Fault returns the signal that ended the process, and reports whether that was a crash of its own.
 // A shell passes its program's signal on as an exit code, so Killed need not be set.

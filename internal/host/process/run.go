@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -144,8 +145,8 @@ func copyOutputAndWait(pid int, fds [2]int, writers [2]io.Writer) (exit Exit, wr
 	}
 	for i, p := range polls {
 		if p.Fd >= 0 {
-			exit.Open[i] = new(OpenStream)
-			go discard(int(p.Fd), exit.Open[i])
+			exit.WrittenLater[i] = new(atomic.Bool)
+			go discard(int(p.Fd), exit.WrittenLater[i])
 		}
 	}
 	return exit, writeErr
@@ -167,14 +168,13 @@ func readPolled(p unix.PollFd, buffer []byte) (n int, atEnd bool) {
 }
 
 // discard drains a pipe for as long as a background child writes to it, so that the child gets no SIGPIPE.
-func discard(fd int, stream *OpenStream) {
+func discard(fd int, written *atomic.Bool) {
 	_ = syscall.SetNonblock(fd, true) // a blocking read would only cost a thread
 	file := os.NewFile(uintptr(fd), "pipe")
 	defer file.Close()
 	n, _ := file.Read(make([]byte, 1))
-	stream.Written.Store(n > 0)
+	written.Store(n > 0)
 	_, _ = io.Copy(io.Discard, file)
-	stream.Ended.Store(true)
 }
 
 func closeAll(fds ...int) {

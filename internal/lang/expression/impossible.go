@@ -18,7 +18,7 @@ func (p *Program) Impossible(ofRequest bool) (why string) {
 		return "in quotes, \\b is a backspace, and not the edge of a word: put the pattern in backticks, and the expression in TOML's single quotes"
 	}
 	if p.hasByteEscape() {
-		return "in quotes, \\x89 is a character and not a byte: write bytes as fromBase64(…), or compare sha256()"
+		return "in quotes, an escape from \\x80 up is a character and not a byte: write bytes as fromBase64(…), or compare sha256()"
 	}
 	if ast.Find(p.tree, sortsByConstant) != nil {
 		return "sortBy has a constant for its key, so it keeps any order: write .name for a member"
@@ -31,8 +31,8 @@ func (p *Program) Impossible(ofRequest bool) (why string) {
 	return why
 }
 
-// byteEscape matches an escape that is meant for a byte: that of a control beyond ASCII, or two such characters in a row.
-var byteEscape = lazy.Regexp(`(?i)(?:^|[^\\])\\x(?:[89][0-9a-f]|[a-f][0-9a-f]\\x[89a-f])`)
+// byteEscape matches an escape that is meant for a byte: one of two in a row, or the start of a PNG or gzip file.
+var byteEscape = lazy.Regexp(`(?i)\\x(?:[89a-f][0-9a-f]\\x[89a-f]|89PNG|1f\\x8b)`)
 
 func (p *Program) hasByteEscape() bool {
 	// In backticks the escape stays as it is written.

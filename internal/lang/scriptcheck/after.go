@@ -89,8 +89,11 @@ func AfterSuccess(script string, stderr []byte) []warning.Warning {
 		return nil
 	}
 	for _, line := range lines {
+		if badArithmetic().MatchString(line) && (strings.Contains(script, "((") || strings.Contains(script, "[[")) {
+			return []warning.Warning{warning.New(warning.CouldNotLook, "bash printed %q, and went on: give it whole numbers, with no leading 0", line)}
+		}
 		caused := t.causeOf(line)
-		if badArithmetic().MatchString(line) || holds(t.file, func(stmt *syntax.Stmt) bool { return caused(stmt) && t.reliesOn(stmt) }) {
+		if holds(t.file, func(stmt *syntax.Stmt) bool { return caused(stmt) && t.reliesOn(stmt) }) {
 			return []warning.Warning{warning.New(warning.CouldNotLook,
 				"the script went on as if a command had answered, but it printed %q: correct the command or its file, or end it with || true", line)}
 		}

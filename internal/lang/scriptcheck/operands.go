@@ -49,7 +49,7 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 		case len(words) == 3 && (words[1].Lit() == "<" || words[1].Lit() == ">") && (isNumber(words[0]) || isNumber(words[2])):
 			name, why = warning.TextOrder, "compares a number as text: write -lt or -gt"
 		case len(words) > 1 && fileTest().MatchString(words[len(words)-2].Lit()) && hasQuotedTilde(words[len(words)-1]):
-			name, why = warning.LiteralPath, `has ~ in quotes, where it is not the home: write "$HOME/…"`
+			name, why = warning.LiteralPath, `has ~ in quotes, where it is not the home: write "$HOME/…", or "./~/…" for a folder of that name`
 		case comparesFileWithItself(stmt):
 			why = "compares a file with itself: name the expected file"
 		case endsInExecutedTest(stmt):
@@ -65,7 +65,7 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll }
 
 func isNumber(word *syntax.Word) bool {
-	return word.Lit() != "" && strings.Trim(word.Lit(), "0123456789") == "" && len(word.Lit()) < 8 // A longer one may be a date.
+	return word.Lit() != "" && strings.Trim(word.Lit(), "0123456789") == "" && len(word.Lit()) < 4 // A longer one may start a date.
 }
 
 func hasQuotedTilde(word *syntax.Word) bool {
@@ -144,17 +144,6 @@ func swallowedLines(script string, parseErr error) []warning.Warning {
 	return nil
 }
 
-// emptyPattern matches a grep -q for an empty text, as a placeholder with no value leaves it.
-var emptyPattern = lazy.Regexp(`\bgrep\s+-[EFi]*q[EFi]*\s+(?:--\s+|-e\s+)?(?:''|"")+(?:\s|;|$)`)
-
-// EmptySearches returns a warning if a script, with its placeholders replaced, asks whether there is an empty text.
-func EmptySearches(script string) []warning.Warning {
-	if !strings.Contains(script, "grep") || !emptyPattern().MatchString(script) {
-		return nil
-	}
-	return []warning.Warning{warning.New(warning.AlwaysTrue, "the script has grep -q with an empty pattern, which finds any line: check that the value is not empty, or write test -s")}
-}
-
 // UnsetOperands returns a warning if a script tests a variable that neither it nor its environment sets, where that looks
 // like a slip: the other side may be empty too, or the script sets a like name. A test that a variable is unset has neither.
 // Any name gets one as an argument of grep, and a lower-case name as that of another command.
@@ -224,7 +213,8 @@ func (t *tree) argumentName(node syntax.Node) string {
 	}
 	stmt := nearest[*syntax.Stmt](t, node)
 	name := strings.Trim(t.text(node), "${}")
-	isOptional := mayVanish(nearest[*syntax.Word](t, node)) || strings.HasSuffix(name, "_proxy")
+	isGuarded := strings.Contains(t.source, "${"+name+":") || strings.Contains(t.source, "${"+name+"-") || strings.Contains(t.source, "export $(")
+	isOptional := isGuarded || mayVanish(nearest[*syntax.Word](t, node)) || strings.HasSuffix(name, "_proxy")
 	if !syntax.ValidName(name) || isOptional || len(arguments(stmt)) == 0 || runs(stmt, "test", "[", "echo", "printf") {
 		return ""
 	}

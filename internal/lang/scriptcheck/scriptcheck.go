@@ -81,7 +81,7 @@ func (c *checker) checkStatement(stmt *syntax.Stmt, counts bool) {
 	case *syntax.BinaryCmd:
 		if cmd.Op == syntax.AndStmt && !counts && losesFailure(stmt) {
 			c.report(stmt, "the left side of &&", "put each command on a line of its own, or write an if")
-		} else if cmd.Op == syntax.OrStmt {
+		} else if cmd.Op == syntax.OrStmt && cmd.Y.Negated {
 			c.checkStatement(cmd.Y, counts)
 		}
 	case *syntax.Block:

@@ -234,6 +234,14 @@ func arguments(stmt *syntax.Stmt) []*syntax.Word {
 	return nil
 }
 
+// hasFlag reports whether a simple command has a flag with that letter.
+func hasFlag(stmt *syntax.Stmt, letter rune) bool {
+	return slices.ContainsFunc(arguments(stmt), func(word *syntax.Word) bool {
+		flags, isFlag := strings.CutPrefix(word.Lit(), "-")
+		return isFlag && !strings.HasPrefix(flags, "-") && strings.ContainsRune(flags, letter)
+	})
+}
+
 // testWords returns the operands and operators of test, [ … ] or a [[ … ]] with one operator at most.
 func testWords(stmt *syntax.Stmt) []*syntax.Word {
 	if args := arguments(stmt); runs(stmt, "test") {

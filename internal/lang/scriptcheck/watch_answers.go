@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -46,7 +47,10 @@ func (w *Watch) watchDenial(denied *syntax.Stmt) {
 // isError reports whether the status of a search or a comparison says that it broke down.
 func isError(search *syntax.Stmt, status int) bool {
 	const jqFoundNothing = 4
-	return status > 1 && (status != jqFoundNothing || !runs(search, "jq"))
+	if runs(search, "jq") && status == jqFoundNothing {
+		return !hasFlag(search, 'e')
+	}
+	return status > 1 && !isEndedBy(status, syscall.SIGPIPE)
 }
 
 func errorIsNoAnswer(line uint, status int) warning.Warning {

@@ -3,6 +3,7 @@ package scriptcheck
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -83,6 +84,10 @@ func (w *Watch) watchProduct(call *syntax.Stmt) {
 // watchSearch watches a search or a comparison whose status is lost, since one that breaks down prints nothing, as if all were well.
 func (w *Watch) watchSearch(stmt *syntax.Stmt) {
 	if !runs(stmt, "cmp", "diff", "grep", "jq") || w.background || w.callsProduct(stmt) {
+		return
+	}
+	isGlob := func(word *syntax.Word) bool { return strings.Contains(word.Lit(), "*") }
+	if runs(stmt, "grep") && (hasFlag(stmt, 's') || slices.ContainsFunc(arguments(stmt), isGlob)) { // Its files may be missing.
 		return
 	}
 	if use := w.useOfCall(stmt); use.lost != "" && !use.handled && !use.mayFail && !use.readerMayLeave {

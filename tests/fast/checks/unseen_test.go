@@ -56,6 +56,7 @@ func TestAFailureThatAShellThrowsAwayIsWarnedOf(t *testing.T) {
 		{"under-xargs", lost, script("echo false | xargs -I {} sh -c {} | sort")},
 		{"an-argument-of-another", "pass", script("timeout 9 grep sh /dev/null | sort")},
 		{"search-breaks-down", "could-not-look", script("diff <(grep -E 'a(' /dev/null) <(grep a /dev/null)", bash)},
+		{"search-of-optional-files", "pass", script("grep -s a missing | sort; grep a *.log | sort; yes | grep y | od -N4")},
 		{"search-finds-nothing", "pass", script("grep a /dev/null | sort; echo a >f; diff f /dev/null | cat")},
 		{"both-streams-in-sh", lost, script("false &>/dev/null")},
 		{"both-streams-in-bash", "pass", script("true &>/dev/null", bash)},
