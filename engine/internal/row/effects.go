@@ -37,6 +37,7 @@ type effectRun struct {
 	initial                 fingerprint       // of the first read
 	operands                map[string]string // the variables of the first read, with their values
 	afterNeedsSave          bool              // `after` could not be evaluated before the step
+	changedEarly            error             // set if it did not stay the same while an earlier effect waited
 }
 
 // fingerprint is equal for two reads with the same output and return code.
@@ -70,9 +71,18 @@ func (f *callFrame) readEffectsBefore(ctx context.Context, run *StepRun) error {
 // readEffectsAfter reads every effect, so that the report shows them all, and returns the first failure.
 func (f *callFrame) readEffectsAfter(ctx context.Context, run *StepRun) error {
 	var first error
-	for _, e := range run.effects {
+	ended := time.Now()
+	for i, e := range run.effects {
 		e.check.Message = ""
-		first = cmp.Or(first, e.finish(e.readAfter(ctx)))
+		// While one effect waits, those after it that must stay the same for a time are watched too.
+		watchLater := func() {
+			for _, later := range run.effects[i+1:] {
+				if later.mustStaySame() && later.changedEarly == nil && time.Since(ended) < time.Duration(later.effect.Within) {
+					later.changedEarly = later.checkAfter(ctx)
+				}
+			}
+		}
+		first = cmp.Or(first, e.finish(e.readAfter(ctx, watchLater)))
 	}
 	return first
 }
@@ -226,7 +236,11 @@ func (e *effectRun) checkNotYetTrue(ctx context.Context) error {
 	}
 }
 
-func (e *effectRun) readAfter(ctx context.Context) error {
+// readAfter reads the effect until it is decided, and calls meanwhile before each wait.
+func (e *effectRun) readAfter(ctx context.Context, meanwhile func()) error {
+	if e.changedEarly != nil {
+		return e.changedEarly
+	}
 	if e.afterNeedsSave && len(e.step.Step.Save) > 0 {
 		if err := e.checkNotYetTrue(ctx); err != nil {
 			return err
@@ -235,10 +249,14 @@ func (e *effectRun) readAfter(ctx context.Context) error {
 	var err error
 	e.frame.exec.poll(ctx, time.Duration(e.effect.Within), effectPollInterval, func() bool {
 		err = e.checkAfter(ctx)
+		done := StatusOf(err) != Failed
 		if e.mustStaySame() {
-			return err != nil // no change must hold for all of `within`
+			done = err != nil // no change must hold for all of `within`
 		}
-		return StatusOf(err) != Failed
+		if !done {
+			meanwhile()
+		}
+		return done
 	})
 	return err
 }
