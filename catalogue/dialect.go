@@ -39,7 +39,7 @@ func setDefaultStep(list []*Assertion, candidates []*Step) {
 	for _, assertion := range list {
 		_, stepless := assertion.Check.(assertions.Stepless)
 		if assertion.Step == "" && !stepless {
-			assertion.Step = candidates[len(candidates)-1].ID
+			assertion.Step, assertion.StepIsDefault = candidates[len(candidates)-1].ID, true
 		}
 	}
 }

@@ -155,7 +155,7 @@ type Step struct {
 	Cwd              string                 `toml:"cwd" as:"path" help:"Where its process starts. Default: {project}."`
 	Env              map[string]string      `toml:"env" unsets:"true" help:"More environment variables, for a step that starts a process. false unsets one."`
 	Stdin            *string                `toml:"stdin" help:"Its process's standard input. Default: empty."`
-	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure except a timeout, a signal (but for Ctrl-C in a terminal, or a service's action signal), a program that could not start, a syntax error in run, or a Go, Python, Rust or Node stack trace. Default: 0, or any when expect (with == or in) or a returncode assertion gives the code."`
+	ExpectReturncode Returncodes            `toml:"expect_returncode" help:"The return codes that pass, or a placeholder for them. nonzero is any failure except a timeout, a signal (but for Ctrl-C in a terminal, or a service's action signal), a program that could not start, a syntax error in run, or a Go, Python, Rust or Node stack trace on the step's stdout or stderr. Default: 0, or any when expect (with == or in) or a returncode assertion gives the code."`
 	Expect           keys.OneOrMany[string] `toml:"expect" as:"expr" help:"Expressions that must be true of its result."`
 	ExpectStdout     *string                `toml:"expect_stdout" help:"Its whole standard output. [..] is any text within a line, and a line of ... any lines. --update rewrites it."`
 	ExpectStderr     *string                `toml:"expect_stderr" help:"Its whole standard error, written as expect_stdout is."`
@@ -213,7 +213,7 @@ type Effect struct {
 	Before    string        `toml:"before" as:"expr" help:"An expression that must be true of the first read."`
 	After     string        `toml:"after" as:"expr" sees:"before" help:"An expression that must be true of the second read. It sees the first as before.stdout and so on. Default: the output or the return code changed."`
 	Unchanged bool          `toml:"unchanged" help:"Asks for no change, in place of after."`
-	Within    keys.Duration `toml:"within" help:"How long to keep reading, every 50 ms, until the effect holds. With unchanged, it must hold the whole time."`
+	Within    keys.Duration `toml:"within" help:"How long to keep reading, every 50 ms, until the effect holds. The time starts once the effects before it are decided. With unchanged, it must hold the whole time, from the step's end."`
 	Restored  bool          `toml:"restored" help:"Read again after the cleanup, which must equal the first read."`
 }
 
@@ -223,6 +223,8 @@ type Assertion struct {
 	Check assertions.Kind `toml:"-"`
 	// AfterItsStep is true if it is among the FileChecks of its step.
 	AfterItsStep bool `toml:"-"`
+	// StepIsDefault is true if the file names no step.
+	StepIsDefault bool `toml:"-"`
 
 	Kind  string   `toml:"kind" as:"literal" required:"true" help:"The assertion's kind."`
 	Step  string   `toml:"step" as:"literal" help:"The id of the step whose result it reads. Default: the last of steps."` // the default is filled in once loaded, but not for a stepless kind

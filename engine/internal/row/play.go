@@ -12,6 +12,7 @@ import (
 	"github.com/journey/journey/engine/internal/plan"
 	"github.com/journey/journey/internal/base/result"
 	"github.com/journey/journey/internal/base/warning"
+	"github.com/journey/journey/internal/lang/variables"
 	"github.com/journey/journey/internal/report"
 )
 
@@ -231,9 +232,9 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 			continue
 		}
 		assertionFailed = true
-		f := failure{reason: a.reason(), follows: !e.ranWell(a.report.Step)}
+		f := failure{reason: a.reason(), follows: e.followsFailure(a)}
 		if !f.follows && !a.unchecked {
-			f.path = []string{a.report.Step}
+			f.path = e.stepsOf(a)
 		}
 		v.record(a.status, f)
 	}
@@ -243,10 +244,26 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 	return asserted
 }
 
-// ranWell reports whether a step of the journey has a result, and did not fail.
-func (e *Execution) ranWell(id string) bool {
-	run, err := e.top.find(id)
-	return err == nil && !run.failed()
+// followsFailure reports whether an assertion is about a step that failed, or has no result.
+func (e *Execution) followsFailure(a *assertionRun) bool {
+	return slices.ContainsFunc(e.stepsOf(a), func(id string) bool {
+		run, err := e.top.find(id)
+		return err != nil || run.failed()
+	})
+}
+
+// stepsOf returns the steps that an assertion is about: its own, unless it names none and its expression reads only steps.ID.
+func (e *Execution) stepsOf(a *assertionRun) []string {
+	for field := range variables.Fields(a.assertion.Check) {
+		if field.Key != "expr" || !a.assertion.StepIsDefault {
+			continue
+		}
+		program, err := e.top.compile(field.Text)
+		if err == nil && slices.Equal(program.Names(), []string{"steps"}) && !program.UsesWhole("steps") && !program.ReadsFiles() && !program.Calls("requests") {
+			return program.Steps()
+		}
+	}
+	return []string{a.report.Step}
 }
 
 // warnOfExcused warns of each assertion that failed beside a declared failure, although every step ran.
@@ -256,7 +273,7 @@ func (e *Execution) warnOfExcused(j *catalogue.Journey, asserted []*assertionRun
 		return
 	}
 	for _, a := range asserted {
-		if a.status >= Failed && !e.ranWell(a.report.Step) {
+		if a.status >= Failed && e.followsFailure(a) {
 			site := e.top.newWarningSite(a.assertion.Pos, a.assertion.Allow, false)
 			site.add(warning.New(warning.ExcusedAssertion, "this assertion fails beside the declared failure, and does not count: give it an `if` that leaves this row out, or allow it"))
 		}
@@ -281,7 +298,7 @@ func warnOfNotStarted(runs []*StepRun) {
 // warnOfMiswritten warns of each assertion that gives the declared failure by a mistake in its expression.
 func (e *Execution) warnOfMiswritten(asserted []*assertionRun) {
 	for _, a := range asserted {
-		if a.miswritten && e.ranWell(a.report.Step) {
+		if a.miswritten && !e.followsFailure(a) {
 			e.top.newWarningSite(a.assertion.Pos, a.assertion.Allow, false).add(miswrittenWarning())
 		}
 	}
