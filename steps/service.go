@@ -140,7 +140,7 @@ func (s *serviceStep) Run(ctx context.Context, c *call) (*result.Result, error) 
 
 // config returns the service's command and its readiness probes.
 func (s *serviceStep) config(c *call) (service.Config, error) {
-	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, ReadyTimeout: s.ReadyTimeout.Or(20 * time.Second)}
+	config := service.Config{Stdin: c.Stdin, Sensitive: c.Sensitive, IsScript: s.Script != "", ReadyTimeout: s.ReadyTimeout.Or(20 * time.Second)}
 	// The script's last program replaces the shell, so that signals reach it.
 	script := service.ExecLast(s.Script, func(name string) bool {
 		_, err := process.LookPath(name, c.Box.Environ(c.Env), c.Box.Project)

@@ -97,7 +97,7 @@ func Table() []Entry {
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers, versions or amounts that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},
 		{TypedKeyName, "`keys` in a `tmux` or `pty_runner` step has a word such as `Ctrl-c` or `Esc`, which tmux types as letters. Write `C-c` or `Escape`, or `text` to type it."},
-		{UncheckedExit, "A program's end was not what the journey implies: a `refusal` has a stack trace or a 2xx status, or a terminal's program crashed or failed unseen. Name the code or status that is meant, and give a terminal `wait_exit = true`."},
+		{UncheckedExit, "A program's end was not what the journey implies: a `refusal` has a stack trace or a 2xx status, or a program in a terminal or a service's script crashed or failed unseen. Name the code or status that is meant, and give a terminal `wait_exit = true`."},
 		{UnknownKey, "In the otbox dialect, a table has a key that means nothing, or that only otbox can apply. Remove it, or correct its spelling."},
 		{UnknownPlaceholder, "An assertion, a path or any string in the otbox dialect has `{name}`, and no variable has that name, so the braces stay. Correct the name, or allow this if the braces are meant."},
 		{UnroutedRequest, "A mock or a model got a request that it does not serve or cannot read, or that a route took with a lower-case method. Add a route for it, with `status = 404` if that is meant."},

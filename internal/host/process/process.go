@@ -73,6 +73,8 @@ var children struct {
 	sync.Mutex
 	awaited  map[int]bool // pids that Run or Start will wait for, which the reaper must leave alone
 	adopting bool         // Adopt was called
+	// orphanFaults holds the signal by which an orphan crashed, by its session.
+	orphanFaults map[int]syscall.Signal
 
 	tracer *trace.Tracer             // see Trace
 	traced map[int]<-chan trace.Exit // where the exits of awaited pids arrive, if the tracer collects them

@@ -22,7 +22,7 @@ func Adopt(ctx context.Context, record func([]Info)) error {
 		return err
 	}
 	children.Lock()
-	children.adopting = true
+	children.adopting, children.orphanFaults = true, map[int]syscall.Signal{}
 	children.Unlock()
 	go reapAndRecord(ctx, record)
 	return nil
@@ -84,7 +84,21 @@ func reap(scope reapScope) {
 		deadChild := i.zombie && i.Parent == self.PID
 		inScope := scope == allChildren || i.Session != self.Session
 		if deadChild && inScope && !isAwaited(i.PID) {
-			_, _ = syscall.Wait4(i.PID, nil, syscall.WNOHANG, nil)
+			var status syscall.WaitStatus
+			_, _ = syscall.Wait4(i.PID, &status, syscall.WNOHANG, nil)
+			if signal, crashed := (Exit{Code: 128 + int(status.Signal())}).Fault(); crashed && children.adopting {
+				children.orphanFaults[i.Session] = signal
+			}
 		}
 	}
+}
+
+// TakeOrphanFault returns the signal by which a process in p's session has crashed after its parent had ended,
+// and reports whether one has since the last call.
+func (p *Process) TakeOrphanFault() (syscall.Signal, bool) {
+	children.Lock()
+	defer children.Unlock()
+	signal, crashed := children.orphanFaults[p.PID]
+	delete(children.orphanFaults, p.PID)
+	return signal, crashed
 }

@@ -68,6 +68,14 @@ func (s *Service) Crash() error {
 	return fmt.Errorf("service %q crashed as it ended, with exit code %d (%s)", s.ID, exit.Code, signal)
 }
 
+// warnOfOrphanFault warns of a crash that the script's exit code cannot show, since its shell had ended first.
+func (s *Service) warnOfOrphanFault() {
+	if signal, crashed := s.current.TakeOrphanFault(); crashed && s.IsScript {
+		s.warnings = append(s.warnings, warning.New(warning.UncheckedExit,
+			"a program in the script of service %q crashed (%s), and its shell did not see that: correct it, or allow this if the crash is meant", s.ID, signal))
+	}
+}
+
 // Settle waits long enough to notice a service that fails right after it starts (if it has no probes) or
 // answers, or that dies of a signal that it should survive.
 func (s *Service) Settle() {

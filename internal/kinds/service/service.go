@@ -29,6 +29,7 @@ type Config struct {
 	Stdin        *string // nil keeps standard input open, for a socket step
 	Probes       []Probe
 	ReadyTimeout time.Duration // how long to wait for the probes; zero means until the step's timeout
+	IsScript     bool          // a shell may stand between the service and its program
 	Sensitive    bool          // its output is never shown or stored
 }
 
@@ -94,7 +95,7 @@ func (set *Set) Add(id string, config Config) *Service {
 	s := &Service{Config: config, ID: id, box: b, Stdout: stream.NewLog(b), Stderr: stream.NewLog(b)}
 	set.byID[id] = s
 	b.OnCheck(s.check)
-	b.OnWarn(func() []warning.Warning { return s.warnings })
+	b.OnWarnUntilClosed(func() []warning.Warning { return s.warnings })
 	b.OnFailure(func(context.Context) {
 		s.failedAt = time.Now()
 		s.writeEvidence()
@@ -225,6 +226,7 @@ func (s *Service) Stop() {
 		s.current.measure()
 		s.current.End()
 		<-s.current.done
+		s.warnOfOrphanFault()
 	}
 }
 
