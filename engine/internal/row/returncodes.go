@@ -60,6 +60,9 @@ var shellNotFound = lazy.Regexp(`(?m)^(.*: ((line )?\d+: .*: not found|line \d+:
 // callsTimeout matches a script that runs timeout(1).
 var callsTimeout = lazy.Regexp(`(?:^|[\s;&|(/])timeout\s`)
 
+// wrapperError matches a complaint of the programs that exit 125 when they fail themselves.
+var wrapperError = lazy.Regexp(`(?m)^(env|nice|nohup|stdbuf|timeout): `)
+
 // printed reports whether either stream matches pattern, in whatever colours. A terminal, or 2>&1, puts errors on stdout.
 func printed(res *result.Result, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc([][]byte{res.Stderr.Data, res.Stderr.Tail, res.Stdout.Data, res.Stdout.Tail}, func(text []byte) bool {
@@ -88,6 +91,8 @@ func checkNonzero(res *result.Result) error {
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
 	case code == result.TimedOutCode && callsTimeout().MatchString(res.Command):
 		why = "returncode 124 says that timeout ended a program: if that is meant, write expect_returncode = 124"
+	case code == 125 && printed(res, wrapperError()):
+		why = "returncode 125 says that a wrapper could not start its program: if that is meant, write expect_returncode = 125"
 	case code == 2 && res.Command != "" && printed(res, shellSyntaxError()):
 		why = "the shell could not parse a script: if that is meant, write expect_returncode = 2"
 	case printed(res, result.RuntimeCrash()):

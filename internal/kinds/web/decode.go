@@ -63,15 +63,26 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 		// The standard asks for zlib's wrapper, which many programs leave out.
 		start, _ := body.Peek(2)
 		if len(start) == 2 && start[0]&0x0f == 8 && (int(start[0])<<8|int(start[1]))%31 == 0 {
-			return zlib.NewReader(body)
+			inflated, err := zlib.NewReader(body)
+			return io.MultiReader(inflated, nothingMore{body}), err
 		}
-		return flate.NewReader(body), nil
+		return io.MultiReader(flate.NewReader(body), nothingMore{body}), nil
 	case "br":
 		return brotli.NewReader(body), nil
 	case "zstd":
 		return zstd.NewReader(body, zstd.WithDecoderConcurrency(1)) // This starts no goroutine, so it needs no Close.
 	}
 	return nil, &UnknownEncodingError{coding}
+}
+
+// nothingMore is a reader that fails if rest has bytes, which a decompressor would leave unread.
+type nothingMore struct{ rest *bufio.Reader }
+
+func (r nothingMore) Read([]byte) (int, error) {
+	if _, err := r.rest.Peek(1); err != nil {
+		return 0, err
+	}
+	return 0, errors.New("there are bytes after the end of the compressed data")
 }
 
 // charsetOf returns what converts a body of this Content-Type to UTF-8, or nil if it is to stay as it is.

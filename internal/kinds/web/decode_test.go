@@ -58,3 +58,18 @@ func TestABodyIsDecodedAsItsHeadersDeclare(t *testing.T) {
 		}
 	}
 }
+
+func TestBytesAfterADeflatedBodyAreAnError(t *testing.T) {
+	var body bytes.Buffer
+	z := zlib.NewWriter(&body)
+	_, _ = z.Write([]byte("ok"))
+	z.Close()
+	body.WriteString("secret")
+	decoded, err := Decode(http.Header{"Content-Encoding": {"deflate"}}, &body)
+	if err == nil {
+		_, err = io.ReadAll(decoded)
+	}
+	if err == nil {
+		t.Error("they were dropped")
+	}
+}

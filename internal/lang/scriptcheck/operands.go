@@ -16,7 +16,7 @@ import (
 
 var (
 	// mayTest spares most scripts the parser.
-	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|["']~/|&>|-exec |\b(?:diff|cmp) `)
+	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|["']~/|&>|[^$]\(\(|^\(\(|-exec |\b(?:diff|cmp) `)
 	// bareName matches a name, with the $ or ${ before it if it is only read there.
 	bareName = lazy.Regexp(`(?:\$\{?)?[A-Za-z_]\w*(?::?=)?`)
 	// setByShell matches the variables that need no assignment.
@@ -35,6 +35,7 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 			continue
 		}
 		name, why := warning.AlwaysTrue, ""
+		_, isArithmetic := stmt.Cmd.(*syntax.ArithmCmd)
 		switch words := testWords(stmt); {
 		case len(words) == 1 && strings.Contains(constantText(words[0]), "="):
 			why = "tests only that one word is not empty: put blanks around the ="
@@ -44,6 +45,8 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 			why = "takes < or > for a redirection, and tests only that one word is not empty: write -lt or -gt"
 		case len(words) == 1 && isCount(words[0]), len(words) == 2 && words[0].Lit() == "-n" && isCount(words[1]):
 			why = "tests only that a count is not empty, which holds of 0 too: compare it with -gt 0"
+		case shell != "bash" && isArithmetic:
+			name, why = warning.CouldNotLook, `has (( )), which sh takes for a command in two subshells: use [ ], or write shell = "bash"`
 		case shell != "bash" && slices.ContainsFunc(stmt.Redirs, movesBothStreams):
 			name, why = warning.IgnoredFailure, "has &>, with which sh puts the command in the background and ignores its status: write >file 2>&1"
 		case len(words) == 3 && (words[1].Lit() == "<" || words[1].Lit() == ">") && (isNumber(words[0]) || isNumber(words[2])):
