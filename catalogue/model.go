@@ -213,7 +213,7 @@ type Effect struct {
 	Before    string        `toml:"before" as:"expr" help:"An expression that must be true of the first read."`
 	After     string        `toml:"after" as:"expr" sees:"before" help:"An expression that must be true of the second read. It sees the first as before.stdout and so on. Default: the output or the return code changed."`
 	Unchanged bool          `toml:"unchanged" help:"Asks for no change, in place of after."`
-	Within    keys.Duration `toml:"within" help:"How long to keep reading, every 50 ms, until the effect holds. The time starts once the effects before it are decided. With unchanged, it must hold the whole time, from the step's end."`
+	Within    keys.Duration `toml:"within" help:"How long to keep reading, every 50 ms, until the effect holds. The time starts once the effects before it are decided. With unchanged, it must hold the whole time, and also for that long from the step's end."`
 	Restored  bool          `toml:"restored" help:"Read again after the cleanup, which must equal the first read."`
 }
 

@@ -139,10 +139,9 @@ func (f *callFrame) warnOfUnfinished(ctx context.Context, own *result.Result, re
 		}
 		switch {
 		case res == nil:
-		case res.LeftOpen && !read.Finds && slices.Contains([]string{"stdout", "stderr", "json"}, read.Field):
-			stream := strings.Replace(read.Field, "json", "stdout", 1)
+		case res.LeftOpen && !read.Finds && (read.Field == "stdout" || read.Field == "stderr"):
 			raise := func(w warning.Warning) { warning.Raise(ctx, w.Name, "%s", w.Message) }
-			f.exec.wholeReads = append(f.exec.wholeReads, wholeRead{res, stream, raise})
+			f.exec.wholeReads = append(f.exec.wholeReads, wholeRead{res, read.Field, raise})
 		case res.Omits != "" && !read.Finds && (read.Field == "stdout" || read.Field == "json"):
 			warning.Raise(ctx, warning.CouldNotLook, "%s", res.Omits)
 		case read.Field == "stdout" && res.AnswersHEAD:

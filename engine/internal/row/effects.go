@@ -236,7 +236,7 @@ func (e *effectRun) checkNotYetTrue(ctx context.Context) error {
 	}
 }
 
-// readAfter reads the effect until it is decided, and calls meanwhile before each wait.
+// readAfter reads the effect until it is decided, and calls meanwhile between two reads.
 func (e *effectRun) readAfter(ctx context.Context, meanwhile func()) error {
 	if e.changedEarly != nil {
 		return e.changedEarly
@@ -248,15 +248,14 @@ func (e *effectRun) readAfter(ctx context.Context, meanwhile func()) error {
 	}
 	var err error
 	e.frame.exec.poll(ctx, time.Duration(e.effect.Within), effectPollInterval, func() bool {
-		err = e.checkAfter(ctx)
-		done := StatusOf(err) != Failed
-		if e.mustStaySame() {
-			done = err != nil // no change must hold for all of `within`
-		}
-		if !done {
+		if e.after != nil {
 			meanwhile()
 		}
-		return done
+		err = e.checkAfter(ctx)
+		if e.mustStaySame() {
+			return err != nil // no change must hold for all of `within`
+		}
+		return StatusOf(err) != Failed
 	})
 	return err
 }

@@ -234,7 +234,7 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 		assertionFailed = true
 		f := failure{reason: a.reason(), follows: e.followsFailure(a)}
 		if !f.follows && !a.unchecked {
-			f.path = e.stepsOf(a)
+			f.path = []string{e.stepOf(a)}
 		}
 		v.record(a.status, f)
 	}
@@ -246,24 +246,25 @@ func (e *Execution) runTest(ctx context.Context, j *catalogue.Journey, v *verdic
 
 // followsFailure reports whether an assertion is about a step that failed, or has no result.
 func (e *Execution) followsFailure(a *assertionRun) bool {
-	return slices.ContainsFunc(e.stepsOf(a), func(id string) bool {
-		run, err := e.top.find(id)
-		return err != nil || run.failed()
-	})
+	run, err := e.top.find(e.stepOf(a))
+	return err != nil || run.failed()
 }
 
-// stepsOf returns the steps that an assertion is about: its own, unless it names none and its expression reads only steps.ID.
-func (e *Execution) stepsOf(a *assertionRun) []string {
+// stepOf returns the step that an assertion is about: its own, unless it names none and its expression reads only one steps.ID.
+func (e *Execution) stepOf(a *assertionRun) string {
 	for field := range variables.Fields(a.assertion.Check) {
 		if field.Key != "expr" || !a.assertion.StepIsDefault {
 			continue
 		}
 		program, err := e.top.compile(field.Text)
-		if err == nil && slices.Equal(program.Names(), []string{"steps"}) && !program.UsesWhole("steps") && !program.ReadsFiles() && !program.Calls("requests") {
-			return program.Steps()
+		if err != nil || program.UsesWhole("steps") || program.Calls("read", "exists", "glob", "requests") {
+			continue
+		}
+		if ids := program.Steps(); len(ids) == 1 && len(program.Names()) == 1 {
+			return ids[0]
 		}
 	}
-	return []string{a.report.Step}
+	return a.report.Step
 }
 
 // warnOfExcused warns of each assertion that failed beside a declared failure, although every step ran.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
@@ -60,8 +61,13 @@ var shellNotFound = lazy.Regexp(`(?m)^(.*: ((line )?\d+: .*: not found|line \d+:
 // callsTimeout matches a script that runs timeout(1).
 var callsTimeout = lazy.Regexp(`(?:^|[\s;&|(/])timeout\s`)
 
-// wrapperError matches a complaint of the programs that exit 125 when they fail themselves.
-var wrapperError = lazy.Regexp(`(?m)^(env|nice|nohup|stdbuf|timeout): `)
+// wrappers are the programs that exit 125 when they fail themselves.
+const wrappers = `(env|nice|nohup|stdbuf|timeout)`
+
+var (
+	callsWrapper = lazy.Regexp(`(?:^|[\s;&|(/])` + wrappers + `\s`)
+	wrapperError = lazy.Regexp(`(?m)^` + wrappers + `: `)
+)
 
 // printed reports whether either stream matches pattern, in whatever colours. A terminal, or 2>&1, puts errors on stdout.
 func printed(res *result.Result, pattern *regexp.Regexp) bool {
@@ -91,7 +97,7 @@ func checkNonzero(res *result.Result) error {
 		why = fmt.Sprintf("returncode %d says that a program could not be run: if that is meant, write expect_returncode = %[1]d", code)
 	case code == result.TimedOutCode && callsTimeout().MatchString(res.Command):
 		why = "returncode 124 says that timeout ended a program: if that is meant, write expect_returncode = 124"
-	case code == 125 && printed(res, wrapperError()):
+	case code == 125 && callsWrapper().MatchString(strings.Join(res.Argv, " ")) && printed(res, wrapperError()):
 		why = "returncode 125 says that a wrapper could not start its program: if that is meant, write expect_returncode = 125"
 	case code == 2 && res.Command != "" && printed(res, shellSyntaxError()):
 		why = "the shell could not parse a script: if that is meant, write expect_returncode = 2"

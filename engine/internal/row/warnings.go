@@ -62,7 +62,7 @@ func (e *Execution) addLateWarnings(b *openBox, late []box.LateWarning) {
 			run.warnings.add(w.Warning)
 		}
 		for _, read := range e.wholeReads {
-			if read.result == run.Result && read.stream == w.Stream {
+			if read.result == run.Result && read.stream == w.Stream && !slices.Contains(run.warnings.allow, string(w.Warning.Name)) {
 				read.raise(w.Warning)
 			}
 		}

@@ -75,11 +75,12 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 	return nil, &UnknownEncodingError{coding}
 }
 
-// nothingMore is a reader that fails if rest has bytes, which a decompressor would leave unread.
+// nothingMore is a reader that fails if rest has more than a checksum or a line end, which a decompressor leaves unread.
 type nothingMore struct{ rest *bufio.Reader }
 
 func (r nothingMore) Read([]byte) (int, error) {
-	if _, err := r.rest.Peek(1); err != nil {
+	const checksum = 4
+	if _, err := r.rest.Peek(checksum + 1); err != nil {
 		return 0, err
 	}
 	return 0, errors.New("there are bytes after the end of the compressed data")

@@ -22,6 +22,8 @@ var (
 	badNumber = lazy.Regexp(shellPrefix + `(?:.*: )?(?:bad number|out of range)$`)
 	// badArithmetic matches bash's report of a sum that it could not do. It then skips the command, even under -e.
 	badArithmetic = lazy.Regexp(`^bash: line \d+: .*\(error token is ".*"\)$`)
+	// doesArithmetic matches a script that may have caused such a report.
+	doesArithmetic = lazy.Regexp(`\(\(|\[\[|\blet `)
 	// cannotRedirect matches a shell's report of a file after < that it could not open.
 	cannotRedirect = lazy.Regexp(shellPrefix + `(?:(?:cannot|can't) open (.+): [^:]+|(.+): (?:No such file or directory|Permission denied))$`)
 	// cannotRead matches a program's report of a file. A name with a * is a glob that rightly matched nothing.
@@ -89,7 +91,7 @@ func AfterSuccess(script string, stderr []byte) []warning.Warning {
 		return nil
 	}
 	for _, line := range lines {
-		if badArithmetic().MatchString(line) && (strings.Contains(script, "((") || strings.Contains(script, "[[")) {
+		if badArithmetic().MatchString(line) && doesArithmetic().MatchString(script) {
 			return []warning.Warning{warning.New(warning.CouldNotLook, "bash printed %q, and went on: give it whole numbers, with no leading 0", line)}
 		}
 		caused := t.causeOf(line)

@@ -35,7 +35,6 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 			continue
 		}
 		name, why := warning.AlwaysTrue, ""
-		_, isArithmetic := stmt.Cmd.(*syntax.ArithmCmd)
 		switch words := testWords(stmt); {
 		case len(words) == 1 && strings.Contains(constantText(words[0]), "="):
 			why = "tests only that one word is not empty: put blanks around the ="
@@ -45,7 +44,7 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 			why = "takes < or > for a redirection, and tests only that one word is not empty: write -lt or -gt"
 		case len(words) == 1 && isCount(words[0]), len(words) == 2 && words[0].Lit() == "-n" && isCount(words[1]):
 			why = "tests only that a count is not empty, which holds of 0 too: compare it with -gt 0"
-		case shell != "bash" && isArithmetic:
+		case shell != "bash" && computes(stmt):
 			name, why = warning.CouldNotLook, `has (( )), which sh takes for a command in two subshells: use [ ], or write shell = "bash"`
 		case shell != "bash" && slices.ContainsFunc(stmt.Redirs, movesBothStreams):
 			name, why = warning.IgnoredFailure, "has &>, with which sh puts the command in the background and ignores its status: write >file 2>&1"
@@ -65,10 +64,22 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 	return found
 }
 
+// computes reports whether a statement is a (( )) with an operator. Without one, it may be a command in two subshells.
+func computes(stmt *syntax.Stmt) bool {
+	sum, ok := stmt.Cmd.(*syntax.ArithmCmd)
+	if !ok {
+		return false
+	}
+	_, isWord := sum.X.(*syntax.Word)
+	return !isWord
+}
+
 func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll }
 
 func isNumber(word *syntax.Word) bool {
-	return word.Lit() != "" && strings.Trim(word.Lit(), "0123456789") == "" && len(word.Lit()) < 4 // A longer one may start a date.
+	text := word.Lit()
+	mayBeDate := len(text) >= 4 && (strings.HasPrefix(text, "19") || strings.HasPrefix(text, "20"))
+	return text != "" && strings.Trim(text, "0123456789") == "" && !mayBeDate
 }
 
 func hasQuotedTilde(word *syntax.Word) bool {

@@ -234,11 +234,11 @@ func arguments(stmt *syntax.Stmt) []*syntax.Word {
 	return nil
 }
 
-// hasFlag reports whether a simple command has a flag with that letter.
-func hasFlag(stmt *syntax.Stmt, letter rune) bool {
+// hasFlag reports whether a simple command has a flag, by its letter or its long name.
+func hasFlag(stmt *syntax.Stmt, letter rune, long string) bool {
 	return slices.ContainsFunc(arguments(stmt), func(word *syntax.Word) bool {
 		flags, isFlag := strings.CutPrefix(word.Lit(), "-")
-		return isFlag && !strings.HasPrefix(flags, "-") && strings.ContainsRune(flags, letter)
+		return flags == "-"+long || isFlag && !strings.HasPrefix(flags, "-") && strings.ContainsRune(flags, letter)
 	})
 }
 

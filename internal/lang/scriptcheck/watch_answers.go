@@ -48,7 +48,7 @@ func (w *Watch) watchDenial(denied *syntax.Stmt) {
 func isError(search *syntax.Stmt, status int) bool {
 	const jqFoundNothing = 4
 	if runs(search, "jq") && status == jqFoundNothing {
-		return !hasFlag(search, 'e')
+		return !hasFlag(search, 'e', "exit-status")
 	}
 	return status > 1 && !isEndedBy(status, syscall.SIGPIPE)
 }

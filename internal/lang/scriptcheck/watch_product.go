@@ -87,7 +87,7 @@ func (w *Watch) watchSearch(stmt *syntax.Stmt) {
 		return
 	}
 	isGlob := func(word *syntax.Word) bool { return strings.Contains(word.Lit(), "*") }
-	if runs(stmt, "grep") && (hasFlag(stmt, 's') || slices.ContainsFunc(arguments(stmt), isGlob)) { // Its files may be missing.
+	if runs(stmt, "grep") && (hasFlag(stmt, 's', "no-messages") || slices.ContainsFunc(arguments(stmt), isGlob)) { // Its files may be missing.
 		return
 	}
 	if use := w.useOfCall(stmt); use.lost != "" && !use.handled && !use.mayFail && !use.readerMayLeave {

@@ -20,6 +20,7 @@ func TestOutputThatComesAfterItsStepIsWarnedOf(t *testing.T) {
 		{"negative", "still-running", late(">&2") + assert("stderr_not_contains", `step = "a"`, `value = "9"`)},
 		{"equality", "still-running", late("", `expect = 'stdout == "ok\n"'`)},
 		{"allowed", "pass", late("") + assert("stdout_not_contains", `step = "a"`, `value = "9"`, `allow = ["still-running"]`)},
+		{"allowed-by-its-step", "pass", late("", `allow = ["still-running"]`) + assert("stdout_not_contains", `step = "a"`, `value = "9"`)},
 		{"found", "pass", late("", `expect = 'stdout contains "ok"'`)},
 		{"other-stream", "pass", late(">&2", `expect_stdout = "ok\n"`)},
 		{"silent-child", "pass", late(">/dev/null", `expect_stdout = "ok\n"`)},
@@ -76,6 +77,7 @@ func TestAnExpressionIsAboutTheStepsThatItReads(t *testing.T) {
 	checkExamples(t, []example{
 		{"earlier-step", "fail: failed elsewhere", partial("true", `steps.a.stdout == ""`)},
 		{"earlier-step-too", "fail: fails at step \"a\" too", partial("false", `steps.a.stdout == ""`, run("true"))},
+		{"two-steps", "fail: failed elsewhere", strings.Replace(partial("true", `steps.a.stdout != "" && steps.b.stdout == "b"`), "'b'", "'a'", 1)},
 		{"declared-step", "pass", partial("true", `steps.b.stdout == "b"`, run("true"))},
 		{"step-that-never-ran", "pass", partial("false", `steps.c.stdout == ""`, run("true", `id = "c"`))},
 	})
