@@ -24,7 +24,11 @@ func (p *Program) Impossible(ofRequest bool) (why string) {
 		return "sortBy has a constant for its key, so it keeps any order: write .name for a member"
 	}
 	p.eachTextTest(func(subject ast.Node, operator, text string) {
-		if rule := brokenRule(subject, text, ofRequest); rule != "" && operator == "==" && why == "" {
+		rule := brokenRule(subject, text, ofRequest)
+		if isLowerCaseMethod(subject, text) && p.Calls("requests") {
+			rule = methodRule
+		}
+		if rule != "" && operator == "==" && why == "" {
 			why = fmt.Sprintf("%s is never %q: %s", subject, text, rule)
 		}
 	})
@@ -52,6 +56,15 @@ func sortsByConstant(node ast.Node) bool {
 	return ok && sideOf(key.Node).literal
 }
 
+const methodRule = "write a method in capitals"
+
+// isLowerCaseMethod reports whether a predicate compares .method with one of HTTP's, in lower case.
+func isLowerCaseMethod(node ast.Node, text string) bool {
+	owner, name := constantMember(node)
+	_, inPredicate := owner.(*ast.PointerNode)
+	return inPredicate && name == "method" && slices.Contains([]string{"get", "head", "post", "put", "patch", "delete"}, text)
+}
+
 // typeNames are what type() gives for the values that an expression can have.
 var typeNames = []string{"nil", "bool", "int", "uint", "float", "string", "array", "map", "time.Time", "time.Duration"}
 
@@ -67,7 +80,7 @@ func brokenRule(node ast.Node, text string, ofRequest bool) string {
 	case isStyle && (name == "fg" || name == "bg") && !picture.IsColorName(text):
 		return `a colour is "default", a name such as "red" or "bright-red", or "#rrggbb", in lower case`
 	case isRequest && name == "method" && text != strings.ToUpper(text):
-		return "write a method in capitals"
+		return methodRule
 	case isRequest && name == "path" && (!strings.HasPrefix(text, "/") && text != "*" && text != "" || strings.Contains(text, "?")):
 		return "a path starts with /, and its query is request.query"
 	}

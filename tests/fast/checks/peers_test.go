@@ -37,6 +37,8 @@ func TestAMockSeesWhatAStoppingServiceSends(t *testing.T) {
 		{"not-before-the-stop", "pass", mockWith("{}") + service + noRequest()},
 		{"stopped-in-cleanup", "unrouted-request", mockWith(`{ path = "/a" }`) + service + cleanup(actOn("stop"))},
 		{"counted-after-a-stop", "fail: requested once", mockWith("{}") + service + actOn("stop") + noRequest()},
+		{"lower-case-method", "never-equal", mockWith("{}") + ask("/") + assert("expr", `expr = 'none(requests("m"), .method == "get")'`)},
+		{"other-method", "pass", mockWith("{}") + ask("/") + assert("expr", `expr = 'none(requests("m"), .method == "PUT")'`)},
 		{"asked-in-cleanup", "pass", mockWith("{}") + noRequest() + cleanup(ask("/"))},
 	})
 	p := examplesProject(t, "strict = true\n", []example{{"a", "", mockWith(`{ path = "/a" }`) + service}})
