@@ -126,11 +126,31 @@ func (c *checker) checkIgnoredStepKeys(at tomlfile.Location, step *Step) {
 	if step.Expect != nil && len(step.Expect) == 0 {
 		c.Warnf(at.Key("expect"), warning.IgnoredKey, "expect is an empty list, so it checks nothing: add an expression, or remove it")
 	}
+	c.checkSwallowedChecks(at)
 	_, isJourney := c.model.(*Journey)
 	_, isFlow := c.model.(*Flow)
 	for i, effect := range step.Effects {
 		if effect.Restored && !isJourney && !isFlow {
 			c.Warnf(at.Key("effects").Index(i).Key("restored"), warning.IgnoredKey, "only a journey has a cleanup after which to read again: remove restored")
+		}
+	}
+}
+
+// checkSwallowedChecks warns of a step's check that stands below the header of one of its tables, and so is data.
+func (c *checker) checkSwallowedChecks(step tomlfile.Location) {
+	for _, name := range []string{"env", "headers", "query", "form", "json", "send"} {
+		table := step.Key(name)
+		if !table.Exists() {
+			continue
+		}
+		checks := []string{"expect", "expect_stdout", "expect_stderr", "expect_returncode", "expect_status", "refusal"}
+		if name == "json" || name == "send" { // A model's message has a member named refusal.
+			checks = checks[:len(checks)-1]
+		}
+		for _, key := range checks {
+			if at := table.Key(key); at.Exists() {
+				c.Warnf(at, warning.IgnoredKey, "%s is a member of %s here, and checks nothing: move it above that table's header, or allow this if it is data", key, name)
+			}
 		}
 	}
 }

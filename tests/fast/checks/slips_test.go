@@ -46,6 +46,11 @@ func TestAStepThatPassesByASlipIsWarnedOf(t *testing.T) {
 	}
 	const trace = `printf 'Exception in thread "main" java.lang.Error\n\tat A.main(A.java:3)\n' >&2; `
 	checkExamples(t, []example{
+		{"check-below-env", "ignored-key", run("true", "[steps.env]", `A = "b"`, `expect = "false"`)},
+		{"check-above-env", "pass", run("echo $A", `expect_stdout = "b\n"`, "[steps.env]", `A = "b"`)},
+		{"check-below-json", "ignored-key", mockWith("{}") + ask("/") + "[steps.json]\nexpect_status = 404"},
+		{"refusal-as-data", "pass", mockWith("{}") + ask("/") + "[steps.json]\nrefusal = 'no'"},
+
 		{"whole-list", "fail: contains", lacksWords(`echo '["one","two"]' '["one", "two"]'`)},
 		{"member", "never-equal", lacksWords("echo one")},
 		{"no-member", "pass", lacksWords("echo three")},
