@@ -221,9 +221,18 @@ func isPoll(stmt *syntax.Stmt) bool {
 	return isLoop(stmt) && holds(stmt, running("sleep", "break"))
 }
 
-// losesStatus reports whether the shell drops the status of $(…), as it does everywhere but in a bare assignment.
+// losesStatus reports whether the shell drops the status of $(…), as it does everywhere but for the last one in a bare assignment.
 func (t *tree) losesStatus(substitution syntax.Node) bool {
-	return !runs(nearest[*syntax.Stmt](t, substitution), "")
+	stmt := nearest[*syntax.Stmt](t, substitution)
+	if !runs(stmt, "") {
+		return true
+	}
+	for node := range syntax.Preorder(stmt) {
+		if other, ok := node.(*syntax.CmdSubst); ok && !substitution.End().After(other.Pos()) {
+			return true
+		}
+	}
+	return false
 }
 
 // arguments returns the words after a simple command's name.

@@ -36,6 +36,8 @@ type statusUse struct {
 	mayFail        bool   // the script may be about the command's failure
 	mayExitOne     bool   // its output is searched for a finding, which diff and linters give with status 1
 	readerMayLeave bool
+	guarded        bool // the script gives up if it fails, with or without -e
+	needsErrexit   bool // only -e keeps the script from going on after it
 }
 
 // functionUse is a function, and the use of a status as far as its body shows.
@@ -165,6 +167,8 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 		use.tested, use.mayFail, use.mustFail = true, true, w.isDenied(stmt)
 		return
 	}
+	use.guarded = use.guarded || w.isRequired(stmt)
+	use.needsErrexit = use.needsErrexit || !use.guarded && (next != nil || isLoop(stmt))
 	if pipeline, readers := w.pipelineOf(stmt); len(readers) > 0 {
 		use.readerMayLeave = use.readerMayLeave || w.mayStopEarly(readers)
 		use.mayExitOne = use.mayExitOne || runs(readers[len(readers)-1], "grep", "egrep", "fgrep") && !w.isDenied(pipeline)
@@ -176,7 +180,7 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 	case *syntax.ProcSubst:
 		use.lost = lostInOutput
 	case *syntax.CmdSubst:
-		if w.isBash && next != nil {
+		if w.isBash && use.needsErrexit {
 			use.lost = errexitIsOff
 		} else if user := nearest[*syntax.Stmt](w.tree, around); w.losesStatus(around) {
 			words := testWords(user)
