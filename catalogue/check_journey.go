@@ -34,6 +34,7 @@ func (c *checker) checkJourney(j *Journey) {
 	c.checkMatrix(j)
 	c.checkVariableNames(c.root.Key("vars"), j.Vars)
 	c.checkEnvNames(c.root.Key("env"), j.Env)
+	c.checkSwallowedChecks(c.root, "env")
 	c.checkGlobs(c.root.Key("covers"), j.Covers)
 	c.checkStrings(c.root, &journeyStrings{j.Requires, j.Covers, j.Locks, j.Vars, j.Env}, nil)
 	for i, name := range j.Record {

@@ -126,7 +126,7 @@ func (c *checker) checkIgnoredStepKeys(at tomlfile.Location, step *Step) {
 	if step.Expect != nil && len(step.Expect) == 0 {
 		c.Warnf(at.Key("expect"), warning.IgnoredKey, "expect is an empty list, so it checks nothing: add an expression, or remove it")
 	}
-	c.checkSwallowedChecks(at)
+	c.checkSwallowedChecks(at, "env", "headers", "query", "form", "json", "send")
 	_, isJourney := c.model.(*Journey)
 	_, isFlow := c.model.(*Flow)
 	for i, effect := range step.Effects {
@@ -136,10 +136,10 @@ func (c *checker) checkIgnoredStepKeys(at tomlfile.Location, step *Step) {
 	}
 }
 
-// checkSwallowedChecks warns of a step's check that stands below the header of one of its tables, and so is data.
-func (c *checker) checkSwallowedChecks(step tomlfile.Location) {
-	for _, name := range []string{"env", "headers", "query", "form", "json", "send"} {
-		table := step.Key(name)
+// checkSwallowedChecks warns of a check that stands below the header of one of the tables, and so is data.
+func (c *checker) checkSwallowedChecks(owner tomlfile.Location, tables ...string) {
+	for _, name := range tables {
+		table := owner.Key(name)
 		if !table.Exists() {
 			continue
 		}

@@ -47,6 +47,7 @@ func TestAStepThatPassesByASlipIsWarnedOf(t *testing.T) {
 	const trace = `printf 'Exception in thread "main" java.lang.Error\n\tat A.main(A.java:3)\n' >&2; `
 	checkExamples(t, []example{
 		{"check-below-env", "ignored-key", run("true", "[steps.env]", `A = "b"`, `expect = "false"`)},
+		{"check-below-the-journeys-env", "ignored-key", run("true", "[env]", `expect = "false"`)},
 		{"check-above-env", "pass", run("echo $A", `expect_stdout = "b\n"`, "[steps.env]", `A = "b"`)},
 		{"check-below-json", "ignored-key", mockWith("{}") + ask("/") + "[steps.json]\nexpect_status = 404"},
 		{"refusal-as-data", "pass", mockWith("{}") + ask("/") + "[steps.json]\nrefusal = 'no'"},
