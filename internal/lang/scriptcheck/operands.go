@@ -78,7 +78,7 @@ func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll ||
 
 func isNumber(word *syntax.Word) bool {
 	text := word.Lit()
-	mayBeDate := len(text) >= 4 && (strings.HasPrefix(text, "19") || strings.HasPrefix(text, "20"))
+	mayBeDate := len(text) >= 4 && !strings.HasPrefix(text, "10") // or a time
 	return text != "" && strings.Trim(text, "0123456789") == "" && !mayBeDate
 }
 

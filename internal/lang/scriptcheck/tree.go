@@ -23,6 +23,8 @@ type tree struct {
 	next map[*syntax.Stmt]*syntax.Stmt
 	// afterTrap holds the statements of such a list that follow a trap or an exec 2>, and so may be meant to fail.
 	afterTrap map[*syntax.Stmt]bool
+	// lastSubstitution holds the last $(…) of each statement.
+	lastSubstitution map[*syntax.Stmt]syntax.Node
 }
 
 // parse returns nil for a script that does not parse.
@@ -34,6 +36,7 @@ func parse(script string) *tree {
 	t := &tree{
 		source: script, file: file, parent: map[syntax.Node]syntax.Node{}, commands: map[string][]*syntax.Stmt{},
 		constants: map[string]*syntax.Word{}, next: map[*syntax.Stmt]*syntax.Stmt{}, afterTrap: map[*syntax.Stmt]bool{},
+		lastSubstitution: map[*syntax.Stmt]syntax.Node{},
 	}
 	path := []syntax.Node{nil}
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -57,6 +60,8 @@ func (t *tree) index(node syntax.Node) {
 			name := call.Args[0].Lit()
 			t.commands[name] = append(t.commands[name], node)
 		}
+	case *syntax.CmdSubst:
+		t.lastSubstitution[nearest[*syntax.Stmt](t, node)] = node
 	case *syntax.Assign:
 		if node.Name == nil || node.Naked {
 			return
@@ -224,15 +229,7 @@ func isPoll(stmt *syntax.Stmt) bool {
 // losesStatus reports whether the shell drops the status of $(…), as it does everywhere but for the last one in a bare assignment.
 func (t *tree) losesStatus(substitution syntax.Node) bool {
 	stmt := nearest[*syntax.Stmt](t, substitution)
-	if !runs(stmt, "") {
-		return true
-	}
-	for node := range syntax.Preorder(stmt) {
-		if other, ok := node.(*syntax.CmdSubst); ok && !substitution.End().After(other.Pos()) {
-			return true
-		}
-	}
-	return false
+	return !runs(stmt, "") || t.lastSubstitution[stmt] != substitution
 }
 
 // arguments returns the words after a simple command's name.

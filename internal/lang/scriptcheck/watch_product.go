@@ -126,6 +126,7 @@ func (w *Watch) useOfCall(call *syntax.Stmt) statusUse {
 	if key.function == nil || key.function.Name == nil {
 		return key.inside
 	}
+	key.inside.guarded = false // A return ends only the function.
 	all, known := w.functionUses[key]
 	if known {
 		return all
@@ -167,7 +168,10 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 		use.tested, use.mayFail, use.mustFail = true, true, w.isDenied(stmt)
 		return
 	}
-	use.guarded = use.guarded || w.isRequired(stmt)
+	if _, isSubshell := stmt.Cmd.(*syntax.Subshell); isSubshell { // An exit ends only that.
+		use.guarded = false
+	}
+	use.guarded = use.guarded || w.isRequired(stmt) && holds(w.parent[stmt], running("exit", "return"))
 	use.needsErrexit = use.needsErrexit || !use.guarded && (next != nil || isLoop(stmt))
 	if pipeline, readers := w.pipelineOf(stmt); len(readers) > 0 {
 		use.readerMayLeave = use.readerMayLeave || w.mayStopEarly(readers)
@@ -185,7 +189,7 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 		} else if user := nearest[*syntax.Stmt](w.tree, around); w.losesStatus(around) {
 			words := testWords(user)
 			use.lost, use.mayFail = lostInOutput, use.mayFail || w.needsOutput(user)
-			use.mayExitOne = use.mayExitOne || len(words) == 2 && words[0].Lit() == "-n"
+			use.mayExitOne = use.mayExitOne || runs(user, "") || len(words) == 2 && words[0].Lit() == "-n"
 		}
 	}
 }
