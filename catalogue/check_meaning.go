@@ -148,7 +148,9 @@ func (c *checker) checkSwallowedChecks(owner tomlfile.Location, tables ...string
 			checks = checks[:len(checks)-1]
 		}
 		for _, key := range checks {
-			if at := table.Key(key); at.Exists() {
+			at := table.Key(key)
+			isRealHeader := name == "headers" && key == "expect"
+			if at.Exists() && at.Pos().Line > table.Pos().Line && !isRealHeader { // An inline table has no header.
 				c.Warnf(at, warning.IgnoredKey, "%s is a member of %s here, and checks nothing: move it above that table's header, or allow this if it is data", key, name)
 			}
 		}

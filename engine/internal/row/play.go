@@ -257,7 +257,7 @@ func (e *Execution) stepOf(a *assertionRun) string {
 			continue
 		}
 		program, err := e.top.compile(field.Text)
-		if err != nil || program.UsesWhole("steps") || program.Calls("read", "exists", "glob", "requests") {
+		if err != nil || program.UsesWhole("steps") || program.ReadsFiles() || program.Calls("requests") {
 			continue
 		}
 		if ids := program.Steps(); len(ids) == 1 && len(program.Names()) == 1 {

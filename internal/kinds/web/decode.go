@@ -7,6 +7,7 @@ import (
 	"compress/zlib"
 	"errors"
 	"fmt"
+	"hash/adler32"
 	"io"
 	"mime"
 	"net/http"
@@ -64,9 +65,9 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 		start, _ := body.Peek(2)
 		if len(start) == 2 && start[0]&0x0f == 8 && (int(start[0])<<8|int(start[1]))%31 == 0 {
 			inflated, err := zlib.NewReader(body)
-			return io.MultiReader(inflated, nothingMore{body}), err
+			return io.MultiReader(inflated, nothingMore{body, len("\r\n")}), err
 		}
-		return io.MultiReader(flate.NewReader(body), nothingMore{body}), nil
+		return io.MultiReader(flate.NewReader(body), nothingMore{body, adler32.Size}), nil // Some cut off only the wrapper's start.
 	case "br":
 		return brotli.NewReader(body), nil
 	case "zstd":
@@ -75,12 +76,14 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 	return nil, &UnknownEncodingError{coding}
 }
 
-// nothingMore is a reader that fails if rest has more than a checksum or a line end, which a decompressor leaves unread.
-type nothingMore struct{ rest *bufio.Reader }
+// nothingMore is a reader that fails if rest has more than a few spare bytes, which a decompressor leaves unread.
+type nothingMore struct {
+	rest  *bufio.Reader
+	spare int
+}
 
 func (r nothingMore) Read([]byte) (int, error) {
-	const checksum = 4
-	if _, err := r.rest.Peek(checksum + 1); err != nil {
+	if _, err := r.rest.Peek(r.spare + 1); err != nil {
 		return 0, err
 	}
 	return 0, errors.New("there are bytes after the end of the compressed data")

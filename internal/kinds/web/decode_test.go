@@ -64,7 +64,7 @@ func TestBytesAfterADeflatedBodyAreAnError(t *testing.T) {
 	z := zlib.NewWriter(&body)
 	_, _ = z.Write([]byte("ok"))
 	z.Close()
-	body.WriteString("secret")
+	body.WriteString("leak")
 	decoded, err := Decode(http.Header{"Content-Encoding": {"deflate"}}, &body)
 	if err == nil {
 		_, err = io.ReadAll(decoded)

@@ -25,7 +25,7 @@ func (p *Program) Impossible(ofRequest bool) (why string) {
 	}
 	p.eachTextTest(func(subject ast.Node, operator, text string) {
 		rule := brokenRule(subject, text, ofRequest)
-		if isLowerCaseMethod(subject, text) && p.Calls("requests") {
+		if isLowerCaseMethod(subject, text) && p.Calls("requests") && !strings.Contains(p.source, ".json") {
 			rule = methodRule
 		}
 		if rule != "" && operator == "==" && why == "" {

@@ -47,7 +47,7 @@ func TestAnExpectedFailureMustBeThatOfTheLastCommand(t *testing.T) {
 		{"crash-of-a-group", "fail: stack trace", script(`printf '  + Exception Group Traceback (most recent call last):\n  |   File "a"'; false`, nonzero)},
 		{"logged-trace", "fail: stack trace", script(`printf 'ERROR Traceback (most recent call last):\nERROR   File "a"'; false`, nonzero)},
 		{"caught-node-crash", "fail: stack trace", script(`printf 'TypeError: x is null\n    at main (a.js:1:31)\n'; false`, nonzero)},
-		{"node-message", "pass", script(`printf 'TypeError: give a number\n'; false`, nonzero)},
+		{"node-message", "pass", script(`printf 'TypeError: give a number\n    at config.yml:12\n'; false`, nonzero)},
 		{"quoted-trace", "pass", script(`printf '    Traceback (most recent call last):\n      File "a"'; false`, nonzero)},
 		{"node-crash-as-refusal", "unchecked-exit", script(crash, `refusal = "invalid"`)},
 		{"node-crash-is-meant", "pass", script(crash, `refusal = "invalid"`, `expect_returncode = 1`)},

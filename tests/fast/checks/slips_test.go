@@ -50,6 +50,7 @@ func TestAStepThatPassesByASlipIsWarnedOf(t *testing.T) {
 		{"check-below-the-journeys-env", "ignored-key", run("true", "[env]", `expect = "false"`)},
 		{"check-above-env", "pass", run("echo $A", `expect_stdout = "b\n"`, "[steps.env]", `A = "b"`)},
 		{"check-below-json", "ignored-key", mockWith("{}") + ask("/") + "[steps.json]\nexpect_status = 404"},
+		{"inline-table", "pass", run("true", `env = { expect = "a" }`)},
 		{"refusal-as-data", "pass", mockWith("{}") + ask("/") + "[steps.json]\nrefusal = 'no'"},
 
 		{"whole-list", "fail: contains", lacksWords(`echo '["one","two"]' '["one", "two"]'`)},
