@@ -56,6 +56,7 @@ func TestAnEffectIsWatchedWhileAnEarlierOneWaits(t *testing.T) {
 
 func TestACrashBehindAServicesShellIsWarnedOf(t *testing.T) {
 	t.Parallel()
+	testkit.LinuxOnly(t, "subreaper")
 	// The program waits for its shell to end, as a slower one would.
 	service := func(end string) string {
 		return serve(`mkfifo f; sh -c 'end() { while kill -0 $PPID; do :; done; `+end+`; }; trap end TERM; echo up; read x <>f'; echo bye`, `ready_log = "up"`)

@@ -1,6 +1,10 @@
 package checks_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/journey/journey/internal/testkit"
+)
 
 func TestRanSeesTheCallsThatItIsAbout(t *testing.T) {
 	t.Parallel()
@@ -35,7 +39,6 @@ func TestRanSeesTheCallsThatItIsAbout(t *testing.T) {
 
 		{"input-still-open", "could-not-look", ran("mail", "", run("mkfifo p; exec 3<>p; mail <p"), never, `where = 'stdin contains "secret"'`)},
 		{"input-ended", "pass", ran("mail", "", run("echo a | mail"), never, `where = 'stdin contains "secret"'`)},
-		{"spied-call-counts-once", "pass", step("stub", `program = "rm"`, spy) + run("rm -f a") + assert("ran", `where = 'argv == ["-f", "a"]'`, "times = 1")},
 
 		{"spy-on-nothing", "could-not-look", ran("nosuch", spy, run("nosuch 2>/dev/null || true"), "times = 1")},
 		{"misspelt-spy", "could-not-look", ran("mkdri", spy, run("mkdir a"), never)},
@@ -86,6 +89,7 @@ func TestRequestedSeesAValueInAnotherForm(t *testing.T) {
 
 func TestAStrictProjectSeesACallThatGoesRoundItsStub(t *testing.T) {
 	t.Parallel()
+	testkit.LinuxOnly(t, "tracing")
 	ran := func(stubKey, command string, keys ...string) string {
 		return run("/bin/rm -f early") + step("stub", `program = "rm"`, stubKey) + run(command) + assert("ran", append(keys, `program = "rm"`)...)
 	}
@@ -101,6 +105,7 @@ func TestAStrictProjectSeesACallThatGoesRoundItsStub(t *testing.T) {
 		{"through-a-link", missed, ran("", "rm a; ln -s /bin/rm del; ./del -f b", "times = 1")},
 		{"at-least", "pass", ran("", "rm a; /bin/rm -f b")},
 		{"allowed", "pass", ran("", "rm a; /bin/rm -f b", "times = 1", `allow = ["could-not-look"]`)},
+		{"spied-call-counts-once", "pass", step("stub", `program = "rm"`, spy) + run("rm -f a") + assert("ran", `where = 'argv == ["-f", "a"]'`, "times = 1")},
 		{"through-a-spy", "pass", ran(spy, "rm -f a", "times = 1")},
 		{"through-a-wrapper", "pass", ran(spy, `echo 'rm "$@"' >rm; chmod +x rm; sh ./rm -f a`, "times = 1")},
 	})
