@@ -121,7 +121,8 @@ func warnOfNameAsClass(ctx context.Context, s Subject, glob string) {
 		return
 	}
 	for field := range variables.Fields(row.Written()) {
-		if strings.Contains(field.Text, "[") || field.Key != "path" && onlyPlaceholder().MatchString(field.Text) { // That is a glob as a whole.
+		isWholeGlob := field.Key != "path" && onlyPlaceholder().MatchString(field.Text) // The variable holds a glob, so its [ is meant.
+		if isWholeGlob || strings.Contains(field.Text, "[") {
 			return
 		}
 	}

@@ -80,13 +80,17 @@ func (a *ran) warnOfMissedCalls(ctx context.Context, s Subject) {
 
 // firstThatMayCount returns the first of the calls that the filter does not reject, or nil.
 func (a *ran) firstThatMayCount(s Subject, calls []map[string]any) map[string]any {
+	if len(calls) == 0 {
+		return nil
+	}
 	where, err := s.Compile(a.Where)
+	if a.Where == "" || err != nil {
+		return calls[0]
+	}
+	env := quietEnv(s)
 	for _, call := range calls {
-		if a.Where == "" || err != nil {
-			return call
-		}
 		// A filter that reads stdin cannot tell, so that call may count.
-		if counts, err := where.Matches(bindCall(quietEnv(s), call)); counts || err != nil {
+		if counts, err := where.Matches(bindCall(env, call)); counts || err != nil {
 			return call
 		}
 	}

@@ -144,13 +144,11 @@ func (c *checker) checkSwallowedChecks(owner tomlfile.Location, tables ...string
 			continue
 		}
 		checks := []string{"expect", "expect_stdout", "expect_stderr", "expect_returncode", "expect_status", "refusal"}
-		if name == "json" || name == "send" { // A model's message has a member named refusal.
-			checks = checks[:len(checks)-1]
-		}
 		for _, key := range checks {
 			at := table.Key(key)
-			isRealHeader := name == "headers" && key == "expect"
-			if at.Exists() && at.Pos().Line > table.Pos().Line && !isRealHeader { // An inline table has no header.
+			// Expect is an HTTP header, and a model's message has a member named refusal.
+			isData := name == "headers" && key == "expect" || (name == "json" || name == "send") && key == "refusal"
+			if at.Exists() && at.Pos().Line > table.Pos().Line && !isData { // An inline table has no header.
 				c.Warnf(at, warning.IgnoredKey, "%s is a member of %s here, and checks nothing: move it above that table's header, or allow this if it is data", key, name)
 			}
 		}

@@ -90,7 +90,7 @@ func (c *call) script(run, shell string) ([]string, error) {
 	return append(argv, file.Name()), errors.Join(err, file.Close())
 }
 
-// isStepScript reports whether a command line is one that script returned.
+// isStepScript reports whether a command line runs a step's own script, as call.script starts it.
 func isStepScript(b *box.Box, argv []string) bool {
 	last := len(argv) - 1
 	return last > 1 && argv[1] == "-e" && (argv[last-1] == "--" || strings.HasPrefix(argv[last], b.Runtime))

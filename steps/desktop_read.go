@@ -32,9 +32,9 @@ func (s *desktopStep) read(ctx context.Context, c *call, d *desktop.Desktop) (*r
 		if err != nil {
 			return nil, err
 		}
-		return withBindingDetail(oracleResult(d.ClipboardImage(ctx, at)))
+		return requireSameDetail(oracleResult(d.ClipboardImage(ctx, at)))
 	case "modifiers":
-		return withBindingDetail(oracleResult(d.Modifiers(ctx)))
+		return requireSameDetail(oracleResult(d.Modifiers(ctx)))
 	case "setting":
 		return oracleResult(d.Setting(ctx, c.Box.Environ(c.Env), s.Schema, s.Key))
 	case "pixel":
@@ -64,8 +64,8 @@ func (s *desktopStep) readTree(ctx context.Context, d *desktop.Desktop) (*result
 	return r, err
 }
 
-// withBindingDetail marks the result of an oracle whose text cannot stand for its state.
-func withBindingDetail(r *result.Result, err error) (*result.Result, error) {
+// requireSameDetail marks an oracle whose text leaves out part of its state, so that a change of its json alone fails an unchanged effect.
+func requireSameDetail(r *result.Result, err error) (*result.Result, error) {
 	if err == nil {
 		r.DetailCounts = true
 	}

@@ -79,7 +79,7 @@ func serveStep(ctx context.Context, b *box.Box, message stepMessage) (*result.Re
 	noteBypassedStubs(b, req)
 	return runWithTimeout(ctx, req.Timeout, func(ctx context.Context) (*result.Result, error) {
 		r, err := kind.Run(ctx, &call{Box: b, Request: req})
-		if r != nil {
+		if r != nil && req.Strict {
 			r.Argv = withoutNotes(b, r.Argv)
 		}
 		return r, err

@@ -21,17 +21,19 @@ type trackedScript struct {
 	text                string
 	watch               *scriptcheck.Watch // may be nil
 	lineFile, watchFile string             // "" if there are no such notes
-	ignored             []warning.Warning  // what a script in the background has thrown away so far
 }
 
 // track prepares the script of a step that waits for its end.
 func (c *call) track(script, shell string) (*trackedScript, error) {
-	return c.addNotes(script, scriptcheck.Options{Shell: shell, MayFail: c.OwnCodes || c.Refusal}, true)
+	return c.addNotes(script, scriptcheck.Options{Shell: shell, MayFail: c.OwnCodes || c.Refusal})
 }
 
-// backgroundScripts returns the watched scripts that may outlive their steps, by each step's id and script.
-func backgroundScripts(b *box.Box) map[[2]string]*trackedScript {
-	return box.State(b, "watched scripts", func() map[[2]string]*trackedScript { return map[[2]string]*trackedScript{} })
+// stepScript is a step's id, and its script before notes were added.
+type stepScript struct{ id, script string }
+
+// backgroundScripts returns the watched scripts that may outlive their steps.
+func backgroundScripts(b *box.Box) map[stepScript]*trackedScript {
+	return box.State(b, "watched scripts", func() map[stepScript]*trackedScript { return map[stepScript]*trackedScript{} })
 }
 
 // watchInBackground returns the text to run for a script that may outlive its step. The box warns of the failures that it throws away.
@@ -40,21 +42,22 @@ func (c *call) watchInBackground(script, shell string) (string, error) {
 	if !c.Strict {
 		return script, nil
 	}
-	key := [2]string{c.ID, script}
+	key := stepScript{c.ID, script}
 	if t := backgroundScripts(c.Box)[key]; t != nil {
 		if c.Retries { // Only the last try counts.
 			t.finish(nil)
 		}
 		return t.text, nil
 	}
-	t, err := c.addNotes(script, scriptcheck.Options{Shell: shell, Background: true}, false)
+	t, err := c.addNotes(script, scriptcheck.Options{Shell: shell, Background: true})
 	if err != nil || t.watch == nil {
 		return script, err
 	}
 	backgroundScripts(c.Box)[key] = t
+	var ignored []warning.Warning // finish returns each note only once
 	c.Box.OnWarn(func() []warning.Warning {
-		t.ignored = append(t.ignored, t.finish(nil).ignored...)
-		return t.ignored
+		ignored = append(ignored, t.finish(nil).ignored...)
+		return ignored
 	})
 	return t.text, nil
 }
@@ -63,13 +66,13 @@ func (c *call) watchInBackground(script, shell string) (string, error) {
 func withoutNotes(b *box.Box, argv []string) []string {
 	for key, t := range backgroundScripts(b) {
 		if last := len(argv) - 1; last >= 0 && argv[last] == t.text {
-			return append(slices.Clone(argv[:last]), key[1])
+			return append(slices.Clone(argv[:last]), key.script)
 		}
 	}
 	return argv
 }
 
-func (c *call) addNotes(script string, options scriptcheck.Options, notesLines bool) (*trackedScript, error) {
+func (c *call) addNotes(script string, options scriptcheck.Options) (*trackedScript, error) {
 	const noteLine, noteStatus = "_journey_line", "_journey_status"
 	options.Product, options.Function = c.Box.Product, noteStatus
 	t := &trackedScript{text: script, watch: scriptcheck.NewWatch(script, options)}
@@ -77,7 +80,7 @@ func (c *call) addNotes(script string, options scriptcheck.Options, notesLines b
 		t.text = t.watch.Script
 	}
 	marked := ""
-	if notesLines {
+	if !options.Background { // Only a step that waits reports the line at which it failed.
 		marked = shellscript.MarkLines(t.text, noteLine)
 	}
 	if marked == "" && t.watch == nil {

@@ -61,7 +61,7 @@ func (s *installedStub) missedCalls(b *box.Box) (calls []map[string]any) {
 		}
 	}
 	hidden := s.findReal(b, s.program)
-	if resolved, _ := filepath.EvalSymlinks(hidden); filepath.Base(resolved) == s.program { // Else it may be many programs, as BusyBox is.
+	if resolved, _ := filepath.EvalSymlinks(hidden); filepath.Base(resolved) == s.program { // A target of another name may serve many programs, as BusyBox does.
 		hidden = resolved
 	}
 	for i := s.earlier; i < len(programs); i++ {

@@ -35,10 +35,15 @@ func (p *Pool) Reopen(ctx context.Context, r *Record, network string) (*Lease, e
 	if err != nil {
 		return nil, err
 	}
-	if err := lease.supplyProduct(ctx); err != nil {
-		return nil, errors.Join(err, lease.Release(ctx, RetentionOf(r)))
+	return lease.withProduct(ctx, r)
+}
+
+// withProduct brings the product to the lease of a recorded box. If that fails, it releases the lease.
+func (l *Lease) withProduct(ctx context.Context, r *Record) (*Lease, error) {
+	if err := l.supplyProduct(ctx); err != nil {
+		return nil, errors.Join(err, l.Release(ctx, RetentionOf(r)))
 	}
-	return lease, nil
+	return l, nil
 }
 
 // Visit returns a lease beside a recorded box, and brings nothing there. It starts a stopped guest.

@@ -52,10 +52,7 @@ func (p *Pool) ReopenBeside(ctx context.Context, r *Record, own *Lease) (*Lease,
 	if err != nil {
 		return nil, err
 	}
-	if err := lease.supplyProduct(ctx); err != nil {
-		return nil, errors.Join(err, lease.Release(ctx, RetentionOf(r)))
-	}
-	return lease, nil
+	return lease.withProduct(ctx, r)
 }
 
 // VisitBeside is Visit for a second box of own's row.

@@ -295,7 +295,10 @@ func (e *effectRun) warnOfUncompared(now *result.Result) {
 	if omits := cmp.Or(now.Omits, e.before.Result.Omits); omits != "" {
 		e.step.warnings.add(warning.New(warning.CouldNotLook, "effect %d: %s", e.index+1, omits))
 	}
-	if same, _ := fingerprintOf(now); same == e.initial && !now.DetailCounts && e.detailDiffers(now) {
+	if now.DetailCounts || !e.detailDiffers(now) {
+		return
+	}
+	if same, _ := fingerprintOf(now); same == e.initial {
 		e.step.warnings.add(warning.New(warning.CouldNotLook, "effect %d compares only stdout, and the json of its read has changed: "+
 			"check what must stay in a step of its own, or allow this if only the text is meant", e.index+1))
 	}

@@ -105,14 +105,15 @@ func (s Search) needsEndBlanks() bool {
 	return s.In.WithEndBlanks != "" && s.Finds(s.In.WithEndBlanks) && !s.Finds(string(s.In.Stdout.Data))
 }
 
-// endsInWord matches a pattern whose $ follows a plain word or a group, or that has ^ too. Others may be about the newline itself.
-var endsInWord = lazy.Regexp(`(?:^\^.*|[^\\]\w|\))\$$`)
+// meansLineEnd matches a pattern whose final $ is meant as the end of a line: it starts with ^, or the $ follows
+// a word or a group. Any other pattern may be about the newline itself.
+var meansLineEnd = lazy.Regexp(`(?:^\^.*|[^\\]\w|\))\$$`)
 
 // missesByLastNewline reports whether a pattern that ends in $ would match without the text's last newline.
 func (s Search) missesByLastNewline(text string) bool {
 	line, hadNewline := strings.CutSuffix(text, "\n")
 	namesNewline := strings.Contains(s.Sought, `\n`) || strings.Contains(s.Sought, "\n")
-	return s.Pattern != nil && hadNewline && line != "" && !namesNewline && endsInWord().MatchString(s.Sought) && s.Finds(line)
+	return s.Pattern != nil && hadNewline && line != "" && !namesNewline && meansLineEnd().MatchString(s.Sought) && s.Finds(line)
 }
 
 var startsWithWord = lazy.Regexp(`^\^\(?\w`)

@@ -19,23 +19,24 @@ type warnHook struct {
 
 // OnWarn registers a hook that runs after the assertions. Its warnings belong to the step that is running now.
 func (b *Box) OnWarn(hook func() []warning.Warning) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook})
+	b.addWarnHook(warnHook{find: hook})
 }
 
 // OnWarnUntilClosed is like OnWarn, but the hook runs once more after the OnClose hooks.
 func (b *Box) OnWarnUntilClosed(hook func() []warning.Warning) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, atClose: true})
+	b.addWarnHook(warnHook{find: hook, atClose: true})
 }
 
 // OnWarnOfStream is like OnWarn, for warnings about the step's stdout or stderr.
 func (b *Box) OnWarnOfStream(stream string, hook func() []warning.Warning) {
+	b.addWarnHook(warnHook{find: hook, stream: stream})
+}
+
+func (b *Box) addWarnHook(hook warnHook) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.onWarn = append(b.onWarn, warnHook{begun: len(b.begunSteps), find: hook, stream: stream})
+	hook.begun = len(b.begunSteps)
+	b.onWarn = append(b.onWarn, hook)
 }
 
 // Warnings runs the OnWarn hooks, and returns all that they report.

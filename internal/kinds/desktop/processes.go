@@ -35,7 +35,7 @@ func (d *Desktop) Processes() []Process {
 			Parent:  p.Parent,
 			Name:    strings.TrimSpace(wholeName(p.PID, name)),
 			Command: p.Command,
-			Desktop: slices.ContainsFunc(d.daemons, func(own daemon) bool { return own.PID == p.Session }),
+			Desktop: d.isDaemon(p.Session),
 		})
 	}
 	slices.SortFunc(list, func(a, b Process) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.PID-b.PID) })

@@ -200,7 +200,9 @@ func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, unread []Wind
 		return err
 	})
 	for _, w := range unread {
-		d.inaccessible = append(d.inaccessible, w.PID)
+		if !slices.Contains(d.inaccessible, w.PID) {
+			d.inaccessible = append(d.inaccessible, w.PID)
+		}
 	}
 	return roots, unread, err
 }

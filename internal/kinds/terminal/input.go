@@ -131,13 +131,14 @@ func (t *Terminal) typedText(turn Turn) (text string, submitted bool) {
 
 // caretEcho returns what a terminal that echoes shows for a special key, such as ^C, or "" for one that edits or ends the line.
 func (t *Terminal) caretEcho(name string) string {
-	const actedOn = "\x04\t\n\r\x11\x12\x13\x15\x16\x17\x7f"
+	// Ctrl-D, Tab, the line ends, Ctrl-Q, -R, -S, -U, -V, -W and Backspace.
+	const lineControls = "\x04\t\n\r\x11\x12\x13\x15\x16\x17\x7f"
 	key, err := emulator.ParseKey(name)
 	if err != nil {
 		return ""
 	}
 	sent, err := t.output.currentModes().Key(key)
-	if err != nil || sent == "" || sent[0] >= ' ' || strings.ContainsAny(sent, actedOn) {
+	if err != nil || sent == "" || sent[0] >= ' ' || strings.ContainsAny(sent, lineControls) {
 		return ""
 	}
 	return "^" + string(rune(sent[0]+'@')) + sent[1:]

@@ -12,7 +12,7 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// shellPrefix matches how dash, bash and BusyBox start a message of their own. The last may give no line.
+// shellPrefix matches how dash, bash and BusyBox start a message of their own. BusyBox may give no line number.
 const shellPrefix = `^(?:[^:]+: (?:line )?\d+|(?:\S*/)?sh): `
 
 var (
@@ -20,7 +20,7 @@ var (
 	cannotRun = lazy.Regexp(shellPrefix + `(?:(\S+): (?:(?:command )?not found|Permission denied|No such file or directory)$|(\[|test): )`)
 	// badNumber matches BusyBox's report of a test that it could not make.
 	badNumber = lazy.Regexp(shellPrefix + `(?:.*: )?(?:bad number|out of range)$`)
-	// badArithmetic matches bash's report of a sum that it could not do. It then skips the command, even under -e.
+	// badArithmetic matches bash's report of arithmetic that it could not do. It then skips the command, even under -e.
 	badArithmetic = lazy.Regexp(`^bash: line \d+: .*\(error token is ".*"\)$`)
 	// doesArithmetic matches a script that may have caused such a report.
 	doesArithmetic = lazy.Regexp(`\(\(|\[\[|\blet `)

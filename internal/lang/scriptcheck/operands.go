@@ -76,9 +76,11 @@ func computes(stmt *syntax.Stmt) bool {
 
 func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll }
 
+// isNumber reports whether a word is a literal number. One of four digits or more may be a date or a time, which
+// does compare as text, so it counts only if it starts with 10, as 1000 and 1024 do.
 func isNumber(word *syntax.Word) bool {
 	text := word.Lit()
-	mayBeDate := len(text) >= 4 && !strings.HasPrefix(text, "10") // or a time
+	mayBeDate := len(text) >= 4 && !strings.HasPrefix(text, "10")
 	return text != "" && strings.Trim(text, "0123456789") == "" && !mayBeDate
 }
 
@@ -160,7 +162,7 @@ func swallowedLines(script string, parseErr error) []warning.Warning {
 
 // UnsetOperands returns a warning if a script tests a variable that neither it nor its environment sets, where that looks
 // like a slip: the other side may be empty too, or the script sets a like name. A test that a variable is unset has neither.
-// Any name gets one as an argument of grep, and a lower-case name as that of another command.
+// It also warns of an unset variable in grep's arguments, and of a lower-case one in any command's.
 func UnsetOperands(script string, environ func() []string) []warning.Warning {
 	if !strings.Contains(script, "$") {
 		return nil

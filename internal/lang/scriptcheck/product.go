@@ -39,19 +39,22 @@ func (w *Watch) commandLine(stmt *syntax.Stmt) (words []string) {
 		return nil
 	}
 	const maxWrapped = 16 // No wrapper has more words before the product's.
-	unquote := strings.NewReplacer(`"`, "", "'", "")
 	for _, word := range call.Args[:min(len(call.Args), maxWrapped+len(w.product))] {
 		value := w.constants[w.variable(word)]
 		switch {
 		case value == nil:
-			words = append(words, unquote.Replace(w.text(word)))
+			words = append(words, unquote(w.text(word)))
 		case mayVanish(word): // It has no quotes, so the shell splits it.
-			words = append(words, strings.Fields(unquote.Replace(w.text(value)))...)
+			words = append(words, strings.Fields(unquote(w.text(value)))...)
 		default:
-			words = append(words, unquote.Replace(w.text(value)))
+			words = append(words, unquote(w.text(value)))
 		}
 	}
 	return words
+}
+
+func unquote(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, `"`, ""), "'", "")
 }
 
 // unwrap returns the command line that a program such as env or timeout runs, or nil if words start with no such program.

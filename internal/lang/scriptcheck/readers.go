@@ -10,6 +10,7 @@ import (
 
 // This file tells how a command uses the output of another.
 
+// These match a command that may stop before the end of its input.
 var (
 	grepStops = lazy.Regexp(`\s(?:-[a-zA-Z]*[qmlL]|--(?:quiet|silent|max-count|files-with))|>\s*/dev/null`)
 	sedStops  = lazy.Regexp(`[qQ]\s*\d*\s*(?:$|[\s;}'"])`)

@@ -81,7 +81,7 @@ func NewWatch(script string, o Options) *Watch {
 	if w.tree == nil || shellscript.RunsUnseenCode(w.file) || seesNotes().MatchString(script) {
 		return nil
 	}
-	if o.Background && len(w.commands["trap"]) > 0 { // A subshell that takes notes would not outlive the signals that the script does.
+	if o.Background && len(w.commands["trap"]) > 0 { // A signal that the script traps would end the subshell that takes the notes.
 		return nil
 	}
 	w.pipefail = w.isBash || strings.Contains(script, "pipefail")

@@ -102,7 +102,7 @@ func TestAStrictProjectWatchesAScriptThatOutlivesItsStep(t *testing.T) {
 	t.Parallel()
 	const lost = "ignored-failure"
 	piped := func(end string) string {
-		return step("service", `id = "s"`, `run = "sh -c 'echo up; `+end+`' | tee log"`, `ready_log = "up"`) + step("service", `service = "s"`, `action = "wait"`, "expect_returncode = 0")
+		return serve("sh -c 'echo up; "+end+"' | tee log", `ready_log = "up"`) + actOn("wait", "expect_returncode = 0")
 	}
 	checkStrictExamples(t, []example{
 		{"pipe-in-a-service", lost, piped("exit 3")},
