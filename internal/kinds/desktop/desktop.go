@@ -38,7 +38,7 @@ type Desktop struct {
 	a11y          *accessibility
 	inaccessible  []int // the pids that Tree has waited for in vain
 	notifications *notificationLog
-	closers       []func() error // close the bus connections
+	closers       []func() error // close the bus connections, last first
 }
 
 // Start starts a desktop and waits until it is ready. Every error wraps result.ErrUnavailable.
@@ -121,7 +121,7 @@ func (d *Desktop) awaitManager(ctx context.Context) error {
 
 // Close ends every process of the desktop and removes its sockets.
 func (d *Desktop) Close() {
-	for _, closer := range d.closers {
+	for _, closer := range slices.Backward(d.closers) {
 		_ = closer() // the server is about to end anyway
 	}
 	for _, p := range slices.Backward(d.daemons) {

@@ -84,13 +84,15 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 	}
 	messages := make(chan *dbus.Message, 4096)
 	monitor.Eavesdrop(messages) // This comes first, because the bus disconnects a monitor that replies to a call.
+	// Closing a connection closes this channel, and godbus panics if one more message arrives for it.
+	d.closers = append(d.closers, func() error { monitor.Eavesdrop(nil); return nil })
 	d.notifications = &notificationLog{}
 	// dunst starts on demand, so there may be no owner yet.
 	err = d.session.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, notificationsName).Store(&d.notifications.server)
 	if err != nil && !isErrorReply(err) {
 		return err
 	}
-	go d.notifications.listen(messages)
+	go d.notifications.listen(monitor.Context(), messages)
 	if err := monitor.BusObject().Go("org.freedesktop.DBus.Monitoring.BecomeMonitor", dbus.FlagNoReplyExpected, nil, notificationRules(), uint32(0)).Err; err != nil {
 		return err
 	}
@@ -121,11 +123,19 @@ func notificationRules() []string {
 	}
 }
 
-func (l *notificationLog) listen(messages <-chan *dbus.Message) {
-	for message := range messages {
-		l.mutex.Lock()
-		l.record(message)
-		l.mutex.Unlock()
+func (l *notificationLog) listen(ctx context.Context, messages <-chan *dbus.Message) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case message, open := <-messages:
+			if !open {
+				return
+			}
+			l.mutex.Lock()
+			l.record(message)
+			l.mutex.Unlock()
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package desktop
 
 import (
 	"context"
-	"os"
 	"testing"
 
 	"github.com/godbus/dbus/v5"
@@ -11,7 +10,6 @@ import (
 )
 
 func TestOnlyWhatAServerTakesOrSaysChangesTheNotifications(t *testing.T) {
-	testkit.Need(t, "dbus-daemon")
 	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
 	must := func(err error) {
@@ -20,17 +18,8 @@ func TestOnlyWhatAServerTakesOrSaysChangesTheNotifications(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	d := &Desktop{config: Config{Kind: Wayland, Env: os.Environ(), Dir: t.TempDir()}, env: map[string]string{}}
-	defer d.Close()
-	must(d.spawnBus(ctx, "bus"))
-	address := busAddress(d.config.Dir + "/bus")
-	d.env["DBUS_SESSION_BUS_ADDRESS"] = address
-	var err error
-	d.session, err = d.connect(ctx, address)
-	must(err)
+	d, product := startBareBus(ctx, t)
 	must(d.recordNotifications(ctx))
-	product, err := d.connect(ctx, address)
-	must(err)
 
 	call := func(destination, method string, args ...any) error {
 		return product.Object(destination, notificationsPath).CallWithContext(ctx, notificationsName+"."+method, 0, args...).Err

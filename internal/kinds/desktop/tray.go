@@ -35,24 +35,29 @@ func (t TrayItem) String() string { return cmp.Or(t.Title, t.ID) }
 // trayWatcher is the D-Bus service with which applications register their tray icons. Neither openbox nor
 // mutter provides one.
 type trayWatcher struct {
+	bus        *dbus.Conn
 	mutex      sync.Mutex
 	items      []string
 	properties *prop.Properties
 }
 
-func (d *Desktop) serveTray() error {
-	properties, err := prop.Export(d.session, watcherPath, prop.Map{watcherName: {
-		watcherItems:                     {Value: []string{}, Emit: prop.EmitTrue},
+func newTrayWatcher(bus *dbus.Conn) (*trayWatcher, error) {
+	properties, err := prop.Export(bus, watcherPath, prop.Map{watcherName: {
+		watcherItems:                     {Value: []string{}},
 		"IsStatusNotifierHostRegistered": {Value: true},
 		"ProtocolVersion":                {Value: int32(0)},
 	}})
+	return &trayWatcher{bus: bus, properties: properties}, err
+}
+
+func (d *Desktop) serveTray() error {
+	watcher, err := newTrayWatcher(d.session)
 	if err != nil {
 		return err
 	}
-	watcher := &trayWatcher{properties: properties}
 	// Qt only reads properties that it has found by introspection.
 	description := introspect.NewIntrospectable(&introspect.Node{Interfaces: []introspect.Interface{
-		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: properties.Introspection(watcherName)},
+		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: watcher.properties.Introspection(watcherName)},
 	}})
 	err = errors.Join(
 		d.session.Export(watcher, watcherPath, watcherName),
@@ -73,9 +78,15 @@ func (w *trayWatcher) RegisterStatusNotifierItem(sender dbus.Sender, service str
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if !slices.Contains(w.items, item) {
-		w.items = append(w.items, item)
-		w.properties.SetMust(watcherName, watcherItems, slices.Clone(w.items))
+	if slices.Contains(w.items, item) {
+		return nil
+	}
+	w.items = append(w.items, item)
+	w.properties.SetMust(watcherName, watcherItems, slices.Clone(w.items))
+	// SetMust could announce the change too, but would panic if the bus has closed.
+	changed := map[string]dbus.Variant{watcherItems: dbus.MakeVariant(w.items)}
+	if err := w.bus.Emit(watcherPath, "org.freedesktop.DBus.Properties.PropertiesChanged", watcherName, changed, []string{}); err != nil {
+		return dbus.MakeFailedError(err)
 	}
 	return nil
 }
