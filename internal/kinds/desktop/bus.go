@@ -100,8 +100,11 @@ func serviceFile(name, program string) []byte {
 func (d *Desktop) connect(ctx context.Context, address string) (*dbus.Conn, error) {
 	connCtx, cancel := context.WithCancel(context.Background())
 	d.closers = append(d.closers, func() error { cancel(); return nil })
-	defer context.AfterFunc(ctx, cancel)()
+	stop := context.AfterFunc(ctx, cancel)
 	conn, err := dbus.Connect(address, dbus.WithContext(connCtx))
+	if !stop() && err == nil { // The connection is already closing.
+		err = ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", address, err)
 	}
@@ -115,9 +118,8 @@ func (d *Desktop) nameHasOwner(ctx context.Context, name string) (owned bool, er
 }
 
 // requestName takes a name on the session bus if it is free. Another program may take it over later.
-func (d *Desktop) requestName(name string) error {
-	_, err := d.session.RequestName(name, dbus.NameFlagAllowReplacement)
-	return err
+func (d *Desktop) requestName(ctx context.Context, name string) error {
+	return d.session.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.RequestName", 0, name, dbus.NameFlagAllowReplacement).Err
 }
 
 func getProperty(ctx context.Context, object dbus.BusObject, iface, name string, into any) error {

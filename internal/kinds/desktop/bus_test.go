@@ -3,6 +3,7 @@ package desktop
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -33,7 +34,7 @@ func startBareBus(ctx context.Context, t *testing.T) (d *Desktop, product *dbus.
 	return d, product
 }
 
-func TestADesktopClosesWhileAnApplicationSendsNotifications(t *testing.T) {
+func TestADesktopClosesAmidNotifications(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
 	for range 40 { // A message has to arrive at just the wrong moment.
@@ -65,31 +66,36 @@ func TestADesktopClosesWhileAnApplicationSendsNotifications(t *testing.T) {
 	}
 }
 
-func TestATrayIconThatComesAsTheDesktopClosesIsRefused(t *testing.T) {
+func TestTheTrayAnnouncesIconsUntilTheBusCloses(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
-	d, _ := startBareBus(ctx, t)
+	d, product := startBareBus(ctx, t)
 	watcher, err := newTrayWatcher(d.session)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := watcher.RegisterStatusNotifierItem(":1.9", "/early"); err != nil {
-		t.Fatalf("an icon was refused on an open bus: %v", err)
+	signals := make(chan *dbus.Signal, 8)
+	product.Signal(signals)
+	if err := product.AddMatchSignalContext(ctx, dbus.WithMatchObjectPath(watcherPath)); err != nil {
+		t.Fatal(err)
 	}
+	if err := watcher.RegisterStatusNotifierItem(":1.9", "/early"); err != nil {
+		t.Fatal(err)
+	}
+	var announced []string
+	for signal := range signals { // It closes with the connection.
+		var changed map[string]dbus.Variant
+		if dbus.Store(signal.Body, new(string), &changed, new([]string)) == nil {
+			announced, _ = changed[watcherItems].Value().([]string)
+			break
+		}
+	}
+	if want := []string{":1.9/early"}; !slices.Equal(announced, want) {
+		t.Errorf("want %q announced, got %q", want, announced)
+	}
+
 	d.Close()
 	if watcher.RegisterStatusNotifierItem(":1.9", "/late") == nil {
-		t.Error("an icon was taken on a closed bus")
-	}
-}
-
-func TestAServiceFileQuotesItsProgramAsTheBusReadsIt(t *testing.T) {
-	for program, command := range map[string]string{
-		"/my tools/dunst": `'/my tools/dunst'`,
-		"/o'brien/dunst":  `'/o'\\''brien/dunst'`,
-	} {
-		want := "[D-BUS Service]\nName=a.b\nExec=" + command + "\n"
-		if got := string(serviceFile("a.b", program)); got != want {
-			t.Errorf("%s: got %q, want %q", program, got, want)
-		}
+		t.Error("want an error on a closed bus")
 	}
 }

@@ -38,7 +38,7 @@ type Desktop struct {
 	a11y          *accessibility
 	inaccessible  []int // the pids that Tree has waited for in vain
 	notifications *notificationLog
-	closers       []func() error // close the bus connections, last first
+	closers       []func() error // undo what was set up; Close runs them in reverse order
 }
 
 // Start starts a desktop and waits until it is ready. Every error wraps result.ErrUnavailable.
@@ -101,7 +101,7 @@ func (d *Desktop) start(ctx context.Context) error {
 	}
 	// These start after the window manager, so that a shell with its own tray or notification daemon gets the
 	// bus names first.
-	if err := d.serveTray(); err != nil {
+	if err := d.serveTray(ctx); err != nil {
 		return err
 	}
 	return d.recordNotifications(ctx)

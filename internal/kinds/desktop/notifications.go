@@ -74,7 +74,7 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 		if err := d.session.Export(&nullNotifier{bus: d.session}, notificationsPath, notificationsName); err != nil {
 			return err
 		}
-		if err := d.requestName(notificationsName); err != nil {
+		if err := d.requestName(ctx, notificationsName); err != nil {
 			return err
 		}
 	}
@@ -85,6 +85,7 @@ func (d *Desktop) recordNotifications(ctx context.Context) error {
 	messages := make(chan *dbus.Message, 4096)
 	monitor.Eavesdrop(messages) // This comes first, because the bus disconnects a monitor that replies to a call.
 	// Closing a connection closes this channel, and godbus panics if one more message arrives for it.
+	// So the channel is taken away first.
 	d.closers = append(d.closers, func() error { monitor.Eavesdrop(nil); return nil })
 	d.notifications = &notificationLog{}
 	// dunst starts on demand, so there may be no owner yet.

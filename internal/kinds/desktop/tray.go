@@ -50,14 +50,18 @@ func newTrayWatcher(bus *dbus.Conn) (*trayWatcher, error) {
 	return &trayWatcher{bus: bus, properties: properties}, err
 }
 
-func (d *Desktop) serveTray() error {
+func (d *Desktop) serveTray(ctx context.Context) error {
 	watcher, err := newTrayWatcher(d.session)
 	if err != nil {
 		return err
 	}
+	properties := watcher.properties.Introspection(watcherName)
+	for i := range properties {
+		properties[i].Annotations = nil // They would deny that changes are announced.
+	}
 	// Qt only reads properties that it has found by introspection.
 	description := introspect.NewIntrospectable(&introspect.Node{Interfaces: []introspect.Interface{
-		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: watcher.properties.Introspection(watcherName)},
+		{Name: watcherName, Methods: introspect.Methods(watcher), Properties: properties},
 	}})
 	err = errors.Join(
 		d.session.Export(watcher, watcherPath, watcherName),
@@ -66,7 +70,7 @@ func (d *Desktop) serveTray() error {
 	if err != nil {
 		return err
 	}
-	return d.requestName(watcherName)
+	return d.requestName(ctx, watcherName)
 }
 
 // RegisterStatusNotifierItem adds an icon. The service is a bus name or, from libappindicator, an object path

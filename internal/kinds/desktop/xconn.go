@@ -51,11 +51,14 @@ func (s *xServer) withConn(ctx context.Context, do func(*xConn) error) error {
 		return fmt.Errorf("connecting to the X server: %w", err)
 	}
 	defer socket.Close()
-	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { socket.Close() })
 	conn, err := xgb.NewConnNet(&cookieConn{Conn: socket, cookie: s.cookie[:]})
 	if err != nil {
 		return fmt.Errorf("connecting to the X server: %w", err)
 	}
+	context.AfterFunc(ctx, func() { discardEvents(conn) })
 	for _, initialise := range []func(*xgb.Conn) error{xtest.Init, res.Init} {
 		if err := initialise(conn); err != nil {
 			return fmt.Errorf("asking the X server for its extensions: %w", err)
@@ -63,6 +66,15 @@ func (s *xServer) withConn(ctx context.Context, do func(*xConn) error) error {
 	}
 	root := xproto.Setup(conn).DefaultScreen(conn).Root
 	return do(&xConn{Conn: conn, server: s, root: root, atoms: map[string]xproto.Atom{}})
+}
+
+// discardEvents reads events until the connection has closed. While its queue is full, xgb does not notice that.
+func discardEvents(conn *xgb.Conn) {
+	for {
+		if event, err := conn.WaitForEvent(); event == nil && err == nil {
+			return
+		}
+	}
 }
 
 // atom returns the atom with the given name. On a broken connection it returns None, and the request that uses
