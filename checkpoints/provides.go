@@ -61,9 +61,14 @@ func (b *Build) warnOfOtherSpelling(claim string, claims, vars map[string]any) {
 	}
 	for step := range b.cache.config.Catalogue.Walk(b.recipe.checkpoint.Audit) {
 		if step.Save[name] != "" {
-			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
+			b.warnOfMisnamed(step, name, claim)
 		}
 	}
+}
+
+// warnOfMisnamed warns that a step saves, under another name, a value that would not meet a claim.
+func (b *Build) warnOfMisnamed(step *catalogue.Step, name, claim string) {
+	b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
 }
 
 // warnOfTypo warns if the audit saved a value of a claim's type that would not meet it, under nearly its name.
@@ -73,7 +78,7 @@ func (b *Build) warnOfTypo(claim string, claims, vars map[string]any) {
 		// user and users, or v1 and v2, are two things.
 		isTypo := isNear && !strings.HasPrefix(claim, name) && !strings.HasPrefix(name, claim) && !strings.ContainsAny(name, "0123456789")
 		if isTypo && claims[name] == nil && values.Kind(vars[name]) == values.Kind(claims[claim]) && !satisfies(vars[name], claims[claim]) {
-			b.warnAt(step, warning.New(warning.MissingReference, "this saves %s, so nothing checks %s in provides, which it would not meet: give both one name", name, claim))
+			b.warnOfMisnamed(step, name, claim)
 		}
 	}
 }

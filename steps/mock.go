@@ -208,7 +208,7 @@ func (s *mockStep) serve(c *call, routes []mock.Route) (runningMock, error) {
 	}
 	server := mock.Serve(c.ID, listener, secure, routes, c.Box.PathToRead)
 	checkUntilClosed(c.Box, server, func() (failures, notices []string) {
-		server.ExpectStops()
+		server.IgnoreBrokenOff()
 		return server.Findings()
 	})
 	c.Box.Record("requests", c.ID, server.Requests)

@@ -69,7 +69,9 @@ func (s *terminalSession) warnOfExit(name string) []warning.Warning {
 	}
 	exit, _ := s.Exit()
 	_, crashed := exit.Fault()
-	if s.emulated && exit.Code != 0 && exit.Code < firstSignalCode || !s.emulated && crashed {
+	failedInEmulator := s.emulated && exit.Code != 0 && exit.Code < firstSignalCode
+	crashedOnTmux := !s.emulated && crashed
+	if failedInEmulator || crashedOnTmux {
 		s.warnings = []warning.Warning{warning.New(warning.UncheckedExit,
 			"the program in terminal %q exited with code %d after its step: add wait_exit = true, with expect_returncode if that is meant", name, exit.Code)}
 	}

@@ -45,7 +45,7 @@ func tracedPrograms(b *box.Box) []trace.Program {
 	if b.Tracer == nil {
 		return nil
 	}
-	return b.Tracer.Log().Programs
+	return b.Tracer.Programs()
 }
 
 // missedCalls returns the traced calls of the program that did not go through its stub. It leaves out what

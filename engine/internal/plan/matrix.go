@@ -27,7 +27,7 @@ func combinations(matrix catalogue.Matrix) []map[string]any {
 	return all
 }
 
-// overridden returns a matrix in which an axis that --var names has only that value, so that no row is named for one that it did not get.
+// overridden returns matrix with each axis that --var sets reduced to that value, so that a row's id shows the value that it runs with.
 func overridden(matrix catalogue.Matrix, overrides map[string]string) catalogue.Matrix {
 	matrix = slices.Clone(matrix)
 	for i, axis := range matrix {

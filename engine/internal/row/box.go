@@ -66,7 +66,7 @@ type openBox struct {
 	env        map[string]string // the variables that [env] tables set
 	journeyEnv map[string]string // the journey's [env], with its placeholders
 
-	calls map[string][]map[string]any // by program, as they were when the lab last stopped or went
+	calls map[string][]map[string]any // a lab's calls by program, saved when it was last stopped or taken down
 
 	ports     map[string]int
 	portOwner *openBox // if set, the box that reserves the ports, so that {port} is the same in a lab

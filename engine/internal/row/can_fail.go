@@ -301,23 +301,17 @@ func (s *subject) warnOfLastTry(kind assertions.Kind) {
 // StepBeforeStub returns the id of one of [[steps]] that started a program before this program's stub was made, or "".
 func (s *subject) StepBeforeStub(program string) string {
 	first := ""
-	var reachesStub func(runs []*StepRun) bool
-	reachesStub = func(runs []*StepRun) bool {
-		return slices.ContainsFunc(runs, func(run *StepRun) bool {
-			if run.Result == nil || len(run.children) > 0 {
-				return reachesStub(run.children)
-			}
-			if run.box.name != s.box.name {
-				return false
-			}
-			if first == "" && run.report.Phase == string(PhaseSteps) && len(run.Result.Argv) > 0 {
-				first = run.Step.ID
-			}
-			stub, ok := run.Step.Kind.(interface{ StandsInFor() string })
-			return ok && stub.StandsInFor() == program
-		})
-	}
-	if !reachesStub(s.frame.exec.finished) {
+	reachesStub := anyLeaf(s.frame.exec.finished, func(run *StepRun) bool {
+		if run.box.name != s.box.name {
+			return false
+		}
+		if first == "" && run.report.Phase == string(PhaseSteps) && len(run.Result.Argv) > 0 {
+			first = run.Step.ID
+		}
+		stub, ok := run.Step.Kind.(interface{ StandsInFor() string })
+		return ok && stub.StandsInFor() == program
+	})
+	if !reachesStub {
 		return ""
 	}
 	return first

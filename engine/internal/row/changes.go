@@ -148,13 +148,7 @@ func withoutIgnored(ctx context.Context, repo string, changes []box.Change) (kep
 			names[i] += "/"
 		}
 	}
-	git := gitcmd.Command(ctx, repo, "check-ignore", "--stdin", "-z")
-	git.Stdin = strings.NewReader(strings.Join(names, "\x00") + "\x00")
-	out, _ := git.Output() // It fails if nothing is ignored, or there is no repository.
-	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(string(out), "\x00") {
-		ignored[name] = true
-	}
+	ignored := gitcmd.Ignored(ctx, repo, names)
 	for i, change := range changes {
 		if !ignored[names[i]] && !strings.Contains(names[i], "/__pycache__/") {
 			kept = append(kept, change)

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// This file tells ran of calls that its box cannot show, because they were made in a lab.
+// This file tells the ran assertion about calls that it cannot count, because they were made in a lab.
 
 // noteCalls saves the calls that the journey's assertions may count in a lab, before its worker goes.
 func (e *Execution) noteCalls(ctx context.Context, b *openBox) {

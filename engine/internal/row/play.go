@@ -252,8 +252,11 @@ func (e *Execution) followsFailure(a *assertionRun) bool {
 
 // stepOf returns the step that an assertion is about: its own, unless it names none and its expression reads only one steps.ID.
 func (e *Execution) stepOf(a *assertionRun) string {
+	if !a.assertion.StepIsDefault {
+		return a.report.Step
+	}
 	for field := range variables.Fields(a.assertion.Check) {
-		if field.Key != "expr" || !a.assertion.StepIsDefault {
+		if field.Key != "expr" {
 			continue
 		}
 		program, err := e.top.compile(field.Text)

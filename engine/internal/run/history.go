@@ -63,7 +63,7 @@ func (s *Session) keepFailed(rows []*plan.Row) ([]*plan.Row, error) {
 	}), nil
 }
 
-// journeysWithLostFailures returns the names of the journeys that no longer have a row which failed.
+// journeysWithLostFailures returns the names of the journeys with a failed row in h that is no longer among their rows.
 func (s *Session) journeysWithLostFailures(h history) map[string]bool {
 	failed := map[string][]string{}
 	for id, past := range h.Rows {

@@ -45,6 +45,18 @@ func Output(ctx context.Context, dir string, args ...string) (string, error) {
 	return string(out), nil
 }
 
+// Ignored returns those of paths that git ignores in dir. Outside a repository it returns none.
+func Ignored(ctx context.Context, dir string, paths []string) map[string]bool {
+	cmd := Command(ctx, dir, "check-ignore", "-z", "--stdin")
+	cmd.Stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+	out, _ := cmd.Output() // It fails when none is ignored, and outside a repository.
+	ignored := map[string]bool{}
+	for path := range strings.SplitSeq(string(out), "\x00") {
+		ignored[path] = true
+	}
+	return ignored
+}
+
 // failure shows git's own message, and keeps its exit status for errors.As.
 type failure struct {
 	said string

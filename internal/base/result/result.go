@@ -37,9 +37,10 @@ type Result struct {
 	RawJSON []byte `cbor:",omitempty"`
 	// Detail, if set, is the state of which Stdout is a summary. An effect that must stay the same compares it too.
 	Detail []byte `cbor:",omitempty"`
-	// DetailCounts is true if a change of Detail alone fails such an effect. Otherwise Stdout may be all that is meant, and it warns.
+	// DetailCounts is true if a change of Detail alone fails such an effect. If false, that change only warns.
 	DetailCounts bool `cbor:",omitempty"`
-	// Omits, if set, says what could not be read, and what to do about it. A check that does more than find something warns.
+	// Omits, if set, says what could not be read, and what to do about it. It is raised as a warning for a
+	// check that the missing part could change, such as one that a text is absent.
 	Omits string `cbor:",omitempty"`
 	// ProseFirst is true if lines of text before the JSON are expected, as in the otbox dialect.
 	ProseFirst bool `cbor:"-"`

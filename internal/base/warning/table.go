@@ -92,7 +92,7 @@ func Table() []Entry {
 		{RepeatedJSONKey, "A check read JSON in which an object has a key twice, and saw only the last value. Print it once, or check the text."},
 		{RepeatedName, "In the otbox dialect, two steps have one id, or a list names a checkpoint twice. Give each its own."},
 		{StaleText, "A terminal's check found only the echo of the input, or a turn's `expect` held before its input. Wait for the answer with `expect_regex`."},
-		{StillRunning, "A check passed before the program had finished what it is about: on the output so far, also of a leftover process, or on a return code that it does not have yet. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
+		{StillRunning, "A check passed while a program or a leftover process was still running: it read only the output so far, or a return code that did not exist yet. Check a later `logs` or `stop` step, or add `wait_exit = true`."},
 		{StrayFile, "A file with steps is never read, because of its folder or its name. Move it into `journeys/`, and end its name in `.toml`."},
 		{TextBeforeJSON, "A check read JSON from output that starts with other text. Print that on stderr, or use `fromJSON(capture(regex, stdout))`. The otbox dialect accepts whole lines there."},
 		{TextOrder, "`<` or `>` compares two numbers, versions or amounts that are both text, and as numbers their order differs. Convert them with `int()` or `float()`."},

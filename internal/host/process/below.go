@@ -13,7 +13,7 @@ func (p *Process) EndWithOrphans(earlier []Info) {
 // PeakMemory returns the most bytes that a living process has had resident, among those that End would end.
 // An Exit has only the memory of the processes that were waited for.
 func (p *Process) PeakMemory() (peak int64) {
-	for _, i := range withDescendants(Descendants(), func(i Info) bool { return i.Session == p.PID }) {
+	for _, i := range p.family() {
 		peak = max(peak, peakMemory(i.PID))
 	}
 	return peak

@@ -152,9 +152,13 @@ func (p *Process) Signal(signal syscall.Signal) error {
 
 // End ends the process, its descendants and its session, and waits for them.
 func (p *Process) End() {
-	inSession := func(i Info) bool { return i.Session == p.PID }
-	terminate(func() []Info { return withDescendants(Descendants(), inSession) })
+	terminate(p.family)
 	<-p.done
+}
+
+// family lists the processes in p's session, and their descendants.
+func (p *Process) family() []Info {
+	return withDescendants(Descendants(), func(i Info) bool { return i.Session == p.PID })
 }
 
 // spawn starts a program with fds as its descriptors 0, 1, 2 and so on. The caller must wait for the pid.

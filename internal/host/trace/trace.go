@@ -181,3 +181,10 @@ func (t *Tracer) Log() Log {
 	slices.SortFunc(log.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
 	return log
 }
+
+// Programs returns the programs of Log, without the cost of sorting its files.
+func (t *Tracer) Programs() []Program {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.programs)
+}

@@ -23,7 +23,7 @@ type Element struct {
 	Bounds      Rect     `json:"bounds"`    // within its window on bare mutter
 }
 
-// Lasting returns the element without the focus, which any click elsewhere takes, and its place, which is its window's.
+// Lasting returns the element without its focus and bounds, which change on a click elsewhere or when its window moves.
 func (e Element) Lasting() any {
 	e.States = slices.DeleteFunc(slices.Clone(e.States), func(state string) bool { return state == "focused" || state == "active" })
 	e.Bounds = Rect{}

@@ -57,7 +57,7 @@ func (d *Desktop) serveTray(ctx context.Context) error {
 	}
 	properties := watcher.properties.Introspection(watcherName)
 	for i := range properties {
-		properties[i].Annotations = nil // They would deny that changes are announced.
+		properties[i].Annotations = nil // They would say that no change is announced, but RegisterStatusNotifierItem does that.
 	}
 	// Qt only reads properties that it has found by introspection.
 	description := introspect.NewIntrospectable(&introspect.Node{Interfaces: []introspect.Interface{

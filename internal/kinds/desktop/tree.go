@@ -173,7 +173,7 @@ func (t Tree) String() string {
 }
 
 // Tree returns the elements that are showing: those below the target's element or window if it names one, else
-// those of its application, else those of every application. unread are the windows that it should have and lacks.
+// those of its application, else those of every application. unread lists the windows whose contents are missing from roots.
 func (d *Desktop) Tree(ctx context.Context, t Target) (roots Tree, unread []Window, err error) {
 	if t.NamesElement() || t.Window != "" {
 		n, err := d.a11y.find(ctx, t, false)

@@ -68,7 +68,7 @@ func (s *xServer) withConn(ctx context.Context, do func(*xConn) error) error {
 	return do(&xConn{Conn: conn, server: s, root: root, atoms: map[string]xproto.Atom{}})
 }
 
-// discardEvents reads events until the connection has closed. While its queue is full, xgb does not notice that.
+// discardEvents reads events until the connection has closed. xgb cannot notice a closed socket while its event queue is full.
 func discardEvents(conn *xgb.Conn) {
 	for {
 		if event, err := conn.WaitForEvent(); event == nil && err == nil {

@@ -50,11 +50,11 @@ func (r *Route) matches(request map[string]any) (bool, error) {
 
 // Server is a running mock.
 type Server struct {
-	id      string
-	http    *HTTPServer
-	began   time.Time
-	resolve func(path string) string
-	ending  atomic.Bool // see ExpectStops
+	id               string
+	http             *HTTPServer
+	began            time.Time
+	resolve          func(path string) string
+	ignoresBrokenOff atomic.Bool // see IgnoreBrokenOff
 
 	// routing is held while a request is recorded and routed, so that both happen in one order. It is taken
 	// before mu, which a route's When may take to read the requests.
@@ -66,14 +66,14 @@ type Server struct {
 	history           []string
 	failures, notices []string
 	unrouted          []string // about the requests that no route took
-	unread            []string // about the requests that could not be read, or whose method is in lower case
+	clientFaults      []string // about the requests that could not be read, or whose method is in lower case
 }
 
 // Serve starts a mock that serves listener in the background until Close. It serves HTTPS unless secure is nil.
 // resolve returns where a body_file is.
 func Serve(id string, listener net.Listener, secure *tls.Config, routes []Route, resolve func(path string) string) *Server {
 	s := &Server{id: id, routes: routes, began: time.Now(), resolve: resolve}
-	warn := func(problem string) { s.note(&s.unread, problem) }
+	warn := func(problem string) { s.note(&s.clientFaults, problem) }
 	s.http = Listen(listener, secure, s, Unread{
 		Protocol:  warn,
 		Malformed: warn,
@@ -88,8 +88,8 @@ func (s *Server) Close() { s.http.Close() }
 // StopHolding is like Close, but takes effect only once a request would have to wait.
 func (s *Server) StopHolding() { s.http.StopHolding() }
 
-// ExpectStops ignores each later request whose body breaks off, since its client may have been stopped.
-func (s *Server) ExpectStops() { s.ending.Store(true) }
+// IgnoreBrokenOff ignores each later request whose body breaks off, since its client may have been stopped.
+func (s *Server) IgnoreBrokenOff() { s.ignoresBrokenOff.Store(true) }
 
 // Reroute replaces the routes, and keeps what was recorded.
 func (s *Server) Reroute(routes []Route) {
@@ -124,7 +124,7 @@ func (s *Server) Warnings() []warning.Warning {
 	for _, message := range s.unrouted {
 		all = append(all, warning.New(warning.UnroutedRequest, "%s: add a route for it, with status = 404 if that is meant", message))
 	}
-	for _, message := range s.unread {
+	for _, message := range s.clientFaults {
 		all = append(all, warning.New(warning.UnroutedRequest, "%s", message))
 	}
 	for i, route := range s.routes {
@@ -153,7 +153,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, &s.failures, http.StatusRequestEntityTooLarge, fmt.Sprintf("cannot record %s: its body is over the limit of %d MiB", what, result.TextLimit>>20))
 		return
 	}
-	if request["aborted"] == true && s.ending.Load() {
+	if request["aborted"] == true && s.ignoresBrokenOff.Load() {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -173,7 +173,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	failedTo := "evaluate when"
 	if err == nil {
 		if route.Method != "" && r.Method != route.Method && r.Method != strings.ToUpper(r.Method) {
-			s.note(&s.unread, "answered "+what+", though HTTP's methods are in upper case: correct the client")
+			s.note(&s.clientFaults, "answered "+what+", though HTTP's methods are in upper case: correct the client")
 		}
 		response, failedTo, err = s.response(route, request)
 	}

@@ -51,15 +51,16 @@ func (s *Server) answerOther(x *exchange) {
 // Agents also probe the server, send it telemetry and clean up, and work on when that fails.
 func (s *Server) reportUnserved(x *exchange) string {
 	message := fmt.Sprintf("does not serve %s %s", x.r.Method, x.r.URL.EscapedPath())
-	switch method := x.r.Method; {
-	case method == http.MethodGet, method == http.MethodHead, method == http.MethodOptions:
-	case !strings.HasPrefix(x.r.URL.Path, "/v1") && !hasPrompt(x.record["json"]):
-	case method == http.MethodDelete:
-		s.warn(warning.New(warning.UnroutedRequest, "%s, and answered 404: allow this if the agent only cleans up", s.named(message)))
-	default:
-		return s.report(&s.failures, message)
+	onlyReads := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, x.r.Method)
+	isForModel := strings.HasPrefix(x.r.URL.Path, "/v1") || hasPrompt(x.record["json"])
+	if onlyReads || !isForModel {
+		return s.report(&s.notices, message)
 	}
-	return s.report(&s.notices, message)
+	if x.r.Method == http.MethodDelete {
+		s.warn(warning.New(warning.UnroutedRequest, "%s, and answered 404: allow this if the agent only cleans up", s.named(message)))
+		return s.report(&s.notices, message)
+	}
+	return s.report(&s.failures, message)
 }
 
 // hasPrompt reports whether a JSON body asks a model for an answer, in any API's words.

@@ -28,7 +28,7 @@ type asked struct {
 	Model    string `toml:"model" required:"true"`
 	Messages int    `toml:"messages" required:"true"` // how many
 	HasTools bool   `toml:"has_tools"`
-	// These are compared only if they were true, since a cassette may lack them.
+	// These are compared only if the cassette has them as true, since it may lack both keys.
 	HasSystem    bool `toml:"has_system"`
 	KeepsHistory bool `toml:"keeps_history"` // see request.keepsHistory
 	// These are the texts that follow the model's last answer.

@@ -173,7 +173,7 @@ func (r *request) check() error {
 	return nil
 }
 
-// answeredTwice returns the id of a call that has more than one result, or else its tool, or "".
+// answeredTwice returns the id of a call that has more than one result, or "". For results with no id, it returns the tool's name.
 func (r *request) answeredTwice() string {
 	calls, results := map[string]int{}, map[string]int{} // by id, and by tool
 	for _, m := range r.messages {

@@ -50,7 +50,7 @@ type Server struct {
 
 // Serve starts a model that serves listener in the background until Close.
 func Serve(listener net.Listener, config Config) *Server {
-	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}}}
+	s := &Server{config: config, started: time.Now(), script: script{histories: map[string][]message{}, needsSaid: config.Scrubber != nil}}
 	s.http = mock.Listen(listener, nil, s, mock.Unread{
 		Protocol:  func(problem string) { s.warn(warning.New(warning.UnroutedRequest, "%s", s.named(problem))) },
 		Malformed: func(problem string) { s.report(&s.failures, problem) },

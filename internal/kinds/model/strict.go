@@ -22,6 +22,7 @@ type script struct {
 	awaited   []*awaitedResults
 	histories map[string][]message // the conversation up to each Response, by its id
 	said      [][]any              // the outline of the conversation up to each answer
+	needsSaid bool                 // only a cassette reads said
 	broken    error                // the first departure from the script; no turn is played after it
 	ended     bool                 // see Server.EndScript
 
@@ -216,7 +217,9 @@ func notOffered(req *request, r *reply) string {
 func (sc *script) remember(f format, req *request, c *choice) {
 	r := c.reply
 	history := append(slices.Clip(req.messages), message{role: roleAssistant, text: r.say, calls: r.calls})
-	sc.said = append(sc.said, outline(history))
+	if sc.needsSaid {
+		sc.said = append(sc.said, outline(history))
+	}
 	if f == (responses{}) {
 		sc.histories[responsePrefix+r.id] = history
 	}

@@ -67,7 +67,7 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 			inflated, err := zlib.NewReader(body)
 			return io.MultiReader(inflated, nothingMore{body, len("\r\n")}), err
 		}
-		return io.MultiReader(flate.NewReader(body), nothingMore{body, adler32.Size}), nil // Some cut off only the wrapper's start.
+		return io.MultiReader(flate.NewReader(body), nothingMore{body, adler32.Size}), nil // Some programs leave out zlib's header, but send its checksum.
 	case "br":
 		return brotli.NewReader(body), nil
 	case "zstd":
@@ -76,7 +76,7 @@ func decompress(coding string, body *bufio.Reader) (io.Reader, error) {
 	return nil, &UnknownEncodingError{coding}
 }
 
-// nothingMore is a reader that fails if rest has more than a few spare bytes, which a decompressor leaves unread.
+// nothingMore is an empty reader that fails if the decompressor left more than spare bytes unread in rest.
 type nothingMore struct {
 	rest  *bufio.Reader
 	spare int

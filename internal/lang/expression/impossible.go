@@ -11,7 +11,7 @@ import (
 	"github.com/journey/journey/internal/base/picture"
 )
 
-// Impossible returns why a constant in the expression can never be the value that it is compared with, or "".
+// Impossible returns why a constant in the expression can never match, or cannot serve to sort by, or "".
 // ofRequest says whether the variable request is an HTTP request there.
 func (p *Program) Impossible(ofRequest bool) (why string) {
 	if p.hasBackspaceInPattern() {

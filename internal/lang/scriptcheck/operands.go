@@ -12,10 +12,10 @@ import (
 	"github.com/journey/journey/internal/base/warning"
 )
 
-// This file finds the tests that hold whatever their operands are.
+// This file finds the tests and commands that are written so that they cannot check what they seem to.
 
 var (
-	// mayTest spares most scripts the parser.
+	// mayTest matches a script in which fixedTests may find something. It spares most scripts the parser.
 	mayTest = lazy.Regexp(`(?:\btest|\[) .*[$=<>]|["']~/|&>|[^$]\(\(|^\(\(|-exec |\b(?:diff|cmp) `)
 	// bareName matches a name, with the $ or ${ before it if it is only read there.
 	bareName = lazy.Regexp(`(?:\$\{?)?[A-Za-z_]\w*(?::?=)?`)
@@ -27,7 +27,7 @@ var (
 	openHeredoc = lazy.Regexp("unclosed here-document [`'\"](.+)[`'\"]")
 )
 
-// fixedTests returns a warning for each test that the way it is written keeps from failing.
+// fixedTests returns a warning for each statement whose form keeps it from checking what it seems to, in shell.
 func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 	for node := range syntax.Preorder(file) {
 		stmt, ok := node.(*syntax.Stmt)
@@ -44,11 +44,11 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 			why = "takes < or > for a redirection, and tests only that one word is not empty: write -lt or -gt"
 		case len(words) == 1 && isCount(words[0]), len(words) == 2 && words[0].Lit() == "-n" && isCount(words[1]):
 			why = "tests only that a count is not empty, which holds of 0 too: compare it with -gt 0"
-		case shell != "bash" && computes(stmt):
+		case shell != "bash" && isArithmetic(stmt):
 			name, why = warning.CouldNotLook, `has (( )), which sh takes for a command in two subshells: use [ ], or write shell = "bash"`
 		case shell != "bash" && slices.ContainsFunc(stmt.Redirs, movesBothStreams):
 			name, why = warning.IgnoredFailure, "has &>, with which sh puts the command in the background and ignores its status: write >file 2>&1"
-		case len(words) == 3 && (words[1].Lit() == "<" || words[1].Lit() == ">") && (isNumber(words[0]) || isNumber(words[2])):
+		case len(words) == 3 && (words[1].Lit() == "<" || words[1].Lit() == ">") && (isNumberUnlikeDate(words[0]) || isNumberUnlikeDate(words[2])):
 			name, why = warning.TextOrder, "compares a number as text: write -lt or -gt"
 		case len(words) > 1 && fileTest().MatchString(words[len(words)-2].Lit()) && hasQuotedTilde(words[len(words)-1]):
 			name, why = warning.LiteralPath, `has ~ in quotes, where it is not the home: write "$HOME/…", or "./~/…" for a folder of that name`
@@ -64,8 +64,8 @@ func fixedTests(file *syntax.File, shell string) (found []warning.Warning) {
 	return found
 }
 
-// computes reports whether a statement is a (( )) with an operator. Without one, it may be a command in two subshells.
-func computes(stmt *syntax.Stmt) bool {
+// isArithmetic reports whether a statement is a (( )) with an operator. Without one, it may be a command in two subshells.
+func isArithmetic(stmt *syntax.Stmt) bool {
 	sum, ok := stmt.Cmd.(*syntax.ArithmCmd)
 	if !ok {
 		return false
@@ -76,9 +76,9 @@ func computes(stmt *syntax.Stmt) bool {
 
 func movesBothStreams(r *syntax.Redirect) bool { return r.Op == syntax.RdrAll || r.Op == syntax.AppAll }
 
-// isNumber reports whether a word is a literal number. One of four digits or more may be a date or a time, which
+// isNumberUnlikeDate reports whether a word is a literal number. One of four digits or more may be a date or a time, which
 // does compare as text, so it counts only if it starts with 10, as 1000 and 1024 do.
-func isNumber(word *syntax.Word) bool {
+func isNumberUnlikeDate(word *syntax.Word) bool {
 	text := word.Lit()
 	mayBeDate := len(text) >= 4 && !strings.HasPrefix(text, "10")
 	return text != "" && strings.Trim(text, "0123456789") == "" && !mayBeDate

@@ -17,8 +17,8 @@ var (
 	awkStops  = lazy.Regexp(`exit|nextfile|BEGIN|\s-f`)
 )
 
-// readsFirst reports whether a command reads all its input before it writes.
-func readsFirst(stmt *syntax.Stmt) bool {
+// readsAllBeforeWriting reports whether a command reads all its input before it writes.
+func readsAllBeforeWriting(stmt *syntax.Stmt) bool {
 	return runs(stmt, "cksum", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "sort", "tac", "wc")
 }
 
@@ -37,7 +37,7 @@ func (t *tree) readsAll(stmt *syntax.Stmt) bool {
 	case runs(stmt, "diff", "cmp"): // One that may find a difference may stop there.
 		return !t.within(stmt, t.isAsked) || t.within(stmt, t.isRequired)
 	}
-	return readsFirst(stmt) || runs(stmt, "base64", "bzip2", "cat", "column", "comm", "cut", "fold", "gunzip", "gzip", "iconv", "jq",
+	return readsAllBeforeWriting(stmt) || runs(stmt, "base64", "bzip2", "cat", "column", "comm", "cut", "fold", "gunzip", "gzip", "iconv", "jq",
 		"mapfile", "nl", "od", "paste", "rev", "tail", "tee", "tr", "uniq", "xargs", "xz", "zcat", "zstd")
 }
 
@@ -64,7 +64,7 @@ func (t *tree) pipelineOf(stmt *syntax.Stmt) (pipeline *syntax.Stmt, readers []*
 // mayStopEarly reports whether a chain of commands may leave before it has read all its input.
 func (t *tree) mayStopEarly(readers []*syntax.Stmt) bool {
 	for _, reader := range readers {
-		if readsFirst(reader) {
+		if readsAllBeforeWriting(reader) {
 			return false
 		}
 		if !t.readsAll(reader) {

@@ -29,15 +29,15 @@ const (
 
 // statusUse is what a script does with a command's status.
 type statusUse struct {
-	lost           string // why the shell throws it away, or ""
-	handled        bool   // the script lets the command fail, or reads $?
-	tested         bool   // it is the condition of an if, a ! or the like
-	mustFail       bool   // the script fails unless the command does
-	mayFail        bool   // the script may be about the command's failure
-	mayExitOne     bool   // its output is searched for a finding, which diff and linters give with status 1
-	readerMayLeave bool
-	guarded        bool // the script gives up if it fails, with or without -e
-	needsErrexit   bool // only -e keeps the script from going on after it
+	lost              string // why the shell throws it away, or ""
+	handled           bool   // the script lets the command fail, or reads $?
+	tested            bool   // it is the condition of an if, a ! or the like
+	mustFail          bool   // the script fails unless the command does
+	failureMayBeMeant bool   // the script may be about the command's failure
+	mayExitOne        bool   // its output is searched for a finding, which diff and linters give with status 1
+	readerMayLeave    bool
+	guarded           bool // the script gives up if it fails, with or without -e
+	needsErrexit      bool // only -e keeps the script from going on after it
 }
 
 // functionUse is a function, and the use of a status as far as its body shows.
@@ -74,7 +74,7 @@ func (w *Watch) watchProduct(call *syntax.Stmt) {
 			return w.isUnexpected(use, status, stderr)
 		},
 		warn: func(line uint, status int) warning.Warning {
-			if use.mayFail {
+			if use.failureMayBeMeant {
 				return warning.New(warning.IgnoredFailure, "the product crashed or hung in line %d of the script, with status %d, and the script took that for an answer: "+
 					"give it a step of its own with expect_returncode, or add || true if it may crash", line, status)
 			}
@@ -92,7 +92,7 @@ func (w *Watch) watchSearch(stmt *syntax.Stmt) {
 	if runs(stmt, "grep") && (hasFlag(stmt, 's', "no-messages") || slices.ContainsFunc(arguments(stmt), isGlob)) { // Its files may be missing.
 		return
 	}
-	if use := w.useOfCall(stmt); use.lost != "" && !use.handled && !use.mayFail && !use.readerMayLeave {
+	if use := w.useOfCall(stmt); use.lost != "" && !use.handled && !use.failureMayBeMeant && !use.readerMayLeave {
 		w.catch(place{command: stmt, isBad: func(status int, _ []byte) bool { return isError(stmt, status) }, warn: errorIsNoAnswer})
 	}
 }
@@ -106,7 +106,7 @@ func (w *Watch) isUnexpected(use statusUse, status int, stderr []byte) bool {
 		return false // A later step may have sent that.
 	case isEndedBy(status, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV):
 		return true
-	case use.mayFail:
+	case use.failureMayBeMeant:
 		return use.mustFail && result.RuntimeCrash().Match(stderr) && !brokenPipe().Match(stderr)
 	case use.readerMayLeave:
 		// Some programs exit 1 without a word when their reader leaves, and Python exits 120.
@@ -137,7 +137,7 @@ func (w *Watch) useOfCall(call *syntax.Stmt) statusUse {
 		all.lost = cmp.Or(all.lost, one.lost)
 		all.handled = all.handled || one.handled
 		all.tested = all.tested || one.tested
-		all.mayFail = all.mayFail || one.mayFail
+		all.failureMayBeMeant = all.failureMayBeMeant || one.failureMayBeMeant
 		all.mayExitOne = all.mayExitOne || one.mayExitOne
 		all.readerMayLeave = all.readerMayLeave || one.readerMayLeave
 	}
@@ -163,9 +163,9 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 		use.handled = true
 		return
 	}
-	use.mayFail = use.mayFail || movesErrors(stmt) || w.rightOf(stmt, syntax.PipeAll) != nil || w.afterTrap[stmt]
+	use.failureMayBeMeant = use.failureMayBeMeant || movesErrors(stmt) || w.rightOf(stmt, syntax.PipeAll) != nil || w.afterTrap[stmt]
 	if w.isAsked(stmt) && !w.isRequired(stmt) {
-		use.tested, use.mayFail, use.mustFail = true, true, w.isDenied(stmt)
+		use.tested, use.failureMayBeMeant, use.mustFail = true, true, w.isDenied(stmt)
 		return
 	}
 	if _, isSubshell := stmt.Cmd.(*syntax.Subshell); isSubshell { // An exit ends only that.
@@ -188,7 +188,7 @@ func (w *Watch) addUse(use *statusUse, stmt *syntax.Stmt) {
 			use.lost = errexitIsOff
 		} else if user := nearest[*syntax.Stmt](w.tree, around); w.losesStatus(around) {
 			words := testWords(user)
-			use.lost, use.mayFail = lostInOutput, use.mayFail || w.needsOutput(user)
+			use.lost, use.failureMayBeMeant = lostInOutput, use.failureMayBeMeant || w.needsOutput(user)
 			use.mayExitOne = use.mayExitOne || runs(user, "") || len(words) == 2 && words[0].Lit() == "-n"
 		}
 	}

@@ -29,6 +29,9 @@ func assert(kind string, keys ...string) string {
 	return fmt.Sprintf("[[assertions]]\nkind = %q\n%s\n", kind, strings.Join(keys, "\n"))
 }
 
+// cleanup returns a step as a cleanup step.
+func cleanup(text string) string { return strings.Replace(text, "[[steps]]", "[[cleanup]]", 1) }
+
 func script(text string, keys ...string) string {
 	return step("shell", append(keys, "run = '''\n"+text+"\n'''")...)
 }
@@ -43,7 +46,6 @@ func examples() []example {
 	linked := run("mkdir -p a/b; ln -s a/b l; touch a/f")
 	rewritten := run("echo one >a", `id = "first"`) + run("echo two >a")
 	const partial = "declared = [{ support = 'partial', fails_at = 'a', reason = 'known' }]\n"
-	cleanup := func(text string) string { return strings.Replace(text, "[[steps]]", "[[cleanup]]", 1) }
 	endsInCleanup := func(how string) string {
 		return step("service", `id = "s"`, `run = "mkfifo end; echo up; read line <end; `+how+`"`, `ready_log = "up"`) +
 			cleanup(run("echo >end; while kill -0 {pid.s} 2>/dev/null; do sleep 0.01; done"))

@@ -83,17 +83,14 @@ func TestAnHTTPStepJudgesItsOwnResponse(t *testing.T) {
 func TestAServiceIsJudgedByWhatItsStepCaused(t *testing.T) {
 	t.Parallel()
 	start := step("service", `id = "s"`, `run = "trap '' HUP; echo x >>lives; echo life $(grep -c x lives); sleep 600"`, `ready_log = 'life \d'`)
-	act := func(action string, keys ...string) string {
-		return step("service", append(keys, `service = "s"`, `action = "`+action+`"`)...)
-	}
 	const first = `expect = 'stdout contains "life 1"'`
 	checkExamples(t, []example{
-		{"before-the-signal", "always-true", start + act("signal", `signal = "HUP"`, first)},
-		{"before-the-restart", "always-true", start + act("restart", first)},
-		{"in-an-assertion", "always-true", start + act("restart") + assert("stdout_contains", `value = "life 1"`)},
-		{"since-the-restart", "pass", start + act("restart", `expect = 'stdout contains "life 2"'`) + act("logs", `expect = 'count_matches("life", stdout) == 2'`)},
-		{"never-written", "fail: is false", start + act("restart", `expect = 'stdout contains "life 3"'`)},
-		{"whole-log", "pass", start + act("restart") + act("logs", first) + act("restart") + act("stop", first)},
+		{"before-the-signal", "always-true", start + actOn("signal", `signal = "HUP"`, first)},
+		{"before-the-restart", "always-true", start + actOn("restart", first)},
+		{"in-an-assertion", "always-true", start + actOn("restart") + assert("stdout_contains", `value = "life 1"`)},
+		{"since-the-restart", "pass", start + actOn("restart", `expect = 'stdout contains "life 2"'`) + actOn("logs", `expect = 'count_matches("life", stdout) == 2'`)},
+		{"never-written", "fail: is false", start + actOn("restart", `expect = 'stdout contains "life 3"'`)},
+		{"whole-log", "pass", start + actOn("restart") + actOn("logs", first) + actOn("restart") + actOn("stop", first)},
 		{"changes-so-far", "still-running", start + assert("files_changed", `created = "lives"`)},
 		{"url-of-another-is-asked-once", "always-true", mockWith("{}") + step("service", `run = "sleep 600"`, `ready_url = "http://127.0.0.1:{port.m}/"`) +
 			assert("requested", `mock = "m"`, `times = 1`)},

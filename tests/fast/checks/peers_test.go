@@ -28,7 +28,6 @@ func TestAMockSeesWhatAStoppingServiceSends(t *testing.T) {
 	testkit.Need(t, "curl")
 	// The trap makes the request immune to the TERM that every process of the service gets.
 	service := serve(`mkfifo f; trap 'trap "" TERM; curl -s http://127.0.0.1:{port.m}/bye; exit' TERM; echo up; read x <>f`, `ready_log = "up"`)
-	cleanup := func(text string) string { return strings.Replace(text, "[[steps]]", "[[cleanup]]", 1) }
 	checkExamples(t, []example{
 		{"no-route", "unrouted-request", mockWith(`{ path = "/a" }`) + service},
 		{"mock-started-later", "unrouted-request", service + mockWith(`{ path = "/a" }`)},
@@ -45,7 +44,7 @@ func TestAMockSeesWhatAStoppingServiceSends(t *testing.T) {
 	p.Run("a").Want(1, "strict refuses", "GET /bye")
 }
 
-func TestAStopIsNotHeldAgainstTheJourney(t *testing.T) {
+func TestARequestCutOffByAServicesStopDoesNotFailTheRow(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "curl")
 	// The mock has begun to read the body once it has said to continue.
@@ -122,7 +121,7 @@ func TestAResponseDoesNotPassForWhatItIsNot(t *testing.T) {
 	})
 }
 
-func TestAServiceIsJudgedWhole(t *testing.T) {
+func TestAServicesExitOutputAndMemoryAreChecked(t *testing.T) {
 	t.Parallel()
 	const up, nonzero = `ready_log = "up"`, `expect_returncode = "nonzero"`
 	list := []example{
@@ -146,7 +145,7 @@ func TestAServiceIsJudgedWhole(t *testing.T) {
 	checkExamples(t, list)
 }
 
-func TestATerminalIsJudgedByWhatFollowsItsMatch(t *testing.T) {
+func TestATerminalsExitAndOutputAfterAMatchAreChecked(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "tmux")
 	screen := func(kind, text, turns string, keys ...string) string {

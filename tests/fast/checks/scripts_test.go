@@ -1,8 +1,6 @@
 package checks_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -66,9 +64,6 @@ func TestAProductThatItsInterpreterCannotFindHasNotFailed(t *testing.T) {
 	p.Run("a").Want(0)
 
 	p.Write(testkit.Files{"journey.toml": "strict = true\n[cli]\nargv = ['{repo_root}/launcher']\n", "launcher": "#!/bin/sh\nexec sh lost.sh"})
-	if err := os.Chmod(filepath.Join(p.Dir, "launcher"), 0o755); err != nil {
-		t.Fatal(err)
-	}
 	p.Run("a").Want(1, "never-started", "launcher")
 	p.Write(testkit.Files{"launcher": "#!/bin/sh\nexec sh \"$1\""})
 	p.Run("a").Want(0)

@@ -35,7 +35,7 @@ type changeSet struct {
 	all         []change
 	outside     []change // those that are not the catalogue's, and so may be the product's
 	unnamed     []change // those of the catalogue that no row names, and that any script may read
-	fixtures    []change // unnamed before dropNamed: a script may read a file that another row names
+	fixtures    []change // like unnamed, but with the files that a row names too, since another row's script may read them
 	checkpoints []checkpointChange
 
 	byDependency map[reads.Dependency][]change // a cache, since rows share most dependencies
